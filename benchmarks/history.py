@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from benchmarks.measuring import CACHE
 from ledger.approvals import ask_approver
 from ledger.events import digest
@@ -94,8 +96,8 @@ def _copy_rows(path, story):
         for table in metadata.sorted_tables:
             tx.db.execute(table.delete())
             columns = ", ".join(f'"{name}"' for name in table.columns.keys())  # noqa: SIM118 (not a dict)
-            with tx.db.connection.cursor().copy(f'COPY "{table.name}" ({columns}) FROM STDIN') as copy:
-                for row in ours.db.exec_driver_sql(f'SELECT {columns} FROM "{table.name}"'):
+            with tx.db.connection.connection.cursor().copy(f'COPY "{table.name}" ({columns}) FROM STDIN') as copy:
+                for row in ours.db.stream(sa.text(f'SELECT {columns} FROM "{table.name}"')):
                     copy.write_row(row)
 
 

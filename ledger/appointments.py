@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ledger.state import calendar
 from ledger.state.calendars import Feed
 from ledger.state.requests import Request, Stored, known_request
+from ledger.storage.statements import Database
 from ledger.storage.tables import events
 from ledger.transaction import Transaction
 from ledger.values import Entry, Slot, UserText
@@ -88,6 +89,6 @@ def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
     return dates
 
 
-def _ledger_id(db: sa.Connection) -> str:
+def _ledger_id(db: Database) -> str:
     """The first event holds the lab's description and the second in which its ledger was made."""
     return str(db.scalar(_FIRST_HASH))[:20]

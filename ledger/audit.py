@@ -14,6 +14,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from ledger.events import GENESIS, canonical, digest
 from ledger.state.kinds import EVENTS
+from ledger.storage.statements import Database, Row
 from ledger.storage.tables import events, head, metadata, state_tables
 from ledger.transaction import Transaction
 
@@ -22,7 +23,6 @@ Progress = Callable[[int, int], None]  # Events done, and events in all.
 _BY_KIND = {(each.kind, each.version): each for each in EVENTS}
 _NEWEST = sa.select(events.c.seq, events.c.hash).order_by(events.c.seq.desc()).limit(1)
 _IN_ORDER = sa.select(events).order_by(events.c.seq)
-_STREAM = {"yield_per": 1000}
 
 
 class Broken(Exception):
@@ -60,7 +60,7 @@ class _Envelope(_Shape):
 
 
 def head_of(tx: Transaction) -> Head:
-    rows = tx.db.execute(sa.select(head)).all()
+    rows = tx.db.execute(sa.select(head))
     if [row.id for row in rows] != [1]:
         raise Broken("table head: it must hold one row, with id 1")
     if not isinstance(rows[0].seq, int):
@@ -82,7 +82,7 @@ def tail(tx: Transaction, count: int | None = None, after: int = 0) -> list[dict
     Each has every key of an event and can be printed as JSON. Raises `Broken` at one that was edited out of shape.
     """
     newest = sa.select(events).where(events.c.seq > after).order_by(events.c.seq.desc()).limit(count)
-    return [_printable(row) for row in reversed(tx.db.execute(newest).all())]
+    return [_printable(row) for row in reversed(tx.db.execute(newest))]
 
 
 def verify(tx: Transaction, progress: Progress | None = None) -> Head:
@@ -91,9 +91,10 @@ def verify(tx: Transaction, progress: Progress | None = None) -> Head:
     with tempfile.TemporaryDirectory(prefix="labquorum-verify-") as folder:
         scratch = sa.create_engine(sa.URL.create("sqlite", database=str(Path(folder, "replay.db"))))
         try:
-            with scratch.begin() as replayed:
-                replayed.exec_driver_sql("PRAGMA synchronous=OFF")
-                metadata.create_all(replayed, state_tables())
+            with scratch.begin() as connection:
+                replayed = Database(connection)
+                replayed.command("PRAGMA synchronous=OFF")
+                metadata.create_all(connection, state_tables())
                 last = _replay(tx, replayed, progress)
                 for table in state_tables():
                     _compare(table, tx.db, replayed)
@@ -102,9 +103,9 @@ def verify(tx: Transaction, progress: Progress | None = None) -> Head:
             scratch.dispose()
 
 
-def _replay(tx: Transaction, replayed: sa.Connection, progress: Progress | None) -> Head:
+def _replay(tx: Transaction, replayed: Database, progress: Progress | None) -> Head:
     stated, last = head_of(tx), Head(0, GENESIS)
-    with tx.db.execute(_IN_ORDER, execution_options=_STREAM) as rows:
+    with closing(tx.db.stream(_IN_ORDER)) as rows:
         for row in rows:
             _apply(_chained(row, last), replayed)
             last = Head(row.seq, row.hash)
@@ -117,7 +118,7 @@ def _replay(tx: Transaction, replayed: sa.Connection, progress: Progress | None)
     return last
 
 
-def _parsed(row: sa.Row[Any]) -> dict[str, Any]:
+def _parsed(row: Row) -> dict[str, Any]:
     try:
         _Envelope.model_validate_json(row.body)
         return dict(json.loads(row.body))
@@ -125,7 +126,7 @@ def _parsed(row: sa.Row[Any]) -> dict[str, Any]:
         raise Broken(f"event {row.seq}: its text is not an event") from None
 
 
-def _printable(row: sa.Row[Any]) -> dict[str, Any]:
+def _printable(row: Row) -> dict[str, Any]:
     event = _parsed(row) | {"hash": row.hash}
     try:
         canonical(event)
@@ -136,7 +137,7 @@ def _printable(row: sa.Row[Any]) -> dict[str, Any]:
     return event
 
 
-def _chained(row: sa.Row[Any], previous: Head) -> dict[str, Any]:
+def _chained(row: Row, previous: Head) -> dict[str, Any]:
     if not isinstance(row.seq, int) or row.seq < 1:
         raise Broken(f"event {previous.seq + 1}: a row numbered {row.seq!r} comes in its place")
     if row.seq != previous.seq + 1:
@@ -149,16 +150,16 @@ def _chained(row: sa.Row[Any], previous: Head) -> dict[str, Any]:
     return body
 
 
-def _apply(body: dict[str, Any], replayed: sa.Connection) -> None:
+def _apply(body: dict[str, Any], replayed: Database) -> None:
     try:
         _BY_KIND[body["type"], body["version"]].model_validate(body["data"]).apply(replayed)
     except (LookupError, ValueError, TypeError, OverflowError, sa.exc.IntegrityError) as error:
         raise Broken(f"event {body['seq']}: it cannot be replayed ({type(error).__name__})") from error
 
 
-def _check_columns(db: sa.Connection) -> None:
+def _check_columns(db: Database) -> None:
     tables = (events, head, *state_tables())
-    found = sa.inspect(db).get_multi_columns(filter_names=[table.name for table in tables])
+    found = sa.inspect(db.connection).get_multi_columns(filter_names=[table.name for table in tables])
     for table in tables:
         if (None, table.name) not in found:
             raise Broken(f"table {table.name}: it is missing")
@@ -166,7 +167,7 @@ def _check_columns(db: sa.Connection) -> None:
             raise Broken(f"table {table.name}: its column {min(lost)} is missing")
 
 
-def _compare(table: sa.Table, stored: sa.Connection, replayed: sa.Connection) -> None:
+def _compare(table: sa.Table, stored: Database, replayed: Database) -> None:
     with closing(_raw_rows(table, stored)) as ours, closing(_raw_rows(table, replayed)) as theirs:
         difference = next((pair for pair in zip_longest(ours, theirs) if pair[0] != pair[1]), None)
     if difference is None:
@@ -187,14 +188,14 @@ def _untyped(table: sa.Table) -> sa.TableClause:
     return sa.table(table.name, *(sa.column(each.name) for each in table.columns))
 
 
-def _raw_rows(table: sa.Table, db: sa.Connection) -> Generator[dict[str, Any], None, None]:
+def _raw_rows(table: sa.Table, db: Database) -> Generator[dict[str, Any], None, None]:
     plain = _untyped(table)
     query = sa.select(plain).order_by(*(plain.c[each.name] for each in table.primary_key))
-    with db.execute(query, execution_options=_STREAM) as rows:
+    with closing(db.stream(query)) as rows:
         yield from (row._asdict() for row in rows)
 
 
-def _has(table: sa.Table, db: sa.Connection, key: dict[str, Any]) -> bool:
+def _has(table: sa.Table, db: Database, key: dict[str, Any]) -> bool:
     return db.execute(sa.select(_untyped(table)).filter_by(**key)).first() is not None
 
 

@@ -15,6 +15,7 @@ from ledger.audit import Progress
 from ledger.backup_file import Batch, Damaged, Header
 from ledger.errors import LedgerError
 from ledger.storage import database
+from ledger.storage.statements import Database
 from ledger.store import Clock, Ledger
 from ledger.transaction import Transaction
 
@@ -42,12 +43,12 @@ def back_up(
         raise LedgerError(f"{path} exists. Name a new file, or add --overwrite.")
     try:
         with _draft_of(path, overwrite=overwrite) as draft, draft.open("wb") as file:
-            tables = _tables(tx.db, migration := database.known_versions()[-1])
+            tables = _tables(tx.db.connection, migration := database.known_versions()[-1])
             rows = sum(tx.db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables)
             steps = _Steps(rows + audit.head_of(tx).seq, progress)
             events = audit.verify(tx, steps.following()).seq
             header = Header(migration=migration, at=tx.now, events=events, rows=rows, key=key, lab_file=lab_file)
-            backup_file.write(file, header, steps.counting(_batches(tx.db, tables)))
+            backup_file.write(file, header, steps.counting(_batches(tx.db.connection, tables)))
     except OSError as error:
         raise LedgerError(
             f"{path} cannot be written: {error.strerror}. Choose a folder that exists, is yours and has room."
@@ -75,10 +76,10 @@ def restore(
             raise Damaged(path, "not in the schema that it names") from None
         database.migrate(db)
         try:
-            head = audit.verify(Transaction(db, clock()), steps.following())
+            head = audit.verify(Transaction(Database(db), clock()), steps.following())
         except audit.Broken as broken:
             raise Damaged(path, f"a ledger that fails its audit (at {broken})") from None
-        return header, finish(Transaction(db, clock(), (head.seq, head.hash)), header)
+        return header, finish(Transaction(Database(db), clock(), (head.seq, head.hash)), header)
 
 
 class _Steps:
@@ -162,7 +163,7 @@ def _new_database(target: sa.URL, clock: Clock) -> Iterator[sa.Connection]:
             engine = database.make_engine(url)
             try:
                 with engine.begin() as db:
-                    database.begin(db, writing=True)
+                    Database(db).begin(writing=True)
                     if {"alembic_version", "events"} & set(sa.inspect(db).get_table_names()):
                         raise _occupied(target)
                     yield db

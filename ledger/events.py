@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 import rfc8785
-from sqlalchemy import Connection
 
+from ledger.storage.statements import Database
 from ledger.storage.tables import counters, upsert
 from ledger.tools import Caller, Level
 from ledger.values import Record, stamp
@@ -26,7 +26,7 @@ class Event(Record):
         False  # It writes only requests, bookings or cards, so other state need not be read again.
     )
 
-    def apply(self, db: Connection) -> None:
+    def apply(self, db: Database) -> None:
         """Write the fact into the state tables, live and in replay. It runs no rules and reads no clock."""
         raise NotImplementedError
 
@@ -61,6 +61,6 @@ def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller,
     )
 
 
-def count_off(db: Connection, name: str) -> None:
+def count_off(db: Database, name: str) -> None:
     """Note that a name such as `R12` or `A7` has been given out."""
     db.execute(_COUNT, {"prefix": name[0], "last": int(name[1:])})

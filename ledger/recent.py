@@ -7,6 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.state.requests import Committed
+from ledger.storage.statements import Database
 from ledger.storage.tables import events
 
 _FIRST = sa.select(events.c.body).where(events.c.seq == 1)
@@ -20,14 +21,14 @@ _COMMITS = (
 )
 
 
-def began_at(db: sa.Connection) -> datetime:
-    return datetime.fromisoformat(json.loads(db.execute(_FIRST).scalar_one())["at"])
+def began_at(db: Database) -> datetime:
+    return datetime.fromisoformat(json.loads(db.scalar(_FIRST))["at"])
 
 
-def commits_since(db: sa.Connection, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
+def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
     """Newest first. It has no index to go by, so it is for an action, and not for a timer's `due`."""
     upto = db.scalar(_NEWEST)
-    while rows := db.execute(_COMMITS, {"upto": upto}).all():
+    while rows := db.execute(_COMMITS, {"upto": upto}):
         for row in rows:
             body = json.loads(row.body)
             if (at := datetime.fromisoformat(body["at"])) < moment:

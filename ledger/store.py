@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ledger.errors import AlreadyRunning, LedgerError, StorageFault
 from ledger.storage import database
+from ledger.storage.statements import Database
 from ledger.storage.tables import head
 from ledger.transaction import Transaction
 
@@ -74,7 +75,7 @@ class Ledger:
         """Have SQLite read every page. Raises `StorageFault` if one is damaged."""
         if self.is_local:
             with self.read() as tx:
-                verdict = tx.db.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+                verdict = tx.db.scalar(sa.text("PRAGMA quick_check(1)"))
             if verdict != "ok":
                 raise self._damaged(verdict.splitlines()[-1])
 
@@ -115,10 +116,13 @@ class Ledger:
                 each.close()
 
     @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[sa.Connection]:
-        with self._faults(), self._engine.begin() as db:
-            database.begin(db, writing=writing)
+    def _transaction(self, *, writing: bool) -> Iterator[Database]:
+        """Returning a connection to the pool rolls back what was not committed."""
+        with self._faults(), self._engine.connect() as connection:
+            db = Database(connection)
+            db.begin(writing=writing)
             yield db
+            db.command("COMMIT")
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -164,15 +168,17 @@ class Ledger:
         except OSError as error:
             raise self._unwritable(error) from None
         with self._transaction(writing=False) as db:
-            version = database.schema_version(db)
+            version = database.schema_version(db.connection)
         known = database.known_versions()
         if version is None and not create:
             raise missing
         if version is not None and version not in known:
             raise LedgerError(f"The ledger at {self.location} is from a newer LabQuorum. Upgrade this installation.")
         if version != known[-1]:
-            with self._transaction(writing=True) as db:
-                database.migrate(db)
+            # In a transaction that SQLAlchemy knows of, or Alembic would commit each step by itself.
+            with self._faults(), self._engine.begin() as connection:
+                Database(connection).begin(writing=True)
+                database.migrate(connection)
 
 
 def _cause(error: Exception) -> str:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ledger.events import Event, body_of, digest
 from ledger.lab import Lab
 from ledger.state.setup import Pins, Setup, read_setup
+from ledger.storage.statements import Database
 from ledger.storage.tables import counters, events, head
 from ledger.tools import Caller, Level
 
@@ -21,16 +22,16 @@ _LAST = sa.select(counters.c.last).where(counters.c.prefix == sa.bindparam("pref
 
 
 class Transaction:
-    def __init__(self, db: sa.Connection, now: datetime, locked_head: tuple[int, str] | None = None) -> None:
+    def __init__(self, db: Database, now: datetime, locked_head: tuple[int, str] | None = None) -> None:
         self.db = db
         self.now = now.astimezone(UTC).replace(microsecond=0)
         self.head = locked_head  # None when only reading.
         self.recorded: list[Event] = []
         self.level = Level.OBSERVE
         self._acting: tuple[Caller, str] | None = None
-        self._known: dict[Callable[[sa.Connection], Any], Any] = {}
+        self._known: dict[Callable[[Database], Any], Any] = {}
 
-    def once(self, query: Callable[[sa.Connection], T]) -> T:
+    def once(self, query: Callable[[Database], T]) -> T:
         """Read state that is asked for again and again. Never for requests, bookings or cards: see `Event.routine`."""
         if query not in self._known:
             self._known[query] = query(self.db)

@@ -126,7 +126,7 @@ def feed_at(tx: Transaction, secret: str) -> Feed | None:
 
 def known_as(tx: Transaction, username: str) -> UserId | None:
     """Who was last seen under that name, for want of Mattermost. Nobody, if a rename has left two."""
-    found = tx.db.scalars(_NAMED, {"name": username}).all()
+    found = tx.db.scalars(_NAMED, {"name": username})
     return UserId(found[0]) if len(found) == 1 else None
 
 

@@ -110,7 +110,7 @@ def _uses(tx: Transaction, action: ExportUsage, only: tuple[Instrument, ...]) ->
     parts: dict[tuple[tuple[date, date], tuple[str, Standing, UserId | None], InstrumentId], list[timedelta]]
     parts = defaultdict(list)
     earliest, latest = FOREVER, _LONG_AGO
-    for begins, ends, instrument, user, name, basis in tx.db.execute(query, {"after": after, "before": before}):
+    for begins, ends, instrument, user, name, basis in tx.db.stream(query, {"after": after, "before": before}):
         start, end = max(begins, after), min(ends, before)
         earliest, latest = min(earliest, start), max(latest, end)
         while start < end:

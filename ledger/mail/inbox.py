@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import sqlalchemy as sa
 
+from ledger.storage.statements import Row
 from ledger.storage.tables import Serial, Time, column, metadata
 from ledger.transaction import Transaction
 from ledger.values import UserId, UserText
@@ -118,7 +118,7 @@ def mark_handled(tx: Transaction, post: Incoming, outcome: str, detail: str | No
 
 
 def people_waiting(tx: Transaction) -> Sequence[UserId]:
-    return tx.db.scalars(_WHO_WAITS).all()
+    return tx.db.scalars(_WHO_WAITS)
 
 
 def next_from(tx: Transaction, user: UserId) -> Incoming | None:
@@ -134,13 +134,11 @@ def backlog(tx: Transaction) -> tuple[int, datetime | None]:
 
 def last_minute(tx: Transaction, post: Incoming) -> tuple[int, bool]:
     """How many of this person's messages were taken in the minute before this one, and whether they were warned."""
-    rows = tx.db.execute(
-        _RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at}
-    ).all()
+    rows = tx.db.execute(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
     return sum(row.counted for row in rows), any(row.detail == RATE_LIMITED for row in rows)
 
 
-def _incoming(row: sa.Row[Any]) -> Incoming:
+def _incoming(row: Row) -> Incoming:
     text = UserText(row.text)
     where = (row.channel, row.direct_with, row.root)
     return Incoming(row.post, row.user_id, *where, text, row.written_at, row.edited, row.automated, row.is_edit)

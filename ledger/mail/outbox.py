@@ -99,7 +99,7 @@ def add(tx: Transaction, letter: Letter, key: str | None = None) -> None:
 
 
 def lanes(tx: Transaction) -> Sequence[str]:
-    return tx.db.scalars(_LANES).all()
+    return tx.db.scalars(_LANES)
 
 
 def next_in(tx: Transaction, lane: str) -> Queued | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from ledger.lab import Language
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, metadata, upsert
 from ledger.transaction import Transaction
 from ledger.values import Holder, UserId
@@ -38,7 +39,7 @@ def profile(tx: Transaction, user: UserId | None) -> Profile | None:
     return seen[user]
 
 
-def _seen(db: sa.Connection) -> dict[UserId | None, Profile | None]:
+def _seen(db: Database) -> dict[UserId | None, Profile | None]:
     """One reply names the same two people a dozen times."""
     return {}
 

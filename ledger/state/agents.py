@@ -6,6 +6,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from ledger.events import Event
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table, upsert
 from ledger.values import UserId
 
@@ -44,7 +45,7 @@ class AgentAdded(Event):
     user: UserId | None = None
     username: str | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         who = {"name": self.name, "user_id": self.user, "username": self.username}
         db.execute(_SET, who | {"profile": self.profile, "project": self.project, "revoked": False})
 
@@ -54,18 +55,18 @@ class AgentRevoked(Event):
     name: str
     project: str
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_REVOKE, {"of": self.name})
 
 
-def all_agents(db: sa.Connection) -> tuple[OutsideAgent, ...]:
+def all_agents(db: Database) -> tuple[OutsideAgent, ...]:
     rows = db.execute(_ALL)
     return tuple(
         OutsideAgent(row.name, row.profile, row.project, row.user_id, row.username, row.revoked) for row in rows
     )
 
 
-def hub_agents(db: sa.Connection, project: str) -> tuple[str, ...]:
+def hub_agents(db: Database, project: str) -> tuple[str, ...]:
     """The names of those that take part in the project's topics now."""
     return tuple(
         each.name for each in all_agents(db) if (each.profile, each.project, each.revoked) == ("hub", project, False)

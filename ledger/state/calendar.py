@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
 from ledger.values import Entry, Holder, InstrumentId, RequestId, Slot, UserId, UserText
 
@@ -57,47 +58,47 @@ _VETOED = sa.select(vetoes).where(
 )
 
 
-def booked_on(db: sa.Connection, instrument: InstrumentId, during: Slot) -> list[Entry]:
+def booked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
     return _read(db, _BOOKINGS.on_instrument, instrument=instrument, start=during.start, end=during.end)
 
 
-def asked_on(db: sa.Connection, instrument: InstrumentId, during: Slot) -> list[Entry]:
+def asked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
     return _read(db, _ASKS.on_instrument, instrument=instrument, start=during.start, end=during.end)
 
 
-def booked_by(db: sa.Connection, user: UserId, after: datetime) -> list[Entry]:
+def booked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
     return _read(db, _BOOKINGS.of_holder, holder=user, start=after)
 
 
-def asked_by(db: sa.Connection, user: UserId, after: datetime) -> list[Entry]:
+def asked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
     return _read(db, _ASKS.of_holder, holder=user, start=after)
 
 
-def booked_for(db: sa.Connection, request: RequestId) -> list[Entry]:
+def booked_for(db: Database, request: RequestId) -> list[Entry]:
     return _read(db, _BOOKINGS.of_request, of=request)
 
 
-def asked_for(db: sa.Connection, request: RequestId) -> list[Entry]:
+def asked_for(db: Database, request: RequestId) -> list[Entry]:
     return _read(db, _ASKS.of_request, of=request)
 
 
-def was_vetoed(db: sa.Connection, instrument: InstrumentId, during: Slot) -> bool:
+def was_vetoed(db: Database, instrument: InstrumentId, during: Slot) -> bool:
     return db.execute(_VETOED, {"on": instrument, "after": during.start, "before": during.end}).first() is not None
 
 
-def add_veto(db: sa.Connection, instrument: InstrumentId, slot: Slot) -> None:
+def add_veto(db: Database, instrument: InstrumentId, slot: Slot) -> None:
     db.execute(_VETO, {"instrument": instrument, "start": slot.start, "end": slot.end})
 
 
-def all_asks(db: sa.Connection, after: datetime) -> list[Entry]:
+def all_asks(db: Database, after: datetime) -> list[Entry]:
     return _read(db, _ASKS.unfinished, start=after)
 
 
-def all_bookings(db: sa.Connection) -> Iterator[Entry]:
-    return map(_entry, db.execute(_BOOKINGS.all, execution_options={"yield_per": 1000}))
+def all_bookings(db: Database) -> Iterator[Entry]:
+    return map(_entry, db.stream(_BOOKINGS.all))
 
 
-def _read(db: sa.Connection, query: sa.Executable, **values: object) -> list[Entry]:
+def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
     return [_entry(row) for row in db.execute(query, values)]
 
 
@@ -116,18 +117,16 @@ def _rows(request: RequestId, instrument: InstrumentId, holder: Holder, slots: S
     return [shared | {"start": slot.start, "end": slot.end} for slot in slots]
 
 
-def add_asks(
-    db: sa.Connection, request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]
-) -> None:
-    db.execute(_ASKS.add, _rows(request, instrument, holder, slots))
+def add_asks(db: Database, request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> None:
+    db.execute_each(_ASKS.add, _rows(request, instrument, holder, slots))
 
 
-def drop_asks(db: sa.Connection, request: RequestId) -> None:
+def drop_asks(db: Database, request: RequestId) -> None:
     db.execute(_ASKS.drop, {"of": request})
 
 
 def add_bookings(
-    db: sa.Connection,
+    db: Database,
     request: RequestId,
     revision: int,
     instrument: InstrumentId,
@@ -136,12 +135,12 @@ def add_bookings(
     basis: str,
 ) -> None:
     rows = _rows(request, instrument, holder, slots)
-    db.execute(_BOOKINGS.add, [row | {"revision": revision, "basis": basis} for row in rows])
+    db.execute_each(_BOOKINGS.add, [row | {"revision": revision, "basis": basis} for row in rows])
 
 
-def cut_bookings(db: sa.Connection, request: RequestId, keep: Sequence[Slot]) -> None:
+def cut_bookings(db: Database, request: RequestId, keep: Sequence[Slot]) -> None:
     """Remove the request's bookings, all but the parts in `keep`."""
-    rows = db.execute(_BOOKINGS.of_request, {"of": request}).all()
+    rows = db.execute(_BOOKINGS.of_request, {"of": request})
     if rows:
         db.execute(_BOOKINGS.drop, {"of": request})
     for row in rows:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ledger.events import Event
 from ledger.state import calendar
 from ledger.state.requests import Entered, revisions
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table
 from ledger.values import InstrumentId, RequestId, Slot, UserId
 
@@ -39,7 +40,7 @@ class FeedGiven(Event):
     user: UserId
     instrument: InstrumentId | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_ADD, {"id": self.feed, "user_id": self.user, "instrument": self.instrument})
 
 
@@ -48,7 +49,7 @@ class FeedsRevoked(Event):
     feeds: tuple[str, ...]
     user: UserId
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DROP, {"of": self.feeds})
 
 
@@ -61,9 +62,9 @@ class ImportNoted(Event):
     start: datetime
     end: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         row = {"request": self.request, "start": self.start, "end": self.end}
-        db.execute(_NOTE, [row | {"mark": mark} for mark in self.marks])
+        db.execute_each(_NOTE, [row | {"mark": mark} for mark in self.marks])
 
 
 class HolderFound(Entered):
@@ -71,21 +72,21 @@ class HolderFound(Entered):
 
     kind = "holder_found"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_SUPERSEDE, {"of": self.content.request})
         calendar.cut_bookings(db, self.content.request, keep=())
         super().apply(db)
 
 
-def find_feed(db: sa.Connection, feed: str) -> Feed | None:
+def find_feed(db: Database, feed: str) -> Feed | None:
     return next((Feed(*row) for row in db.execute(_READ, {"of": feed})), None)
 
 
-def feeds_of(db: sa.Connection, user: UserId) -> list[Feed]:
+def feeds_of(db: Database, user: UserId) -> list[Feed]:
     return [Feed(*row) for row in db.execute(_OF_USER, {"of": user})]
 
 
-def imported_as(db: sa.Connection, mark: str) -> tuple[RequestId, Slot] | None:
+def imported_as(db: Database, mark: str) -> tuple[RequestId, Slot] | None:
     row = db.execute(_NOTED, {"of": mark}).first()
     return None if row is None else (row.request, Slot(row.start, row.end))
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import sqlalchemy as sa
 
 from ledger.events import Event, count_off
+from ledger.storage.statements import Database, Row
 from ledger.storage.tables import Time, column, state_table
 from ledger.transaction import Transaction
 from ledger.values import Handle, Record, UserId, storable
@@ -61,7 +62,7 @@ class CardIssued(Event):
     subject: Subject
     at: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         count_off(db, self.card)
         about = self.subject
         subject = {"kind": about.kind, "subject": about.id, "revision": about.revision, "hash": about.hash}
@@ -75,20 +76,20 @@ class CardClosed(Event):
     card: Handle
     how: Closing
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_CLOSE, {"of": self.card, "state": self.how})
 
 
-def find_card(db: sa.Connection, handle: Handle) -> Card | None:
+def find_card(db: Database, handle: Handle) -> Card | None:
     row = db.execute(_READ, {"of": storable(handle)}).first()
     return None if row is None else _card(row)
 
 
-def all_open_cards(db: sa.Connection) -> list[Card]:
+def all_open_cards(db: Database) -> list[Card]:
     return [_card(row) for row in db.execute(_OPEN)]
 
 
-def open_cards(db: sa.Connection, kind: str, subject: str) -> list[Card]:
+def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
     return [_card(row) for row in db.execute(_OPEN_FOR, {"kind": kind, "subject": subject})]
 
 
@@ -101,7 +102,7 @@ def close_cards(tx: Transaction, kind: str, subject: str, how: Closing) -> None:
         tx.record(CardClosed(card=card.handle, how=how))
 
 
-def _card(row: sa.Row[Any]) -> Card:
+def _card(row: Row) -> Card:
     subject = Subject(kind=row.kind, id=row.subject, revision=row.revision, hash=row.hash, terms=row.terms)
     return Card(row.handle, row.addressee, subject, row.state, row.issued_at)
 

@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.events import Event
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table
 from ledger.values import Record, RequestId
 
@@ -40,12 +41,12 @@ class Digested(Event):
     grants_made: int
     goes_on: bool  # There may be more to report, even if no further grant is made.
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_CLEAR)
         db.execute(_ADD, {"until": self.until, "grants_made": self.grants_made, "goes_on": self.goes_on})
 
 
-def reach(db: sa.Connection) -> Reach | None:
+def reach(db: Database) -> Reach | None:
     row = db.execute(_READ).first()
     return None if row is None else Reach(row.until, row.grants_made, row.goes_on)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from ledger.events import Event, count_off
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
 from ledger.values import Holder, InstrumentId, UserText
 
@@ -40,7 +41,7 @@ class FaultReported(_AboutFault):
     kind = "fault_reported"
     description: UserText | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         count_off(db, self.fault)
         who = {"reporter": self.reporter.user, "reporter_name": self.reporter.name.raw}
         words = self.description.raw if self.description else None
@@ -50,11 +51,11 @@ class FaultReported(_AboutFault):
 class FaultClosed(_AboutFault):
     kind = "fault_closed"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DROP, {"of": self.fault})
 
 
-def open_faults(db: sa.Connection) -> tuple[Fault, ...]:
+def open_faults(db: Database) -> tuple[Fault, ...]:
     return tuple(
         Fault(
             row.id,

@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.events import Event, canonical, count_off, fields_of
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table
 from ledger.values import Handle, Holder, InstrumentId, Record, UserText
 
@@ -53,7 +54,7 @@ class Granted(Event):
     by: Holder
     card: Handle
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         count_off(db, self.grant)
         what = {"id": self.grant, "scope": canonical(fields_of(self.scope)), "until": self.scope.until}
         db.execute(_ADD, what | {"granted_by": self.by.user, "granted_by_name": self.by.name.raw, "revoked": False})
@@ -63,11 +64,11 @@ class GrantRevoked(Event):
     kind = "grant_revoked"
     grant: str
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_REVOKE, {"of": self.grant})
 
 
-def grants_in_force(db: sa.Connection, now: datetime) -> list[Grant]:
+def grants_in_force(db: Database, now: datetime) -> list[Grant]:
     return [
         Grant(
             row.id,

@@ -5,6 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.state.calendar import asks, bookings
+from ledger.storage.statements import Database
 from ledger.values import RequestId, UserId
 
 sa.Index("requested_slots_by_end", asks.c.end)
@@ -22,6 +23,6 @@ _RUN_OUT = (
 )
 
 
-def run_out(db: sa.Connection, now: datetime) -> list[tuple[UserId | None, RequestId]]:
+def run_out(db: Database, now: datetime) -> list[tuple[UserId | None, RequestId]]:
     """Each request, with its holder, of which a slot that approval would add has ended."""
     return list(dict.fromkeys((row.holder, row.request) for row in db.execute(_RUN_OUT, {"now": now})))

@@ -1,13 +1,13 @@
 """When instruments are out of service, and whom that has displaced."""
 
 from datetime import datetime
-from typing import Any
 
 import sqlalchemy as sa
 
 from ledger.events import Event, count_off
 from ledger.rules import Outage
 from ledger.state.requests import Ended
+from ledger.storage.statements import Database, Row
 from ledger.storage.tables import Time, column, state_table, upsert
 from ledger.values import FOREVER, Handle, InstrumentId, RequestId, Slot, UserId, UserText
 
@@ -44,7 +44,7 @@ class OutageDeclared(Event):
     reason: UserText | None = None
     card: Handle
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         count_off(db, self.outage)
         when = {"start": self.start, "end": self.end or FOREVER, "ended": False}
         reason = self.reason.raw if self.reason else None
@@ -56,7 +56,7 @@ class OutageChanged(Event):
     outage: str
     end: datetime | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_SET, {"of": self.outage, "end": self.end or FOREVER})
 
 
@@ -67,7 +67,7 @@ class OutageEnded(Event):
     outage: str
     end: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_SET, {"of": self.outage, "end": self.end, "ended": True})
 
 
@@ -81,7 +81,7 @@ class Displaced(Event):
     user: UserId | None = None
     slots: tuple[Slot, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         if self.user:
             db.execute(_DISPLACE, {"outage": self.outage, "user_id": self.user})
 
@@ -93,30 +93,30 @@ class Blocked(Ended):
     outage: str
     user: UserId | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         super().apply(db)
         if self.user:
             db.execute(_DISPLACE, {"outage": self.outage, "user_id": self.user})
 
 
-def unended_outages(db: sa.Connection) -> tuple[Outage, ...]:
+def unended_outages(db: Database) -> tuple[Outage, ...]:
     """Including one whose end has passed and has not been recorded yet."""
     return tuple(map(_outage, db.execute(_UNENDED)))
 
 
-def outages_during(db: sa.Connection, during: Slot) -> tuple[Outage, ...]:
+def outages_during(db: Database, during: Slot) -> tuple[Outage, ...]:
     return tuple(map(_outage, db.execute(_DURING, {"after": during.start, "before": during.end})))
 
 
-def known_outage(db: sa.Connection, outage: str) -> Outage:
+def known_outage(db: Database, outage: str) -> Outage:
     return _outage(db.execute(_READ, {"of": outage}).one())
 
 
-def displaced_by(db: sa.Connection, outage: str) -> list[UserId]:
+def displaced_by(db: Database, outage: str) -> list[UserId]:
     return list(db.scalars(_DISPLACED, {"of": outage}))
 
 
-def _outage(row: sa.Row[Any]) -> Outage:
+def _outage(row: Row) -> Outage:
     reason = None if row.reason is None else UserText(row.reason)
     return Outage(row.id, row.instrument, Slot(row.start, row.end), reason)
 

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ledger.authority import authority
 from ledger.events import Event
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
 from ledger.tools import LAB_PROJECT
 from ledger.transaction import Transaction
@@ -43,7 +44,7 @@ class ProjectAdded(Event):
     owner_name: str
     since: int
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_ADD, dict(self))
 
 
@@ -61,7 +62,7 @@ def project_in(tx: Transaction, channel: str) -> Project | None:
     return next((each for each in all_projects(tx) if each.channel == channel), None)
 
 
-def _added(db: sa.Connection) -> list[Project]:
+def _added(db: Database) -> list[Project]:
     return [
         Project(
             row.name, row.channel, row.channel_name, Holder(user=row.owner, name=UserText(row.owner_name)), row.since

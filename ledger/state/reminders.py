@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ledger.events import Event
 from ledger.state.calendar import asks, bookings
 from ledger.state.cards import cards
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
 from ledger.values import Handle, Record, RequestId, Slot, UserId
 
@@ -70,7 +71,7 @@ class RemindersSet(Event):
     user: UserId
     on: bool
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         if self.on:
             db.execute(_UNMUTE, {"of": self.user})
         else:
@@ -81,9 +82,9 @@ class _Settled(Event):
     user: UserId
     dates: tuple[Coming, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         rows = [{"request": each.request, "start": each.slot.start, "user_id": self.user} for each in self.dates]
-        db.execute(_REMIND, rows)
+        db.execute_each(_REMIND, rows)
 
 
 class Reminded(_Settled):
@@ -102,16 +103,16 @@ class Nudged(Event):
     cards: tuple[Handle, ...]
     urgent: tuple[Handle, ...]  # Those of them whose time is near.
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         for card in self.cards:
             db.execute(_NUDGE, {"card": card, "urgently": card in self.urgent})
 
 
-def wants_reminders(db: sa.Connection, user: UserId) -> bool:
+def wants_reminders(db: Database, user: UserId) -> bool:
     return db.execute(_IS_MUTED, {"of": user}).first() is None
 
 
-def unreminded(db: sa.Connection, after: datetime, until: datetime) -> list[tuple[UserId, Coming]]:
+def unreminded(db: Database, after: datetime, until: datetime) -> list[tuple[UserId, Coming]]:
     """Members' bookings that start between those times."""
     return [
         (row.holder, Coming(request=row.request, revision=row.revision, slot=Slot(row.start, row.end)))
@@ -120,11 +121,11 @@ def unreminded(db: sa.Connection, after: datetime, until: datetime) -> list[tupl
     ]
 
 
-def unnudged(db: sa.Connection, issued_by: datetime, stale: datetime) -> Sequence[tuple[Handle, UserId]]:
+def unnudged(db: Database, issued_by: datetime, stale: datetime) -> Sequence[tuple[Handle, UserId]]:
     return [(row.handle, row.addressee) for row in db.execute(_UNNUDGED, {"issued_by": issued_by, "stale": stale})]
 
 
-def pressing(db: sa.Connection, issued_by: datetime, starts_before: datetime) -> Sequence[tuple[Handle, UserId]]:
+def pressing(db: Database, issued_by: datetime, starts_before: datetime) -> Sequence[tuple[Handle, UserId]]:
     """The open cards for time that starts soon, whose addressees have not been told that it does."""
     rows = db.execute(_PRESSING, {"issued_by": issued_by, "starts_before": starts_before})
     return [(row.handle, row.addressee) for row in rows]

@@ -1,7 +1,7 @@
 """Requests and their revisions, and the time that they ask for or hold."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
@@ -11,6 +11,7 @@ from ledger.events import Event, canonical, count_off, digest, fields_of
 from ledger.lab import without
 from ledger.rules import Waivable
 from ledger.state import calendar
+from ledger.storage.statements import Database, Row
 from ledger.storage.tables import column, state_table
 from ledger.values import Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
 
@@ -115,12 +116,12 @@ class Request:
         return tuple(slot for slot in revision.slots if slot not in held)
 
 
-def find_request(db: sa.Connection, request: RequestId) -> Request | None:
+def find_request(db: Database, request: RequestId) -> Request | None:
     found = tuple(_stored(row) for row in db.execute(_READ, {"of": request}))
     return Request(request, found) if found else None
 
 
-def known_request(db: sa.Connection, request: RequestId) -> Request:
+def known_request(db: Database, request: RequestId) -> Request:
     """For an id that came from the ledger itself."""
     found = find_request(db, request)
     if found is None:
@@ -128,7 +129,7 @@ def known_request(db: sa.Connection, request: RequestId) -> Request:
     return found
 
 
-def _stored(row: sa.Row[Any]) -> Stored:
+def _stored(row: Row) -> Stored:
     reason = None if row.reason is None else UserText(row.reason)
     try:
         revision = Revision.model_validate_json(row.content)
@@ -143,7 +144,7 @@ class _NewRevision(Event):
     content: Revision
     hash: str
 
-    def _store(self, db: sa.Connection, state: State) -> None:
+    def _store(self, db: Database, state: State) -> None:
         new = self.content
         if new.revision == 1:
             count_off(db, new.request)
@@ -155,7 +156,7 @@ class Proposed(_NewRevision):
     kind = "proposed"
     routine = True
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         new, wanted = self.content, self.content.slots
         if new.revision > 1:
             wanted = known_request(db, new.request).new_in(new) or wanted
@@ -171,7 +172,7 @@ class Entered(_NewRevision):
     kind = "entered"
     basis: Basis
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         new = self.content
         self._store(db, "booked")
         calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
@@ -189,7 +190,7 @@ class Committed(Event):
     granted_by: Holder | None = None
     used: tuple[Slot, ...] = ()  # Of the booking that this one replaces.
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         request = known_request(db, self.request)
         new = request.revision(self.revision).of
         earlier = [each.changes + 1 for each in request.revisions if each.state in ("booked", "released")]
@@ -210,7 +211,7 @@ class Ended(Event):
     revision: int
     reason: UserText | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         reason = self.reason.raw if self.reason else None
         db.execute(_MARK, {"of": self.request, "number": self.revision, "state": self.state, "reason": reason})
         calendar.drop_asks(db, self.request)
@@ -223,7 +224,7 @@ class Withdrawn(Ended):
 class Declined(Ended):
     kind = state = "declined"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         for each in calendar.asked_for(db, self.request):
             calendar.add_veto(db, each.instrument, each.slot)
         super().apply(db)
@@ -244,7 +245,7 @@ class Released(Event):
     revision: int
     used: tuple[Slot, ...] = ()  # Stays on record.
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         changes = known_request(db, self.request).revision(self.revision).changes + 1
         db.execute(_MARK, {"of": self.request, "number": self.revision, "state": "released", "changes": changes})
         calendar.cut_bookings(db, self.request, keep=self.used)
@@ -258,7 +259,7 @@ class Shortened(Event):
     revision: int
     freed: tuple[Slot, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         stored = known_request(db, self.request).revision(self.revision)
         kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
         db.execute(_MARK, {"of": self.request, "number": self.revision, "kept": kept, "changes": stored.changes + 1})
@@ -276,7 +277,7 @@ class Overruled(Event):
     slots: tuple[Slot, ...]
     reason: UserText
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         for slot in self.slots:
             calendar.add_veto(db, self.instrument, slot)
 

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pydantic import AwareDatetime
 
 from ledger.events import Event
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, counters, state_table, upsert
 
 restores = state_table(
@@ -17,6 +18,7 @@ restores = state_table(
     column("resumed_at", sa.BigInteger, null=True),
 )
 
+_ADD = restores.insert()
 _ALL = sa.select(restores).order_by(restores.c.backup_seq)
 _RESUME = restores.update().where(restores.c.resumed_at.is_(None))
 _SKIP = upsert(counters, "last")
@@ -33,7 +35,7 @@ class Restore:
 class _Skipping(Event):
     counters: dict[str, int]
 
-    def _skip(self, db: sa.Connection) -> None:
+    def _skip(self, db: Database) -> None:
         for prefix, last in self.counters.items():
             db.execute(_SKIP, {"prefix": prefix, "last": last})
 
@@ -44,25 +46,25 @@ class Restored(_Skipping):
     backup_at: AwareDatetime
     restored_at: int
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._skip(db)
-        db.execute(restores.insert(), self.model_dump(exclude={"counters"}))
+        db.execute(_ADD, self.model_dump(exclude={"counters"}))
 
 
 class Resumed(_Skipping):
     kind = "resumed"
     resumed_at: int
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._skip(db)
         db.execute(_RESUME, {"resumed_at": self.resumed_at})
 
 
-def all_restores(db: sa.Connection) -> list[Restore]:
+def all_restores(db: Database) -> list[Restore]:
     return [Restore(*row) for row in db.execute(_ALL)]
 
 
-def not_yet_resumed(db: sa.Connection) -> list[Restore]:
+def not_yet_resumed(db: Database) -> list[Restore]:
     """More than one if a restored ledger was backed up and restored again before it ran."""
     return [each for each in all_restores(db) if each.resumed_at is None]
 

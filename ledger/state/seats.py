@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.events import Event
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
 from ledger.values import Holder, InstrumentId, UserId, UserText
 
@@ -37,7 +38,7 @@ class Named(_AboutSeat):
     kind = "approver_named"
     until: datetime | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         who = {"user_id": self.user, "username": self.username}
         db.execute(_SET, who | {"instrument": self.instrument or _DEPUTY, "until": self.until})
 
@@ -45,11 +46,11 @@ class Named(_AboutSeat):
 class Unseated(_AboutSeat):
     kind = "approver_removed"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DROP, {"of": self.instrument or _DEPUTY})
 
 
-def all_seats(db: sa.Connection) -> tuple[Seat, ...]:
+def all_seats(db: Database) -> tuple[Seat, ...]:
     """Including one whose end has passed and has not been recorded yet."""
     rows = db.execute(_ALL)
     return tuple(

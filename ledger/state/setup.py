@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ledger.errors import LedgerError
 from ledger.events import Event, canonical, fields_of
 from ledger.lab import Lab
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table, upsert
 from ledger.values import Record, UserId
 
@@ -38,7 +39,7 @@ class LabConfigured(Event):
     kind = "lab_configured"
     lab: Lab
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_SET, {"name": "lab", "value": canonical(fields_of(self.lab))})
 
 
@@ -46,7 +47,7 @@ class Pinned(Event):
     kind = "pinned"
     pins: Pins
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_SET, {"name": "pins", "value": canonical(fields_of(self.pins))})
 
 
@@ -54,11 +55,11 @@ class PiChanged(Pinned):
     kind = "pi_changed"
 
 
-def is_configured(db: sa.Connection) -> bool:
+def is_configured(db: Database) -> bool:
     return db.execute(_ALL).first() is not None
 
 
-def read_setup(db: sa.Connection) -> Setup:
+def read_setup(db: Database) -> Setup:
     values = {row.name: row.value for row in db.execute(_ALL)}
     if "lab" not in values:
         raise LedgerError("The ledger knows no lab yet. Run `lq init`.")

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ledger.events import Event
 from ledger.rules import Training
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table, upsert
 from ledger.values import InstrumentId, UserId
 
@@ -26,7 +27,7 @@ class TrainingRecorded(Event):
     instrument: InstrumentId
     until: date | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         until = self.until.isoformat() if self.until else None
         db.execute(_SET, {"user_id": self.user, "instrument": self.instrument, "until": until})
 
@@ -37,11 +38,11 @@ class TrainingRevoked(Event):
     username: str
     instrument: InstrumentId
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DROP, {"of": self.user, "on": self.instrument})
 
 
-def trainings_of(db: sa.Connection, user: UserId | None) -> dict[InstrumentId, Training]:
+def trainings_of(db: Database, user: UserId | None) -> dict[InstrumentId, Training]:
     rows = db.execute(_READ, {"of": user})
     return {row.instrument: Training(date.fromisoformat(row.until) if row.until else None) for row in rows}
 

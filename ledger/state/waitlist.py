@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from ledger.events import Event, canonical, count_off, fields_of
 from ledger.state.calendar import bookings
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table
 from ledger.values import InstrumentId, Record, RequestId, Slot, UserId, UserText
 
@@ -70,7 +71,7 @@ class WaitlistJoined(Event):
     kind = "waitlist_joined"
     wait: Wait
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         wait = self.wait
         count_off(db, wait.id)
         time = {"start": wait.slot.start, "end": wait.slot.end, "is_window": wait.minutes is not None}
@@ -82,7 +83,7 @@ class WaitlistLeft(Event):
     kind = "waitlist_left"
     wait: str
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DROP, {"of": self.wait})
 
 
@@ -98,30 +99,30 @@ class WaitlistOffered(Event):
     openings: tuple[Opening, ...]
     at: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         for each in self.openings:
             db.execute(_MARK, {"of": each.wait.id, "offered_at": self.at})
 
 
-def waits_of(db: sa.Connection, user: UserId, now: datetime) -> list[Wait]:
+def waits_of(db: Database, user: UserId, now: datetime) -> list[Wait]:
     return [Wait.model_validate_json(row.content) for row in db.execute(_OF_USER, {"user": user, "now": now})]
 
 
-def hopeful(db: sa.Connection, now: datetime) -> list[Wait]:
+def hopeful(db: Database, now: datetime) -> list[Wait]:
     """In order of joining, less those that someone else's booking plainly still blocks."""
     return [Wait.model_validate_json(row.content) for row in db.execute(_HOPEFUL, {"now": now})]
 
 
-def taken_by_others(db: sa.Connection, wait: Wait, during: Slot) -> Iterator[Slot]:
+def taken_by_others(db: Database, wait: Wait, during: Slot) -> Iterator[Slot]:
     after = during.start
-    while rows := db.execute(_TAKEN_AFTER, {"on": wait.instrument, "after": after, "user": wait.user}).all():
+    while rows := db.execute(_TAKEN_AFTER, {"on": wait.instrument, "after": after, "user": wait.user}):
         for start, after in rows:
             if start >= during.end:
                 return
             yield Slot(start, after)
 
 
-def offered(db: sa.Connection, now: datetime) -> list[tuple[Wait, datetime]]:
+def offered(db: Database, now: datetime) -> list[tuple[Wait, datetime]]:
     return [(Wait.model_validate_json(row.content), row.offered_at) for row in db.execute(_OFFERED, {"now": now})]
 
 

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from sqlalchemy.pool import StaticPool
 
 from ledger.errors import LedgerError
+from ledger.storage.statements import LOCK_WAIT_SECONDS
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-LOCK_WAIT_SECONDS = 15
 
 # Before the first migration there is no head to lock. Alembic also keeps its context in a global.
 _LOCK_SCHEMA = sa.text("SELECT pg_advisory_xact_lock(19538, hashtext(current_schema()))")
@@ -33,7 +33,12 @@ def make_engine(url: sa.URL) -> sa.Engine:
             options = {"connect_timeout": 5, "keepalives_idle": 20, "tcp_user_timeout": 30_000}
             # Whatever the server's default: a writer that waited for the head must see what was written meanwhile.
             return sa.create_engine(
-                url, hide_parameters=True, pool_pre_ping=True, connect_args=options, isolation_level="READ COMMITTED"
+                url,
+                hide_parameters=True,
+                pool_pre_ping=True,
+                connect_args=options,
+                isolation_level="READ COMMITTED",
+                paramstyle="format",  # By position, as for SQLite.
             )
         except ModuleNotFoundError as error:
             raise LedgerError("PostgreSQL needs LabQuorum's `postgres` extra: install it with `[postgres]`.") from error
@@ -47,16 +52,6 @@ def make_engine(url: sa.URL) -> sa.Engine:
 def _make_durable(connection: Any, record: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
-
-
-def begin(db: sa.Connection, *, writing: bool) -> None:
-    """Start a transaction: a writer waits for other writers, and a reader sees one snapshot."""
-    if db.dialect.name == "sqlite":
-        db.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-    elif writing:
-        db.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
-    else:
-        db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
 
 def known_versions() -> list[str]:

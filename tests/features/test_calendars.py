@@ -178,7 +178,7 @@ def test_links_work_until_their_owner_or_the_pi_revokes_them(public):
 
 def test_the_secret_is_in_no_table_once_it_is_delivered(public):
     secret = link(public, "sam")
-    stored = public.read(lambda tx: [tx.db.execute(sa.select(table)).all() for table in metadata.sorted_tables])
+    stored = public.read(lambda tx: [tx.db.execute(sa.select(table)) for table in metadata.sorted_tables])
     assert secret not in repr([[tuple(row) for row in rows] for rows in stored]) + repr(public.result)
 
 

@@ -181,9 +181,9 @@ def test_looking_takes_no_more_work_with_years_of_bookings():
         for action in (ShowWeek(instrument="furnace"), ShowDay(), InstrumentHistory(instrument="furnace")):
 
             def look(tx, action=action):
-                tx.db.connection.driver_connection.set_progress_handler(lambda: counted.append(1), 10)
+                tx.db.connection.connection.driver_connection.set_progress_handler(lambda: counted.append(1), 10)
                 perform(tx, caller(Role.PROPOSER, "sam"), action)
-                tx.db.connection.driver_connection.set_progress_handler(None, 0)
+                tx.db.connection.connection.driver_connection.set_progress_handler(None, 0)
 
             story.read(look)
         return len(counted)
@@ -192,7 +192,7 @@ def test_looking_takes_no_more_work_with_years_of_bookings():
         starts = [(each, at("Mon 01:00") + timedelta(days=each)) for each in days]
         same = {"instrument": "furnace", "holder": None, "holder_name": "x", "revision": 1, "basis": "import"}
         rows = [same | {"request": f"R{n}", "start": start, "end": start + timedelta(hours=1)} for n, start in starts]
-        story.write(lambda tx: tx.db.execute(bookings.insert(), rows))
+        story.write(lambda tx: tx.db.execute_each(bookings.insert(), rows))
 
     with open_story("sqlite://") as story:
         add(story, range(-20, 20))

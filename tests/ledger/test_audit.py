@@ -29,7 +29,8 @@ def tx(lived_in):
     with lived_in.ledger.write() as opened:
         assert audit.verify(opened).seq == LAST
         yield opened
-        opened.db.rollback()
+        opened.db.command("ROLLBACK")
+        opened.db.begin(writing=True)
 
 
 def complaint(tx):
@@ -77,13 +78,13 @@ def rewrite(tx, seq, change):
     ],
 )
 def test_an_edit_is_found_and_placed(tx, edit, where):
-    tx.db.exec_driver_sql(edit)
+    tx.db.command(edit)
     assert where in complaint(tx)
 
 
 @pytest.mark.parametrize("table", ["counters", "setup", "trainings", "requested_slots"])
 def test_the_other_state_tables_are_audited_too(tx, table):
-    tx.db.exec_driver_sql(f"DELETE FROM {table}")
+    tx.db.command(f"DELETE FROM {table}")
     assert complaint(tx).startswith(f"table {table}, ")
 
 

@@ -12,6 +12,7 @@ import pytest
 from ledger.errors import StorageFault
 from ledger.mail import outbox
 from ledger.storage import database as engines
+from ledger.storage import statements
 from tests.ledger.answering import at_once
 from tests.support.ledgers import open_story
 
@@ -85,7 +86,8 @@ def test_twenty_proposals_get_twenty_numbers(story):
 
 
 def test_a_writer_that_never_gets_its_turn_gives_up_and_can_try_again(story, monkeypatch):
-    monkeypatch.setattr(engines, "LOCK_WAIT_SECONDS", 0.05)
+    for each in (engines, statements):
+        monkeypatch.setattr(each, "LOCK_WAIT_SECONDS", 0.05)
     with open_story(story.url, create=False) as other:
         with story.ledger.write(), pytest.raises(StorageFault, match="lock"), other.ledger.write():
             pass

@@ -35,11 +35,11 @@ def whole_metadata():
 
 def test_the_migrations_build_what_the_code_declares(story, whole_metadata):
     with story.ledger.read() as tx:
-        context = MigrationContext.configure(tx.db, opts={"compare_server_default": True})
+        context = MigrationContext.configure(tx.db.connection, opts={"compare_server_default": True})
         assert compare_metadata(context, whole_metadata) == []
         # Alembic does not compare primary keys.
         for table in whole_metadata.sorted_tables:
-            keys = sa.inspect(tx.db).get_pk_constraint(table.name)["constrained_columns"]
+            keys = sa.inspect(tx.db.connection).get_pk_constraint(table.name)["constrained_columns"]
             assert keys == table.primary_key.columns.keys(), table.name
 
 

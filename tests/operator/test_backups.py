@@ -190,9 +190,7 @@ def test_a_later_release_migrates_an_old_backup_and_backs_up_its_new_table(file,
             again.by_hand("UPDATE pictures SET image = :image", image=b"\x89\0\xff")
             newer = back_up(again.ledger, tmp_path / "newer")
         with restored(newer, kind) as again:
-            assert again.read(lambda tx: tx.db.execute(sa.text("SELECT * FROM pictures")).all()) == [
-                ("sam", b"\x89\0\xff")
-            ]
+            assert again.read(lambda tx: tx.db.execute(sa.text("SELECT * FROM pictures"))) == [("sam", b"\x89\0\xff")]
     with pytest.raises(LedgerError, match="newer LabQuorum"), restored(newer):
         pass
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ledger.events import canonical, fields_of
 from ledger.hub.values import Absence
 from ledger.state.hub.shelves import InProject
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
 
 attendance = state_table(
@@ -34,12 +35,12 @@ class AvailabilityChanged(InProject):
     at: datetime
     absence: Absence | None = None
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         absence = self.absence and canonical(fields_of(self.absence))
         db.execute(_SET, {"project": self.project, "agent": self.agent, "since": self.at, "absence": absence})
 
 
-def all_attendance(db: sa.Connection) -> dict[tuple[str, str], Attendance]:
+def all_attendance(db: Database) -> dict[tuple[str, str], Attendance]:
     """By project and agent."""
     return {
         (row.project, row.agent): Attendance(row.since, row.absence and Absence.model_validate_json(row.absence))

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ledger.hub.values import MemoryEntry, Verification
 from ledger.state.hub.shelves import InProject, Shelf
+from ledger.storage.statements import Database
 from ledger.storage.tables import column
 from ledger.values import UserText
 
@@ -22,7 +23,7 @@ class MemoryAdded(OnEntry):
     kind = "memory_added"
     content: MemoryEntry
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         MEMORY.add(db, self.project, self.entry, self.content, status="unreviewed")
 
 
@@ -33,7 +34,7 @@ class MemoryEdited(OnEntry):
     source: UserText
     at: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         new = {"version": self.number, "text": self.text, "source": self.source, "at": self.at}
         MEMORY.change(db, self.project, self.entry, **new, review=None)
         MEMORY.file_under(db, self.project, self.entry, status="unreviewed")
@@ -43,7 +44,7 @@ class MemoryReviewed(OnEntry):
     kind = "memory_reviewed"
     review: Verification
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         MEMORY.change(db, self.project, self.entry, review=self.review)
         MEMORY.file_under(db, self.project, self.entry, status="reviewed")
 
@@ -51,12 +52,12 @@ class MemoryReviewed(OnEntry):
 class MemoryRetired(OnEntry):
     kind = "memory_retired"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         MEMORY.change(db, self.project, self.entry, retired=True)
         MEMORY.file_under(db, self.project, self.entry, status="retired")
 
 
-def entries(db: sa.Connection, project: str, *statuses: str) -> list[MemoryEntry]:
+def entries(db: Database, project: str, *statuses: str) -> list[MemoryEntry]:
     """The latest first."""
     return MEMORY.select(db, project, _WITH_STATUS, wanted=statuses)[::-1]
 

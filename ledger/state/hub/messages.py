@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ledger.hub.values import Note, Party, Progress, Verification
 from ledger.state.hub.shelves import InProject, Shelf
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
 
 MESSAGES = Shelf(
@@ -55,7 +56,7 @@ class MessageSent(OnMessage):
     content: Note
     to: tuple[str, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         note = self.content
         readers = "".join(f"|{each.key}|" for each in (note.author, *note.audience) if each) if note.private else None
         asks = note.kind == "request" and not note.opens_topic
@@ -70,7 +71,7 @@ class MessageForwarded(OnMessage):
     kind = "message_forwarded"
     to: str
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_DELIVER, {"project": self.project, "message": self.message, "recipient": self.to, "state": "sent"})
 
 
@@ -79,7 +80,7 @@ class DeliveryAdvanced(OnMessage):
     recipient: str
     state: Progress
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         db.execute(_ADVANCE, {"within": self.project, "of": self.message, "to": self.recipient, "state": self.state})
 
 
@@ -87,39 +88,37 @@ class ResultVerified(OnMessage):
     kind = "result_verified"
     verification: Verification
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         MESSAGES.change(db, self.project, self.message, verification=self.verification)
 
 
-def deliveries_of(db: sa.Connection, project: str, message: str) -> tuple[Delivery, ...]:
+def deliveries_of(db: Database, project: str, message: str) -> tuple[Delivery, ...]:
     return tuple(Delivery(*row) for row in db.execute(_STATES, {"within": project, "of": message}))
 
 
-def unacknowledged(db: sa.Connection, project: str, agent: str, most: int) -> list[Note]:
+def unacknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
     return MESSAGES.select(db, project, _UNACKNOWLEDGED, to=agent, most=most)
 
 
-def acknowledged(db: sa.Connection, project: str, agent: str, most: int) -> list[Note]:
+def acknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
     """Those that it has not answered, the latest first."""
     query = _FOR.where(_D.state == "received").order_by(None).order_by(_M.place.desc()).limit(most)
     return MESSAGES.select(db, project, query, to=agent)
 
 
-def requests_to(db: sa.Connection, project: str, agent: str, states: list[Progress], most: int) -> list[Note]:
+def requests_to(db: Database, project: str, agent: str, states: list[Progress], most: int) -> list[Note]:
     """The latest first."""
     return MESSAGES.select(db, project, _UNANSWERED, to=agent, states=states, most=most)
 
 
-def messages_for(
-    db: sa.Connection, project: str, reader: Party, thread: str | None, skip: int, most: int
-) -> list[Note]:
+def messages_for(db: Database, project: str, reader: Party, thread: str | None, skip: int, most: int) -> list[Note]:
     """Those that the reader may see, oldest first."""
     query = MESSAGES.in_order.where(_M.readers.is_(None) | _M.readers.contains(f"|{reader.key}|", autoescape=True))
     query = query.where(_M.thread == thread) if thread else query
     return MESSAGES.select(db, project, query.offset(skip).limit(most))
 
 
-def latest_messages(db: sa.Connection, project: str, most: int, *, thread: str | None = None) -> list[Note]:
+def latest_messages(db: Database, project: str, most: int, *, thread: str | None = None) -> list[Note]:
     """For the owner: all of one thread, or else the private ones. The latest first."""
     query = MESSAGES.in_order.where(_M.thread == thread if thread else _M.readers.is_not(None))
     return MESSAGES.select(db, project, query.order_by(None).order_by(_M.place.desc()).limit(most))

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from ledger.events import Event, canonical, fields_of
 from ledger.hub.values import ID_LETTERS
+from ledger.storage.statements import Database
 from ledger.storage.tables import column, counters, state_table, upsert
 from ledger.transaction import Transaction
 from ledger.values import Record
@@ -40,25 +41,25 @@ class Shelf(Generic[R]):
         self._add = self.table.insert()
         self._set = self.table.update().where(here, c.id == sa.bindparam("of"))
 
-    def find(self, db: sa.Connection, project: str, name: str) -> R | None:
+    def find(self, db: Database, project: str, name: str) -> R | None:
         return next(iter(self.select(db, project, self._one, of=name)), None)
 
-    def get(self, db: sa.Connection, project: str, name: str) -> R:
+    def get(self, db: Database, project: str, name: str) -> R:
         [found] = self.select(db, project, self._one, of=name)
         return found
 
-    def select(self, db: sa.Connection, project: str, query: sa.Executable, **values: object) -> list[R]:
+    def select(self, db: Database, project: str, query: sa.Executable, **values: object) -> list[R]:
         return [self._kind.model_validate_json(body) for body in db.scalars(query, {"within": project, **values})]
 
-    def add(self, db: sa.Connection, project: str, name: str, record: R, **columns: object) -> None:
+    def add(self, db: Database, project: str, name: str, record: R, **columns: object) -> None:
         db.execute(_COUNT, {"prefix": f"{name[0]}:{project}", "last": int(name[1:])})
         place = (db.scalar(self._last, {"within": project}) or 0) + 1
         row = {"project": project, "id": name, "place": place, "body": canonical(fields_of(record))}
         db.execute(self._add, row | columns)
 
-    def change(self, db: sa.Connection, project: str, name: str, **fields: object) -> None:
+    def change(self, db: Database, project: str, name: str, **fields: object) -> None:
         changed = self.get(db, project, name).model_copy(update=fields)
         self.file_under(db, project, name, body=canonical(fields_of(changed)))
 
-    def file_under(self, db: sa.Connection, project: str, name: str, **columns: object) -> None:
+    def file_under(self, db: Database, project: str, name: str, **columns: object) -> None:
         db.execute(self._set, {"within": project, "of": name, **columns})

@@ -8,6 +8,7 @@ from ledger.events import canonical, fields_of
 from ledger.hub.gate import Concern, State
 from ledger.hub.values import Objection, Party, Proposal, Resolution, Review, Topic
 from ledger.state.hub.shelves import InProject, Shelf
+from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column
 from ledger.values import Record, UserText
 
@@ -43,10 +44,10 @@ class Noted(Record):
 class OnTopic(InProject):
     topic: str
 
-    def _now(self, db: sa.Connection) -> Topic:
+    def _now(self, db: Database) -> Topic:
         return TOPICS.get(db, self.project, self.topic)
 
-    def _change(self, db: sa.Connection, **fields: object) -> None:
+    def _change(self, db: Database, **fields: object) -> None:
         TOPICS.change(db, self.project, self.topic, **fields)
 
 
@@ -54,7 +55,7 @@ class TopicOpened(OnTopic):
     kind = "topic_opened"
     content: Topic
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         TOPICS.add(db, self.project, self.topic, self.content, watched=True)
 
 
@@ -62,7 +63,7 @@ class ProposalMade(OnTopic):
     kind = "proposal_made"
     proposal: Proposal
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         ends = self.proposal.at + timedelta(minutes=self._now(db).period_minutes)
         self._change(db, proposal=self.proposal, reviews=(), period_ends=ends, owners_card=None)
 
@@ -71,7 +72,7 @@ class ProposalReviewed(OnTopic):
     kind = "proposal_reviewed"
     review: Review
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         others = (each for each in self._now(db).reviews if each.by.key != self.review.by.key)
         self._change(db, reviews=(*others, self.review))
 
@@ -80,7 +81,7 @@ class ObjectionRaised(OnTopic):
     kind = "objection_raised"
     objection: Objection
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, objections=(*self._now(db).objections, self.objection))
 
 
@@ -89,7 +90,7 @@ class ObjectionEnded(OnTopic):
     objection: str
     overruled: bool
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         topic = self._now(db)
         left = tuple(each for each in topic.objections if each.id != self.objection)
         closed = (each for each in topic.objections if each.id == self.objection and self.overruled)
@@ -100,7 +101,7 @@ class CriteriaSet(OnTopic):
     kind = "criteria_set"
     criteria: tuple[UserText, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, criteria=self.criteria)
 
 
@@ -108,7 +109,7 @@ class MarkedIrreversible(OnTopic):
     kind = "marked_irreversible"
     by: Party
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, marked_irreversible_by=self.by)
 
 
@@ -116,7 +117,7 @@ class ReviewersNamed(OnTopic):
     kind = "reviewers_named"
     reviewers: tuple[Party, ...]
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, named_reviewers=self.reviewers)
 
 
@@ -125,21 +126,21 @@ class PeriodSet(OnTopic):
     minutes: int
     ends: datetime
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, period_minutes=self.minutes, period_ends=self.ends)
 
 
 class DecisionRequested(OnTopic):
     kind = "decision_requested"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, owners_card="requested")
 
 
 class RevisionDeclined(OnTopic):
     kind = "revision_declined"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, owners_card="declined")
 
 
@@ -147,7 +148,7 @@ class TopicResolved(OnTopic):
     kind = "topic_resolved"
     resolution: Resolution
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, resolution=self.resolution)
         watched = self.resolution.adopted and self._now(db).irreversible
         TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
@@ -156,7 +157,7 @@ class TopicResolved(OnTopic):
 class DecisionCarriedOut(OnTopic):
     kind = "decision_carried_out"
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         self._change(db, result_verified=True)
         TOPICS.file_under(db, self.project, self.topic, watched=False)
 
@@ -166,29 +167,29 @@ class StandingNoted(OnTopic):
     noted: Noted
     alerts_owner: bool
 
-    def apply(self, db: sa.Connection) -> None:
+    def apply(self, db: Database) -> None:
         noted = canonical(fields_of(self.noted))
         TOPICS.file_under(db, self.project, self.topic, noted=noted, look_at=self.noted.look_at)
 
 
-def watched_topics(db: sa.Connection, project: str) -> list[Topic]:
+def watched_topics(db: Database, project: str) -> list[Topic]:
     return TOPICS.select(db, project, _WATCHED)
 
 
-def unresolved_topics(db: sa.Connection, project: str) -> list[Topic]:
+def unresolved_topics(db: Database, project: str) -> list[Topic]:
     return [each for each in watched_topics(db, project) if each.resolution is None]
 
 
-def decided_topics(db: sa.Connection, project: str, skip: int, most: int) -> list[Topic]:
+def decided_topics(db: Database, project: str, skip: int, most: int) -> list[Topic]:
     """The latest first."""
     return TOPICS.select(db, project, _DECIDED, skip=skip, most=most)
 
 
-def last_noted(db: sa.Connection, project: str) -> dict[str, Noted]:
+def last_noted(db: Database, project: str) -> dict[str, Noted]:
     return {row.id: Noted.model_validate_json(row.noted) for row in db.execute(_NOTED, {"within": project})}
 
 
-def projects_to_look_at(db: sa.Connection, now: datetime) -> set[str]:
+def projects_to_look_at(db: Database, now: datetime) -> set[str]:
     return set(db.scalars(_DUE, {"now": now}))
 
 

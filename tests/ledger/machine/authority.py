@@ -137,7 +137,7 @@ class Rules(Machine):
         bases = Counter((each["request"], each["revision"], each["basis"]) for each in commits)
         assert len({key[:2] for key in bases}) == bases.total()
         outages = self.story.read(lambda tx: unended_outages(tx.db))
-        for row in self.story.read(lambda tx: tx.db.execute(sa.select(calendar.bookings)).all()):
+        for row in self.story.read(lambda tx: tx.db.execute(sa.select(calendar.bookings))):
             assert (row.request, row.revision, row.basis) in bases
             assert not any(
                 each.instrument == row.instrument and each.slot.overlaps(Slot(row.start, row.end)) for each in outages

@@ -111,7 +111,7 @@ class Rules(Machine):
         commits = [each for each in self.story.events("committed") if each["data"]["basis"] == "card"]
         assert [each["data"]["card"] for each in commits] == self.approved
         rows = sa.select(calendar.bookings).filter_by(basis="card")
-        for row in self.story.read(lambda tx: tx.db.execute(rows).all()):
+        for row in self.story.read(lambda tx: tx.db.execute(rows)):
             shown = self.story.request(row.request).revision(row.revision).as_proposed
             [commit] = [each for each in commits if each["data"]["hash"] == digest(shown.content)]
             card = self.story.card(commit["data"]["card"])

@@ -1,0 +1,143 @@
+"""Runs SQLAlchemy's statements straight on the driver.
+
+`Connection.execute` builds a cache key, a context and a result for every call, which costs several times what SQLite
+takes to answer. Here SQLAlchemy still writes each database's SQL and converts the values, but is asked only once.
+"""
+
+from collections import namedtuple
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from functools import lru_cache
+from types import MappingProxyType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+from sqlalchemy.sql.compiler import SQLCompiler
+
+LOCK_WAIT_SECONDS = 15
+
+Row = Any  # A named tuple of the statement's columns.
+Values = Mapping[str, Any]
+_Converters = list[tuple[int, Callable[[Any], Any]]]
+
+_NONE: Values = MappingProxyType({})
+
+
+class Rows(list[Row]):
+    rowcount = 0  # Of the rows that were written.
+
+    def first(self) -> Row | None:
+        return self[0] if self else None
+
+    def one(self) -> Row:
+        [only] = self
+        return only
+
+
+class _Prepared:
+    """One statement in one database's SQL. It holds no reference to the statement, so both can be freed."""
+
+    def __init__(self, statement: sa.Executable, dialect: sa.Dialect, given: Sequence[str]) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=list(given))  # type: ignore[attr-defined]
+        assert isinstance(compiled, SQLCompiler)
+        self.varies = bool(compiled.post_compile_params)  # Its SQL depends on the values, as with `IN` and a list.
+        self.sql = compiled.string
+        self._names = compiled.positiontup or []
+        binds = [compiled.binds[name] for name in self._names]
+        self._constants = {name: bind.value for name, bind in zip(self._names, binds, strict=True) if not bind.required}
+        self._to_store = _numbered([bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds])
+        columns = statement.selected_columns if isinstance(statement, sa.SelectBase) else ()
+        self._to_load = _numbered([each.type.dialect_impl(dialect).result_processor(dialect, None) for each in columns])
+        self._row: Any = None
+
+    def arguments(self, values: Values) -> list[Any]:
+        known = {**self._constants, **values} if self._constants else values
+        return _converted([known[name] for name in self._names], self._to_store)
+
+    def rows(self, cursor: Any) -> Rows:
+        if self._row is None:
+            if cursor.description is None:
+                written = Rows()
+                written.rowcount = cursor.rowcount
+                return written
+            self._row = _row_type(tuple(each[0] for each in cursor.description))
+        row, to_load, make = self._row, self._to_load, tuple.__new__
+        return Rows([make(row, _converted([*each], to_load) if to_load else each) for each in cursor.fetchall()])
+
+
+_PREPARED: WeakKeyDictionary[sa.Executable, dict[tuple[str, ...], _Prepared]] = WeakKeyDictionary()
+
+
+class Database:
+    """One connection. Its errors are SQLAlchemy's, and never show the values, which hold what people wrote."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection  # For what this class does not do: inspecting and migrating.
+        self._dialect = connection.dialect
+        self._cursor = connection.connection.cursor()
+
+    def begin(self, *, writing: bool) -> None:
+        """A writer waits for other writers, and a reader sees one snapshot."""
+        if self._dialect.name == "sqlite":
+            self.command("BEGIN IMMEDIATE" if writing else "BEGIN")
+        elif writing:
+            self.command(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+        else:
+            self.command("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def execute(self, statement: sa.Executable, values: Values = _NONE) -> Rows:
+        """Declare the statement once, with `bindparam`. One that is built anew is also compiled anew."""
+        forms, form = _PREPARED.setdefault(statement, {}), (self._dialect.name, *values)
+        prepared = forms.get(form) or forms.setdefault(form, _Prepared(statement, self._dialect, form[1:]))
+        if prepared.varies:
+            result = self.connection.execute(statement, values)
+            return Rows(result if result.returns_rows else ())
+        try:
+            self._cursor.execute(prepared.sql, prepared.arguments(values))
+            return prepared.rows(self._cursor)
+        except self._dialect.loaded_dbapi.Error as error:
+            raise self._translated(prepared.sql, error) from error
+
+    def execute_each(self, statement: sa.Executable, rows: Iterable[Values]) -> None:
+        for values in rows:
+            self.execute(statement, values)
+
+    def stream(self, query: sa.Executable, values: Values = _NONE) -> Generator[Row, None, None]:
+        """For more rows than should be in memory at once."""
+        with self.connection.execute(query, dict(values), execution_options={"yield_per": 1000}) as rows:
+            yield from rows
+
+    def scalar(self, statement: sa.Executable, values: Values = _NONE) -> Any:
+        rows = self.execute(statement, values)
+        return rows[0][0] if rows else None
+
+    def scalars(self, statement: sa.Executable, values: Values = _NONE) -> list[Any]:
+        return [row[0] for row in self.execute(statement, values)]
+
+    def command(self, sql: str) -> None:
+        try:
+            self._cursor.execute(sql)
+        except self._dialect.loaded_dbapi.Error as error:
+            raise self._translated(sql, error) from error
+
+    def _translated(self, sql: str, error: Any) -> Exception:
+        if self._dialect.is_disconnect(error, self.connection.connection, self._cursor):
+            self.connection.invalidate(error)
+        base = self._dialect.loaded_dbapi.Error
+        wrapped: Exception = sa.exc.DBAPIError.instance(sql, None, error, base, dialect=self._dialect)
+        return wrapped
+
+
+def _numbered(converters: Sequence[Callable[[Any], Any] | None]) -> _Converters:
+    return [(place, each) for place, each in enumerate(converters) if each]
+
+
+def _converted(values: list[Any], converters: _Converters) -> list[Any]:
+    for place, convert in converters:
+        values[place] = convert(values[place])
+    return values
+
+
+@lru_cache(maxsize=256)
+def _row_type(names: tuple[str, ...]) -> type:
+    return namedtuple("Row", names, rename=True)
