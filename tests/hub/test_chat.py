@@ -138,13 +138,15 @@ async def test_a_team_with_no_instruments_uses_the_labs_own_channel(idle_lab):
 async def test_a_request_by_direct_message_stays_out_of_the_channel_and_so_does_its_answer(lab):
     for name in ("claude", "codex"):
         await record(lab, AgentAdded(name=name, profile="hub", project="lab"))
-    assert (await lab.tell(lab.sam, lab.labops, "ask codex is my draft wrong?")).message == "N1"
+    sent = await lab.tell(lab.sam, lab.labops, "ask codex is my draft wrong?")
+    assert (sent.message, "private" in sent.text, "~" in sent.text) == ("N1", True, False)
     inboxes = [(await call(lab, name, "wait", "lab")).messages for name in ("claude", "codex")]
     assert [len(each) for each in inboxes] == [0, 1]
     await call(lab, "codex", "send_message", "lab", kind="result", text="It is sound", reply_to="N1")
     assert await timeline(lab, lab.channel) == []
     assert "is my draft wrong?" in (await lab.tell_desk("messages")).text
 
-    await lab.ask(lab.sam, "ask codex which cache?")
+    sent = await lab.ask(lab.sam, "ask codex which cache?")
+    assert ("private" in sent.text, "~" in sent.text) == (False, True)
     (posted,) = await timeline(lab, lab.channel)
     assert "which cache?" in posted.text

@@ -58,7 +58,8 @@ def sent_or_verified(voice: Voice, view: MessageView) -> Message:
     if note.kind == "result":
         return _said(voice, voice("hub.done.result", id=note.id), about)
     agent = Party(name=view.deliveries[0].recipient)
-    text = voice("hub.done.asked", id=note.id, who=who(voice, agent), channel=Markup(room.project.channel_name))
+    key = "hub.done.asked_privately" if note.private else "hub.done.asked"
+    text = voice(key, id=note.id, who=who(voice, agent), channel=Markup(room.project.channel_name))
     away = room.roster.absence(agent)
     return _said(
         voice,

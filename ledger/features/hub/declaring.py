@@ -126,7 +126,7 @@ def _rooms(tx: Transaction, caller: Caller, action: Action) -> list[Room]:
         if project and caller.agent and caller.agent in hub_agents(tx.db, project.name):
             return [Room(tx, project, Party(name=caller.agent))]
     elif project := find_project(tx, caller.project or LAB_PROJECT):
-        return [Room(tx, project, person)]
+        return [Room(tx, project, person, direct=caller.direct)]
     raise Refused(NotPermitted())
 
 

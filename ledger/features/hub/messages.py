@@ -1,6 +1,6 @@
 """Requests and results, and the four states of their delivery."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -12,8 +12,7 @@ from ledger.features.hub.views import MessageView, Unspoken
 from ledger.hub.values import Party, Prose, Verification
 from ledger.state.hub.messages import MESSAGES, ResultVerified, deliveries_of, messages_for, unacknowledged
 from ledger.state.hub.topics import TOPICS, DecisionCarriedOut
-from ledger.tools import Action, Caller, Level, Result, Role
-from ledger.transaction import Transaction
+from ledger.tools import Action, Level, Result, Role
 
 
 class SendMessage(Action):
@@ -116,26 +115,11 @@ def send_message(room: Room, action: SendMessage) -> Result:
     return _send(room, action)
 
 
-def _request(action: AskAgent, *, private: bool) -> SendMessage:
-    return SendMessage(kind="request", text=action.text, to=(action.recipient,), topic=action.topic, private=private)
-
-
 @hub_tool(Level.OWN, Role.PROPOSER)
-def _ask_openly(room: Room, action: AskAgent) -> Result:
-    return _send(room, _request(action, private=False))
-
-
-@hub_tool(Level.OWN, Role.PROPOSER)
-def _ask_privately(room: Room, action: AskAgent) -> Result:
-    return _send(room, _request(action, private=True))
-
-
-def _ask(tx: Transaction, caller: Caller, action: AskAgent) -> Result:
+def ask_agent(room: Room, action: AskAgent) -> Result:
     """Someone who writes privately expects privacy."""
-    return (_ask_privately if caller.direct else _ask_openly).run(tx, caller, action)
-
-
-ask_agent = replace(_ask_openly, name="ask_agent", run=_ask)
+    to = (action.recipient,)
+    return _send(room, SendMessage(kind="request", text=action.text, to=to, topic=action.topic, private=room.direct))
 
 
 @hub_tool(Level.OWN, Role.PROPOSER)

@@ -1,6 +1,6 @@
 """One project as one participant finds it. Every hub tool works through this, and so stays inside that project."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, get_args
@@ -56,6 +56,7 @@ class Room:
     project: Project
     me: Party
     at_desk: bool = False
+    direct: bool = False  # A person wrote in a direct message.
 
     @property
     def name(self) -> str:
@@ -80,7 +81,7 @@ class Room:
             raise Refused(refusals.AlreadyResolved(name))
         return topic
 
-    def agents_named(self, names: Iterable[str]) -> tuple[str, ...]:
+    def agents_named(self, names: Sequence[str]) -> tuple[str, ...]:
         known = {name.casefold(): name for name in hub_agents(self.tx.db, self.name)}
         if stranger := next((name for name in names if name.casefold() not in known), None):
             raise Refused(
@@ -109,7 +110,7 @@ class Room:
     def next_id(self, letter: str) -> str:
         return next_id(self.tx, self.name, letter)
 
-    def send(self, kind: Kind, topic: Topic | None, to: Iterable[str] | None = None, **fields: Any) -> Note:
+    def send(self, kind: Kind, topic: Topic | None, to: Sequence[str] | None = None, **fields: Any) -> Note:
         """With no recipients named, it goes to every other agent. Answering a message counts as processing it."""
         name = self.next_id("O" if kind == "objection" else "N")
         place = {"topic": topic.id, "thread": topic.id, "after_resolution": bool(topic.resolution)} if topic else {}
