@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger.authority import approver_of, may_decide
-from ledger.integrity import is_intact
+from ledger.integrity import is_intact, terms_are_intact
 from ledger.lab import without
 from ledger.refusals import OutOfScope, Refusal, UnknownRequest
 from ledger.state import calendar
 from ledger.state.cards import CardClosed, Closing, Subject, all_open_cards, close_cards, issue_card, open_cards
 from ledger.state.requests import Declined, Ended, Lost, Request, Revision, Stored, find_request, known_request
+from ledger.terms import terms_on
 from ledger.tools import Caller, Result
 from ledger.transaction import Transaction
 from ledger.values import Handle, RequestId, Slot, UserId, UserText
@@ -67,11 +68,11 @@ def awaiting_decision(tx: Transaction) -> list[Stored]:
     return [pending for each in asked if (pending := known_request(tx.db, each).pending)]
 
 
-def reassign_cards(tx: Transaction, leaving: UserId | None = None) -> int:
+def reassign_cards(tx: Transaction) -> int:
     """After authority has changed: close the cards that can no longer decide, and say how many new ones it took."""
     for card in all_open_cards(tx.db):
         if card.subject.kind != REQUEST:
-            if card.addressee == leaving:
+            if terms_are_intact(card) and not terms_on(card).may_be_decided_by(tx, card.addressee):
                 tx.record(CardClosed(card=card.handle, how="void"))
         elif not may_decide(tx, card.addressee, known_request(tx.db, RequestId(card.subject.id)).current.of):
             tx.record(CardClosed(card=card.handle, how="replaced"))

@@ -1,7 +1,7 @@
 """What a card asks when it is not about a request: a grant, a deputy, an outage. The words alone change nothing."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from ledger.events import canonical, digest, fields_of
 from ledger.state.cards import Card, Subject, issue_card
@@ -9,11 +9,18 @@ from ledger.tools import Result
 from ledger.transaction import Transaction
 from ledger.values import Handle, Record, UserId
 
+_KINDS: dict[str, type["Terms"]] = {}
+
 
 class Terms(Record):
     """All that approving the card would do. The card stores them, and its hash covers them."""
 
     kind: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         raise NotImplementedError
@@ -26,6 +33,10 @@ class Terms(Record):
 @dataclass(frozen=True)
 class OnCard(Result):
     card: Handle
+
+
+def terms_on(card: Card) -> Terms:
+    return _KINDS[card.subject.kind].on(card)
 
 
 def put_on_card(tx: Transaction, addressee: UserId | None, terms: Terms) -> OnCard:

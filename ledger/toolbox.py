@@ -1,5 +1,6 @@
 """Every tool and every timer, and the gate through which each call passes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ledger.authority import is_approver
@@ -15,6 +16,7 @@ from ledger.features import (
     grants,
     hub,
     lapses,
+    nudges,
     outages,
     overrides,
     reminders,
@@ -34,8 +36,9 @@ from ledger.tools import LAB_PROJECT, Action, Caller, Result, Role, Tool
 from ledger.transaction import Transaction
 from ledger.values import UserId
 
-# In the order in which help lists them.
+# Help lists the tools in this order, and timers run in it: a nudge comes after all that may close its card.
 _FEATURES = (
+    lapses,
     requests,
     series,
     changes,
@@ -53,7 +56,7 @@ _FEATURES = (
     faults,
     outages,
     usage,
-    lapses,
+    nudges,
     digest,
     hub,
     agents,
@@ -62,9 +65,9 @@ _FEATURES = (
     restore,
 )
 TOOLS: tuple[Tool[Any], ...] = tuple(each for feature in _FEATURES for each in feature.TOOLS)
+TIMERS = tuple(each for each in TOOLS if each.due)
 
 _BY_ACTION = {each.action: each for each in TOOLS}
-_TIMERS = (lapses.due, delegation.due, outages.due, waitlist.due, reminders.due, digest.due, hub.due)
 
 
 def tools_for(role: Role) -> tuple[Tool[Any], ...]:
@@ -86,9 +89,9 @@ def may_use_desk(tx: Transaction, user: UserId | None) -> bool:
     return any(_admits(each, tx, user) for each in tools_for(Role.DESK))
 
 
-def due(tx: Transaction) -> list[Action]:
+def due(tx: Transaction, timers: Iterable[Tool[Any]] = TIMERS) -> list[Action]:
     """What the passing of time calls for. Each action checks again when it runs."""
-    return [action for timer in _TIMERS for action in timer(tx)] if tx.pins else []
+    return [action for timer in timers if timer.due for action in timer.due(tx)] if tx.pins else []
 
 
 def perform(tx: Transaction, caller: Caller, action: Action) -> Result:

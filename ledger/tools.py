@@ -1,6 +1,6 @@
 """How a tool is declared: its arguments, its level of autonomy, who may call it, and its function."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -92,6 +92,7 @@ Username = Annotated[str, Field(max_length=64, description="A Mattermost usernam
 
 A = TypeVar("A", bound=Action)
 Admits = Callable[["Transaction", UserId | None], bool]
+Due = Callable[["Transaction"], Iterable[Action]]
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class Tool(Generic[A]):
     read_back: bool  # When a model chose it, the sender must say yes first.
     admits: Admits | None  # Who may use it at the desk. None: any approver of bookings.
     per_project: bool  # It works in any project's channel. The others work only in the lab's.
+    due: Due | None = None  # The calls that a timer should make now. Asked every few seconds, so keep it cheap.
 
     @property
     def description(self) -> str:
@@ -111,12 +113,17 @@ class Tool(Generic[A]):
 
 
 def tool(
-    level: Level, *callers: Role, read_back: bool = False, admits: Admits | None = None, per_project: bool = False
+    level: Level,
+    *callers: Role,
+    read_back: bool = False,
+    admits: Admits | None = None,
+    per_project: bool = False,
+    due: Due | None = None,
 ) -> Callable[[Callable[["Transaction", Caller, A], Result]], Tool[A]]:
     """Declare a tool. Its name is the function's, and its arguments are the type of the parameter `action`."""
 
     def declare(run: Callable[["Transaction", Caller, A], Result]) -> Tool[A]:
         action: Any = get_type_hints(run)["action"]
-        return Tool(run.__name__, action, level, frozenset(callers), run, read_back, admits, per_project)
+        return Tool(run.__name__, action, level, frozenset(callers), run, read_back, admits, per_project, due)
 
     return declare

@@ -1,5 +1,6 @@
 """Both languages say the same things, and everything that can happen has words."""
 
+import ast
 import re
 from pathlib import Path
 from string import Formatter
@@ -34,11 +35,32 @@ def test_the_languages_have_the_same_keys_and_fields():
     assert {key: fields(text) for key, text in ENGLISH.items()} == {key: fields(text) for key, text in CHINESE.items()}
 
 
-def test_every_key_that_the_code_names_is_there():
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(bot.__file__).parent.rglob("*.py"))
+@pytest.fixture(scope="module")
+def sources():
+    return [path.read_text(encoding="utf-8") for path in Path(bot.__file__).parent.rglob("*.py")]
+
+
+def test_every_key_that_the_code_names_is_there(sources):
+    source = "".join(sources)
     named = set(re.findall(r'\b(?:voice|Say)\(\s*"([a-z_]+\.[a-z_.]+)"', source))
     assert len(named) > 50
     assert named <= ENGLISH.keys()
+
+
+def test_every_key_is_used(sources):
+    used, patterns = {template_of(kind) for kind in kinds_of(Refusal)}, set()
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.Constant):
+            used.add(node.value)
+        elif isinstance(node, ast.JoinedStr):
+            pattern = "".join(
+                re.escape(each.value) if isinstance(each, ast.Constant) else "[^.]+" for each in node.values
+            )
+            if re.match(r"\w+\\\.", pattern):
+                patterns.add(pattern)
+    built = re.compile("|".join(patterns))
+    keys = {key.removeprefix("access.instead.") for key in ENGLISH}
+    assert {key for key in keys - used if not built.fullmatch(key)} == set()
 
 
 def test_every_refusal_has_words_and_every_other_result_a_reply():

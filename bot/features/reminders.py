@@ -1,20 +1,15 @@
-"""Reminders before a booking, and nudges for a card left waiting. Both go by direct message."""
+"""Reminders before a booking. They go by direct message."""
 
 from collections.abc import Iterator
 
 from bot.features.faults import warning
 from bot.speech import Feature, Message, Notice
-from bot.wording.inert import Markup
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
-from ledger.approvals import REQUEST
 from ledger.features.reminders import RemindersAre
-from ledger.state.cards import Card, find_card
-from ledger.state.reminders import Nudged, Reminded
+from ledger.state.reminders import Reminded
 from ledger.state.requests import known_request
-from ledger.tools import Role
 from ledger.transaction import Transaction
-from ledger.values import RequestId
 
 
 def switched(voice: Voice, result: RemindersAre) -> Message:
@@ -41,24 +36,4 @@ def on_reminded(tx: Transaction, event: Reminded) -> Iterator[Notice]:
     yield Notice(event.user, None, say)
 
 
-def on_nudged(tx: Transaction, event: Nudged) -> Iterator[Notice]:
-    handles = sorted(event.cards, key=lambda handle: handle not in event.urgent)
-    cards = [card for handle in handles if (card := find_card(tx.db, handle))]
-
-    def say(voice: Voice) -> Message:
-        entries = voice.bullets(_waiting(voice, card, urgent=card.handle in event.urgent) for card in cards)
-        headline = voice("nudge.one") if len(cards) == 1 else voice("nudge.several", count=len(cards))
-        return Message(lines(headline, entries, voice("nudge.how", card=cards[0].handle)))
-
-    yield Notice(event.addressee, None, say, Role.DESK)
-
-
-def _waiting(voice: Voice, card: Card, *, urgent: bool) -> Markup:
-    if card.subject.kind != REQUEST:
-        return voice("nudge.other", card=card.handle, since=card.issued_at)
-    revision = known_request(voice.tx.db, RequestId(card.subject.id)).revision(card.subject.revision).of
-    entry = voice("nudge.request", card=card.handle, **facts(voice, revision))
-    return voice.sentences(entry, voice("nudge.urgent") if urgent else None)
-
-
-FEATURE = Feature(replies={RemindersAre: switched}, notices={Reminded: on_reminded, Nudged: on_nudged})
+FEATURE = Feature(replies={RemindersAre: switched}, notices={Reminded: on_reminded})

@@ -1,10 +1,11 @@
 """Does what the passing of time calls for. What is due is read from the ledger, so nothing is lost in a restart."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from time import monotonic
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import structlog
 
@@ -13,8 +14,8 @@ from bot.runtime.storage import Storage
 from bot.write_path import Origin
 from ledger.audit import head_of
 from ledger.mail import inbox
-from ledger.toolbox import due, perform, tool_of
-from ledger.tools import TIMER, Action
+from ledger.toolbox import TIMERS, due, perform, tool_of
+from ledger.tools import TIMER, Action, Tool
 from ledger.transaction import Transaction
 
 _GLANCE_EVERY_SECONDS = 1.0
@@ -39,7 +40,7 @@ async def run_timers(storage: Storage, health: Health) -> NoReturn:
 class Timers:
     def __init__(self, storage: Storage, health: Health) -> None:
         self._storage, self._health = storage, health
-        self._failed_at: dict[str, float] = {}
+        self._failed_at: dict[str, float] = {}  # By a timer's name, or by one action.
         self._inbox_clear_at = monotonic()
         self._last_look: tuple[object, datetime, float] | None = None
 
@@ -50,23 +51,36 @@ class Timers:
             return
         rested = monotonic() - _REST_AFTER_FAILURE_SECONDS
         self._failed_at = {key: at for key, at in self._failed_at.items() if at > rested}
-        for action in await self._storage.peek(self._look):
+        if not await self._storage.peek(self._should_look):
+            return
+        for action in await self._due([each for each in TIMERS if each.name not in self._failed_at]):
             if repr(action) not in self._failed_at and not self._health.problems:
                 await self._perform(action)
 
-    def _look(self, tx: Transaction) -> list[Action]:
+    def _should_look(self, tx: Transaction) -> bool:
         if not inbox.backlog(tx)[0]:
             self._inbox_clear_at = monotonic()
         elif monotonic() - self._inbox_clear_at < _LONGEST_WAIT_FOR_INBOX_SECONDS:
-            return []
+            return False
         head = head_of(tx)
         if self._last_look:
             seen, then, at = self._last_look
             passed = max(abs(tx.now - then), timedelta(seconds=monotonic() - at))
             if head == seen and passed.total_seconds() < _LOOK_EVERY_SECONDS:
-                return []
+                return False
         self._last_look = (head, tx.now, monotonic())
-        return due(tx)
+        return True
+
+    async def _due(self, timers: Sequence[Tool[Any]]) -> list[Action]:
+        """If one fails, each gets a transaction of its own: on PostgreSQL a failed statement spoils the rest."""
+        try:
+            return await self._storage.peek(partial(due, timers=timers))
+        except Exception:
+            if len(timers) == 1:
+                self._failed_at[timers[0].name] = monotonic()
+                log.exception("timer_failed", tool=timers[0].name)
+                return []
+        return [action for timer in timers for action in await self._due([timer])]
 
     async def _perform(self, action: Action) -> None:
         try:

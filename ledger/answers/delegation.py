@@ -19,7 +19,7 @@ def _enact(tx: Transaction, card: Card, terms: SeatTerms) -> Result:
     if leaving:
         unseat(tx, leaving)
     tx.record(Named(**dict(terms)))
-    reassign_cards(tx, leaving=leaving.holder.user if leaving else None)
+    reassign_cards(tx)
     return Seated(Seat(terms.instrument, Holder(user=terms.user, name=UserText(terms.username)), terms.until))
 
 

@@ -120,7 +120,7 @@ def remove_approver(tx: Transaction, caller: Caller, action: RemoveApprover) -> 
     if named and named != seat.holder.name.raw and caller.named.get(named) != seat.holder.user:
         return SeatIsAnothers(seat.holder)
     unseat(tx, seat)
-    reassign_cards(tx, leaving=seat.holder.user)
+    reassign_cards(tx)
     return Removed(seat)
 
 
@@ -129,13 +129,13 @@ def list_approvers(tx: Transaction, caller: Caller, action: ListApprovers) -> Re
     return Approvers(authority(tx))
 
 
-@tool(Level.GRANTED, Role.TIMER)
-def end_deputyship(tx: Transaction, caller: Caller, action: EndDeputyship) -> Result:
-    return remove_approver.run(tx, caller, RemoveApprover()) if any(due(tx)) else SeatEmpty()
-
-
 def due(tx: Transaction) -> Iterator[Action]:
     return (EndDeputyship() for seat in tx.once(all_seats) if seat.until and seat.until <= tx.now)
+
+
+@tool(Level.GRANTED, Role.TIMER, due=due)
+def end_deputyship(tx: Transaction, caller: Caller, action: EndDeputyship) -> Result:
+    return remove_approver.run(tx, caller, RemoveApprover()) if any(due(tx)) else SeatEmpty()
 
 
 def seat_of(tx: Transaction, instrument: InstrumentId | None) -> Seat | None:

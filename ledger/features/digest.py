@@ -41,7 +41,7 @@ def show_digest(tx: Transaction, caller: Caller, action: ShowDigest) -> Result:
     return SoFar(since, _booked(tx, Slot(since, FOREVER)))
 
 
-@tool(Level.OWN, Role.TIMER)
+@tool(Level.OWN, Role.TIMER, due=due)
 def send_digest(tx: Transaction, caller: Caller, action: SendDigest) -> Result:
     if period := _unreported(tx):
         tx.record(

@@ -20,7 +20,7 @@ def due(tx: Transaction) -> Iterator[Action]:
     return (LapseRequests(user=user) for user in dict.fromkeys(user for user, _ in run_out(tx.db, tx.now)))
 
 
-@tool(Level.OWN, Role.TIMER)
+@tool(Level.OWN, Role.TIMER, due=due)
 def lapse_requests(tx: Transaction, caller: Caller, action: LapseRequests) -> Result:
     for user, request in run_out(tx.db, tx.now):
         if user == action.user and (pending := known_request(tx.db, request).pending):

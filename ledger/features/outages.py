@@ -155,17 +155,17 @@ def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Resu
     return OutageSet(known_outage(tx.db, outage.id))
 
 
-@tool(Level.GRANTED, Role.DESK, Role.TIMER, read_back=True)
+def due(tx: Transaction) -> Iterator[Action]:
+    return (EndOutage(outage=each.id) for each in tx.once(unended_outages) if each.slot.end <= tx.now)
+
+
+@tool(Level.GRANTED, Role.DESK, Role.TIMER, read_back=True, due=due)
 def end_outage(tx: Transaction, caller: Caller, action: EndOutage) -> Result:
     outage = _meant(tx, caller, action)
     if isinstance(outage, Refusal):
         return outage
     tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
     return BackInService(outage)
-
-
-def due(tx: Transaction) -> Iterator[Action]:
-    return (EndOutage(outage=each.id) for each in tx.once(unended_outages) if each.slot.end <= tx.now)
 
 
 def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:

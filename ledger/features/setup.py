@@ -27,7 +27,7 @@ class PinLab(Action):
 
 
 class SetPi(Action):
-    """Make someone else the PI. Open cards are closed, and whatever still awaits a decision goes to them."""
+    """Make someone else the PI. Cards that the old one can no longer decide are closed; requests get new ones."""
 
     user: UserId
     username: str
@@ -85,7 +85,7 @@ def set_pi(tx: Transaction, caller: Caller, action: SetPi) -> Result:
     tx.record(PiChanged(pins=pins))
     if pins.pi == old.pi:
         return Recorded(changed=True)
-    return Recorded(changed=True, new_cards=reassign_cards(tx, leaving=old.pi))
+    return Recorded(changed=True, new_cards=reassign_cards(tx))
 
 
 def _as_first_spelt(tx: Transaction, lab: Lab) -> Lab:

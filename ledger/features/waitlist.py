@@ -165,7 +165,7 @@ def leave_waitlist(tx: Transaction, caller: Caller, action: LeaveWaitlist) -> Re
     return NoLongerWaiting(meant) if meant else NotWaiting()
 
 
-@tool(Level.OWN, Role.TIMER)
+@tool(Level.OWN, Role.TIMER, due=due)
 def offer_freed_time(tx: Transaction, caller: Caller, action: OfferFreedTime) -> Result:
     theirs = [(wait, slot) for wait, slot in _news(tx) if wait.user == action.user]
     for wait, slot in theirs:

@@ -1,6 +1,11 @@
 """Timers in the running bot: through restarts, after downtime, and beside one that fails."""
 
+from dataclasses import replace
 from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+from structlog.testing import capture_logs
 
 from bot.runtime import timers
 from bot.runtime.health import Health
@@ -9,7 +14,7 @@ from ledger.mail import inbox
 from ledger.mail.inbox import Incoming
 from ledger.values import UserText
 from tests.support.basics import eventually
-from tests.support.ledgers import open_story
+from tests.support.ledgers import DATABASES, empty_database, open_story
 
 
 async def book(lab, who, text):
@@ -81,3 +86,25 @@ async def test_a_post_that_waits_comes_first_and_a_failing_action_starves_no_oth
             assert story.states("R2") == ["lapsed"]
         finally:
             storage.close()
+
+
+@pytest.mark.parametrize("database", DATABASES)
+async def test_a_timer_that_cannot_say_what_is_due_is_logged_once_and_stops_no_other(database, tmp_path, monkeypatch):
+    def broken(tx):
+        return tx.db.scalar(sa.text("SELECT 1 / 0"))  # PostgreSQL fails the statement, and SQLite gives None.
+
+    monkeypatch.setattr(timers, "TIMERS", (replace(timers.TIMERS[0], name="broken", due=broken), *timers.TIMERS))
+    with empty_database(database, tmp_path) as url, open_story(url) as story, capture_logs() as logged:
+        story.pending("sam", "furnace", "Mon 09:00-10:00")
+        story.pending("ana", "furnace", "Mon 10:00-11:00")
+        health = Health()
+        storage = Storage(story.ledger, None, health)
+        running = timers.Timers(storage, health)
+        try:
+            for time, request in (("Mon 10:00", "R1"), ("Mon 11:00", "R2")):
+                story.it_is(time)
+                await running.fire()
+                assert story.states(request) == ["lapsed"]
+        finally:
+            storage.close()
+    assert [line["tool"] for line in logged if line["event"] == "timer_failed"] == ["broken"]

@@ -88,6 +88,13 @@ def test_when_the_deputys_time_ends_their_cards_decide_nothing_and_go_to_the_pi(
     assert (addressees(named), len(named.told("ben"))) == ({"R1": "rao"}, 1)
 
 
+def test_a_deputy_whose_time_ended_while_the_bot_was_down_is_not_nudged(named):
+    named.it_is("Wed 12:00")
+    named.pending("sam", "confocal", "Fri 09:00-10:00")
+    named.tick("Thu 09:00")
+    assert (addressees(named), named.events("nudged")) == ({"R1": "rao"}, [])
+
+
 def test_a_removed_or_replaced_managers_requests_get_new_cards(named):
     named.pending("sam", "furnace", "Fri 09:00-10:00")
     named.desk(NameManager(username="mei", instrument="furnace"))
@@ -95,6 +102,14 @@ def test_a_removed_or_replaced_managers_requests_get_new_cards(named):
     assert addressees(named) == {"R1": "mei"}
     named.desk(RemoveApprover(instrument="furnace"))
     assert addressees(named) == {"R1": "ben"}
+
+
+def test_a_manager_who_loses_one_instrument_keeps_the_cards_of_another(named):
+    named.desk(NameManager(username="ana", instrument="sem"))
+    named.decide()
+    cards = [named.desk(RequestOutage(instrument=each), by="ana").card for each in ("furnace", "sem")]
+    named.desk(RemoveApprover(instrument="furnace"))
+    assert [named.card(each).state for each in cards] == ["void", "open"]
 
 
 def test_a_refusal_for_want_of_training_names_the_manager(talk):

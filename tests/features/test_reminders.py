@@ -5,7 +5,8 @@ import pytest
 from ledger.decisions import Option
 from ledger.features.changes import ReleaseBooking
 from ledger.features.grants import RequestGrant
-from ledger.features.reminders import Nudge, Remind
+from ledger.features.nudges import Nudge
+from ledger.features.reminders import Remind
 from ledger.features.series import ProposeSeries
 from ledger.tools import TIMER
 from tests.support.ledgers import PI, between

@@ -3,9 +3,11 @@
 import pytest
 
 from ledger.decisions import Option
+from ledger.features.setup import SetPi
 from ledger.toolbox import TOOLS, tools_for
 from ledger.tools import Role
 from tests.hub.hubs import ACTIONS, PROOF
+from tests.support.ledgers import PI
 
 
 def names(parties):
@@ -262,3 +264,15 @@ def test_agents_have_no_tool_or_argument_for_what_is_the_owners_or_a_persons(hub
     for tool in (each for each in TOOLS if each not in theirs):
         caller = hub.caller("claude")
         assert hub.story.perform(caller, ACTIONS[tool.name].model_construct()).code == "not_permitted"
+
+
+def test_a_departing_pi_keeps_the_cards_of_a_project_that_they_still_own(hub):
+    hub.add_project("lasers", PI)
+    cards = []
+    for project in ("lab", "lasers"):
+        hub.add(f"{project}-agent", project)
+        hub.open(f"{project}-agent")
+        cards.append(hub.desk("decide_topic", by=PI, topic="T1", project=project).card)
+    hub.story.operator(SetPi(user="id-kim", username="kim"))
+    assert [hub.story.card(each).state for each in cards] == ["void", "open"]
+    assert hub.answer(cards[1], by=PI).standing.state == "resolved"

@@ -1,7 +1,9 @@
 """The gate that every call passes, and what no tool may be. These cover tools that are added later too."""
 
 import ast
+import pkgutil
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -12,8 +14,8 @@ from ledger.features.desk import RequestCommit
 from ledger.features.requests import ProposeBooking
 from ledger.refusals import NotApprover, NotPermitted
 from ledger.state.requests import Withdrawn
-from ledger.toolbox import TOOLS, tools_for
-from ledger.tools import OPERATOR, Action, Caller, Level, Role
+from ledger.toolbox import TIMERS, TOOLS, tools_for
+from ledger.tools import OPERATOR, Action, Caller, Level, Role, Tool
 from tests.support.ledgers import PI, between, caller
 
 AGENTS = (Role.PROPOSER, Role.DESK)
@@ -34,6 +36,13 @@ def test_the_first_tools_are_on_one_agents_list_only():
     assert desk - proposer >= {"policy_check", "decline_request", "request_commit", "record_training"}
     assert not (proposer | desk) & {"configure_lab", "pin_lab", "set_pi", "seed_demo"}
     assert len({each.name for each in TOOLS}) == len({each.action for each in TOOLS}) == len(TOOLS)
+
+
+def test_no_tool_is_left_off_the_lists_and_no_timer_is_never_due():
+    modules = [import_module(each.name) for each in pkgutil.walk_packages(ledger.features.__path__, "ledger.features.")]
+    declared = {each.name for module in modules for each in vars(module).values() if isinstance(each, Tool)}
+    assert declared == {each.name for each in TOOLS}
+    assert tools_for(Role.TIMER) == TIMERS
 
 
 def test_an_action_that_is_no_tool_is_refused(story):

@@ -14,7 +14,7 @@ from ledger.values import UserText
 
 
 class Unspoken(Result):
-    """Only an agent or a timer is ever given one of these, so it has no wording."""
+    """Only an agent is ever given one of these, so it has no wording."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ledger.features.hub.room import SILENCE, Room, absence_in_force
-from ledger.features.hub.views import Unspoken
 from ledger.hub import gate
 from ledger.hub.values import Absence, Party
 from ledger.mail import presence
@@ -27,13 +26,13 @@ def due(tx: Transaction) -> Iterator[Action]:
     return (WatchProject(project=name) for name in sorted(projects) if find_project(tx, name))
 
 
-@tool(Level.OWN, Role.TIMER, per_project=True)
+@tool(Level.OWN, Role.TIMER, per_project=True, due=due)
 def watch_project(tx: Transaction, caller: Caller, action: WatchProject) -> Result:
     if project := find_project(tx, action.project):
         for change in [each for each in _changes(tx) if each.project == project.name]:
             tx.record(change)
         take_stock(Room(tx, project, Party.of(project.owner)))
-    return Unspoken()
+    return Result()
 
 
 def take_stock(room: Room) -> None:
