@@ -43,9 +43,9 @@ class Agent:
         else:
             entries = [(each, False) for each in calendar.asked_by(tx.db, caller.user, tx.now)]
             entries += [(each, True) for each in calendar.booked_by(tx.db, caller.user, tx.now)]
-        names = {holder: people.name_of(tx, holder) for holder in {each.holder for each, _ in entries}}
         held = tuple(
-            Held(each.request, each.instrument, each.slot, booked, names[each.holder]) for each, booked in entries
+            Held(each.request, each.instrument, each.slot, booked, people.name_of(tx, each.holder))
+            for each, booked in entries
         )
         profile = people.profile(tx, caller.user)
         language = (profile and profile.language) or tx.lab.language

@@ -1,9 +1,9 @@
 """From tokens to what a message says: instruments, requests, people and time, with its corrections followed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from functools import reduce
+from typing import Any
 
 from bot.understanding.amounts import AMOUNTS
 from bot.understanding.clocks import CLOCKS
@@ -11,48 +11,55 @@ from bot.understanding.days import DAYS, STRETCHES, dates_of
 from bot.understanding.lookalikes import AFTER_AMOUNTS, BEFORE_AMOUNTS
 from bot.understanding.ranges import RANGES
 from bot.understanding.reading import Scene
-from bot.understanding.tokens import Token, at, values
+from bot.understanding.tokens import Rules, Token, at, has_any, kinds_in, values
 from bot.understanding.when import Day, When
 from ledger.values import InstrumentId, RequestId
 
 # The kinds of token that say something about a request, as opposed to the words around them.
 FACTS = ("instrument", "day", "time", "length", "part", "request")
-_FLAGS = ("soonest", "whole", "overnight")
+_GRAMMAR = Rules(BEFORE_AMOUNTS, AMOUNTS, AFTER_AMOUNTS, DAYS, CLOCKS, RANGES, STRETCHES)
+# The kinds of token that give a field of a `When`, or several.
+_SAYINGS = {kind: kind for kind in ("time", "part", "zone", "soonest", "whole", "overnight")}
+_SAYINGS |= {"length": "minutes", "any": "loose"}
 _SKIPPED = ("the", "on", "at", "for", "a", "filler", "me", "statement", "want", "from", "in", "pronoun", "revise")
 
 
 @dataclass(frozen=True, slots=True)
 class Details:
+    words: Sequence[Token]  # Before the grammar joined them.
     tokens: tuple[Token, ...]
     instruments: tuple[InstrumentId, ...]  # More than one is an ambiguity.
     requests: tuple[RequestId, ...]
     people: tuple[str, ...]
     when: When
     several: bool  # It gives two of something, and one request has room for one.
+    kinds: set[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kinds", kinds_in(self.tokens))
 
     def has(self, *kinds: str) -> bool:
-        return not all(token.senses.keys().isdisjoint(kinds) for token in self.tokens)
+        return not self.kinds.isdisjoint(kinds)
 
     @property
     def timed(self) -> bool:
-        return self.when != When()
+        return any(vars(self.when).values())
 
 
 def details_of(tokens: Sequence[Token], scene: Scene) -> Details:
-    row = list(tokens)
-    for rules in (BEFORE_AMOUNTS, AMOUNTS, AFTER_AMOUNTS, DAYS, CLOCKS, RANGES, STRETCHES):
-        row = rules.apply(row, scene)
+    row = _GRAMMAR.apply(tokens, scene)
     today = scene.lab.day_of(scene.now)
-    row = _corrected(_without_denied(row, today), today)
+    if has_any(row, "not", "correction"):
+        row = _corrected(_without_denied(row, today), today)
     named = [set(each) for each in values(row, "instrument")]
     meant = (set.intersection(*named) or set.union(*named)) if named else set()
     instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant)
     requests, people = tuple(values(row, "request")), tuple(values(row, "person"))
     when, clash = _when(row, today)
-    listing = any(token.has("and", "also") and not token.has("time") for token in row)
+    listing = has_any((token for token in row if "time" not in token.senses), "and", "also")
     two_days = len(when.days) > 1 and len(values(row, "day")) > 1
     several = clash or len(requests) > 1 or (listing and (two_days or (len(named) > 1 and len(meant) > 1)))
-    return Details(tuple(row), instruments, requests, people, when, several)
+    return Details(tokens, tuple(row), instruments, requests, people, when, several)
 
 
 def _fact(token: Token) -> str | None:
@@ -88,8 +95,8 @@ def _beside(new: list[Token], old: list[Token], today: date) -> list[Token]:
     """A bare "Wednesday" or "the 18th" that replaces a day is relative to that day."""
     if len(days := values(new, "day")) != 1:
         return new
-    said = _on_days(When(), days, today)
-    meant = said.beside(_on_days(When(), values(old, "day"), today))
+    said = When(**_on_days(days, today))
+    meant = said.beside(When(**_on_days(values(old, "day"), today)))
     if meant == said:
         return new
     return [each.meaning({**each.senses, "day": Day(dates=meant.days)}) if each.has("day") else each for each in new]
@@ -141,47 +148,52 @@ def _corrects(row: list[Token], index: int) -> bool:
 
 def _when(row: list[Token], today: date) -> tuple[When, bool]:
     """Everything said about time as one value, and whether two of the sayings cannot both hold."""
-    said: list[When] = values(row, "time")
-    said += [When(minutes=minutes) for minutes in values(row, "length")]
-    said += [When(part=part) for part in values(row, "part")]
-    said += [When(zone=zone) for zone in values(row, "zone")]
-    said += [When.model_validate({flag: True}) for flag in _FLAGS if values(row, flag)]
-    said += [When(loose=True)] * bool(values(row, "any"))
-    merged: dict[str, object] = {}
+    said: dict[str, object] = {}
     clash = False
-    for each in said:
-        for name, value in each:
-            if value is not None and value not in (False, ()):
-                clash |= merged.setdefault(name, value) != value
-    when = When.model_validate(merged)
-    days: list[Day] = values(row, "start_day") + values(row, "day") + [Day(dates=(today,))] * bool(values(row, "today"))
-    ranges = [index for index, token in enumerate(row) if token.has("range")]
-    trailing = [token["day"] for token in row[ranges[0] :] if token.has("day")] if ranges else []
-    if len(days) == 2 and trailing == days[1:] and when.part in ("evening", "night") and not when.end_day:
+    for token in row:
+        for kind in token.senses.keys() & _SAYINGS:
+            for name, value in _saying(kind, token[kind]).items():
+                clash |= name in said and said[name] != value
+                said.setdefault(name, value)
+    days: list[Day] = values(row, "start_day") + values(row, "day")
+    if has_any(row, "today"):
+        days.append(Day(dates=(today,)))
+    after = next((row[index:] for index, token in enumerate(row) if token.has("range")), [])
+    trailing = [token["day"] for token in after if token.has("day")]
+    if len(days) == 2 and trailing == days[1:] and said.get("part") in ("evening", "night") and "end_day" not in said:
         first, second = (dates_of(day, today) for day in days)
         if first and second and (second[0] - first[0]).days == 1:  # "Tonight 10pm to 2am tomorrow".
-            when, days, trailing = when.but(end_day=days[1]), days[:1], []
-    return _on_days(when, days, today).but(day_follows=bool(trailing) and len(trailing) == len(days)), clash
+            said["end_day"], days, trailing = days[1], days[:1], []
+    said["day_follows"] = bool(trailing) and len(trailing) == len(days)
+    return When.model_validate(said | _on_days(days, today)), clash
 
 
-def _on_days(when: When, days: list[Day], today: date) -> When:
+def _saying(kind: str, value: Any) -> dict[str, object]:
+    """The fields of a `When` that a token of that kind gives."""
+    if isinstance(value, When):
+        return value.said
+    return {_SAYINGS[kind]: value if kind in ("length", "part", "zone") else True}
+
+
+def _on_days(days: list[Day], today: date) -> dict[str, Any]:
     """Mentions that agree ("Thursday next week") narrow each other down. Those that disagree are all candidates."""
     if not days:
-        return when
+        return {}
+    listed = any(day.listed for day in days)
     stretches = [day.stretch for day in days if day.stretch]
     if len(stretches) == len(days):
         first, last = max(each[0] for each in stretches), min(each[1] for each in stretches)
         if first <= last:
-            return when.but(stretch=(first, last), listed=any(day.listed for day in days))
+            return {"stretch": (first, last), "listed": listed}
     named = [each for day in days for each in day.dates] or [each for day in days for each in _within(day.stretch)]
-    weekday_only = not named
     candidates = named or [each for day in days for each in dates_of(day, today)]
-    agreed = reduce(lambda left, day: [each for each in left if fits(each, day)], days, candidates)
-    if any(day.listed for day in days):
-        agreed = []
-    everything = [each for day in days for each in dates_of(day, today) or day.stretch or ()]
-    when = when.but(weekday_only=weekday_only and bool(agreed), number_only=all(day.number_only for day in days))
-    return when.but(days=tuple(sorted(set(agreed or everything))))
+    agreed = set() if listed else {each for each in candidates if all(fits(each, day) for day in days)}
+    meant = agreed or {each for day in days for each in dates_of(day, today) or day.stretch or ()}
+    return {
+        "days": tuple(sorted(meant)),
+        "weekday_only": bool(agreed) and not named,
+        "number_only": all(day.number_only for day in days),
+    }
 
 
 def _within(stretch: tuple[date, date] | None) -> list[date]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from bot.understanding.spelling import near
 from bot.understanding.tokens import Senses
@@ -11,12 +12,12 @@ from ledger.values import InstrumentId
 _LONG_ENOUGH_TO_MEND = 7  # One letter parts "HPLC" from "UPLC", but nothing else is one letter from "confocal".
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Names:
     """Each phrase with the instruments that it could mean."""
 
     phrases: dict[Phrase, tuple[InstrumentId, ...]] = field(default_factory=dict)
-    longest: dict[str, int] = field(default_factory=dict)
+    longest: dict[Phrase, int] = field(default_factory=dict)
     partial: frozenset[Phrase] = frozenset()  # Single words of a longer name.
 
     @classmethod
@@ -37,8 +38,9 @@ class Names:
     def _add(self, phrase: Phrase, instrument: InstrumentId) -> None:
         if phrase and instrument not in (known := self.phrases.get(phrase, ())):
             self.phrases[phrase] = (*known, instrument)
-            self.longest[phrase[0]] = max(len(phrase), self.longest.get(phrase[0], 0))
+            self.longest[phrase[:2]] = max(len(phrase), self.longest.get(phrase[:2], 0))
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (a process has one lab, and keeps its names anyway)
     def misspelt(self, word: str) -> Senses | None:
         """The instrument that an unknown word surely means, or those that it nearly names."""
         if len(word) < 3:

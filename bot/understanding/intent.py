@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, JsonValue
 
-from bot.understanding.details import Details, details_of
+from bot.understanding.details import Details
 from bot.understanding.reading import Offer, Say, Scene
 from bot.understanding.slots import Unsettled
 from bot.understanding.tokens import Rules, Token
@@ -84,7 +84,7 @@ class Intent:
     form: Callable[[str, Scene], Action | Say | None] | None = None
     idioms: Rules | None = None  # Applied to every message before the shared grammar.
     free_text: Callable[[Sequence[Token]], int | None] | None = None  # The token at which a reason begins.
-    gather: Callable[[Sequence[Token], Scene], tuple[Wish, Details]] | None = None  # In place of `wish_of`.
+    gather: Callable[[Details, Scene], tuple[Wish, Details]] | None = None  # In place of `wish_of`.
     # Reads an answer that the shared grammar would not, or returns None. The wish may become another intent's.
     resume: "Callable[[Draft, Sequence[Token], Scene], tuple[Wish, Details] | None] | None" = None
     quotes: Callable[[Sequence[Token]], bool] | None = None  # Whether the whole message is its note.
@@ -103,13 +103,6 @@ def wish_of(intent: str, details: Details) -> Wish:
         person=next(iter(details.people), None),
         when=details.when,
     )
-
-
-def gathered(intent: Intent, tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    if intent.gather:
-        return intent.gather(tokens, scene)
-    details = details_of(tokens, scene)
-    return wish_of(intent.name, details), details
 
 
 def one_instrument(wish: Wish, scene: Scene) -> Instrument | Ask:

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -24,6 +23,9 @@ _QUOTE = re.compile(
     r"|`[^`]+`|\"[^\"]+\"|“[^“”]+”|「[^「」]+」|『[^『』]+』|«[^«»]+»|(?<!\w)'[^'\n]+ [^'\n]+'(?!\w)",
     re.DOTALL | re.MULTILINE,
 )
+_LABEL_ENDS = re.compile(":(?<![0-9]:)")
+_QUOTE_MARK = re.compile("[`~>\"“「『«']")
+_DIGITS = re.compile("[0-9]+")
 _ABBREVIATED = ("month", "weekday", "meridiem", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
 # A word with no other kind is still judged as an unknown one.
@@ -43,7 +45,7 @@ def _fold_character(character: str) -> str:
 
 def fold(text: str) -> str:
     """One spelling for upper and lower case, full and half width, traditional and simplified characters."""
-    return "".join(map(_fold_character, text))
+    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
 
 
 @cache
@@ -55,7 +57,7 @@ def _purpose_label() -> re.Pattern[str]:
 def cut_purpose(text: str) -> tuple[str, UserText | None]:
     """The message up to `purpose:`, and what follows it, untouched."""
     folded, origins = _folded(text[:LONGEST])
-    if not (label := _purpose_label().search(folded)):
+    if not (_LABEL_ENDS.search(folded) and (label := _purpose_label().search(folded))):
         return text, None
     purpose = text[origins[label.end() - 1] + 1 :].strip()
     return text[: origins[label.start()]], UserText(purpose) if purpose else None
@@ -63,16 +65,17 @@ def cut_purpose(text: str) -> tuple[str, UserText | None]:
 
 def language_of(text: str, scene: Scene) -> Language:
     """The language in which a message is written; the sender's last if it has only ids, names and numbers."""
-    tokens = [token for token in lex(cut_purpose(text)[0], scene) if not token.has("neutral", "device")]
-    shown: Counter[Language] = Counter()
-    for token in tokens:
-        if token.language:
-            # English words turn up in other languages' sentences far more often than the reverse.
-            shown[token.language] += 1 if token.language == "en" else 3
+    return language_shown(lex(cut_purpose(text)[0], scene), scene)
+
+
+def language_shown(words: Sequence[Token], scene: Scene) -> Language:
+    tokens = [token for token in words if not token.has("neutral", "device")]
+    if shown := [token.language for token in tokens if token.language]:
+        # English words turn up in other languages' sentences far more often than the reverse.
+        weights = {each: (shown.count(each) * (1 if each == "en" else 3), each != "en") for each in set(shown)}
+        return max(weights, key=weights.__getitem__)
     # The words of a form, such as `memory`, are in no list. But one such word in answer to a question is a name.
-    unlisted = sum(map(_is_an_unlisted_word, tokens)) > (1 if scene.memory.draft else 0)
-    default: Language = "en" if unlisted else scene.language
-    return max(shown, key=lambda language: (shown[language], language != "en"), default=default)
+    return "en" if sum(map(_is_an_unlisted_word, tokens)) > (1 if scene.memory.draft else 0) else scene.language
 
 
 def _is_an_unlisted_word(token: Token) -> bool:
@@ -86,7 +89,7 @@ def lex(text: str, scene: Scene | None) -> list[Token]:
     lexer = _Lexer(text, folded, origins, scene)
     tokens: list[Token] = []
     done = 0
-    for quote in _QUOTE.finditer(folded):
+    for quote in _QUOTE.finditer(folded) if _QUOTE_MARK.search(folded) else ():
         tokens += lexer.tokens(done, quote.start())
         inside = [] if quote["block"] else lexer.tokens(quote.start() + 1, quote.end() - 1)
         if inside and all(token.has("instrument", "request", "unknown", "work", "dash") for token in inside):
@@ -96,7 +99,7 @@ def lex(text: str, scene: Scene | None) -> list[Token]:
             tokens.append(lexer.token(quote.start(), quote.end(), senses))
         done = quote.end()
     tokens += lexer.tokens(done, len(folded))
-    return [token for index, token in enumerate(tokens) if not _is_abbreviation_dot(tokens, index)]
+    return [token for index, token in enumerate(tokens) if token.text != "." or not _abbreviates(tokens, index)]
 
 
 def _numbered(senses: Senses) -> Senses:
@@ -104,15 +107,16 @@ def _numbered(senses: Senses) -> Senses:
     return {"unknown": True, "label": True, **({"near_miss": close} if close else {})}
 
 
-def _folded(text: str) -> tuple[str, list[int]]:
+def _folded(text: str) -> tuple[str, Sequence[int]]:
+    """With the place in the text that each character comes from."""
+    if text.isascii():
+        return fold(text), range(len(text))
     pieces = [_fold_character(character) for character in text]
     return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
 
 
-def _is_abbreviation_dot(tokens: list[Token], index: int) -> bool:
+def _abbreviates(tokens: list[Token], index: int) -> bool:
     before, after = at(tokens, index - 1), at(tokens, index + 1)
-    if tokens[index].text != ".":
-        return False
     if before.has("number") and after.has("month"):
         return True
     return before.language == "en" and before.has(*_ABBREVIATED) and len(before.text) <= 5 and not after.has("want")
@@ -124,12 +128,11 @@ def _names(named: tuple[tuple[InstrumentId, str], ...]) -> Names:
 
 
 class _Lexer:
-    def __init__(self, text: str, folded: str, origins: list[int], scene: Scene | None) -> None:
+    def __init__(self, text: str, folded: str, origins: Sequence[int], scene: Scene | None) -> None:
         self._text, self._folded, self._origins, self._scene = text, folded, origins, scene
         self._words = vocabulary()
         instruments = scene.lab.instruments if scene else ()
         self._names = _names(tuple((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases)))
-        self._people = {held.username.casefold() for held in scene.held} - {scene.username.casefold()} if scene else ()
 
     def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:
         return Token(self._folded[start:end], self._origins[start], self._origins[end - 1] + 1, senses, language)
@@ -144,7 +147,7 @@ class _Lexer:
             first, last = atoms[index].start(), atoms[index + count - 1].end()
             if "unknown" in senses and texts[index].endswith("'s") and count == 1:
                 tokens += [*self.tokens(first, last - 2), self.token(last - 2, last, {"possessive": True})]
-            elif senses.keys() & {"instrument", "unknown"} and self._is_numbered(
+            elif ("instrument" in senses or "unknown" in senses) and self._is_numbered(
                 atoms[index + count - 1 : index + count + 2]
             ):
                 count += 2
@@ -161,8 +164,8 @@ class _Lexer:
         return tail is not None and atoms[-1].end() == tail.end()
 
     def _phrase(self, texts: tuple[str, ...], index: int) -> tuple[int, Senses, Language | None] | None:
-        head = texts[index]
-        longest = max(self._words.longest.get(head, 0), self._names.longest.get(head, 0))
+        pair = texts[index : index + 2]
+        longest = max(self._words.longest.get(pair, 1), self._names.longest.get(pair, 1))
         for count in range(min(longest, len(texts) - index), 0, -1):
             phrase = texts[index : index + count]
             if instruments := self._names.phrases.get(phrase):
@@ -198,7 +201,8 @@ class _Lexer:
     def _person(self, word: str) -> Senses | None:
         if self._scene and word in (name.casefold() for name in (self._scene.username, *self._scene.bots)):
             return {"filler": True}
-        return {"person": word} if word in self._people else None
+        known = self._scene and any(held.username.casefold() == word for held in self._scene.held)
+        return {"person": word} if known else None
 
     def _han(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         texts = tuple(atom[0] for atom in atoms[index : index + 12])
@@ -220,7 +224,7 @@ class _Lexer:
 
     def _symbol(self, atom: _Atom) -> Senses:
         text = atom[0]
-        numbers = [int(each[:9]) for each in re.findall("[0-9]+", text)]
+        numbers = [int(each[:9]) for each in _DIGITS.findall(text)]
         match atom.lastgroup:
             case "iso":
                 return {"iso": tuple(numbers)}
@@ -281,7 +285,7 @@ def _numeral(digits: list[int]) -> int | None:
 def _split_days(tokens: list[Token]) -> Iterator[Token]:
     """A word such as "tonight" is a day and a part of it."""
     for token in tokens:
-        if token.has("relative_day") and token.has("part"):
+        if "relative_day" in token.senses and "part" in token.senses:
             yield token.meaning({"relative_day": token["relative_day"]})
             yield token.meaning({"part": token["part"]})
         else:

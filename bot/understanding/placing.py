@@ -44,7 +44,8 @@ class Placer:
         """The readings that the opening hours, and then the time of day, leave standing."""
         readings = self._readings(day)
         for test in (self.is_open, self.is_ahead):
-            readings = [each for each in readings if test(each)] or readings
+            if len(readings) > 1:
+                readings = [each for each in readings if test(each)] or readings
         return readings
 
     def _readings(self, day: date) -> list[Placing]:

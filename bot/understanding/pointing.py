@@ -1,12 +1,11 @@
 """Finding the request that "it", "my Tuesday one" or "Sam's" points at."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
-from bot.understanding.details import Details, details_of
+from bot.understanding.details import Details
 from bot.understanding.intent import Ask, Pointer, Wish
 from bot.understanding.reading import Held, Say, Scene
-from bot.understanding.tokens import Token
 from bot.understanding.when import Clock, When
 from ledger.values import RequestId
 
@@ -27,11 +26,10 @@ def pointer_of(details: Details) -> Pointer:
     return Pointer(instruments=details.instruments, when=details.when, person=next(iter(details.people), None))
 
 
-def pointing(intent: str) -> Callable[[Sequence[Token], Scene], tuple[Wish, Details]]:
+def pointing(intent: str) -> Callable[[Details, Scene], tuple[Wish, Details]]:
     """A `gather` for an intent in whose messages every instrument, time and name describes a request."""
 
-    def gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-        details = details_of(tokens, scene)
+    def gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
         request = next(iter(details.requests), None)
         pointer = pointer_of(details)
         if request and details.when.moment:  # "Cancel R12 now".

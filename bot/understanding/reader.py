@@ -3,26 +3,29 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 
 from pydantic import JsonValue
 
 from bot.understanding.conversation import Draft, as_answer, chosen, continued, says_something, starts_afresh
 from bot.understanding.details import Details, details_of
 from bot.understanding.doubts import HARMLESS, Doubt, Kind, Terms, about_a_question, gravest
-from bot.understanding.intent import Ask, Intent, Outcome, Wish, gathered
+from bot.understanding.intent import Ask, Intent, Outcome, Wish, wish_of
 from bot.understanding.intents import INTENTS
 from bot.understanding.intents.reasons import awaits_a_reason, may_be_a_reason
-from bot.understanding.lexer import LONGEST, cut_purpose, language_of, lex
+from bot.understanding.lexer import LONGEST, cut_purpose, language_of, language_shown, lex
 from bot.understanding.purposes import PURPOSES
 from bot.understanding.reading import Confirmed, Memory, Offer, Reading, Say, Scene
 from bot.understanding.slots import Unsettled
-from bot.understanding.tokens import Token, at
+from bot.understanding.tokens import Rules, Token, at, kinds_in
 from ledger.tools import Action, Role
 from ledger.values import UserText
 
 _BY_NAME = {intent.name: intent for intent in INTENTS}
 _CUES = frozenset(kind for intent in INTENTS for kind in intent.cues)
 _WRITING_CUES = frozenset(kind for intent in INTENTS if intent.confirm for kind in intent.cues)
+_IDIOMS = Rules(PURPOSES, *(intent.idioms for intent in INTENTS if intent.idioms))
+_FREE_TEXTS = tuple(dict.fromkeys(intent.free_text for intent in INTENTS if intent.free_text))
 _AROUND_A_YES = ("please", "thanks", "break", "symbol", "particle", "pronoun", "the", "of", "booking", "want", "me")
 _MOST_TOKENS = 300
 _A_MOMENT = 15  # Minutes.
@@ -35,8 +38,10 @@ def read(text: str, scene: Scene) -> Reading:
     """What the message means. Any text gets a reading: whatever is not understood for certain becomes a question."""
     if order := _another_order(text, scene):
         return order
-    meaning, memory = _word_form(text, scene) or _Turn(text, scene).answer()
-    return Reading(language_of(text, scene), meaning, memory)
+    if formed := _word_form(text, scene):
+        return Reading(language_of(text, scene), *formed)
+    turn = _Turn(text, scene)
+    return Reading(turn.language, *turn.answer())
 
 
 def offer_of(action: Action) -> Offer:
@@ -77,22 +82,41 @@ def _word_form(text: str, scene: Scene) -> _Answer | None:
     if scene.overheard:
         return None
     bare = _without_bots(text, scene)
-    for intent in INTENTS:
-        if intent.form and intent.role in (None, scene.role) and (meaning := intent.form(bare, scene)):
+    for intent in _with_forms(scene.role):
+        if intent.form and (meaning := intent.form(bare, scene)):
             return meaning, Memory(request=scene.memory.request)
     return None
 
 
+@cache
+def _with_forms(role: Role) -> tuple[Intent, ...]:
+    return tuple(intent for intent in INTENTS if intent.form and intent.role in (None, role))
+
+
+@cache
+def _claimants(role: Role) -> tuple[Intent, ...]:
+    """The first of these that claims a message takes it."""
+    able = (intent for intent in INTENTS if intent.claims or intent.cues)
+    return tuple(sorted(able, key=lambda each: (each.rank < 0, each.role not in (None, role), -each.rank)))
+
+
 def _without_bots(text: str, scene: Scene) -> str:
-    addressed = "|".join(rf"[@＠]{re.escape(name)}(?![\w.-])" for name in scene.bots)
-    return re.sub(rf"(?i)^(?:[\s,:，：]|{addressed})+" if addressed else r"^\s+", "", text).strip()
+    return _address(scene.bots).sub("", text).strip()
+
+
+@lru_cache(maxsize=8)
+def _address(bots: tuple[str, ...]) -> re.Pattern[str]:
+    addressed = "|".join(rf"[@＠]{re.escape(name)}(?![\w.-])" for name in bots)
+    return re.compile(rf"(?i)\A(?:[\s,:，：]|{addressed})+" if addressed else r"\A\s+")
 
 
 class _Turn:
     def __init__(self, text: str, scene: Scene) -> None:
         self.scene = scene
         self.text, self.note = cut_purpose(text) if scene.role != Role.DESK else (text, None)
-        self.tokens = _without_address(lex(self.text, scene))
+        words = lex(self.text, scene)
+        self.language = language_of(text, scene) if scene.role is Role.DESK else language_shown(words, scene)
+        self.tokens = _without_address(words)
         self.too_long = len(self.text) > LONGEST
         self._cut_free_text()
         self.too_long |= len(self.tokens) > _MOST_TOKENS
@@ -104,11 +128,9 @@ class _Turn:
     def answer(self) -> _Answer:
         if self.too_long:
             return self._aside(Say("ask.too_long"))
-        for idioms in filter(None, (PURPOSES, *(each.idioms for each in INTENTS))):
-            self.tokens = idioms.apply(self.tokens, self.scene)
+        self.tokens = _IDIOMS.apply(self.tokens, self.scene)
         details = details_of(self.tokens, self.scene)
-        claiming = [intent for intent in INTENTS if _claims(intent, details, self.scene)]
-        intent = max(claiming, key=lambda each: (each.rank >= 0, self._is_ours(each), each.rank), default=None)
+        intent = _claimant(details, self.scene)
         meaning, memory = self._yes_or_no() or self._continuation(intent, details) or self._fresh(intent, details)
         unanswered = isinstance(meaning, Say) and memory.draft == self.scene.memory.draft
         if self.draft and unanswered and not (intent and intent.role is None):
@@ -130,8 +152,8 @@ class _Turn:
         return UserText(self.text[doubt.start : doubt.end][:_QUOTED_BACK])
 
     def _cut_free_text(self) -> None:
-        for intent in INTENTS:
-            if intent.free_text and (index := intent.free_text(self.tokens)) is not None:
+        for begins in _FREE_TEXTS:
+            if (index := begins(self.tokens)) is not None:
                 rest = self.text[self.tokens[index].start :].strip() if index < len(self.tokens) else ""
                 self.tokens, self.note, self.too_long = self.tokens[:index], UserText(rest) if rest else None, False
                 return
@@ -145,7 +167,7 @@ class _Turn:
             return None
         cues = offered.cues if offered else ()
         ordered = any(token.has(*cues) and not token.has(*HARMLESS) for token in self.tokens)
-        kinds = {kind for token in self.tokens for kind in token.senses}
+        kinds = kinds_in(self.tokens)
         if (
             offer
             and (ordered or "yes" in kinds)
@@ -215,7 +237,9 @@ class _Turn:
         if not self._is_ours(intent):
             key = "for_desk" if intent.role == Role.DESK else "for_proposer"
             return self._aside(Say(key, outcome="refused", code="wrong_agent"))
-        wish, details = gathered(intent, self.tokens, self.scene)
+        wish, details = (
+            intent.gather(details, self.scene) if intent.gather else (wish_of(intent.name, details), details)
+        )
         if intent.quotes and intent.quotes(self.tokens):
             wish = wish.but(note=UserText(_without_bots(self.text, self.scene)))
         return self._weighed(
@@ -246,7 +270,7 @@ class _Turn:
         return doubt
 
     def _weighed(self, intent: Intent, wish: Wish, doubt: Doubt | None) -> _Answer:
-        wish = wish.but(note=self.note or wish.note)
+        wish = wish.but(note=self.note) if self.note else wish
         if doubt is None:
             return self._act(intent, wish)
         word = self._quoted(doubt)
@@ -293,8 +317,11 @@ class _Turn:
         return outcome, Memory(request=request if waiting else None, viewed=viewed)
 
 
-def _claims(intent: Intent, details: Details, scene: Scene) -> bool:
-    return intent.claims(details, scene) if intent.claims else details.has(*intent.cues)
+def _claimant(details: Details, scene: Scene) -> Intent | None:
+    for intent in _claimants(scene.role):
+        if intent.claims(details, scene) if intent.claims else details.has(*intent.cues):
+            return intent
+    return None
 
 
 def _without_leading_no(tokens: list[Token]) -> list[Token]:

@@ -11,7 +11,7 @@ from ledger.lab import Language
 Senses = Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # Never changed, but a frozen one takes four times as long to make.
 class Token:
     """A stretch of the message, with every kind of thing it could be and its value as each."""
 
@@ -38,12 +38,24 @@ def at(tokens: Sequence[Token], index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else NOTHING
 
 
+def kinds_in(tokens: Iterable[Token]) -> set[str]:
+    return {kind for token in tokens for kind in token.senses}
+
+
+def has_any(tokens: Iterable[Token], *kinds: str) -> bool:
+    for token in tokens:  # noqa: SIM110 (a generator takes three times as long)
+        if not token.senses.keys().isdisjoint(kinds):
+            return True
+    return False
+
+
 def values(tokens: Iterable[Token], kind: str) -> list[Any]:
     """The distinct values of that kind, in order."""
-    return list(dict.fromkeys(token[kind] for token in tokens if kind in token.senses))
+    found = [token.senses[kind] for token in tokens if kind in token.senses]
+    return list(dict.fromkeys(found)) if len(found) > 1 else found
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Match:
     """A run of tokens that fits a rule's pattern. `match["x"]` is the token named x, or NOTHING if it was left out."""
 
@@ -66,7 +78,7 @@ class Match:
         return at(self.tokens, self.stop + distance - 1)
 
     def elsewhere(self, *kinds: str) -> bool:
-        return any(token.has(*kinds) for token in (*self.tokens[: self.first], *self.tokens[self.stop :]))
+        return has_any((*self.tokens[: self.first], *self.tokens[self.stop :]), *kinds)
 
     @property
     def today(self) -> date:
@@ -76,18 +88,55 @@ class Match:
 @dataclass(frozen=True, slots=True)
 class _Step:
     name: str
-    kinds: tuple[tuple[str, str], ...]
+    kinds: frozenset[str]
+    valued: tuple[tuple[str, str], ...]  # Kinds that fit only with that value.
     optional: bool
 
-    def fits(self, token: Token) -> bool:
-        senses = token.senses
-        for kind, value in self.kinds:  # noqa: SIM110 (a generator takes twice as long, some thousand times a message)
-            if kind in senses and (not value or str(senses[kind]) == value):
-                return True
-        return False
+    @classmethod
+    def of(cls, written: str) -> "_Step":
+        name, _, kinds = written.rstrip("?").rpartition("=")
+        pairs = [kind.partition(":")[::2] for kind in kinds.split("|")]
+        plain = frozenset(kind for kind, value in pairs if not value)
+        return cls(name, plain, tuple(pair for pair in pairs if pair[1]), written.endswith("?"))
+
+    @property
+    def every_kind(self) -> frozenset[str]:
+        return self.kinds.union(kind for kind, _ in self.valued)
+
+    def has_the_value(self, token: Token) -> bool:
+        return any(kind in token.senses and str(token[kind]) == value for kind, value in self.valued)
 
 
 Build = Callable[[Match], Senses | None]
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    steps: tuple[_Step, ...]
+    build: Build
+    opening: frozenset[str]  # The kinds with which a run may begin.
+    needed: tuple[frozenset[str], ...]  # Those of each step that cannot be left out.
+
+    @classmethod
+    def of(cls, pattern: str, build: Build) -> "_Rule":
+        steps = tuple(map(_Step.of, pattern.split()))
+        first = next(index for index, step in enumerate(steps) if not step.optional)
+        opening = frozenset(kind for step in steps[: first + 1] for kind in step.every_kind)
+        return cls(steps, build, opening, tuple(step.every_kind for step in steps if not step.optional))
+
+    def rewrite(self, row: list[Token], scene: Scene) -> list[str]:
+        """Changes the row in place, and returns the kinds of the tokens that it made."""
+        made: list[str] = []
+        for index, token in enumerate(row):
+            if self.opening.isdisjoint(token.senses):
+                continue
+            for named, stop in _fits(self.steps, row, index):
+                if (senses := self.build(Match(named, row, index, stop, scene))) is not None:
+                    text = " ".join([each.text for each in row[index:stop]])
+                    row[index:stop] = [Token(text, token.start, row[stop - 1].end, senses)]
+                    made += senses
+                    break
+        return made
 
 
 class Rules:
@@ -98,51 +147,59 @@ class Rules:
     one token that replaces the run, or None to leave it as it is.
     """
 
-    def __init__(self) -> None:
-        self._rules: list[tuple[tuple[_Step, ...], list[set[str]], Build]] = []
+    def __init__(self, *first: "Rules") -> None:
+        """It begins with the rules that those others have by now."""
+        self._rules: list[_Rule] = []
+        # Few rules concern any one message. For each kind, these have a bit set for every rule whose first, and
+        # whose last, needed step takes it.
+        self._firsts: dict[str, int] = {}
+        self._lasts: dict[str, int] = {}
+        for rules in first:
+            for rule in rules._rules:
+                self._add(rule)
 
     def rule(self, *patterns: str) -> Callable[[Build], Build]:
         def declare(build: Build) -> Build:
             for pattern in patterns:
-                steps = tuple(map(_step, pattern.split()))
-                needed = [{kind for kind, _ in step.kinds} for step in steps if not step.optional]
-                self._rules.append((steps, needed, build))
+                self._add(_Rule.of(pattern, build))
             return build
 
         return declare
 
     def apply(self, tokens: Sequence[Token], scene: Scene) -> list[Token]:
         row = list(tokens)
-        present = {kind for token in row for kind in token.senses}
-        for steps, needed, build in self._rules:
-            if any(map(present.isdisjoint, needed)):
-                continue
-            index = 0
-            while index < len(row):
-                for named, stop in _fits(steps, row, index):
-                    if (senses := build(Match(named, row, index, stop, scene))) is not None:
-                        text = " ".join(token.text for token in row[index:stop])
-                        row[index:stop] = [Token(text, row[index].start, row[stop - 1].end, senses)]
-                        present.update(senses)
-                        break
-                index += 1
-        return row
+        present: set[str] = set()
+        new: Iterable[str] = kinds_in(row)
+        firsts = lasts = passed = 0
+        while True:
+            for kind in new:
+                present.add(kind)
+                firsts |= self._firsts.get(kind, 0)
+                lasts |= self._lasts.get(kind, 0)
+            if not (ahead := (firsts & lasts) >> passed):
+                return row
+            passed += (ahead & -ahead).bit_length()  # Up to and including the lowest bit.
+            rule = self._rules[passed - 1]
+            new = () if any(map(present.isdisjoint, rule.needed)) else rule.rewrite(row, scene)
+
+    def _add(self, rule: _Rule) -> None:
+        for bits, kinds in ((self._firsts, rule.needed[0]), (self._lasts, rule.needed[-1])):
+            for kind in kinds:
+                bits[kind] = bits.get(kind, 0) | 1 << len(self._rules)
+        self._rules.append(rule)
 
 
-def _step(written: str) -> _Step:
-    name, _, kinds = written.rstrip("?").rpartition("=")
-    pairs = (kind.partition(":") for kind in kinds.split("|"))
-    return _Step(name, tuple((kind, value) for kind, _, value in pairs), written.endswith("?"))
-
-
-def _fits(steps: tuple[_Step, ...], row: list[Token], index: int) -> Iterable[tuple[dict[str, Token], int]]:
+def _fits(steps: tuple[_Step, ...], row: list[Token], index: int) -> list[tuple[dict[str, Token], int]]:
     """Every way in which the steps fit from that index on, those that take an optional step first."""
-    if not steps:
-        yield {}, index
-        return
-    step = steps[0]
-    if index < len(row) and step.fits(row[index]):
-        for named, stop in _fits(steps[1:], row, index + 1):
-            yield {step.name: row[index], **named}, stop
-    if step.optional:
-        yield from _fits(steps[1:], row, index)
+    ways: list[tuple[dict[str, Token], int]] = [({}, index)]
+    for step in steps:
+        so_far, ways = ways, []
+        for named, stop in so_far:
+            token = row[stop] if stop < len(row) else NOTHING
+            if not step.kinds.isdisjoint(token.senses) or (step.valued and step.has_the_value(token)):
+                ways.append(({**named, step.name: token}, stop + 1))
+            if step.optional:
+                ways.append((named, stop))
+        if not ways:
+            break
+    return ways

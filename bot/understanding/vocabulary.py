@@ -43,13 +43,13 @@ class Entry:
 @dataclass(slots=True)
 class Vocabulary:
     phrases: dict[Phrase, Entry] = field(default_factory=dict)
-    longest: dict[str, int] = field(default_factory=dict)  # By first atom.
+    longest: dict[Phrase, int] = field(default_factory=dict)  # By their first two atoms.
     variants: dict[str, str] = field(default_factory=dict)  # Characters that stand for others.
     endings: tuple[str, ...] = ()  # A word that ends so names a piece of work, never a person or a time.
 
     def add(self, phrase: Phrase, language: Language, kind: str, value: Any) -> None:
         self.phrases.setdefault(phrase, Entry(language)).senses[kind] = value
-        self.longest[phrase[0]] = max(len(phrase), self.longest.get(phrase[0], 0))
+        self.longest[phrase[:2]] = max(len(phrase), self.longest.get(phrase[:2], 0))
 
     def of_kind(self, *kinds: str) -> list[Phrase]:
         return [phrase for phrase, entry in self.phrases.items() if not entry.senses.keys().isdisjoint(kinds)]

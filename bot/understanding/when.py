@@ -99,6 +99,10 @@ class When(Record):
     def has_time(self) -> bool:
         return bool(self.start or self.end or self.moment or self.part or self.whole or self.soonest or self.loose)
 
+    @property
+    def said(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value}
+
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
@@ -159,4 +163,4 @@ class When(Record):
             old = old.but(end=None, end_day=None)
         elif new.part and old.start and not old.start.readings(new.part):
             old = old.but(start=None, end=None)
-        return old.but(**{name: value for name, value in new if value is not None and value not in (False, ())})
+        return old.but(**new.said)

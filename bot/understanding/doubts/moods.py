@@ -3,26 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, takewhile
 
-from bot.understanding.doubts.terms import HARMLESS, Doubt, Kind, Terms, has_any
-from bot.understanding.tokens import NOTHING, Token, at
+from bot.understanding.doubts.terms import HARMLESS, Doubt, Kind, Terms
+from bot.understanding.tokens import NOTHING, Token, at, has_any
 
 # These cues name a state as well as the wish for it.
 _STATES = ("reminders_off", "reminders_on", "waitlist", "leave_wait")
 
 
 def not_an_order(tokens: Sequence[Token], terms: Terms) -> Iterator[Doubt]:
-    moods = (
-        _muses,
-        _only_intends,
-        _only_allows,
-        _asks_what_will_be,
-        _asks_if_it_must,
-        _tells_of_a_move,
-        _tells_a_state,
-    )
     for index, token in enumerate(tokens):
-        if any(mood(tokens, index, terms) for mood in moods):
-            yield Doubt(Kind.UNSURE, token.start, token.end)
+        for kind in token.senses:
+            if kind in _MOODS and _MOODS[kind](tokens, index, terms):
+                yield Doubt(Kind.UNSURE, token.start, token.end)
 
 
 def _orders(token: Token, terms: Terms) -> bool:
@@ -41,7 +33,7 @@ def _muses(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """ "I could cancel R12" and "I may use it"; but "any chance I could book it" asks."""
     token = tokens[index]
     opens = token.language == "en" and (index == 0 or tokens[index - 1].has("break"))
-    if not token.has("modal") or not (opens or _has_a_subject(tokens, index)):
+    if not (opens or _has_a_subject(tokens, index)):
         return False
     if token.has("doubtful_modal") and not opens:
         return True
@@ -55,34 +47,34 @@ def _muses(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
 def _only_intends(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """ "I plan to cancel R12" is not yet "cancel it". A plan to use an instrument does ask for it."""
     verb = _next(tokens, index, "to", "bidding", "request", "filler")
-    return tokens[index].has("intending") and not terms.chatty and _orders(verb, terms)
+    return not terms.chatty and _orders(verb, terms)
 
 
 def _only_allows(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """R12可以取消 says that it could be; 可以帮我取消R12 asks for that."""
     verb = _next(tokens, index, "bidding", "request", "particle")
     asks = has_any(tokens, "please", "question", "for_me", "you")
-    return tokens[index].has("allowing") and not (terms.chatty or asks) and _orders(verb, terms)
+    return not (terms.chatty or asks) and _orders(verb, terms)
 
 
 def _asks_what_will_be(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """ "Will R12 move?", R12会改到周三吗."""
     token = tokens[index]
     subject = at(tokens, index + 1 if token.language == "en" else index - 1)
-    foretells = token.has("foretelling") and subject.has("request", "instrument", "the", "my", "pronoun")
+    foretells = subject.has("request", "instrument", "the", "my", "pronoun")
     return foretells and not terms.chatty and not has_any(tokens[:index], "me", "you")
 
 
 def _tells_of_a_move(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """R12改到周三了 says that it has moved; 把R12改到周三 asks for that."""
-    moved = tokens[index].has("completed") and has_any(tokens[:index], "move", "longer", "shorter", "revise")
+    moved = has_any(tokens[:index], "move", "longer", "shorter", "revise")
     return moved and not terms.chatty and not has_any(tokens, "bidding", "please", "for_me", "want")
 
 
 def _asks_if_it_must(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """ "Need to move R12?", 要预约吗."""
     verb = _next(tokens, index, "to")
-    if not (tokens[index].has("must") and (_orders(verb, terms) or verb.has("book"))):
+    if not (_orders(verb, terms) or verb.has("book")):
         return False
     end = next((token for token in tokens[index:] if token.has("break", "question")), NOTHING)
     return end.has("question") and not has_any(tokens[index:], "will", "please")
@@ -91,4 +83,16 @@ def _asks_if_it_must(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
 def _tells_a_state(tokens: Sequence[Token], index: int, terms: Terms) -> bool:
     """ "I got no reminders", "I'm on the waitlist"."""
     state = _next(tokens, index, "on", "the")
-    return tokens[index].has("stative") and _has_a_subject(tokens, index) and state.has(*_STATES)
+    return _has_a_subject(tokens, index) and state.has(*_STATES)
+
+
+# Each by the kind of word that may show it.
+_MOODS = {
+    "modal": _muses,
+    "intending": _only_intends,
+    "allowing": _only_allows,
+    "foretelling": _asks_what_will_be,
+    "must": _asks_if_it_must,
+    "completed": _tells_of_a_move,
+    "stative": _tells_a_state,
+}

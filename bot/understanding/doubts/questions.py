@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bot.understanding.details import FACTS
-from bot.understanding.doubts.terms import HARMLESS, OF_TIME, READ, Doubt, Kind, Terms, clauses_of, has_any
-from bot.understanding.tokens import Token
+from bot.understanding.doubts.terms import HARMLESS, OF_TIME, READ, Doubt, Kind, Terms, clauses_of
+from bot.understanding.tokens import Token, has_any
 
 
 def about_a_question(tokens: Sequence[Token], terms: Terms) -> Doubt | None:

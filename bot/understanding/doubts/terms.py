@@ -52,18 +52,18 @@ OF_TIME = (
 )
 
 
-def has_any(tokens: Sequence[Token], *kinds: str) -> bool:
-    return any(token.has(*kinds) for token in tokens)
-
-
 def clauses_of(tokens: Sequence[Token], *joints: str) -> Iterator[list[Token]]:
     clause: list[Token] = []
     for index, token in enumerate(tokens):
-        before, after = at(tokens, index - 1), at(tokens, index + 1)
-        pause = token.has("symbol", "dash") and (before.end < token.start or token.end < after.start)
-        if token.has("break", "conjunction", *joints) or pause or (token.has("and") and after.has("me", "my")):
+        if token.has("break", "conjunction", *joints) or (token.has("symbol", "dash", "and") and _parts(tokens, index)):
             yield clause
             clause = []
         else:
             clause.append(token)
     yield clause
+
+
+def _parts(tokens: Sequence[Token], index: int) -> bool:
+    before, token, after = at(tokens, index - 1), tokens[index], at(tokens, index + 1)
+    pause = token.has("symbol", "dash") and (before.end < token.start or token.end < after.start)
+    return pause or (token.has("and") and after.has("me", "my"))

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from bot.understanding.details import FACTS
 from bot.understanding.doubts.moods import not_an_order
-from bot.understanding.doubts.terms import HARMLESS, OF_TIME, READ, WORK, Doubt, Kind, Terms, clauses_of, has_any
-from bot.understanding.tokens import Token, at
+from bot.understanding.doubts.terms import HARMLESS, OF_TIME, READ, WORK, Doubt, Kind, Terms, clauses_of
+from bot.understanding.tokens import Token, at, has_any
 from bot.understanding.vocabulary import vocabulary
 
 _TELLING = ("statement", "past_tense", "remark", "aloud", "query")
@@ -34,6 +34,10 @@ def gravest(tokens: Sequence[Token], terms: Terms) -> Doubt | None:
     return min(doubts, key=lambda doubt: doubt.kind, default=None)
 
 
+def _orders(tokens: Sequence[Token], terms: Terms) -> bool:
+    return any(token.has(*terms.own) and not token.has(*HARMLESS) for token in tokens)
+
+
 def _end_of_word(clause: Sequence[Token], index: int) -> int:
     """Unknown characters come one to a token, but are quoted back as one word."""
     while at(clause, index + 1).has("unknown") and clause[index + 1].start == clause[index].end:
@@ -45,16 +49,27 @@ class _Message:
     def __init__(self, tokens: Sequence[Token], terms: Terms) -> None:
         self.tokens, self.terms = tokens, terms
         self.clauses = [_Clause(clause, self) for clause in clauses_of(tokens) if clause]
-        self.ordered = any(token.has(*terms.own) and not token.has(*HARMLESS) for token in tokens)
-        self.first_person = any(
-            each.core and any(map(_is_the_sender, each.tokens)) and has_any(each.tokens, "want", *terms.own)
+
+    @cached_property
+    def ordered(self) -> bool:
+        return _orders(self.tokens, self.terms)
+
+    @cached_property
+    def first_person(self) -> bool:
+        return any(
+            each.core and any(map(_is_the_sender, each.tokens)) and has_any(each.tokens, "want", *self.terms.own)
             for each in self.clauses
         )
-        self.insists = terms.chatty and (self.ordered or self.first_person)
-        self.names_instrument = has_any(tokens, "instrument")
-        # Without a day a booking is for today, so any word that is skipped might have been the day.
-        now = any(token.has("time") and token["time"].moment for token in tokens)
-        self.may_skip = now or not terms.chatty or has_any(tokens, "day", "start_day", "today", "soonest")
+
+    @property
+    def insists(self) -> bool:
+        return self.terms.chatty and (self.ordered or self.first_person)
+
+    @cached_property
+    def may_skip(self) -> bool:
+        """Without a day a booking is for today, so any word that is skipped might have been the day."""
+        now = any(token.has("time") and token["time"].moment for token in self.tokens)
+        return now or not self.terms.chatty or has_any(self.tokens, "day", "start_day", "today", "soonest")
 
 
 class _Clause:
@@ -64,8 +79,7 @@ class _Clause:
     @cached_property
     def core(self) -> bool:
         """Whether the request itself is made here."""
-        ordered = any(token.has(*self.terms.own) and not token.has(*HARMLESS) for token in self.tokens)
-        return ordered or has_any(self.tokens, *FACTS)
+        return has_any(self.tokens, *FACTS) or _orders(self.tokens, self.terms)
 
     def judge(self, index: int) -> Kind | None:
         token = self.tokens[index]
@@ -185,7 +199,7 @@ class _Clause:
 
     def _unknown(self, index: int) -> Kind | None:
         token = self.tokens[index]
-        if token.has("near_miss") and not self.message.names_instrument:
+        if token.has("near_miss") and not has_any(self.message.tokens, "instrument"):
             return None  # It gets a question of its own.
         if self._is_salutation():
             return None

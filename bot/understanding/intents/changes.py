@@ -121,9 +121,9 @@ def _says_done(clause: Sequence[Token]) -> bool:
 
 
 def _is_done(details: Details, scene: Scene) -> bool:
-    if details.when != When(moment=details.when.moment) or details.has("book", "cancel", "retraction", "length"):
+    if not details.has("done", "wind_up") or details.has("book", "cancel", "retraction", "length"):
         return False
-    if details.when.moment and details.when.moment > scene.now:
+    if details.when != When(moment=details.when.moment) or (details.when.moment or scene.now) > scene.now:
         return False
     if details.has("question") and not details.has("wind_up"):
         return False
@@ -133,8 +133,8 @@ def _is_done(details: Details, scene: Scene) -> bool:
     return any(map(_says_done, clauses_of(details.tokens)))
 
 
-def _gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    wish, details = pointing("done")(tokens, scene)
+def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    wish, details = pointing("done")(details, scene)
     others = (token for clause in clauses_of(details.tokens) if not _says_done(clause) for token in clause)
     frees = (
         ("free", "pronoun", "instrument", "statement", "time", "the", "all", "particle") if details.has("free") else ()

@@ -9,7 +9,7 @@ from bot.understanding.intents.reasons import reason_given, second_thought
 from bot.understanding.intents.sentences import Sentence, folded, phrase
 from bot.understanding.pointing import one_request, pointing
 from bot.understanding.reading import Say, Scene
-from bot.understanding.tokens import Match, Rules, Senses, Token, at
+from bot.understanding.tokens import Match, Rules, Senses, Token, at, has_any
 from ledger.features.desk import DeclineRequest, GetRequest, PolicyCheck, Queue, RequestCommit
 from ledger.tools import Action, Role
 from ledger.values import RequestId
@@ -34,6 +34,8 @@ def _on_one(action: Callable[[RequestId, Wish], Action]) -> Callable[[Wish, Scen
 
 def _reason_begins(tokens: Sequence[Token]) -> int | None:
     """After "decline" and the request's id; without an id, after "because" or the end of the clause."""
+    if not has_any(tokens, "decline"):
+        return None
     declining = named = False
     for index, token in enumerate(tokens):
         if declining and token.has("because", "break") and not token.has("question"):

@@ -8,7 +8,7 @@ from bot.understanding.details import Details, details_of
 from bot.understanding.doubts import clauses_of
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.understanding.reading import Say, Scene
-from bot.understanding.tokens import Match, Rules, Senses, Token, at, values
+from bot.understanding.tokens import Match, Rules, Senses, Token, at, has_any, values
 from ledger.features.faults import CloseFault, ListFaults, ReportFault
 from ledger.tools import Action, Role
 from ledger.values import UserText
@@ -40,6 +40,8 @@ def _does_not_work(m: Match) -> Senses | None:
 
 def _heading_ends(tokens: Sequence[Token]) -> int | None:
     """The index after the colon of `fault INS-01: ...`."""
+    if not has_any(tokens, "fault"):
+        return None
     colon = next((index for index, token in enumerate(tokens) if token.text == ":"), None)
     return colon + 1 if colon is not None and _is_heading(tokens[:colon]) else None
 
@@ -53,6 +55,8 @@ def _is_heading(tokens: Sequence[Token]) -> bool:
 
 def _said(details: Details, scene: Scene) -> _Said | None:
     """What a message says of an instrument's trouble, if that is what it is about."""
+    if not details.has("fault", "functions", "mended", *_TROUBLE):
+        return None
     if _is_heading(details.tokens):
         return _Said.REPORT
     tokens = _SYMPTOMS.apply(details.tokens, scene)
@@ -141,11 +145,10 @@ def _lists(details: Details, scene: Scene) -> bool:
     return _said(details, scene) is _Said.QUESTION
 
 
-def _gather_report(name: str, tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _gather_report(name: str, details: Details, scene: Scene) -> tuple[Wish, Details]:
     """A description may hold any word at all, so none is left to be judged."""
-    details = details_of(tokens, scene)
     said, wish = _said(details, scene), wish_of(name, details)
-    word = next((token for token in _SYMPTOMS.apply(tokens, scene) if token.has(*_TROUBLE, "fault")), None)
+    word = next((token for token in _SYMPTOMS.apply(details.words, scene) if token.has(*_TROUBLE, "fault")), None)
     doubt = UserText(word.text) if word and said is _Said.PERHAPS else None
     return wish.but(doubt=doubt, manner="none" if said is _Said.NOT_NOW else None), details_of([], scene)
 
@@ -184,9 +187,8 @@ def _closes(details: Details, scene: Scene) -> bool:
     return mended and named and not other_business and not _asks(details.tokens, details.tokens)
 
 
-def _gather_close(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    details = details_of(tokens, scene)
-    ids = _fault_ids(tokens)
+def _gather_close(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    ids = _fault_ids(details.words)
     wish = wish_of("close_fault", details).but(more={"fault": next(iter(ids), None)})
     later = next((token for token in details.tokens if token.has("day", "time", "will", "future")), None)
     if later and not (details.has("close_fault") and later.has("will")):
@@ -234,7 +236,7 @@ def _for_each_agent(role: Role) -> tuple[Intent, Intent]:
         rank=5,
         free_text=_heading_ends,
         quotes=lambda tokens: not _is_heading(tokens),
-        gather=lambda tokens, scene: _gather_report(name, tokens, scene),
+        gather=lambda details, scene: _gather_report(name, details, scene),
         act=_report,
         confirm=_confirm_report,
         actions=(ReportFault,),
@@ -246,7 +248,7 @@ def _for_each_agent(role: Role) -> tuple[Intent, Intent]:
         cues=("faults",),
         claims=_lists,
         rank=5,
-        gather=lambda tokens, scene: (Wish(intent=f"faults_{role.value}"), details_of([], scene)),
+        gather=lambda details, scene: (Wish(intent=f"faults_{role.value}"), details_of([], scene)),
         act=lambda wish, scene: ListFaults(),
     )
     return report, listing

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -154,13 +155,21 @@ _BEGUN = {
 }
 
 
-def _match(pattern: str, text: str) -> re.Match[str] | None:
-    return re.fullmatch(rf"(?:{pattern.replace(' ', _GAP)})[.。?？]?", text, re.IGNORECASE | re.DOTALL)
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{pattern.replace(' ', _GAP)})[.。?？]?", re.IGNORECASE | re.DOTALL)
+
+
+@cache
+def _any_form() -> re.Pattern[str]:
+    """One test in place of some forty, which nearly every message fails."""
+    patterns = "|".join(pattern for table in (_FORMS, _BEGUN) for forms in table.values() for pattern in forms)
+    return _compiled(re.sub(r"\?P<\w+>", "?:", patterns))
 
 
 def _read(text: str, scene: Scene, role: Role) -> Action | Say | None:
     for pattern, make in _FORMS[role].items():
-        if not (found := _match(pattern, text)):
+        if not (found := _compiled(pattern).fullmatch(text)):
             continue
         said = {field: value for field, value in found.groupdict().items() if value is not None}
         said |= {field: said[field].upper() for field in said.keys() & {"topic", "objection", "result", "entry"}}
@@ -174,7 +183,7 @@ def _read(text: str, scene: Scene, role: Role) -> Action | Say | None:
             if "max_length" in limits:
                 return Say("hub.too_long", {"limit": limits["max_length"]}, "refused", "text_too_long")
             return Say("hub.out_of_range", outcome="refused", code="bad_number")
-    begun = next((tool for pattern, tool in _BEGUN[role].items() if _match(pattern, text)), None)
+    begun = next((tool for pattern, tool in _BEGUN[role].items() if _compiled(pattern).fullmatch(text)), None)
     return Say(f"hub.usage.{begun}") if begun else None
 
 
@@ -203,11 +212,12 @@ def _books_here(scene: Scene) -> bool:
 
 
 def _form(text: str, scene: Scene) -> Action | Say | None:
-    if meaning := _read(text, scene, scene.role):
-        return meaning
     at_desk = scene.role is Role.DESK
-    if isinstance(_read(text, scene, Role.PROPOSER if at_desk else Role.DESK), Action):
-        return Say("hub.for_channel" if at_desk else "hub.for_desk", outcome="refused", code="wrong_agent")
+    if _any_form().fullmatch(text):
+        if meaning := _read(text, scene, scene.role):
+            return meaning
+        if isinstance(_read(text, scene, Role.PROPOSER if at_desk else Role.DESK), Action):
+            return Say("hub.for_channel" if at_desk else "hub.for_desk", outcome="refused", code="wrong_agent")
     if at_desk or _books_here(scene):
         return None
     # A project's people need not be the lab's, so its instruments are not even offered to them as choices.

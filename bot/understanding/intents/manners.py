@@ -8,7 +8,9 @@ from bot.understanding.reading import Say, Scene
 def _wants_help(details: Details, scene: Scene) -> bool:
     if details.has("how_to"):
         return True
-    bare = all(token.has("greeting", "break", "symbol", "please") for token in details.tokens)
+    bare = not details.has(*FACTS) and all(
+        token.has("greeting", "break", "symbol", "please") for token in details.tokens
+    )
     return (details.has("help") and not details.has(*FACTS)) or (bare and not details.has("quoted"))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from bot.understanding.conversation import Draft
 from bot.understanding.intent import Ask, Intent, Outcome, Wish
@@ -56,15 +57,14 @@ def order(
 
     def point_to_the_desk(text: str, scene: Scene) -> Say | None:
         whole = _is_cued(cue, text) and isinstance(read(Sentence(text, scene), Wish(intent=name)), Wish)
-        return Say("for_desk", outcome="refused", code="wrong_agent") if whole and not members_too else None
+        return Say("for_desk", outcome="refused", code="wrong_agent") if whole else None
 
     def confirm(action: Action, scene: Scene) -> Say:
         return Say("ask.confirm_order")
 
-    return (
-        Intent(name=name, role=Role.DESK, cues=(), act=act, form=form, confirm=confirm, actions=actions),
-        Intent(name=f"{name}_elsewhere", role=Role.PROPOSER, cues=(), act=act, form=point_to_the_desk),
-    )
+    at_desk = Intent(name=name, role=Role.DESK, cues=(), act=act, form=form, confirm=confirm, actions=actions)
+    elsewhere = Intent(name=f"{name}_elsewhere", role=Role.PROPOSER, cues=(), act=act, form=point_to_the_desk)
+    return (at_desk,) if members_too else (at_desk, elsewhere)
 
 
 def listing(name: str, pattern: str, action: Action) -> Intent:
@@ -90,9 +90,14 @@ def person_named(sentence: Sentence, draft: Draft) -> Wish | None:
 
 
 def _is_cued(cue: str, text: str) -> bool:
-    head = phrase(BECAUSE).split(folded(text), maxsplit=1)[0]
+    head = _before_the_reason(text)
     found = phrase(cue).search(head)
     return found is not None and not phrase(f"{_ANOTHER_ORDER}|{_ASKS_HOW}").search(head[: found.end()])
+
+
+@lru_cache(maxsize=1)  # Every order asks for it.
+def _before_the_reason(text: str) -> str:
+    return phrase(BECAUSE).split(folded(text), maxsplit=1)[0]
 
 
 def _settled(wish: Wish, act: Callable[[Wish, Scene], Outcome], scene: Scene) -> Action | Say:

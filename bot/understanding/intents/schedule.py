@@ -1,13 +1,11 @@
 """Questions about the lab: its instruments, its hours, and what is free."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
-from bot.understanding.details import Details, details_of
+from bot.understanding.details import Details
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.understanding.reading import Scene
 from bot.understanding.slots import period_to_show
-from bot.understanding.tokens import Token
 from ledger.features.schedule import CheckAvailability, LabState, ListInstruments
 from ledger.tools import Role
 
@@ -27,9 +25,8 @@ def _asks_what_is_free(details: Details, scene: Scene) -> bool:
     return details.has("taken", "query") and details.has("taken", "booking") and details.has("query", "question")
 
 
-def _gather_availability(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _gather_availability(details: Details, scene: Scene) -> tuple[Wish, Details]:
     """ "Free SEM tomorrow", in a lab with no SEM, is not about every instrument."""
-    details = details_of(tokens, scene)
     stranger = not details.instruments and any(
         word.has("unknown") and not word.has("plain") and word.text.isascii() and before.has("free", "the")
         for before, word in pairwise(details.tokens)
@@ -52,9 +49,10 @@ def _asks_for_instruments(details: Details, scene: Scene) -> bool:
 
 
 def _asks_about_the_lab(details: Details, scene: Scene) -> bool:
-    plain = [token for token in details.tokens if token.has("state") and not token.has("unit")]
-    if not plain:
-        return details.has("state") and not details.instruments and not details.when.has_time
+    if not details.has("state"):
+        return False
+    if all(token.has("unit") for token in details.tokens if token.has("state")):
+        return not details.instruments and not details.when.has_time
     return not (details.instruments and details.when.has_time) and not details.people
 
 

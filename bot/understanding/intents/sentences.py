@@ -23,6 +23,7 @@ BECAUSE = r"(?:(?<![0-9]):|:(?![0-9]{2})|because of|because|due to|reason :?|因
 
 _POLITE = r"^(?:(?:hi|hello|hey|ok|okay|你好)[,!]? )?(?:(?:can|could|would|will) you|能不能|能否|可以帮我|能帮我)"
 _FILLER = "please|pls|thanks|thank you|hi|hello|hey|ok|okay|the|and|请|麻烦|谢谢|帮我|一下|吧|了|的|把|将"
+_EDGE = "(?!(?<=[a-z0-9])[a-z0-9])"
 _QUOTED_BACK = 40  # Characters.
 
 
@@ -30,12 +31,14 @@ _QUOTED_BACK = 40  # Characters.
 def phrase(pattern: str) -> re.Pattern[str]:
     """It matches whole words only. A space in it may be left out, as in Chinese."""
     spaced = pattern.replace(" ", r"\s{0,3}")
-    return re.compile(rf"(?:(?<![a-z0-9])|(?![a-z0-9]))(?:{spaced})(?:(?![a-z0-9])|(?<![a-z0-9]))")
+    return re.compile(f"{_EDGE}(?:{spaced}){_EDGE}")
 
 
 @lru_cache(maxsize=4)  # Every word form asks for it.
 def folded(text: str) -> str:
     """One character for each that was typed, so that positions fit both."""
+    if text.isascii():
+        return fold(text)
     return "".join("\ufffd" if _INSTRUMENT <= each <= _STRUCK else (fold(each) or " ")[0] for each in text)
 
 

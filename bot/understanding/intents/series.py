@@ -32,9 +32,9 @@ def _my_weekly_check(m: Match) -> Senses | None:
     return {"work": True} if m.before().has("my") and m.before(2).has("for") and m.after().has("work") else None
 
 
-def _gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    wish, details = gather_series(tokens, scene)
-    word = next(_habits(tokens), None)
+def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    word = next(_habits(details.words), None)
+    wish, details = gather_series(details.words, scene)
     return wish.but(doubt=UserText(word.text) if word else None), details
 
 

@@ -17,9 +17,8 @@ from ledger.values import UserText
 _WORDS = ("person", "possessive", "statement", "past_tense", "training", "until", "end_mark")
 
 
-def _gather(intent: str) -> Callable[[Sequence[Token], Scene], tuple[Wish, Details]]:
-    def gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-        details = details_of(tokens, scene)
+def _gather(intent: str) -> Callable[[Details, Scene], tuple[Wish, Details]]:
+    def gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
         wish = wish_of(intent, details)
         if details.timed and not details.has("until", "to", "end_mark"):
             wish = wish.but(manner="undated")  # "Trained yesterday" names no last day.

@@ -39,7 +39,8 @@ _UNREAD = ("number", "vague", "repeat", "impossible", "time", "length", "days", 
 _RELATIVE = ("shift", "week_shift", "relative_day", "weekday", "weekend")
 
 
-def _gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    tokens = details.words
     # The grammar reads a year that belongs to a day. One that it leaves over stands alone, or with a month.
     for with_years in (False, True):
         rest, options = _without_options(tokens, with_years)

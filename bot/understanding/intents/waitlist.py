@@ -1,13 +1,12 @@
 """Waiting for time that is taken: "tell me if it frees up"."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.understanding.details import FACTS, Details, details_of
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.understanding.reading import Say, Scene
 from bot.understanding.slots import slot_to_book
-from bot.understanding.tokens import Match, Rules, Senses, Token, at, values
+from bot.understanding.tokens import Match, Rules, Senses, at, values
 from bot.understanding.when import When
 from ledger.features.waitlist import JoinWaitlist, LeaveWaitlist, MyWaitlist
 from ledger.tools import Action, Role
@@ -45,16 +44,17 @@ def _wants_to_wait(details: Details, scene: Scene) -> bool:
         return details.has(*FACTS, *_JOINING, "near_miss", "me", "pronoun", "please")
     if details.has("frees"):
         return True
-    kinds = [kind for token in details.tokens for kind in ("notify", "free") if token.has(kind)]
-    if set(kinds) != {"notify", "free"} or details.has("question", "book"):
+    if not (details.has("notify") and details.has("free")) or details.has("question", "book"):
         return False
+    kinds = [kind for token in details.tokens for kind in ("notify", "free") if token.has(kind)]
     # "Tell me when the HPLC is free" asks what is free now. 有空了通知我 does not, nor does "... when it's free".
     is_later = kinds[0] == "free" and any(token.has("notify") and token.language == "zh" for token in details.tokens)
     return is_later or (_refused(scene) is not None and not details.has(*FACTS))
 
 
-def _gather(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
     """The "if" or "when" is the wish itself here, and a "no" at the start only turns down the offer."""
+    tokens = details.words
     row = list(tokens[2:] if at(tokens, 0).has("no") and at(tokens, 1).has("break") else tokens)
     row = [token.meaning({"filler": True}) if token.has("if", "in_that_case", "whenever") else token for token in row]
     details = details_of(row, scene)
@@ -96,8 +96,7 @@ def _wants_to_leave(details: Details, scene: Scene) -> bool:
     return details.has("leave_wait") or (details.has("cancel") and about_an_entry)
 
 
-def _gather_entries(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    details = details_of(tokens, scene)
+def _gather_entries(details: Details, scene: Scene) -> tuple[Wish, Details]:
     return wish_of("leave_waitlist", details).but(more={"entries": values(details.tokens, "id")}), details
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from pydantic import ValidationError
 
 from bot.understanding.conversation import Draft
-from bot.understanding.details import Details, details_of
+from bot.understanding.details import Details
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.understanding.reading import Offer, Say, Scene
 from bot.understanding.series_wishes import as_series
@@ -98,12 +98,14 @@ def _a_booking_that_exists(m: Match) -> Senses | None:
 
 def tells_to_book(details: Details, scene: Scene) -> bool:
     """ "Is it free at 2? If so, book it" asks for a booking; "is it free to book?" does not."""
+    if not details.has("book") or details.has("cancel", "move"):
+        return False
     free_here = False
     for token in details.tokens:
         free_here = (free_here or token.has("free", "busy", "who", "query", "look", "my")) and not token.has(
             "break", "conjunction"
         )
-        if token.has("book") and not free_here and not details.has("cancel", "move"):
+        if token.has("book") and not free_here:
             return not token.has("booking") or not details.has("free", "busy", "who", "mine", "status", "query", "look")
     return False
 
@@ -124,11 +126,12 @@ def _now_repeated(draft: Draft, tokens: Sequence[Token], scene: Scene) -> tuple[
     return as_series(draft, tokens, scene) if any(token.has("repeat") for token in tokens) else None
 
 
-def _gather_booking(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _gather_booking(details: Details, scene: Scene) -> tuple[Wish, Details]:
     """ "Book it", right after "is the HPLC free on Monday 2-4?", is about that."""
-    details = details_of(tokens, scene)
     wish = wish_of("book", details)
-    points_back = any(one.has("book") and two.has("pronoun") for one, two in pairwise(details.tokens))
+    points_back = details.has("pronoun") and any(
+        one.has("book") and two.has("pronoun") for one, two in pairwise(details.tokens)
+    )
     if points_back and scene.memory.viewed and not (wish.instruments or wish.near_misses):
         with suppress(ValidationError):  # It was stored by another version.
             viewed = Wish.model_validate(scene.memory.viewed)

@@ -118,9 +118,9 @@ def _all_of_one(tokens: Sequence[Token], scene: Scene) -> RequestId | None:
     return series.pop() if len(series) == 1 and not dated and any(token.has("series") for token in tokens) else None
 
 
-def _gather_cancel(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    whole = _all_of_one(tokens, scene)
-    wish, details = pointing("cancel")(_without_all(tokens) if whole else tokens, scene)
+def _gather_cancel(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    whole = _all_of_one(details.words, scene)
+    wish, details = pointing("cancel")(details_of(_without_all(details.words), scene) if whole else details, scene)
     if whole:
         wish = wish.but(request=whole, more={"all": True})
     elif details.has("from", "start_mark", "but"):  # "From the 17th" and "but the 17th" are not that one date.

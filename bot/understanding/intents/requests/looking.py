@@ -45,7 +45,7 @@ def _asks_for_mine(details: Details, scene: Scene) -> bool:
     tokens = details.tokens
     if details.has("my") and all(token.has("my", "symbol", "break") for token in tokens):
         return True
-    mine = any(
+    mine = details.has("my") and any(
         each.has("my") and any(later.has("booking") for later in tokens[index:]) for index, each in enumerate(tokens)
     )
     asking = details.has("query", "look") or not details.has("book", "want", "negation")

@@ -1,6 +1,5 @@
 """Moving, lengthening and shortening one's own request."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -19,7 +18,7 @@ from bot.understanding.intents.requests.dates import (
 from bot.understanding.pointing import pointed_at, pointer_of
 from bot.understanding.reading import Held, Offer, Say, Scene
 from bot.understanding.slots import Settled, slot_to_book
-from bot.understanding.tokens import Match, Rules, Senses, Token, at
+from bot.understanding.tokens import Match, Rules, Senses, at
 from bot.understanding.when import When
 from ledger.features.changes import MoveRequest
 from ledger.tools import Action, Role
@@ -54,13 +53,15 @@ def _asks_to_move(details: Details, scene: Scene) -> bool:
         return True
     if _only_an_end(details.when) and (details.requests or (details.has("stay") and under_way(scene))):
         return not details.has("status", "query", "statement", "cancel", "book")  # "R13 until 4".
+    if not details.has("correction", "revise"):
+        return False
     opening = next((token for token in details.tokens if not token.has("symbol", "break")), None)
     second_thought = opening is not None and opening.has("correction") and details.timed and not details.instruments
     return (known and second_thought) or (details.has("revise") and (known or details.has("my")))
 
 
 def _only_an_end(when: When) -> bool:
-    return when.end is not None and when == When(end=when.end)
+    return when.end is not None and when.said.keys() == {"end"}
 
 
 def _manner(details: Details) -> str | None:
@@ -76,17 +77,17 @@ def _manner(details: Details) -> str | None:
     return "unclear" if said or (details.when.minutes and (bare or details.has("by", "back"))) else None
 
 
-def _gather_move(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
-    wish, details = _old_and_new(tokens, scene)
+def _gather_move(details: Details, scene: Scene) -> tuple[Wish, Details]:
+    wish, details = _old_and_new(details, scene)
     said = [kind for kind in _RESIZED if details.has(kind)]
     if not (said or details.has("move", "revise", "wind_up", "correction")) and _only_an_end(wish.when):
         said = ["longer"]  # "R12 until 3" must give up no time.
     return wish.but(more={"resized": said[0]} if len(said) == 1 else {}), details
 
 
-def _old_and_new(tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details]:
+def _old_and_new(whole: Details, scene: Scene) -> tuple[Wish, Details]:
     """ "Move my Tuesday one to 3pm" describes a request before the "to", and its new time after it."""
-    whole = details_of(tokens, scene)
+    tokens = whole.words
     request = next(iter(whole.requests), None)
     manner = _manner(whole)
     for index, token in enumerate(tokens):
