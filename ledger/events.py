@@ -1,6 +1,8 @@
 """Recorded facts, and the exact text by which each is chained to the one before."""
 
 import hashlib
+import json
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, ClassVar
@@ -15,6 +17,9 @@ from ledger.values import Record, stamp
 GENESIS = "0" * 64
 
 _COUNT = upsert(counters, "last")
+_SORTED_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")).encode
+# Where that may differ from RFC 8785: fractions, huge integers, and characters that UTF-16 sorts otherwise or lacks.
+_MAY_DIFFER = re.compile(r"[:,\[]-?(?:[0-9]+[.e]|[0-9]{16}|NaN|Infinity)|[\ud800-\udfff\U00010000-\U0010ffff]")
 
 
 class Event(Record):
@@ -22,9 +27,8 @@ class Event(Record):
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1
-    routine: ClassVar[bool] = (
-        False  # It writes only requests, bookings or cards, so other state need not be read again.
-    )
+    # It writes only requests, bookings or cards, so other state need not be read again.
+    routine: ClassVar[bool] = False
 
     def apply(self, db: Database) -> None:
         """Write the fact into the state tables, live and in replay. It runs no rules and reads no clock."""
@@ -32,7 +36,9 @@ class Event(Record):
 
 
 def canonical(value: Any) -> str:
-    return rfc8785.dumps(value).decode()
+    """RFC 8785. The standard library writes the same text many times faster, wherever it is sure to be the same."""
+    text = _SORTED_JSON(value)
+    return rfc8785.dumps(value).decode() if _MAY_DIFFER.search(f"[{text}") else text
 
 
 def digest(text: str) -> str:

@@ -1,9 +1,10 @@
 """Opening a ledger, and reading from or writing to it."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import Self
+from typing import NoReturn, Self
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -19,6 +20,8 @@ Clock = Callable[[], datetime]
 _LOCK_HEAD = sa.select(head.c.seq, head.c.hash).with_for_update()
 # An advisory lock spans the database, which may hold a ledger in each schema. 19537 is "LQ".
 _CLAIM_RUN = sa.text("SELECT pg_try_advisory_lock(19537, 'head'::regclass::oid::integer)")
+_SPARES = 3
+_DATABASE_ERRORS = (sa.exc.DBAPIError, sa.exc.TimeoutError)
 _NO_PRIVILEGE = "42501"
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
@@ -32,6 +35,7 @@ class Ledger:
         self.clock = clock
         self.is_local = self._url.get_backend_name() == "sqlite"
         self.location = database.describe(self._url)
+        self._spare: deque[Database] = deque()
 
     @classmethod
     def open(cls, url: str, clock: Clock, *, create: bool = False) -> Self:
@@ -49,6 +53,8 @@ class Ledger:
         return cls.open("sqlite://", clock, create=True)
 
     def close(self) -> None:
+        while self._spare:
+            self._spare.pop().connection.close()
         self._engine.dispose()
 
     def __enter__(self) -> Self:
@@ -57,19 +63,11 @@ class Ledger:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
-        with self._transaction(writing=False) as db:
-            yield Transaction(db, self.clock())
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(writing=False)
 
-    @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Lock the chain's head, and only then read the clock, so that events are in time order too."""
-        with self._transaction(writing=True) as db:
-            locked = db.execute(_LOCK_HEAD).first()
-            if locked is None:
-                raise LedgerError("The ledger's `head` row is missing. Run `lq audit verify`, and restore a backup.")
-            yield Transaction(db, self.clock(), (locked.seq, locked.hash))
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(writing=True)
 
     def check_file(self) -> None:
         """Have SQLite read every page. Raises `StorageFault` if one is damaged."""
@@ -116,32 +114,55 @@ class Ledger:
                 each.close()
 
     @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[Database]:
-        """Returning a connection to the pool rolls back what was not committed."""
-        with self._faults(), self._engine.connect() as connection:
-            db = Database(connection)
+    def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
+        """A writer locks the chain's head, and only then reads the clock, so that events are in time order too."""
+        db, keep = None, False
+        try:
+            db = self._connect()
             db.begin(writing=writing)
-            yield db
+            locked = db.execute(_LOCK_HEAD).first() if writing else None
+            if writing and locked is None:
+                raise LedgerError("The ledger's `head` row is missing. Run `lq audit verify`, and restore a backup.")
+            yield Transaction(db, self.clock(), locked and (locked.seq, locked.hash))
             db.command("COMMIT")
+            keep = self.is_local and len(self._spare) < _SPARES and not db.connection.in_transaction()
+        except _DATABASE_ERRORS as error:
+            self._explain(error)
+        finally:
+            if db and keep:
+                self._spare.append(db)
+            elif db:
+                db.connection.close()  # The pool rolls back what was not committed.
+
+    def _connect(self) -> Database:
+        """A file's connection cannot go stale, so it is kept at hand: the pool costs as much as a small transaction."""
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return Database(self._engine.connect())
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.IntegrityError, sa.exc.ProgrammingError, sa.exc.DataError) as error:
-            if getattr(error.orig, "sqlstate", None) == _NO_PRIVILEGE:
-                raise LedgerError(
-                    f"The ledger at {self.location} cannot be used: {_cause(error)}. "
-                    "Make the user in LQ_DATABASE_URL the owner of that database and its tables."
-                ) from error
-            raise  # Our own mistake: trying again would not help.
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            if getattr(getattr(error, "orig", None), "sqlite_errorname", "").startswith(_DAMAGED):
-                raise self._damaged(_cause(error)) from error
-            raise StorageFault(
+        except _DATABASE_ERRORS as error:
+            self._explain(error)
+
+    def _explain(self, error: Exception) -> NoReturn:
+        cause = getattr(error, "orig", None)
+        if getattr(cause, "sqlstate", None) == _NO_PRIVILEGE:
+            raise LedgerError(
                 f"The ledger at {self.location} cannot be used: {_cause(error)}. "
-                "Check LQ_DATABASE_URL, that the database is up and writable, and that its disk has room."
+                "Make the user in LQ_DATABASE_URL the owner of that database and its tables."
             ) from error
+        if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError | sa.exc.DataError):
+            raise error  # Our own mistake: trying again would not help.
+        if getattr(cause, "sqlite_errorname", "").startswith(_DAMAGED):
+            raise self._damaged(_cause(error)) from error
+        raise StorageFault(
+            f"The ledger at {self.location} cannot be used: {_cause(error)}. "
+            "Check LQ_DATABASE_URL, that the database is up and writable, and that its disk has room."
+        ) from error
 
     def _damaged(self, cause: str) -> StorageFault:
         return StorageFault(
@@ -167,8 +188,8 @@ class Ledger:
                 path.touch(mode=0o600)  # It holds the buttons' secrets.
         except OSError as error:
             raise self._unwritable(error) from None
-        with self._transaction(writing=False) as db:
-            version = database.schema_version(db.connection)
+        with self.read() as tx:
+            version = database.schema_version(tx.db.connection)
         known = database.known_versions()
         if version is None and not create:
             raise missing

@@ -25,7 +25,7 @@ def storable(text: str) -> str:
 
 def stamp(moment: datetime) -> str:
     """The one spelling of a time in events, tables, props and JSON output: `2026-11-07T20:45:00Z`."""
-    return moment.astimezone(UTC).replace(microsecond=0, tzinfo=None).isoformat() + "Z"
+    return moment.astimezone(UTC).isoformat()[:19] + "Z"
 
 
 class Record(BaseModel):
@@ -67,12 +67,13 @@ class Slot:
     end: datetime
 
     def __post_init__(self) -> None:
+        if self.start.tzinfo is UTC is self.end.tzinfo and not (self.start.microsecond or self.end.microsecond):
+            return
         for name in ("start", "end"):
             moment: datetime = getattr(self, name)
             if moment.tzinfo is None:
                 raise ValueError("a slot needs times with a zone")
-            if moment.tzinfo is not UTC or moment.microsecond:
-                object.__setattr__(self, name, moment.astimezone(UTC).replace(microsecond=0))
+            object.__setattr__(self, name, moment.astimezone(UTC).replace(microsecond=0))
 
     @property
     def length(self) -> timedelta:

@@ -82,6 +82,7 @@ def any_on_its_way(tx: Transaction, addressee: UserId) -> bool:
 
 def mark_posted(tx: Transaction, card: Handle, channel: str, post: str, posted_at: int) -> None:
     tx.db.execute(_SET, {"of": card, "delivery": "posted", "channel": channel, "post": post, "posted_at": posted_at})
+    tx.db.execute(_FORGET, {"before": tx.now - _REMEMBER_TRIGGERS})  # Here, where nobody is waiting for an answer.
 
 
 def mark_failed(tx: Transaction, card: Handle) -> None:
@@ -90,5 +91,4 @@ def mark_failed(tx: Transaction, card: Handle) -> None:
 
 def spend_trigger(tx: Transaction, trigger: str) -> bool:
     """False if it was spent before."""
-    tx.db.execute(_FORGET, {"before": tx.now - _REMEMBER_TRIGGERS})
     return tx.db.execute(_SPEND, {"trigger": trigger, "at": tx.now}).rowcount == 1

@@ -1,6 +1,7 @@
 """Requests and their revisions, and the time that they ask for or hold."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 import sqlalchemy as sa
@@ -132,12 +133,18 @@ def known_request(db: Database, request: RequestId) -> Request:
 def _stored(row: Row) -> Stored:
     reason = None if row.reason is None else UserText(row.reason)
     try:
-        revision = Revision.model_validate_json(row.content)
+        revision, hash_now = _parsed(row.content)
         kept = revision.model_copy(update={"slots": _SLOTS.validate_json(row.kept)}) if row.kept else revision
     except ValidationError:
         # Pydantic's message would carry the purpose into the log.
         raise LedgerError(f"What is stored of {row.request} cannot be read. Run `lq audit verify`.") from None
-    return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes)
+    return Stored(kept, revision, row.state, row.hash, hash_now, reason, row.changes)
+
+
+@lru_cache(maxsize=256)
+def _parsed(content: str) -> tuple[Revision, str]:
+    """Keyed by the stored text itself, so an altered one is never taken for what it was."""
+    return Revision.model_validate_json(content), digest(content)
 
 
 class _NewRevision(Event):
@@ -194,12 +201,13 @@ class Committed(Event):
         request = known_request(db, self.request)
         new = request.revision(self.revision).of
         earlier = [each.changes + 1 for each in request.revisions if each.state in ("booked", "released")]
-        db.execute(_REPLACE, {"of": self.request, "was": "booked", "state": "superseded"})
+        if earlier:
+            db.execute(_REPLACE, {"of": self.request, "was": "booked", "state": "superseded"})
+            calendar.cut_bookings(db, self.request, keep=self.used)
         db.execute(
             _MARK, {"of": self.request, "number": self.revision, "state": "booked", "changes": max(earlier, default=0)}
         )
         calendar.drop_asks(db, self.request)
-        calendar.cut_bookings(db, self.request, keep=self.used)
         calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
 
 

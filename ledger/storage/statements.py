@@ -6,7 +6,7 @@ takes to answer. Here SQLAlchemy still writes each database's SQL and converts t
 
 from collections import namedtuple
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import MappingProxyType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -52,7 +52,8 @@ class _Prepared:
 
     def arguments(self, values: Values) -> list[Any]:
         known = {**self._constants, **values} if self._constants else values
-        return _converted([known[name] for name in self._names], self._to_store)
+        arguments = [*map(known.__getitem__, self._names)]
+        return _converted(arguments, self._to_store) if self._to_store else arguments
 
     def rows(self, cursor: Any) -> Rows:
         if self._row is None:
@@ -60,9 +61,11 @@ class _Prepared:
                 written = Rows()
                 written.rowcount = cursor.rowcount
                 return written
-            self._row = _row_type(tuple(each[0] for each in cursor.description))
-        row, to_load, make = self._row, self._to_load, tuple.__new__
-        return Rows([make(row, _converted([*each], to_load) if to_load else each) for each in cursor.fetchall()])
+            self._row = _row_maker(tuple(each[0] for each in cursor.description))
+        found = cursor.fetchall()
+        if found and self._to_load:
+            found = [_converted([*each], self._to_load) for each in found]
+        return Rows(map(self._row, found))
 
 
 _PREPARED: WeakKeyDictionary[sa.Executable, dict[tuple[str, ...], _Prepared]] = WeakKeyDictionary()
@@ -87,8 +90,11 @@ class Database:
 
     def execute(self, statement: sa.Executable, values: Values = _NONE) -> Rows:
         """Declare the statement once, with `bindparam`. One that is built anew is also compiled anew."""
-        forms, form = _PREPARED.setdefault(statement, {}), (self._dialect.name, *values)
-        prepared = forms.get(form) or forms.setdefault(form, _Prepared(statement, self._dialect, form[1:]))
+        form = (self._dialect.name, *values)
+        try:
+            prepared = _PREPARED[statement][form]
+        except KeyError:
+            prepared = _PREPARED.setdefault(statement, {})[form] = _Prepared(statement, self._dialect, form[1:])
         if prepared.varies:
             result = self.connection.execute(statement, values)
             return Rows(result if result.returns_rows else ())
@@ -139,5 +145,5 @@ def _converted(values: list[Any], converters: _Converters) -> list[Any]:
 
 
 @lru_cache(maxsize=256)
-def _row_type(names: tuple[str, ...]) -> type:
-    return namedtuple("Row", names, rename=True)
+def _row_maker(names: tuple[str, ...]) -> Callable[[Iterable[Any]], Row]:
+    return partial(tuple.__new__, namedtuple("Row", names, rename=True))
