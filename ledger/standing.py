@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from typing import Literal
 
 from ledger.approvals import time_used
@@ -36,9 +37,10 @@ def coverage(tx: Transaction, revision: Revision) -> Grant | Shortfall | None:
     if revision.holder.user is None or revision.waiver or revision.entered_by:
         return None
     relevant = [each for each in grants_in_force(tx.db, tx.now) if revision.instrument in each.scope.instruments]
-    tried = [(grant, list(_misses(tx, revision, grant.scope))) for grant in relevant]
-    if not tried:
+    if not relevant:
         return None
+    most = 1 if len(relevant) == 1 else None  # Only a choice between grants needs every miss.
+    tried = [(grant, list(islice(_misses(tx, revision, grant.scope), most))) for grant in relevant]
     grant, misses = min(tried, key=lambda each: ("people" in each[1], len(each[1])))
     return Shortfall(grant, misses[0]) if misses else grant
 
@@ -58,7 +60,8 @@ def _misses(tx: Transaction, revision: Revision, scope: Scope) -> Iterator[Miss]
         yield "ends"
     if scope.horizon_days is not None and (lab.day_of(slots[-1].start) - lab.day_of(tx.now)).days > scope.horizon_days:
         yield "horizon"
-    yield from _too_much(tx, revision, scope, slots)
+    if scope.max_minutes or scope.weekly_minutes:
+        yield from _too_much(tx, revision, scope, slots)
     if any(each.instrument == revision.instrument for each in tx.once(open_faults)):
         yield "fault"
     if any(calendar.was_vetoed(tx.db, revision.instrument, slot) for slot in new_slots(tx, revision)):
