@@ -36,6 +36,11 @@ class TurnedDown(Result):
     reason: UserText | None
 
 
+def known_revision(tx: Transaction, request: str, number: int) -> Revision:
+    """For one that an event or a card names."""
+    return known_request(tx.db, RequestId(request)).revision(number).of
+
+
 def in_scope(tx: Transaction, caller: Caller, request_id: RequestId) -> Request | Refusal:
     request = find_request(tx.db, request_id)
     if request is None:

@@ -8,13 +8,12 @@ from itertools import count
 
 from ledger.events import canonical, digest
 from ledger.planning import rivals_of
+from ledger.refusals import MAX_NAME
 from ledger.state import calendar
 from ledger.state.calendars import imported_as
 from ledger.state.requests import Revision, known_request
 from ledger.transaction import Transaction
 from ledger.values import Entry, Holder, InstrumentId, Record, RequestId, Slot, UserText, stamp
-
-_LONGEST_NAME = 100
 
 
 class Arrival(Record):
@@ -31,7 +30,7 @@ class Arrival(Record):
         return digest(canonical(looks))[:32], digest(canonical([self.instrument, self.source]))[:32]
 
     def as_revision(self, request: RequestId, number: int = 1) -> Revision:
-        holder = self.member or Holder(name=UserText(self.title.raw[:_LONGEST_NAME]))
+        holder = self.member or Holder(name=UserText(self.title.raw[:MAX_NAME]))
         purpose = None if holder.name == self.title and not self.member else self.title
         what = {"instrument": self.instrument, "slots": (self.slot,), "purpose": purpose}
         return Revision.model_validate({"request": request, "revision": number, "holder": holder, **what})

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from ledger.approvals import end_pending, time_used
+from ledger.approvals import end_pending, known_revision, time_used
 from ledger.lab import without
 from ledger.proposals import next_revision, put_to_approver
 from ledger.refusals import Refusal
-from ledger.state.requests import Released, Request, Revision, Shortened, Withdrawn, known_request
+from ledger.state.requests import Released, Request, Revision, Shortened, Withdrawn
 from ledger.tools import Result
 from ledger.transaction import Transaction
 from ledger.values import FOREVER, RequestId, Slot
@@ -98,5 +98,5 @@ def free_time(
             put_to_approver(tx, next_revision(request, slots=tuple(sorted([*moved, *left])), agent=pending.agent))
         elif withdrawn := not keep_move:
             withdraw(tx, pending)
-    after = known_request(tx.db, request.id).revision(booked.revision).of
+    after = known_revision(tx, request.id, booked.revision)
     return PartGivenUp(after, freed, withdrawn)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ledger.lab import Instrument
-from ledger.tools import Result
-from ledger.values import RequestId, UserText
+from ledger.tools import Caller, Result
+from ledger.values import Holder, RequestId, UserText
 
 MAX_NOTE = 500  # Characters in a purpose or a reason: all of it has to fit on a card.
+MAX_NAME = 100  # Of an outsider.
 
 
 class Refusal(Result):
@@ -66,6 +67,11 @@ class UnknownMember(Refusal):
 class NoteTooLong(Refusal):
     code = "text_too_long"
     limit: int = MAX_NOTE
+
+
+def member_named(caller: Caller, name: str) -> Holder | UnknownMember:
+    user = caller.named.get(name)
+    return Holder(user=user, name=UserText(name)) if user else UnknownMember(UserText(name))
 
 
 def overlong(note: UserText | None) -> NoteTooLong | None:

@@ -90,6 +90,14 @@ Day = Annotated[date, Field(gt=date(1971, 1, 1), lt=date(2999, 1, 1))]
 Starting = Annotated[Moment | None, Field(description="For a request with several dates: the start of the one meant")]
 Username = Annotated[str, Field(max_length=64, description="A Mattermost username, without the @")]
 
+
+class AboutMember(Action):
+    username: Username
+
+    def usernames(self) -> tuple[str, ...]:
+        return (self.username,)
+
+
 A = TypeVar("A", bound=Action)
 Admits = Callable[["Transaction", UserId | None], bool]
 Due = Callable[["Transaction"], Iterable[Action]]

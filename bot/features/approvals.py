@@ -11,10 +11,11 @@ from bot.wording import phrases
 from bot.wording.inert import Markup
 from bot.wording.phrases import HASH_DIGITS, MOST_NAMED, facts
 from bot.wording.voice import Voice, lines
-from ledger.approvals import REQUEST, Altered, TurnedDown
+from ledger.approvals import REQUEST, Altered, TurnedDown, known_revision
 from ledger.authority import approver_of
 from ledger.decisions import Booked, CannotApprove
 from ledger.features.waitlist import JoinWaitlist
+from ledger.freeing import unfinished
 from ledger.integrity import is_intact
 from ledger.planning import new_slots, obstacles_to, planner_for, rivals_of
 from ledger.rules import Conflict, OutOfService
@@ -43,35 +44,32 @@ _MOST_REDRAWN = 20
 def face(voice: Voice, card: Card) -> Face:
     request = known_request(voice.tx.db, RequestId(card.subject.id))
     stored = request.revision(card.subject.revision)
+    question, approved = voice("approval.card.question"), voice("headline.booked")
     if stored.hash_now != card.subject.hash:
-        altered = phrases.explain(voice, Altered(request.id))
-        return Face(
-            voice("approval.card.question"), altered, voice("headline.booked"), more_props={"request": request.id}
-        )
+        return Face(question, phrases.explain(voice, Altered(request.id)), approved, more_props={"request": request.id})
     revision, is_open = stored.as_proposed, card.state == "open"
+    shown = particulars(
+        voice,
+        revision,
+        card.subject.hash,
+        *origin(voice, revision),
+        *(_as_of_now(voice, request, revision) if is_open else ()),
+        _why_it_failed(voice, request, stored, card) if card.state == "failed" else None,
+        voice("phrase.purpose", purpose=revision.purpose) if revision.purpose else None,
+        voice("phrase.reason", reason=stored.reason) if stored.reason and card.state == "declined" else None,
+    )
+    return Face(question, shown, approved, voice("approval.card.later", request=request.id), revision)
+
+
+def particulars(voice: Voice, revision: Revision, content_hash: str, *more: Markup | None) -> Markup:
+    """A revision, as exactly as whoever decides on it must see it."""
     shown = facts(voice, revision) | {
         "zone": voice.lab.timezone,
         "utc": voice.dates(revision.slots, UTC),
-        "hash": Markup(card.subject.hash[:HASH_DIGITS]),
+        "hash": Markup(content_hash[:HASH_DIGITS]),
     }
-    details = voice.bullets(
-        [
-            *(voice(f"approval.card.{line}", **shown) for line in ("when", "utc", "revision")),
-            *origin(voice, revision),
-            *(_as_of_now(voice, request, revision) if is_open else ()),
-            _why_it_failed(voice, request, stored, card) if card.state == "failed" else None,
-            voice("phrase.purpose", purpose=revision.purpose) if revision.purpose else None,
-            voice("phrase.reason", reason=stored.reason) if stored.reason and card.state == "declined" else None,
-        ]
-    )
-    what = voice("approval.card.what", **shown)
-    return Face(
-        voice("approval.card.question"),
-        lines(what, details),
-        voice("headline.booked"),
-        voice("approval.card.later", **shown),
-        revision,
-    )
+    details = (voice(f"approval.card.{line}", **shown) for line in ("when", "utc", "revision"))
+    return lines(voice("approval.card.what", **shown), voice.bullets([*details, *more]))
 
 
 def _why_it_failed(voice: Voice, request: Request, stored: Stored, card: Card) -> Markup:
@@ -122,7 +120,7 @@ def cannot_approve(voice: Voice, result: CannotApprove) -> Message:
 
 
 def on_committed(tx: Transaction, event: Committed) -> Iterator[Notice]:
-    revision = _revision(tx, event)
+    revision = known_revision(tx, event.request, event.revision)
 
     def say(voice: Voice) -> Message:
         if event.granted_by:
@@ -136,7 +134,7 @@ def on_committed(tx: Transaction, event: Committed) -> Iterator[Notice]:
 
 
 def on_declined(tx: Transaction, event: Declined) -> Iterator[Notice | Redraw]:
-    revision = _revision(tx, event)
+    revision = known_revision(tx, event.request, event.revision)
 
     def say(voice: Voice) -> Message:
         headline = voice("approval.notice.declined", **facts(voice, revision), approver=tx.actor.holder)
@@ -144,7 +142,7 @@ def on_declined(tx: Transaction, event: Declined) -> Iterator[Notice | Redraw]:
         return Message(lines(headline, reason, still_booked(voice, _booking(tx, event))), Outcome.DECLINED, revision)
 
     yield Notice(revision.holder.user, revision.request, say)
-    yield from _redraw_rivals(tx, revision)
+    yield from redraw_rivals(tx, revision)
 
 
 def on_lost(tx: Transaction, event: Lost) -> Iterator[Notice | Redraw]:
@@ -155,7 +153,7 @@ def overtaken(
     tx: Transaction, event: Ended, headline: Callable[[Voice, dict[str, object]], Markup]
 ) -> Iterator[Notice | Redraw]:
     """Tell the requester what stands in the way now, and offer what can be had instead."""
-    revision, booking = _revision(tx, event), _booking(tx, event)
+    revision, booking = known_revision(tx, event.request, event.revision), _booking(tx, event)
 
     def say(voice: Voice) -> Message:
         obstacles = [each for each in obstacles_to(tx, revision) if isinstance(each, Conflict | OutOfService)]
@@ -167,7 +165,7 @@ def overtaken(
         )
 
     yield Notice(revision.holder.user, revision.request, say)
-    yield from _redraw_rivals(tx, revision)
+    yield from redraw_rivals(tx, revision)
 
 
 def waiting_for(lost: Revision) -> JoinWaitlist | None:
@@ -184,20 +182,11 @@ def instead(voice: Voice, revision: Revision, booking: Revision | None) -> tuple
     if len(wanted) > 1:
         free = [] if booking else [slot for slot in wanted if not planner.broken_by(slot)]
         return series.offer_of_slots(voice, revision, free)
-    left = (
-        [slot.start for slot in booking.slots if slot not in revision.slots and slot.end > voice.tx.now]
-        if booking
-        else []
-    )
     nearest = planner.nearest(wanted[0].start, wanted[0].length)
-    return offer(
-        voice,
-        revision.instrument,
-        nearest,
-        booking.request if booking else None,
-        revision.purpose,
-        next(iter(left), None),
-    )
+    if booking is None:
+        return offer(voice, revision.instrument, nearest, None, revision.purpose)
+    moved = next((slot.start for slot in unfinished(voice.tx, booking) if slot not in revision.slots), None)
+    return offer(voice, revision.instrument, nearest, booking.request, revision.purpose, moved)
 
 
 def on_card_closed(tx: Transaction, event: CardClosed) -> Iterator[Notice]:
@@ -232,13 +221,13 @@ def on_proposed(tx: Transaction, event: Proposed) -> Iterator[Notice | Redraw]:
 
     if tx.actor.role is not Role.PROPOSER and known_request(tx.db, new.request).pending:
         yield Notice(new.holder.user, new.request, say)  # It was made in their name, and not by them.
-    yield from _redraw_rivals(tx, new)
+    yield from redraw_rivals(tx, new)
     if new.revision > 1:
-        yield from _redraw_rivals(tx, known_request(tx.db, new.request).revision(new.revision - 1).of)
+        yield from redraw_rivals(tx, known_revision(tx, new.request, new.revision - 1))
 
 
 def on_withdrawn(tx: Transaction, event: Withdrawn) -> Iterator[Notice | Redraw]:
-    revision = _revision(tx, event)
+    revision = known_revision(tx, event.request, event.revision)
 
     def say(voice: Voice) -> Message:
         text = voice(
@@ -248,11 +237,11 @@ def on_withdrawn(tx: Transaction, event: Withdrawn) -> Iterator[Notice | Redraw]
 
     if tx.actor.agent:
         yield Notice(revision.holder.user, revision.request, say)
-    yield from _redraw_rivals(tx, revision)
+    yield from redraw_rivals(tx, revision)
 
 
 def undelivered(tx: Transaction, card: Card) -> Iterator[Notice]:
-    revision = known_request(tx.db, RequestId(card.subject.id)).revision(card.subject.revision).of
+    revision = known_revision(tx, card.subject.id, card.subject.revision)
 
     def say(voice: Voice) -> Message:
         text = voice("approval.notice.undelivered", **facts(voice, revision), approver=approver_of(tx, revision))
@@ -261,16 +250,12 @@ def undelivered(tx: Transaction, card: Card) -> Iterator[Notice]:
     yield Notice(revision.holder.user, revision.request, say)
 
 
-def _revision(tx: Transaction, event: Ended | Committed) -> Revision:
-    return known_request(tx.db, event.request).revision(event.revision).of
-
-
 def _booking(tx: Transaction, event: Ended) -> Revision | None:
     stored = known_request(tx.db, event.request).booked
     return stored.of if stored else None
 
 
-def _redraw_rivals(tx: Transaction, revision: Revision) -> Iterator[Redraw]:
+def redraw_rivals(tx: Transaction, revision: Revision) -> Iterator[Redraw]:
     rivals = rivals_of(tx, revision)
     if len(rivals) <= _MOST_REDRAWN:
         yield from (Redraw(REQUEST, each.request) for each in rivals)

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 
-from bot.features.approvals import instead
+from bot.features.approvals import instead, redraw_rivals
 from bot.features.requests import still_booked
 from bot.speech import Feature, Message, Notice, Outcome, Redraw
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
-from ledger.approvals import REQUEST
+from ledger.approvals import known_revision
 from ledger.freeing import unfinished
-from ledger.planning import rivals_of
 from ledger.state.requests import Lapsed, Revision, known_request
 from ledger.tools import Role
 from ledger.transaction import Transaction
 from ledger.values import UserId
-
-_MOST_REDRAWN = 20
 
 
 def on_lapsed(tx: Transaction, event: Lapsed) -> Iterator[Notice | Redraw]:
@@ -29,7 +26,7 @@ def on_lapsed(tx: Transaction, event: Lapsed) -> Iterator[Notice | Redraw]:
         yield Notice(reader, event.request if is_own else None, lambda voice: _one(voice, revision), bot)
     elif together[0] == event:
         yield Notice(reader, None, lambda voice: _several(voice, together), bot)
-    yield from (Redraw(REQUEST, each.request) for each in rivals_of(tx, revision)[:_MOST_REDRAWN])
+    yield from redraw_rivals(tx, revision)
 
 
 def _requester(revision: Revision) -> UserId | None:
@@ -55,7 +52,7 @@ def _several(voice: Voice, events: list[Lapsed]) -> Message:
 
 
 def _revision(tx: Transaction, event: Lapsed) -> Revision:
-    return known_request(tx.db, event.request).revision(event.revision).of
+    return known_revision(tx, event.request, event.revision)
 
 
 def _standing(tx: Transaction, revision: Revision) -> Revision | None:

@@ -6,13 +6,11 @@ from bot.speech import Feature, Message, Notice
 from bot.wording.inert import Markup
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
-from ledger.approvals import REQUEST
+from ledger.approvals import REQUEST, known_revision
 from ledger.state.cards import Card, find_card
 from ledger.state.reminders import Nudged
-from ledger.state.requests import known_request
 from ledger.tools import Role
 from ledger.transaction import Transaction
-from ledger.values import RequestId
 
 
 def on_nudged(tx: Transaction, event: Nudged) -> Iterator[Notice]:
@@ -30,7 +28,7 @@ def on_nudged(tx: Transaction, event: Nudged) -> Iterator[Notice]:
 def _waiting(voice: Voice, card: Card, *, urgent: bool) -> Markup:
     if card.subject.kind != REQUEST:
         return voice("nudge.other", card=card.handle, since=card.issued_at)
-    revision = known_request(voice.tx.db, RequestId(card.subject.id)).revision(card.subject.revision).of
+    revision = known_revision(voice.tx, card.subject.id, card.subject.revision)
     entry = voice("nudge.request", card=card.handle, **facts(voice, revision))
     return voice.sentences(entry, voice("nudge.urgent") if urgent else None)
 

@@ -9,12 +9,12 @@ from bot.wording import phrases
 from bot.wording.inert import Markup
 from bot.wording.phrases import MOST_NAMED, facts, outage_facts
 from bot.wording.voice import Voice, lines
+from ledger.approvals import known_revision
 from ledger.features.outages import MOST_DISPLACED, BackInService, OutageSet, OutageTerms
 from ledger.planning import Planner
 from ledger.rules import Outage
 from ledger.state.cards import Card
 from ledger.state.outages import Blocked, Displaced, OutageEnded, displaced_by, known_outage, unended_outages
-from ledger.state.requests import known_request
 from ledger.transaction import Transaction
 
 
@@ -47,8 +47,7 @@ def back_in_service(voice: Voice, result: BackInService) -> Message:
 
 
 def on_displaced(tx: Transaction, event: Displaced) -> Iterator[Notice]:
-    request = known_request(tx.db, event.request)
-    lost = request.revision(event.revision).of.model_copy(update={"slots": event.slots})
+    lost = known_revision(tx, event.request, event.revision).model_copy(update={"slots": event.slots})
     outage, first = known_outage(tx.db, event.outage), event.slots[0]
 
     def say(voice: Voice) -> Message:

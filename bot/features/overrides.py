@@ -1,18 +1,17 @@
 """Replies to an approver who books or cancels for someone else, the card for a cancellation, and word to the holder."""
 
 from collections.abc import Iterator
-from datetime import UTC
 
-from bot.features.approvals import told
+from bot.features.approvals import particulars, told
 from bot.speech import CardKind, Face, Feature, Message, Notice, Outcome
 from bot.wording import phrases
-from bot.wording.inert import Markup
-from bot.wording.phrases import HASH_DIGITS, facts
+from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
+from ledger.approvals import known_revision
 from ledger.features.overrides import BookingCancelled, CancelTerms, CannotEnter, ReasonNeeded
 from ledger.rules import WAIVED_BY
 from ledger.state.cards import Card
-from ledger.state.requests import Overruled, Revision, known_request
+from ledger.state.requests import Overruled, Revision
 from ledger.transaction import Transaction
 
 
@@ -33,22 +32,9 @@ def reason_needed(voice: Voice, result: ReasonNeeded) -> Message:
 def face(voice: Voice, card: Card) -> Face:
     terms = CancelTerms.on(card)
     revision = _part(voice.tx, terms)
-    shown = facts(voice, revision) | {
-        "zone": voice.lab.timezone,
-        "utc": voice.dates(revision.slots, UTC),
-        "hash": Markup(terms.hash[:HASH_DIGITS]),
-    }
-    details = [voice(f"approval.card.{line}", **shown) for line in ("when", "utc", "revision")]
-    text = lines(
-        voice("approval.card.what", **shown), voice.bullets([*details, voice("phrase.reason", reason=terms.reason)])
-    )
-    return Face(
-        voice("override.card.question"),
-        text,
-        voice("override.card.approved"),
-        about=revision,
-        outcome=Outcome.CANCELLED,
-    )
+    shown = particulars(voice, revision, terms.hash, voice("phrase.reason", reason=terms.reason))
+    question, approved = voice("override.card.question"), voice("override.card.approved")
+    return Face(question, shown, approved, about=revision, outcome=Outcome.CANCELLED)
 
 
 def cancelled(voice: Voice, result: BookingCancelled) -> Message:
@@ -67,7 +53,7 @@ def on_overruled(tx: Transaction, event: Overruled) -> Iterator[Notice]:
 
 
 def _part(tx: Transaction, of: CancelTerms | Overruled) -> Revision:
-    return known_request(tx.db, of.request).revision(of.revision).of.model_copy(update={"slots": of.slots})
+    return known_revision(tx, of.request, of.revision).model_copy(update={"slots": of.slots})
 
 
 FEATURE = Feature(

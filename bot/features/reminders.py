@@ -6,9 +6,9 @@ from bot.features.faults import warning
 from bot.speech import Feature, Message, Notice
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
+from ledger.approvals import known_revision
 from ledger.features.reminders import RemindersAre
 from ledger.state.reminders import Reminded
-from ledger.state.requests import known_request
 from ledger.transaction import Transaction
 
 
@@ -18,7 +18,7 @@ def switched(voice: Voice, result: RemindersAre) -> Message:
 
 def on_reminded(tx: Transaction, event: Reminded) -> Iterator[Notice]:
     dates = [
-        known_request(tx.db, each.request).revision(each.revision).of.model_copy(update={"slots": (each.slot,)})
+        known_revision(tx, each.request, each.revision).model_copy(update={"slots": (each.slot,)})
         for each in event.dates
     ]
 

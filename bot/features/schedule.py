@@ -41,13 +41,14 @@ def _hours(voice: Voice, hours: Hours | None) -> Markup:
     runs = []
     for spans, run in groupby(range(7), key=lambda number: hours.get(WEEKDAYS[number], ())):
         first, *rest = (voice.weekday(number) for number in run)
-        times = [Markup(f"{_clock(opens)}–{_clock(closes)}") for opens, closes in spans]
+        times = [Markup(f"{clock(opens)}–{clock(closes)}") for opens, closes in spans]
         days = Markup(f"{first}–{rest[-1]}") if rest else first
         runs.append(voice("schedule.open" if spans else "schedule.shut", days=days, hours=voice.series(times)))
     return voice.series(runs)
 
 
-def _clock(minutes: int) -> str:
+def clock(minutes: int) -> str:
+    """Opening hours may run past midnight."""
     return "{:02}:{:02}".format(*divmod(minutes - DAY_MINUTES if minutes > DAY_MINUTES else minutes, 60))
 
 

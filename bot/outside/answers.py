@@ -10,13 +10,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from adapters.mcp.calls import Answer
+from bot.features.schedule import clock
 from bot.replies import reply
 from bot.speech import Outcome
 from bot.wording.catalogue import catalogue
 from bot.wording.voice import Voice
+from ledger.features.hub.messages import Arrivals
 from ledger.features.schedule import Availability, CheckAvailability, Instruments, ListInstruments, Overview
 from ledger.hub.values import Party
-from ledger.lab import DAY_MINUTES, WEEKDAYS, Hours
+from ledger.lab import WEEKDAYS, Hours
 from ledger.mail import people
 from ledger.refusals import Refusal
 from ledger.tools import Caller, Result, Role
@@ -58,7 +60,7 @@ def refused(code: str, **facts: object) -> Answer:
 
 def answer(tx: Transaction, caller: Caller, result: Result, page: int = 1) -> Answer:
     if caller.role is Role.HUB and not isinstance(result, Refusal):
-        return Answer(plain(tx, result) | ({"arrived": result.arrived} if hasattr(result, "arrived") else {}))
+        return Answer(plain(tx, result) | ({"arrived": result.arrived} if isinstance(result, Arrivals) else {}))
     message = reply(_ToAgent(tx, caller.user), Role.PROPOSER, result, caller.project)
     facts: dict[str, Any] = {**message.props, "text": message.text.strip()}
     if isinstance(result, Refusal):
@@ -137,9 +139,6 @@ def _paged(name: str, rows: Sequence[object], page: int) -> dict[str, Any]:
 
 
 def _hours(hours: Hours | None) -> dict[str, list[str]] | str:
-    def clock(minutes: int) -> str:
-        return "{:02}:{:02}".format(*divmod(minutes - DAY_MINUTES if minutes > DAY_MINUTES else minutes, 60))
-
     if hours is None:
         return "always open"
     return {day: [f"{clock(opens)}-{clock(closes)}" for opens, closes in hours.get(day, ())] for day in WEEKDAYS}

@@ -15,12 +15,12 @@ from ledger.lab import Instrument
 from ledger.mail import feed_secrets, notes
 from ledger.mail.people import people
 from ledger.planning import instrument_named
-from ledger.refusals import Refusal, UnknownMember
+from ledger.refusals import Refusal, member_named
 from ledger.state.calendars import Feed, FeedGiven, FeedsRevoked, HolderFound, ImportNoted, feeds_of, find_feed
 from ledger.state.requests import Entered
-from ledger.tools import Action, Caller, Level, Result, Role, Username, tool
+from ledger.tools import AboutMember, Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId, UserText
+from ledger.values import Holder, InstrumentId, UserId
 
 MOST_FEEDS = 50  # For one person.
 
@@ -39,13 +39,8 @@ class RevokeFeeds(Action):
     instrument: InstrumentId | None = Field(None, description="Only the links to this instrument's calendar")
 
 
-class RevokeMemberFeeds(Action):
+class RevokeMemberFeeds(AboutMember):
     """Make all of a member's calendar links stop working, as when they leave the lab."""
-
-    username: Username
-
-    def usernames(self) -> tuple[str, ...]:
-        return (self.username,)
 
 
 class ImportBookings(Action):
@@ -106,10 +101,10 @@ def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
 def revoke_member_feeds(tx: Transaction, caller: Caller, action: RevokeMemberFeeds) -> Result:
-    user, name = caller.named.get(action.username), UserText(action.username)
-    if user is None:
-        return UnknownMember(name)
-    return FeedsEnded(_revoke(tx, feeds_of(tx.db, user)), Holder(user=user, name=name))
+    member = member_named(caller, action.username)
+    if isinstance(member, Refusal):
+        return member
+    return FeedsEnded(_revoke(tx, feeds_of(tx.db, caller.named[action.username])), member)
 
 
 def _revoke(tx: Transaction, feeds: list[Feed]) -> int:

@@ -93,17 +93,11 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
     held = unfinished(tx, booked) if booked and booked.instrument == instrument.id else ()
     wanted = Slot(action.start, action.end)
     shrinks = next((slot for slot in held if slot not in others and slot.contains(wanted)), None)
-    if (
-        booked
-        and shrinks
-        and wanted.start < wanted.end
-        and not action.minutes
-        and action.purpose in (None, booked.purpose)
-    ):
+    is_exact = wanted.start < wanted.end and not action.minutes
+    if booked and shrinks and is_exact and action.purpose in (None, booked.purpose):
         return _shorten(tx, caller, action, request, booked, without([shrinks], [wanted]))
-    return _move(
-        tx, caller, action, request, instrument, others, extends=any(slot.start == wanted.start for slot in held)
-    )
+    extends = any(slot.start == wanted.start for slot in held)
+    return _move(tx, caller, action, request, instrument, others, extends=extends)
 
 
 def _shorten(

@@ -13,25 +13,18 @@ from ledger.refusals import Refusal, UnknownMember
 from ledger.rules import Past
 from ledger.state.seats import Seat, Unseated, all_seats
 from ledger.terms import Terms, put_on_card
-from ledger.tools import Action, Caller, Day, Level, Result, Role, Username, tool
+from ledger.tools import AboutMember, Action, Caller, Day, Level, Result, Role, Username, tool
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, UserId, UserText
 
 
-class _Naming(Action):
-    username: Username
-
-    def usernames(self) -> tuple[str, ...]:
-        return (self.username,)
-
-
-class NameManager(_Naming):
+class NameManager(AboutMember):
     """Bring the card that makes a member an instrument's manager, who then gets its cards. This names nobody yet."""
 
     instrument: InstrumentId
 
 
-class NameDeputy(_Naming):
+class NameDeputy(AboutMember):
     """Bring the card that lets a member decide in the PI's place. This names nobody yet."""
 
     until: Day = Field(description="Their last day as deputy")

@@ -5,22 +5,34 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ledger.approvals import fit_for_a_card, in_scope
+from ledger.approvals import fit_for_a_card, in_scope, known_revision
 from ledger.authority import authority, may_decide
 from ledger.features.desk import CardBrought
 from ledger.freeing import date_meant, running_booking, unfinished
 from ledger.lab import Instrument
 from ledger.planning import Planner, instrument_named, obstacles_to
 from ledger.proposals import first_revision, next_revision, put_to_approver
-from ledger.refusals import OutOfScope, Refusal, UnknownMember, UnknownRequest, overlong
+from ledger.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, member_named, overlong
 from ledger.rules import Waivable
 from ledger.state.requests import Revision, Waiver, find_request, known_request
 from ledger.terms import Terms, put_on_card
-from ledger.tools import Action, Caller, Day, Level, Moment, RequestArgument, Result, Role, Starting, Username, tool
+from ledger.tools import (
+    AboutMember,
+    Action,
+    Caller,
+    Day,
+    Level,
+    Moment,
+    RequestArgument,
+    Result,
+    Role,
+    Starting,
+    Username,
+    tool,
+)
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, RequestId, Slot, UserId, UserText
 
-_LONGEST_NAME = 100
 _DATES_NAMED = 8
 
 
@@ -54,14 +66,10 @@ class WaiveRules(Action):
     reason: UserText | None = None
 
 
-class HandOver(Action):
+class HandOver(AboutMember):
     """Bring the card that gives an outsider's booking, such as an imported one, to a member."""
 
     request: RequestArgument
-    username: Username
-
-    def usernames(self) -> tuple[str, ...]:
-        return (self.username,)
 
 
 class CancelBooking(Action):
@@ -82,7 +90,7 @@ class CancelTerms(Terms):
     reason: UserText
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
-        return may_decide(tx, user, known_request(tx.db, self.request).revision(self.revision).of)
+        return may_decide(tx, user, known_revision(tx, self.request, self.revision))
 
 
 @dataclass(frozen=True)
@@ -126,7 +134,7 @@ class HeldByMember(Refusal):
 @dataclass(frozen=True)
 class NameTooLong(Refusal):
     code = "text_too_long"
-    limit: int = _LONGEST_NAME
+    limit: int = MAX_NAME
 
 
 @tool(Level.OWN, Role.DESK)
@@ -134,7 +142,7 @@ def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
     instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
-    holder = _member(caller, action.username) if action.username else _outsider(action.outsider)
+    holder = member_named(caller, action.username) if action.username else _outsider(action.outsider)
     if isinstance(holder, Refusal):
         return holder
     if not authority(tx).may_decide(caller.user, instrument.id, holder.user):
@@ -166,7 +174,7 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
 
 @tool(Level.OWN, Role.DESK)
 def hand_over(tx: Transaction, caller: Caller, action: HandOver) -> Result:
-    request, holder = in_scope(tx, caller, action.request), _member(caller, action.username)
+    request, holder = in_scope(tx, caller, action.request), member_named(caller, action.username)
     if isinstance(request, Refusal):
         return request
     if isinstance(holder, Refusal):
@@ -207,14 +215,9 @@ def cancel_booking(tx: Transaction, caller: Caller, action: CancelBooking) -> Re
     return put_on_card(tx, caller.user, terms)
 
 
-def _member(caller: Caller, name: str) -> Holder | Refusal:
-    user = caller.named.get(name)
-    return Holder(user=user, name=UserText(name)) if user else UnknownMember(UserText(name))
-
-
 def _outsider(name: UserText | None) -> Holder | Refusal:
     assert name is not None
-    return Holder(name=name) if len(name.raw) <= _LONGEST_NAME else NameTooLong()
+    return Holder(name=name) if len(name.raw) <= MAX_NAME else NameTooLong()
 
 
 def _waiver(action: BookFor | WaiveRules, earlier: Waiver | None = None) -> Waiver | Result:

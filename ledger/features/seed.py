@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Annotated
 
 import sqlalchemy as sa
-from pydantic import Field
 
 from ledger.events import digest
+from ledger.proposals import first_revision
 from ledger.refusals import Refusal
 from ledger.rules import Rules
 from ledger.state import calendar
 from ledger.state.requests import Entered, Revision, revisions
-from ledger.tools import Action, Caller, Level, Result, Role, tool
+from ledger.tools import Action, Caller, Day, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, RequestId, Slot, UserText
+from ledger.values import Holder, Slot, UserText
 
 # Who, which instrument by its place in the lab file, days after the anchor, and minutes after midnight.
 _SYNTHETIC = (
@@ -32,7 +31,7 @@ _REAL = sa.select(revisions.c.request).where(
 class SeedDemo(Action):
     """Enter synthetic bookings around a day: by default the next open one."""
 
-    anchor: Annotated[date, Field(gt=date(1971, 1, 1), lt=date(2999, 1, 1))] | None = None
+    anchor: Day | None = None
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,8 @@ def seed_demo(tx: Transaction, caller: Caller, action: SeedDemo) -> Result:
             continue
         if day != anchor and any(rules.against_hours(slot)):
             continue
-        revision = Revision(
-            request=RequestId(tx.next_name("R")),
-            revision=1,
+        revision = first_revision(
+            tx,
             holder=Holder(user=None, name=UserText(name)),
             instrument=instrument.id,
             slots=(slot,),

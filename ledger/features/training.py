@@ -10,19 +10,15 @@ from ledger.planning import instrument_named
 from ledger.refusals import OutOfScope, Refusal, UnknownMember
 from ledger.rules import Past
 from ledger.state.trainings import TrainingRecorded, TrainingRevoked, trainings_of
-from ledger.tools import Action, Caller, Day, Level, Result, Role, Username, tool
+from ledger.tools import AboutMember, Caller, Day, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, UserId, UserText
 
 Effect = Literal["new", "changed", "unchanged", "expired"]
 
 
-class _AboutTraining(Action):
-    username: Username
+class _AboutTraining(AboutMember):
     instrument: InstrumentId
-
-    def usernames(self) -> tuple[str, ...]:
-        return (self.username,)
 
 
 class RecordTraining(_AboutTraining):

@@ -181,6 +181,10 @@ class Note(Record):
     after_resolution: bool = False
     verification: Verification | None = None  # A result without one is claimed, not verified.
 
+    @property
+    def is_claimed(self) -> bool:
+        return self.kind == "result" and self.verification is None
+
     def is_visible_to(self, reader: Party) -> bool:
         return not self.private or any(each and each.key == reader.key for each in (self.author, *self.audience))
 

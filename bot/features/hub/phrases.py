@@ -7,24 +7,16 @@ from bot.wording.inert import Markup
 from bot.wording.phrases import HASH_DIGITS
 from bot.wording.voice import Voice, lines
 from ledger.features.hub.declaring import owned_by
-from ledger.features.hub.room import Room
+from ledger.features.hub.room import owners_room
 from ledger.features.hub.views import MessageView, TopicView
 from ledger.hub.values import Absence, Evidence, Finding, Party, Proposal, Review, Topic, Verification
 from ledger.state.hub.topics import TOPICS
-from ledger.state.projects import find_project
-from ledger.transaction import Transaction
 from ledger.values import Holder, UserText
 
 _ROOM_IN_A_POST = 15_000
 _SPAN = 560  # Characters: a code span is cut a little beyond this.
 _MOST_LINES = 60
 _GIST = 160
-
-
-def owners_room(tx: Transaction, name: str) -> Room:
-    project = find_project(tx, name)
-    assert project is not None
-    return Room(tx, project, Party.of(project.owner), at_desk=True)
 
 
 def who(voice: Voice, party: Party, *, notify: bool = False) -> Markup:
@@ -207,7 +199,7 @@ def message(voice: Voice, view: MessageView, asker: Markup | None = None) -> Mar
     return fitted(
         voice,
         heading,
-        verification(voice, None) if note.kind == "result" and not note.verification else None,
+        verification(voice, None) if note.is_claimed else None,
         voice("hub.delivery", all=voice.series(states, between="semicolon")) if states else None,
         passage(voice, note.text),
         voice.bullets([*details, *evidence(voice, note.evidence)]),
@@ -217,9 +209,9 @@ def message(voice: Voice, view: MessageView, asker: Markup | None = None) -> Mar
 
 def concern(voice: Voice, view: TopicView) -> Markup:
     """Why a topic needs its owner, and what they can say."""
-    topic, found, roster = view.topic, view.standing, owners_room(voice.tx, view.project).roster
+    topic, found, room = view.topic, view.standing, owners_room(voice.tx, view.project)
     away = (
-        voice("hub.reviewer", who=who(voice, each), did=absence(voice, roster.absence(each)))
+        voice("hub.reviewer", who=who(voice, each), did=absence(voice, room.roster.absence(each)))
         for each in found.unavailable
     )
     key = "unproposed" if topic.proposal is None and found.needs_owner == "idle" else found.needs_owner
@@ -232,7 +224,7 @@ def concern(voice: Voice, view: TopicView) -> Markup:
         state=voice(f"hub.state.{found.state}"),
         objection=ref(voice, view.project, topic.objections[0].id) if topic.objections else None,
         revision=topic.proposal and topic.proposal.revision,
-        channel=Markup(owners_room(voice.tx, view.project).project.channel_name),
+        channel=Markup(room.project.channel_name),
     )
 
 

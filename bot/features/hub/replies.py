@@ -6,14 +6,14 @@ from datetime import timedelta
 from typing import Any
 
 from bot.features.hub import phrases
-from bot.features.hub.phrases import fitted, gist, owners_room, ref, who
+from bot.features.hub.phrases import fitted, gist, ref, who
 from bot.speech import Message, Outcome
 from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from ledger.features.hub.availability import AgentView
 from ledger.features.hub.deciding import TopicDecided
 from ledger.features.hub.memory import EntryView, Found
-from ledger.features.hub.room import SILENCE
+from ledger.features.hub.room import SILENCE, owners_room
 from ledger.features.hub.supervision import (
     AgentsShown,
     Attention,

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bot.features.hub import phrases
-from bot.features.hub.phrases import owners_room
 from bot.speech import Message, News, Notice, Posting
 from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from ledger.events import Event
 from ledger.features.hub.deciding import has_card
-from ledger.features.hub.room import Room
+from ledger.features.hub.room import Room, owners_room
 from ledger.features.hub.views import MessageView, TopicView
 from ledger.mail import postings
 from ledger.state.hub import messages, topics

@@ -12,7 +12,7 @@ from ledger.features.hub.room import SILENCE, Room
 from ledger.features.hub.views import MessageView, Summary, TopicView, Unspoken
 from ledger.hub import gate
 from ledger.hub.gate import Standing
-from ledger.hub.values import Note, Topic
+from ledger.hub.values import Topic
 from ledger.state.hub.messages import acknowledged, latest_messages, requests_to
 from ledger.state.hub.topics import decided_topics, unresolved_topics, watched_topics
 from ledger.tools import Action, Level, Result, Role
@@ -74,7 +74,7 @@ class Briefed(Unspoken):
 def briefing(room: Room, action: Briefing) -> Result:
     tx, roster = room.tx, room.roster
     steps = (_step(room, each, gate.standing(each, roster, tx.now)) for each in watched_topics(tx.db, room.name))
-    kept = acknowledged(tx.db, room.name, room.me.name, _LOOKED_THROUGH)
+    claims = [each for each in acknowledged(tx.db, room.name, room.me.name, _LOOKED_THROUGH) if each.is_claimed]
     unanswered = requests_to(tx.db, room.name, room.me.name, ["received"], 2 * _SHOWN)
     return Briefed(
         you=room.me.name,
@@ -86,21 +86,17 @@ def briefing(room: Room, action: Briefing) -> Result:
         to_do=tuple(filter(None, steps)),
         unacknowledged=arrivals(room, _SHOWN),
         unanswered_requests=tuple(MessageView.of(room, each) for each in unanswered),
-        results_to_verify=tuple(MessageView.of(room, each) for each in [*filter(_is_claimed, kept)][:_SHOWN]),
+        results_to_verify=tuple(MessageView.of(room, each) for each in claims[:_SHOWN]),
         open_topics=_topics(room, ListTopics()),
         recent_decisions=_topics(room, ListTopics(which="resolved", limit=_SHOWN)),
         reviewed_memory=search([room], SearchMemory(limit=_SHOWN)),
     )
 
 
-def _is_claimed(note: Note) -> bool:
-    return note.kind == "result" and note.verification is None
-
-
 def _step(room: Room, topic: Topic, found: Standing) -> Step | None:
     me = room.me
     timeline = latest_messages(room.tx.db, room.name, _LOOKED_THROUGH, thread=topic.id) if topic.resolution else []
-    claims = [each for each in timeline if _is_claimed(each) and each.after_resolution and not each.private]
+    claims = [each for each in timeline if each.is_claimed and each.after_resolution and not each.private]
     theirs = next((each.id for each in claims if each.author and each.author.key != me.key), None)
     needs, mine = found.waits_for, topic.proposal is not None and topic.proposal.author.key == me.key
     steps = {

@@ -16,7 +16,7 @@ from ledger.state.hub.attendance import Attendance, all_attendance
 from ledger.state.hub.messages import MESSAGES, DeliveryAdvanced, MessageSent, deliveries_of
 from ledger.state.hub.shelves import Shelf, next_id
 from ledger.state.hub.topics import TOPICS
-from ledger.state.projects import Project
+from ledger.state.projects import Project, find_project
 from ledger.transaction import Transaction
 from ledger.values import Record, UserText
 
@@ -133,3 +133,9 @@ class Room:
                 self.tx.record(
                     DeliveryAdvanced(project=self.name, message=message, recipient=each.recipient, state=state)
                 )
+
+
+def owners_room(tx: Transaction, name: str) -> Room:
+    project = find_project(tx, name)
+    assert project is not None
+    return Room(tx, project, Party.of(project.owner), at_desk=True)

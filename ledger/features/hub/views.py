@@ -48,8 +48,7 @@ class MessageView(Result):
 
     @classmethod
     def of(cls, room: Room, note: Note) -> Self:
-        claimed = note.kind == "result" and note.verification is None
-        return cls(room.name, note, deliveries_of(room.tx.db, room.name, note.id), claimed)
+        return cls(room.name, note, deliveries_of(room.tx.db, room.name, note.id), note.is_claimed)
 
     @classmethod
     def named(cls, room: Room, name: str) -> Self:
