@@ -4,20 +4,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
 
-import sqlalchemy as sa
-
+from ledger.past_events import ledger_id
 from ledger.state import calendar
 from ledger.state.calendars import Feed
 from ledger.state.requests import Request, Stored, known_request
-from ledger.storage.statements import Database
-from ledger.storage.tables import events
 from ledger.transaction import Transaction
 from ledger.values import Entry, Slot, UserText
 
 FEED_LOOKS_BACK = timedelta(days=90)
 FEED_LOOKS_AHEAD = timedelta(days=2 * 366)
-
-_FIRST_HASH = sa.select(events.c.hash).where(events.c.seq == 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +46,7 @@ def appointments_of(tx: Transaction, request: Request) -> list[Appointment]:
     booking, dates = last.of, _numbered_dates(request.revisions[: last.of.revision])
 
     def appointment(name: object, entry: Entry, *, cancelled: bool = False) -> Appointment:
-        uid = f"{request.id}-{name}@{tx.once(_ledger_id)}.labquorum"
+        uid = f"{request.id}-{name}@{tx.once(ledger_id)}.labquorum"
         return Appointment(uid, last.changes, entry, booking.purpose, cancelled)
 
     found = []
@@ -87,8 +82,3 @@ def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
         dates = carried | {number: slot for number, slot in dates.items() if number not in carried}
         standing = [number for number, slot in carried.items() if any(map(slot.overlaps, stored.of.slots))]
     return dates
-
-
-def _ledger_id(db: Database) -> str:
-    """The first event holds the lab's description and the second in which its ledger was made."""
-    return str(db.scalar(_FIRST_HASH))[:20]

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger.authority import approver_of, may_decide
+from ledger.cards import terms_on
 from ledger.integrity import is_intact, terms_are_intact
 from ledger.lab import without
 from ledger.refusals import OutOfScope, Refusal, UnknownRequest
 from ledger.state import calendar
 from ledger.state.cards import CardClosed, Closing, Subject, all_open_cards, close_cards, issue_card, open_cards
 from ledger.state.requests import Declined, Ended, Lost, Request, Revision, Stored, find_request, known_request
-from ledger.terms import terms_on
 from ledger.tools import Caller, Result
 from ledger.transaction import Transaction
 from ledger.values import Handle, RequestId, Slot, UserId, UserText

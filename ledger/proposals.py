@@ -8,7 +8,7 @@ from ledger.commits import commit
 from ledger.events import digest
 from ledger.planning import Placed, rivals_of
 from ledger.refusals import NotOwner, Refusal, UnknownRequest
-from ledger.standing import Shortfall, coverage
+from ledger.standing_approvals import Shortfall, coverage
 from ledger.state import calendar
 from ledger.state.cards import close_cards
 from ledger.state.grants import Grant

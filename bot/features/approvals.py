@@ -13,13 +13,13 @@ from bot.wording.phrases import HASH_DIGITS, MOST_NAMED, facts
 from bot.wording.voice import Voice, lines
 from ledger.approvals import REQUEST, Altered, TurnedDown, known_revision
 from ledger.authority import approver_of
-from ledger.decisions import Booked, CannotApprove
+from ledger.cards import Booked, CannotApprove
 from ledger.features.waitlist import JoinWaitlist
 from ledger.freeing import unfinished
 from ledger.integrity import is_intact
 from ledger.planning import new_slots, obstacles_to, planner_for, rivals_of
 from ledger.rules import Conflict, OutOfService
-from ledger.standing import Shortfall, coverage
+from ledger.standing_approvals import Shortfall, coverage
 from ledger.state.cards import Card, CardClosed, find_card
 from ledger.state.requests import (
     Committed,

@@ -8,11 +8,11 @@ from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from ledger.approvals import NotPending
 from ledger.authority import authority
-from ledger.decisions import CardIsClosed
+from ledger.cards import CardIsClosed
 from ledger.freeing import NotBooked
 from ledger.refusals import Refusal
 from ledger.rules import Closed, Conflict, Outage, OutOfService, OutsideHours
-from ledger.standing import Shortfall
+from ledger.standing_approvals import Shortfall
 from ledger.state.cards import Card
 from ledger.state.requests import Revision
 from ledger.values import Entry, InstrumentId, Slot

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ledger.decisions import Rejected, TermsAltered
+from ledger.cards import OnCard, Rejected, Terms, TermsAltered
 from ledger.integrity import terms_are_intact
 from ledger.refusals import Refusal
 from ledger.state.cards import Card, CardClosed, close_cards
-from ledger.terms import OnCard, Terms
 from ledger.tools import Result
 from ledger.transaction import Transaction
 from ledger.values import UserId, UserText

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ledger.approvals import awaiting_decision
 from ledger.authority import is_approver, may_decide
+from ledger.cards import Terms, put_on_card
 from ledger.planning import rivals_of
 from ledger.state.requests import Revision
-from ledger.terms import Terms, put_on_card
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import Record, RequestId, UserId

@@ -8,11 +8,11 @@ from pydantic import Field
 
 from ledger.approvals import reassign_cards
 from ledger.authority import Authority, authority, is_pi
+from ledger.cards import Terms, put_on_card
 from ledger.planning import instrument_named
 from ledger.refusals import Refusal, UnknownMember
 from ledger.rules import Past
 from ledger.state.seats import Seat, Unseated, all_seats
-from ledger.terms import Terms, put_on_card
 from ledger.tools import AboutMember, Action, Caller, Day, Level, Result, Role, Username, tool
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, UserId, UserText

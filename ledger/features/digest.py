@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ledger.authority import is_pi
-from ledger.recent import began_at, commits_since
+from ledger.past_events import began_at, commits_since
 from ledger.state.digest import Digested, UnderGrant, reach
 from ledger.state.grants import grants_in_force
 from ledger.tools import Action, Caller, Level, Result, Role, tool

@@ -6,11 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from ledger.authority import is_pi
+from ledger.cards import Terms, put_on_card
 from ledger.planning import instrument_named
 from ledger.refusals import Refusal, UnknownMember
 from ledger.rules import Past
 from ledger.state.grants import Grant, GrantRevoked, Scope, grants_in_force
-from ledger.terms import Terms, put_on_card
 from ledger.tools import Action, Caller, Day, Level, Result, Role, Username, tool
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, UserId, UserText

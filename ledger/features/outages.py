@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from pydantic import Field
 
 from ledger.authority import authority
+from ledger.cards import Terms, put_on_card
 from ledger.lab import DAY_MINUTES
 from ledger.planning import instrument_named
 from ledger.refusals import OutOfScope, Refusal, overlong
 from ledger.rules import Backwards, Outage, Past
 from ledger.state import calendar
 from ledger.state.outages import OutageChanged, OutageEnded, known_outage, unended_outages
-from ledger.terms import Terms, put_on_card
 from ledger.tools import Action, Caller, Level, Moment, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import FOREVER, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from ledger.approvals import fit_for_a_card, in_scope, known_revision
 from ledger.authority import authority, may_decide
+from ledger.cards import Terms, put_on_card
 from ledger.features.desk import CardBrought
 from ledger.freeing import date_meant, running_booking, unfinished
 from ledger.lab import Instrument
@@ -15,7 +16,6 @@ from ledger.proposals import first_revision, next_revision, put_to_approver
 from ledger.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, member_named, overlong
 from ledger.rules import Waivable
 from ledger.state.requests import Revision, Waiver, find_request, known_request
-from ledger.terms import Terms, put_on_card
 from ledger.tools import (
     AboutMember,
     Action,

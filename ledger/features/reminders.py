@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ledger.recent import commits_since
+from ledger.past_events import commits_since
 from ledger.state.reminders import Reminded, ReminderSkipped, RemindersSet, unreminded, wants_reminders
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction

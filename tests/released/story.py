@@ -3,7 +3,7 @@
 from datetime import date
 
 from ledger.arrivals import Arrival
-from ledger.decisions import Option
+from ledger.cards import Option
 from ledger.features.restore import RecordRestore, ResumeAfterRestore
 from ledger.features.setup import SetPi
 from ledger.mail import notes

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ledger.cards import OnCard, Terms
 from ledger.events import canonical, digest, fields_of
 from ledger.features.hub import refusals
 from ledger.features.hub.declaring import AtDesk, Hash, TopicId, hub_tool
@@ -15,7 +16,6 @@ from ledger.hub.values import Basis, Line, Party, Resolution, Topic
 from ledger.state.cards import CardClosed, Closing, Subject, close_cards, issue_card, open_cards
 from ledger.state.hub.topics import DecisionRequested, TopicResolved
 from ledger.state.projects import find_project
-from ledger.terms import OnCard, Terms
 from ledger.tools import Action, Level, Result, Role
 from ledger.transaction import Transaction
 from ledger.values import Handle, UserId, UserText

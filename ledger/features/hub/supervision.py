@@ -7,6 +7,7 @@ from typing import get_args
 
 from pydantic import Field
 
+from ledger.cards import put_on_card
 from ledger.features.hub import refusals
 from ledger.features.hub.availability import AgentView, agent_views
 from ledger.features.hub.deciding import OwnersTerms
@@ -21,7 +22,6 @@ from ledger.refusals import UnknownMember
 from ledger.state.agents import OutsideAgent, all_agents
 from ledger.state.hub.messages import MESSAGES, deliveries_of, latest_messages, requests_to
 from ledger.state.hub.topics import PeriodSet, decided_topics, watched_topics
-from ledger.terms import put_on_card
 from ledger.tools import Level, Result, Role, Username
 from ledger.values import UserText
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
-from ledger.decisions import Option
+from ledger.cards import OnCard, Option
 from ledger.features.batches import RequestBatch
 from ledger.features.delegation import NameDeputy, NameManager, RemoveApprover
 from ledger.features.grants import RequestGrant, RevokeGrant
@@ -18,7 +18,6 @@ from ledger.features.training import RecordTraining
 from ledger.refusals import Refusal
 from ledger.state import calendar
 from ledger.state.outages import unended_outages
-from ledger.terms import OnCard
 from ledger.toolbox import due
 from ledger.tools import TIMER, Caller, Role
 from ledger.values import Slot

@@ -1,13 +1,53 @@
-"""What an answer to a card is made of, and what can come of one."""
+"""What a card asks, what an answer to it is made of, and what can come of one. `ledger.answers` does the deciding."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any, ClassVar, Self
 
+from ledger.events import canonical, digest, fields_of
 from ledger.refusals import Refusal
-from ledger.state.cards import Card
+from ledger.state.cards import Card, Subject, issue_card
 from ledger.state.requests import Revision
 from ledger.tools import Result
-from ledger.values import Handle, RequestId, UserText
+from ledger.transaction import Transaction
+from ledger.values import Handle, Record, RequestId, UserId, UserText
+
+_KINDS: dict[str, type["Terms"]] = {}
+
+
+class Terms(Record):
+    """What a card asks when it is not about a request: all that approving it would do. Its hash covers them."""
+
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        raise NotImplementedError
+
+    @classmethod
+    def on(cls, card: Card) -> Self:
+        return cls.model_validate_json(card.subject.terms or "")
+
+
+@dataclass(frozen=True)
+class OnCard(Result):
+    card: Handle
+
+
+def terms_on(card: Card) -> Terms:
+    return _KINDS[card.subject.kind].on(card)
+
+
+def put_on_card(tx: Transaction, addressee: UserId | None, terms: Terms) -> OnCard:
+    """The same terms asked for twice are one subject, so deciding either card closes both."""
+    assert addressee is not None
+    text = canonical(fields_of(terms))
+    subject = Subject(kind=terms.kind, id=digest(text)[:16], revision=1, hash=digest(text), terms=text)
+    return OnCard(issue_card(tx, addressee, subject))
 
 
 class Option(StrEnum):

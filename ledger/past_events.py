@@ -1,4 +1,4 @@
-"""When something was booked. The calendar does not keep that, so it is read from the end of the chain."""
+"""What no state table keeps, and so is read from the events: when the ledger began, and when something was booked."""
 
 import json
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ledger.state.requests import Committed
 from ledger.storage.statements import Database
 from ledger.storage.tables import events
 
-_FIRST = sa.select(events.c.body).where(events.c.seq == 1)
+_FIRST = sa.select(events).where(events.c.seq == 1)
 _NEWEST = sa.select(sa.func.max(events.c.seq))
 # Quotation marks in people's text are escaped, so nothing that they wrote can match.
 _COMMITS = (
@@ -22,7 +22,12 @@ _COMMITS = (
 
 
 def began_at(db: Database) -> datetime:
-    return datetime.fromisoformat(json.loads(db.scalar(_FIRST))["at"])
+    return datetime.fromisoformat(json.loads(db.execute(_FIRST).one().body)["at"])
+
+
+def ledger_id(db: Database) -> str:
+    """The first event holds the lab's description and the second in which its ledger was made."""
+    return str(db.execute(_FIRST).one().hash)[:20]
 
 
 def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
