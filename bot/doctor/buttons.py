@@ -1,8 +1,6 @@
 """The button round trip: the desk clicks a button of its own, and the click must arrive here, not just anywhere."""
 
-import asyncio
 import secrets
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
@@ -12,9 +10,10 @@ from adapters.mattermost.clicks import TriggerChecker, click_endpoint
 from adapters.mattermost.rest import Client
 from adapters.mattermost.trial_click import trial_click
 from adapters.mattermost.wire import Callback
+from bot.background import in_background
+from bot.connecting import Clients
 from bot.doctor.home import Runner
 from bot.doctor.report import Report
-from bot.doctor.site import Clients
 from bot.runtime import web
 from config.addresses import is_loopback
 from config.errors import ConfigError
@@ -67,13 +66,8 @@ async def _through_own_listener(settings: Settings, client: Client, url: str, ch
 
     app = Starlette(routes=[Route(web.CLICK_PATH, click_endpoint(on_click), methods=["POST"])])
     with web.bind(*settings.listen) as listening:
-        serving = asyncio.create_task(web.serve(app, listening))
-        try:
+        async with in_background(web.serve(app, listening)):
             trigger = await trial_click(client, url + web.CLICK_PATH, secret)
-        finally:
-            serving.cancel()
-            with suppress(asyncio.CancelledError):
-                await serving
     if not arrived:
         raise ConfigError(why_undelivered(settings) if trigger is None else _elsewhere(settings))
     if checker and checker.nonce_of(arrived[0], client.server.now()) is None:

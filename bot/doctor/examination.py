@@ -29,7 +29,7 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
         opened = stack.enter_context(Ledger.open(settings.database_url, wall_clock))
         setup, ledger = home.check_ledger(report, opened), opened
     lab = home.check_lab_file(report, settings, setup)
-    home.check_key(report, settings)
+    key = home.check_key(report, settings)
     if lab and lab.language == "zh":
         home.check_fonts(report)
     runner = home.Runner.STOPPED
@@ -40,12 +40,14 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
             queues.check(report, tx, running=runner is not home.Runner.STOPPED)
     clients = await site.check_tokens(report, connection, stack) if connection else None
     if clients is None:
-        report.note("skipped", "Membership, the PI and the buttons can be checked once both tokens work.")
+        report.note("skipped", "Membership, the PI, receipts and buttons can be checked once both tokens work.")
         return
     if lab := lab or (setup.lab if setup else None):
         pins = setup.pins if setup else None
         channel = await site.check_membership(report, clients, lab, pins)
         await site.check_pi(report, clients, lab, pins, channel)
+    if ledger and key:
+        await site.check_receipts(report, clients, ledger, key)
     await site.check_socket(report, clients)
     with report.checking("buttons"):
         await buttons.check(report, settings, clients, ledger, runner)

@@ -69,13 +69,15 @@ def check_lab_file(report: Report, settings: Settings, setup: Setup | None) -> L
     return None
 
 
-def check_key(report: Report, settings: Settings) -> None:
+def check_key(report: Report, settings: Settings) -> SigningKey | None:
     with report.checking("key"):
-        SigningKey.load(settings.key_file)
+        key = SigningKey.load(settings.key_file)
         if _others_may_read(settings.key_file):
             report.note("key", f"Others on this computer may read it. Run `chmod 600 {settings.key_file}`.")
         else:
             report.ok("key", f"{settings.key_file} is a signing key.")
+        return key
+    return None
 
 
 def check_fonts(report: Report) -> None:

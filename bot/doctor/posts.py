@@ -4,9 +4,10 @@ from contextlib import AsyncExitStack
 
 from adapters.mattermost.errors import Rejected
 from adapters.mattermost.wire import Post
+from bot.connecting import Clients
 from bot.doctor.queues import STUCK_AFTER, reader_of
 from bot.doctor.report import Report, span
-from bot.doctor.site import Clients, open_clients
+from bot.doctor.site import open_clients
 from bot.runtime.arrival import identify_both
 from config.settings import Settings
 from ledger.mail import card_posts, cursors, inbox, outbox

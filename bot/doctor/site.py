@@ -1,29 +1,35 @@
-"""Checks in Mattermost: the tokens, the bots' membership, the PI and the event socket."""
+"""Checks in Mattermost: the tokens, the bots' membership, the PI, the receipts and the event socket."""
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
+from datetime import timedelta
 
 from adapters.mattermost.admin import check_site
 from adapters.mattermost.events import Connected, Disconnected
-from adapters.mattermost.rest import Client, Server
+from adapters.mattermost.own_posts import own_posts
 from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
+from bot import receipts
+from bot.background import in_background
+from bot.connecting import Clients, as_both_bots
 from bot.doctor.report import Report
 from bot.runtime.arrival import TOKEN_SETTINGS, find_channel, find_pi, identify, identify_both
 from config.errors import ConfigError
 from config.settings import Connection
+from ledger.checkpoints import SigningKey
 from ledger.lab import Lab
 from ledger.state.setup import Pins
+from ledger.store import Ledger
 from ledger.tools import Role
+from ledger.witnesses import Unproven
 
-Clients = Mapping[Role, Client]
+# A ledger that has run again since it was put back knows of later posts than those that give it away.
+_RECEIPTS_OF = timedelta(days=7)
 
 
 async def open_clients(connection: Connection, stack: AsyncExitStack) -> Clients:
-    server = Server(connection.url, connection.ca_file)
-    await check_site(server)
-    tokens = {Role.PROPOSER: connection.proposer_token, Role.DESK: connection.desk_token}
-    return {role: await stack.enter_async_context(Client(server, token)) for role, token in tokens.items()}
+    clients = await stack.enter_async_context(as_both_bots(connection))
+    await check_site(clients[Role.PROPOSER].server)
+    return clients
 
 
 async def check_tokens(report: Report, connection: Connection, stack: AsyncExitStack) -> Clients | None:
@@ -71,18 +77,36 @@ async def check_pi(report: Report, clients: Clients, lab: Lab, pins: Pins | None
             report.ok("PI", f"@{pi.username} approves bookings.")
 
 
+async def check_receipts(report: Report, clients: Clients, ledger: Ledger, key: SigningKey) -> None:
+    """A database file that was copied back by hand is sound in itself: only Mattermost remembers what came after."""
+    with report.checking("receipts"):
+        with ledger.read() as tx:
+            since = receipts.read_from(tx, _RECEIPTS_OF)
+        if since is None:
+            report.ok("receipts", "There are none to compare until `lq run` has started on this ledger.")
+            return
+        unreadable: list[str] = []
+        posts = [each async for each in own_posts(clients.values(), since, lambda at, _: unreadable.append(at))]
+        try:
+            with ledger.read() as tx:
+                held = receipts.check(tx, key, posts)
+        except Unproven:
+            report.note("receipts", "One lacks this key's signature. `lq audit verify --mattermost` says what to do.")
+            return
+        agree = f"The bots' latest posts agree with the ledger (receipts among them: {held})."
+        if unreadable:
+            report.note("receipts", f"{agree} Mattermost would not show the channel {', '.join(unreadable)}.")
+        else:
+            report.ok("receipts", agree)
+
+
 async def check_socket(report: Report, clients: Clients) -> None:
     """A proxy may pass every other call and still refuse the upgrade."""
     client = clients[Role.PROPOSER]
     events: asyncio.Queue[SocketEvent] = asyncio.Queue()
-    listening = asyncio.create_task(EventSocket(client.server, client.token, events.put_nowait, Pulse()).run())
-    try:
+    async with in_background(EventSocket(client.server, client.token, events.put_nowait, Pulse()).run()):
         while not isinstance(event := await events.get(), Connected | Disconnected):
             pass
-    finally:
-        listening.cancel()
-        with suppress(asyncio.CancelledError):
-            await listening
     if isinstance(event, Disconnected):
         report.fail("websocket", event.reason)
     else:

@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
@@ -13,10 +14,12 @@ from bot.doctor.report import Report
 from bot.operating import record_lab, wall_clock
 from bot.runtime import web
 from config.settings import Settings
+from ledger.checkpoints import SigningKey
 from ledger.mail import inbox, outbox
 from ledger.store import Ledger
-from tests.support.basics import eventually
+from tests.support.basics import FRIDAY_MORNING, eventually
 from tests.support.processes import lq
+from tests.support.restores import back_up, lose_and_restore
 
 
 class Findings(dict):
@@ -208,3 +211,61 @@ async def test_what_became_of_a_post(idle_lab, doctor):
         (late, "never seen: `lq run` is not running"),
     ]:
         assert words in await fate(post)
+
+
+async def copy_of_ledger(lab, path):
+    """The setting that runs the lab on a copy of its database file, as it is now."""
+    await lab.stop()
+    lab.ledger.close()
+    shutil.copy(lab.ledger.location, path)
+    await lab.start()
+    return f"sqlite:///{path}"
+
+
+async def test_an_old_copy_of_the_ledger_fails_until_it_is_restored_properly(lab, doctor, tmp_path):
+    lab.clock.now = FRIDAY_MORNING
+    before_request = await copy_of_ledger(lab, tmp_path / "first.db")
+    _, card = await lab.request()
+    before_decision = await copy_of_ledger(lab, tmp_path / "second.db")
+    await lab.tell_desk(f"{card.card} 1")
+    await lab.ask(lab.sam, "cancel R99")
+    await lab.stop()
+    assert "receipts among them: 3" in (await doctor())["receipts"]
+
+    for url, evidence in ((before_request, "it lacks R1"), (before_decision, "it is missing")):
+        found = await doctor(database_url=url)
+        assert found.failed == ["receipts"]
+        assert all(words in found["receipts"] for words in ("an old copy", evidence, "`lq restore`"))
+
+    with Ledger.open(before_decision, lab.clock) as old:
+        file = back_up(old, tmp_path / "backup")
+    await lose_and_restore(lab, file)
+    assert (await doctor()).failed == []
+    await lab.start()
+    await lab.settled()
+    assert (await doctor())["receipts"].startswith("ok")
+
+
+async def test_an_old_copy_is_still_noticed_after_the_bot_has_run_on_it(lab, doctor, tmp_path):
+    lab.clock.now = FRIDAY_MORNING
+    url = await copy_of_ledger(lab, tmp_path / "old.db")
+    _, card = await lab.request()
+    await lab.tell_desk(f"{card.card} 1")
+    await lab.stop()
+    lab.ledger.close()
+    lab.clock.advance(minutes=5)
+    lab.options["database_url"], lab.ledger = url, Ledger.open(url, lab.clock)
+    await lab.start()
+    await lab.ask(lab.ana, "book INS-02 2026-11-09 14:00-15:00")
+    await lab.stop()
+
+    assert (await doctor()).failed == ["receipts"]
+
+
+async def test_receipts_under_a_lost_key_are_no_failure(lab, doctor):
+    lab.clock.now = FRIDAY_MORNING
+    _, card = await lab.request()
+    await lab.tell_desk(f"{card.card} 1")
+    SigningKey.generate().save(lab.home / "new.key")
+
+    assert (await doctor(key_file="new.key"))["receipts"].startswith("note  receipts    One lacks this key's signature")
