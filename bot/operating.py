@@ -1,4 +1,4 @@
-"""What commands share with `lq run`: the real clock, and an operator's way through the write path."""
+"""What commands share with `lq run`: the real clock, times as printed, and an operator's way through the write path."""
 
 from datetime import UTC, datetime
 
@@ -8,21 +8,30 @@ from ledger import audit
 from ledger.errors import LedgerError
 from ledger.features.setup import ConfigureLab, PiEdited
 from ledger.lab import Lab
+from ledger.mail.people import Profile
 from ledger.store import Ledger
 from ledger.toolbox import perform
 from ledger.tools import OPERATOR, Action, Result
+from ledger.values import Slot
 
 
 def wall_clock() -> datetime:
     return datetime.now(UTC)
 
 
+def times_of(lab: Lab, slot: Slot) -> str:
+    start, end = slot.start.astimezone(lab.zone), slot.end.astimezone(lab.zone)
+    until = f"-{end:%H:%M %Z}" if end.date() == start.date() else f" to {end:%Y-%m-%d %H:%M %Z}"
+    return f"{start:%a %Y-%m-%d %H:%M}{until}"
+
+
 def as_operator(action: Action) -> Step:
     return lambda tx: perform(tx, OPERATOR, action)
 
 
-def operate(ledger: Ledger, action: Action) -> Result:
-    result = write(ledger, None, Origin(), as_operator(action)).result
+def operate(ledger: Ledger, action: Action, about: Profile | None = None) -> Result:
+    """`about` is a person whom the action names, and whom the ledger may not have met yet."""
+    result = write(ledger, None, Origin(sender=about), as_operator(action)).result
     assert isinstance(result, Result)
     return result
 

@@ -7,10 +7,10 @@ from adapters.sandbox.wire import Fields, Json
 
 
 class Settings:
-    def __init__(self, site_url: str) -> None:
+    def __init__(self) -> None:
         self.sections: dict[str, Json] = {
             "ServiceSettings": {
-                "SiteURL": site_url,
+                "SiteURL": "",
                 "AllowedUntrustedInternalConnections": "",
                 "DisableBotsWhenOwnerIsDeactivated": True,
                 "EnableBotAccountCreation": False,

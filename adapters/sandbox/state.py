@@ -18,8 +18,8 @@ T = TypeVar("T")
 class State:
     """Nothing that changes it awaits, so every change is atomic."""
 
-    def __init__(self, site_url: str = "") -> None:
-        self.settings = Settings(site_url)
+    def __init__(self) -> None:
+        self.settings = Settings()
         self.hub = Hub()
         self.signing_key = ec.generate_private_key(ec.SECP256R1())
         self.users: dict[str, User] = {}

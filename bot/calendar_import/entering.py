@@ -1,15 +1,17 @@
 """Puts occurrences to the ledger, a few at a time, and says what became of each."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from adapters.calendars.reading import Occurrence
 from bot.calendar_import.holders import Holders
 from bot.calendar_import.placing import Places
+from bot.operating import times_of
 from bot.write_path import Origin, write
 from ledger.arrivals import Arrival, Fate, Verdict, judge
+from ledger.audit import Progress
 from ledger.features.calendars import ImportBookings
 from ledger.lab import Lab
 from ledger.refusals import MAX_NOTE
@@ -39,7 +41,7 @@ def enter(
     occurrences: Sequence[Occurrence],
     places: Places,
     holders: Holders,
-    progress: Callable[[int, int], None],
+    progress: Progress,
     *,
     dry_run: bool,
 ) -> Iterator[Report]:
@@ -54,12 +56,6 @@ def enter(
         else:
             yield each
         progress(done, len(sorted_out))
-
-
-def times_of(lab: Lab, slot: Slot) -> str:
-    start, end = slot.start.astimezone(lab.zone), slot.end.astimezone(lab.zone)
-    until = f"-{end:%H:%M %Z}" if end.date() == start.date() else f" to {end:%Y-%m-%d %H:%M %Z}"
-    return f"{start:%a %Y-%m-%d %H:%M}{until}"
 
 
 def _sorted_out(occurrence: Occurrence, places: Places, holders: Holders) -> Arrival | Report:

@@ -10,7 +10,7 @@ from adapters.calendars.reading import Occurrence
 from adapters.mattermost.errors import MattermostError
 from adapters.spreadsheets.reading import Row, Unreadable, sheets_of
 from bot.calendar_import.placing import folded
-from bot.training_import import Roster, look_up
+from bot.roster import Roster, look_up
 from config.errors import ConfigError
 from config.settings import Settings
 from ledger.features.calendars import known_as
@@ -89,11 +89,11 @@ def _heading(table: list[tuple[int, list[str]]]) -> tuple[int, int]:
 
 def _resolve(names: Sequence[str], settings: Settings, ledger: Ledger, warn: Callable[[str], None]) -> Roster:
     with ledger.read() as tx:
-        lab, pins = tx.lab, tx.pins
+        setup = tx.setup
         known = {name: user for name in names if (user := known_as(tx, name))}
     if settings.mattermost_url and settings.proposer_token and settings.desk_token:
         try:
-            return asyncio.run(look_up(settings, lab, pins, names, lambda done, total: None))
+            return asyncio.run(look_up(settings, setup, names, lambda done, total: None))
         except (MattermostError, ConfigError) as error:
             warn(f"Mattermost could not be asked, so only people whom the ledger knows are found: {error}")
     unknown = "has not written to the bot yet, and there is no Mattermost to ask."

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.setup import argument
-from bot.cli.shared import AsJson, open_ledger, print_json, printable, settings_and_logs
+from bot.cli.shared import AsJson, argument, open_ledger, print_json, settings_and_logs
+from config.errors import one_line
 
 if TYPE_CHECKING:
     from adapters.mattermost.wire import User
@@ -134,15 +134,13 @@ def list_projects(as_json: AsJson = False) -> None:
 
 
 def _record(ledger: "Ledger", action: "Action", about: "User | None" = None) -> bool:
-    from bot.operating import as_operator
+    from bot.operating import operate
     from bot.outside.lookups import complaint
-    from bot.write_path import Origin, write
     from ledger.features.setup import Recorded
     from ledger.mail import people
     from ledger.refusals import Refusal
 
-    origin = Origin(sender=people.Profile(about.id, about.username, about.timezone) if about else None)
-    result = write(ledger, None, origin, as_operator(action)).result
+    result = operate(ledger, action, people.Profile(about.id, about.username, about.timezone) if about else None)
     if isinstance(result, Refusal):
         raise complaint(ledger, result)
     return result == Recorded(changed=True)
@@ -157,7 +155,7 @@ def _show(rows: Sequence[Mapping[str, str | None]], as_json: bool, nothing: str 
     else:
         table = [
             [name.upper() for name in rows[0]],
-            *([printable(cell or "-") for cell in row.values()] for row in rows),
+            *([one_line(cell or "-") for cell in row.values()] for row in rows),
         ]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for line in table:

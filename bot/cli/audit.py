@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, open_ledger, print_json, printable, progress_bar, settings_and_logs
+from bot.cli.shared import AsJson, Refused, open_ledger, print_json, progress_bar, settings_and_logs
+from config.errors import one_line
 
 if TYPE_CHECKING:
     from config.settings import Settings
@@ -95,7 +96,7 @@ def tail(count: Annotated[int, typer.Option("-n", min=0, help="How many.")] = 20
         if as_json:
             print_json(event)
         else:
-            print(printable(f"{event['seq']:>5} {event['at']} {event['level']} {event['type']:<17} {summary(event)}"))
+            print(one_line(f"{event['seq']:>5} {event['at']} {event['level']} {event['type']:<17} {summary(event)}"))
 
 
 def _in_file(path: Path) -> list["Witness"]:
@@ -118,22 +119,17 @@ def _on_receipts(settings: "Settings") -> list["Witness"]:
     import asyncio
 
     from adapters.mattermost.own_posts import own_posts
-    from adapters.mattermost.rest import Client, Server
+    from bot.connecting import as_both_bots
+    from bot.receipts import witness_on
     from bot.runtime.arrival import identify_both
-    from ledger.tools import Role
-    from ledger.witnesses import Witness
 
-    connection = settings.connection()
-    server = Server(connection.url, connection.ca_file)
-
-    async def fetch() -> list[Witness]:
-        async with Client(server, connection.proposer_token) as proposer, Client(server, connection.desk_token) as desk:
-            await identify_both({Role.PROPOSER: proposer, Role.DESK: desk})
+    async def fetch() -> list["Witness"]:
+        async with as_both_bots(settings.connection()) as clients:
+            await identify_both(clients)
             found, read = [], 0
-            async for post in own_posts([proposer, desk]):
-                if (line := post.labquorum.get("checkpoint")) is not None:
-                    # A card becomes a receipt when it is rewritten.
-                    found.append(Witness(line, f"post {post.id}", max(post.created_at, post.edited_at)))
+            async for post in own_posts(clients.values()):
+                if witness := witness_on(post):
+                    found.append(witness)
                 if (read := read + 1) % 5000 == 0:
                     print(f"Reading receipts: {read} posts so far", file=sys.stderr)
             return found

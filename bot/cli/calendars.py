@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, open_ledger, print_json, printable, progress_bar, settings_and_logs
+from bot.cli.shared import DAY, AsJson, Refused, open_ledger, print_json, progress_bar, settings_and_logs
+from config.errors import one_line
 
 if TYPE_CHECKING:
     from bot.calendar_import.entering import Report
@@ -17,7 +18,6 @@ imports = typer.Typer()
 
 _FIRST_DAY, _LAST_DAY = date(1971, 1, 2), date(2990, 1, 1)
 _ENDLESS_FOR = timedelta(days=365)
-_DAY = ["%Y-%m-%d"]
 
 
 @imports.command()
@@ -27,13 +27,13 @@ def calendar(
         str | None, typer.Option(metavar="ID", help="The instrument of every event. [default: the one that it names]")
     ] = None,
     first: Annotated[
-        datetime | None, typer.Option("--from", formats=_DAY, metavar="D", help="The first day, in the lab's zone.")
+        datetime | None, typer.Option("--from", formats=DAY, metavar="D", help="The first day, in the lab's zone.")
     ] = None,
     until: Annotated[
         datetime | None,
         typer.Option(
             "--to",
-            formats=_DAY,
+            formats=DAY,
             metavar="D",
             help="The first day to leave out. [default: none, but what repeats for ever stops a year ahead]",
         ),
@@ -57,7 +57,7 @@ def calendar(
     start, end = (min(max(day.date(), _FIRST_DAY), _LAST_DAY) if day else None for day in (first, until))
     for path in filter(None, (file, holders)):
         if not path.exists() or path.is_dir():
-            raise Refused(printable(f"There is no file at {path.absolute()}. Check its name and folder."))
+            raise Refused(f"There is no file at {path.absolute()}. Check its name and folder.")
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
         with ledger.read() as tx:
@@ -69,7 +69,7 @@ def calendar(
             with progress_bar("Reading") as progress:
                 export = read_export(file, window, progress)
         except NotACalendar as error:
-            raise Refused(printable(str(error))) from None
+            raise Refused(str(error)) from None
         places = Places(lab, export, chosen)
         members = read_holders(holders, export.occurrences, settings, ledger, _remark) if holders else Holders({})
         with progress_bar("Importing") as progress:
@@ -78,7 +78,7 @@ def calendar(
         if as_json:
             print_json(_record(report))
         elif report.skipped or dry_run or (report.verdict and report.verdict.losers):
-            print(printable(_line(lab, report)))
+            print(one_line(_line(lab, report)))
     say = _remark if as_json else print
     say(_summary(reports, dry_run=dry_run))
     if export.endless:
@@ -86,7 +86,7 @@ def calendar(
 
 
 def _remark(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(one_line(text), file=sys.stderr)
 
 
 def _instrument(lab: "Lab", name: str) -> "Instrument":
@@ -94,9 +94,7 @@ def _instrument(lab: "Lab", name: str) -> "Instrument":
     if found := lab.instrument(name) or (called[0] if len(called) == 1 else None):
         return found
     known = ", ".join(each.id for each in lab.instruments) or "none"
-    raise Refused(
-        printable(f'The ledger has no instrument "{name}". It has: {known}. After editing the lab file, run `lq init`.')
-    )
+    raise Refused(f'The ledger has no instrument "{name}". It has: {known}. After editing the lab file, run `lq init`.')
 
 
 def _record(report: "Report") -> dict[str, object]:
@@ -112,7 +110,7 @@ def _record(report: "Report") -> dict[str, object]:
 
 
 def _line(lab: "Lab", report: "Report") -> str:
-    from bot.calendar_import.entering import times_of
+    from bot.operating import times_of
 
     what = f'{times_of(lab, report.slot) if report.slot else "(no readable time)"}  "{report.title.raw}"'
     arrival, verdict = report.arrival, report.verdict

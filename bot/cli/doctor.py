@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.setup import argument
-from bot.cli.shared import Refused, settings_and_logs
+from bot.cli.shared import Refused, argument, settings_and_logs
 
 app = typer.Typer()
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, open_ledger, print_json, printable, settings_and_logs
+from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, settings_and_logs
+from config.errors import one_line
 
 app = typer.Typer()
 
@@ -28,7 +29,7 @@ def init() -> None:
     with open_ledger(settings, create=True) as ledger:
         changed = record_lab(ledger, lab) == Recorded(changed=True)
         news = "Recorded" if changed else "Nothing has changed for"
-        print(f"{news} {printable(lab.name)} ({len(lab.instruments)} instruments) in the ledger at {ledger.location}.")
+        print(f"{news} {one_line(lab.name)} ({len(lab.instruments)} instruments) in the ledger at {ledger.location}.")
         with ledger.read() as tx:
             is_new = changed and head_of(tx).seq == 1
     if settings.key_file.exists():
@@ -47,7 +48,7 @@ def init() -> None:
 def seed(
     demo: Annotated[bool, typer.Option("--demo", help="Synthetic records: the only kind there is.")] = False,
     anchor_date: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day to seed around. [default: the next open day]")
+        datetime | None, typer.Option(formats=DAY, help="The day to seed around. [default: the next open day]")
     ] = None,
 ) -> None:
     """Enter a few synthetic bookings. It refuses a ledger that has real ones."""
@@ -56,10 +57,9 @@ def seed(
 
     if not demo:
         raise typer.BadParameter("say `lq seed --demo`, to confirm that you want synthetic records")
-    if anchor_date and not 1971 < anchor_date.year < 2999:
-        raise typer.BadParameter("--anchor-date must be between 1972 and 2998")
+    anchor = day_argument("--anchor-date", anchor_date)
     with open_ledger(settings_and_logs()) as ledger:
-        result = operate(ledger, SeedDemo(anchor=anchor_date.date() if anchor_date else None))
+        result = operate(ledger, SeedDemo(anchor=anchor))
         if not isinstance(result, Seeded):
             raise Refused(f"{ledger.location} has real requests or bookings. Seed a new folder, or try `lq demo`.")
     print(f"Entered {len(result.bookings)} synthetic bookings around {result.anchor}. `lq bookings` lists them.")
@@ -68,6 +68,7 @@ def seed(
 @app.command()
 def bookings(as_json: AsJson = False) -> None:
     """List the confirmed bookings, past ones too."""
+    from bot.operating import times_of
     from ledger.mail.people import name_of
     from ledger.state.calendar import all_bookings
     from ledger.values import stamp
@@ -79,6 +80,4 @@ def bookings(as_json: AsJson = False) -> None:
                 times = {"start": stamp(slot.start), "end": stamp(slot.end)}
                 print_json({"request": each.request, "instrument": each.instrument, "username": name, **times})
             else:
-                start, end = slot.start.astimezone(tx.lab.zone), slot.end.astimezone(tx.lab.zone)
-                until = f"-{end:%H:%M %Z}" if end.date() == start.date() else f" to {end:%Y-%m-%d %H:%M %Z}"
-                print(f"{each.request:<6} {each.instrument:<8} {start:%a %Y-%m-%d %H:%M}{until}  {printable(name)}")
+                print(f"{each.request:<6} {each.instrument:<8} {times_of(tx.lab, slot)}  {one_line(name)}")

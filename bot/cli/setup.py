@@ -1,17 +1,15 @@
 """`lq setup` and `lq pi set`."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
-from bot.cli.shared import open_ledger, printable, settings_and_logs
+from bot.cli.shared import argument, open_ledger, settings_and_logs
+from config.errors import one_line
 
 app = typer.Typer()
 pi = typer.Typer(help="Change the lab's PI.", no_args_is_help=True)
-
-T = TypeVar("T")
 
 
 @app.command()
@@ -63,14 +61,7 @@ def set_pi(username: str) -> None:
         with ledger.read() as tx:
             channel = tx.pins.channel if tx.pins else None
         for line in hand_over(settings, ledger, asyncio.run(look_up(settings, username, channel))):
-            print(printable(line))
-
-
-def argument(name: str, read: Callable[[str], T], given: str) -> T:
-    try:
-        return read(given)
-    except ValueError as error:
-        raise typer.BadParameter(printable(f"{name} {error}")) from None
+            print(one_line(line))
 
 
 def _bot_name(text: str) -> str:

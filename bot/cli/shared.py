@@ -5,31 +5,49 @@ import json
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+
+from config.errors import ConfigError, one_line
 
 if TYPE_CHECKING:
     from config.settings import Settings
     from ledger.store import Ledger
 
+T = TypeVar("T")
+
+DAY = ["%Y-%m-%d"]
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 AsJson = Annotated[bool, typer.Option("--json", help="One JSON object per line.")]
 
 
-class Refused(Exception):
+class Refused(ConfigError):
     """The command will not do this. The message is one line that names the fix."""
 
 
 def is_a_mistake(error: Exception) -> bool:
     """Something that the operator can put right, and that needs no traceback."""
     from adapters.mattermost.errors import MattermostError
-    from config.errors import ConfigError
     from ledger.errors import LedgerError
 
     about_a_file = isinstance(error, OSError) and (error.filename is not None or error.errno in _NO_ROOM)
-    return about_a_file or isinstance(error, Refused | ConfigError | LedgerError | MattermostError)
+    return about_a_file or isinstance(error, ConfigError | LedgerError | MattermostError)
+
+
+def argument(name: str, read: Callable[[str], T], given: str) -> T:
+    try:
+        return read(given)
+    except ValueError as error:
+        raise typer.BadParameter(one_line(f"{name} {error}")) from None
+
+
+def day_argument(name: str, given: datetime | None) -> date | None:
+    if given and not 1971 < given.year < 2999:
+        raise typer.BadParameter(f"{name} must be between 1972 and 2998")
+    return given.date() if given else None
 
 
 def settings_and_logs() -> "Settings":
@@ -50,12 +68,6 @@ def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
 
 def print_json(record: Mapping[str, object]) -> None:
     print(json.dumps(record))
-
-
-def printable(text: str) -> str:
-    from config.errors import one_line
-
-    return one_line(text)
 
 
 @contextmanager

@@ -2,14 +2,15 @@
 
 import sys
 from collections import Counter
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, open_ledger, print_json, printable, progress_bar, settings_and_logs
+from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, progress_bar, settings_and_logs
+from config.errors import one_line
 
 if TYPE_CHECKING:
     from bot.training_import import Fate
@@ -18,7 +19,6 @@ imports = typer.Typer()
 exports = typer.Typer(help="Write records to a file.", no_args_is_help=True)
 
 _LARGEST_FILE = 20 * 1024 * 1024
-_DAY = ["%Y-%m-%d"]
 
 
 class Per(StrEnum):
@@ -45,7 +45,8 @@ def trainings(
 
     from adapters.spreadsheets.reading import Unreadable
     from adapters.spreadsheets.trainings import read_trainings
-    from bot.training_import import look_up, take
+    from bot.roster import look_up
+    from bot.training_import import take
 
     settings = settings_and_logs()
     with file.open("rb") as opened:
@@ -54,20 +55,20 @@ def trainings(
         raise Refused(f"{file}: is larger than 20 MB. Check that it is the right file, or split it.")
     with open_ledger(settings) as ledger:
         with ledger.read() as tx:
-            lab, pins = tx.lab, tx.pins
+            setup = tx.setup
         try:
-            rows = read_trainings(content, lab.instruments)
+            rows = read_trainings(content, setup.lab.instruments)
         except Unreadable as error:
-            raise Refused(printable(f"{file}: {error}")) from None
+            raise Refused(f"{file}: {error}") from None
         usernames = sorted({row.username for row in rows if not row.problem})
         with progress_bar("Looking up members") as progress:
-            roster = asyncio.run(look_up(settings, lab, pins, usernames, progress))
+            roster = asyncio.run(look_up(settings, setup, usernames, progress))
         fates = take(ledger, rows, roster, dry_run=dry_run)
     for fate in fates:
         if as_json:
             print_json(_as_record(fate))
         elif fate.effect != "unchanged":
-            print(printable(_as_line(fate)))
+            print(one_line(_as_line(fate)))
     counts = Counter(fate.effect for fate in fates)
     summary = ", ".join(f"{counts[effect]} {effect or 'skipped'}" for effect in ("new", "changed", "unchanged", None))
     ending = " This was a dry run: nothing was recorded." if dry_run else ""
@@ -94,8 +95,8 @@ def _as_line(fate: "Fate") -> str:
 @exports.command()
 def usage(
     file: Annotated[Path | None, typer.Argument(help="A .csv or .xlsx file. [default: standard output]")] = None,
-    first: Annotated[datetime | None, typer.Option("--from", formats=_DAY, help="The first day.")] = None,
-    stop: Annotated[datetime | None, typer.Option("--to", formats=_DAY, help="The day after the last.")] = None,
+    first: Annotated[datetime | None, typer.Option("--from", formats=DAY, help="The first day.")] = None,
+    stop: Annotated[datetime | None, typer.Option("--to", formats=DAY, help="The day after the last.")] = None,
     per: Annotated[Per, typer.Option(help="The period that a row sums up.")] = Per.MONTH,
     instrument: Annotated[str | None, typer.Option(metavar="ID", help="Only this instrument.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this username or outsider.")] = None,
@@ -112,20 +113,21 @@ def usage(
         raise typer.BadParameter("--to is the day after the last, so it must be later than --from")
     if person and len(person) > 200:
         raise typer.BadParameter("--person is too long to be a name")
-    days = {"first": _day(first, "--from"), "last": (day := _day(stop, "--to")) and day - timedelta(days=1)}
+    start, end = day_argument("--from", first), day_argument("--to", stop)
+    days = {"first": start, "last": end and end - timedelta(days=1)}
     whose = {"instrument": instrument, "person": person and person.removeprefix("@")}
     action = ExportUsage.model_validate({**days, **whose, "per": per.value, "format": kind.value})
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         result = perform(tx, OPERATOR, action)
         if not isinstance(result, Usage):
             known = ", ".join(each.id for each in tx.lab.instruments)
-            raise Refused(printable(f"The lab has no instrument `{instrument}`. Give one of: {known}."))
+            raise Refused(f"The lab has no instrument `{instrument}`. Give one of: {known}.")
     content = spreadsheet(result)
     if file:
         file.write_bytes(content)
         print(f"Wrote {file}. Rows: {len(result.uses)}.")
     elif sys.stdout.isatty():
-        print(*map(printable, content.decode("utf-8-sig").splitlines()), sep="\n")
+        print(*map(one_line, content.decode("utf-8-sig").splitlines()), sep="\n")
     else:
         sys.stdout.buffer.write(content)
 
@@ -140,9 +142,3 @@ def _format_of(file: Path | None, asked: Format | None) -> Format:
     if ending not in ((asked,) if asked else tuple(Format)):
         raise typer.BadParameter(f"FILE must end in {f'.{asked}' if asked else '.csv or .xlsx'}")
     return Format(ending)
-
-
-def _day(moment: datetime | None, option: str) -> date | None:
-    if moment and not 1971 < moment.year < 2999:
-        raise typer.BadParameter(f"{option} must be between 1972 and 2998")
-    return moment.date() if moment else None

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, print_json, printable, settings_and_logs
+from bot.cli.shared import AsJson, Refused, print_json, settings_and_logs
+from config.errors import one_line
 
 if TYPE_CHECKING:
     from bot.speech import Message
@@ -110,12 +111,12 @@ def _prompt(answer: _Answer, lab: "Lab", now: datetime, model: str | None) -> No
 
     # The default for code has a black background, which suits only some terminals.
     console = Console(highlight=False, markup=False, emoji=False, theme=Theme({"markdown.code": "cyan"}))
-    console.print(f"{printable(lab.name)}, {now.astimezone(lab.zone):%a %d %b %Y %H:%M} ({lab.timezone})", style="bold")
-    example = f'"{printable(lab.instruments[0].name)} tomorrow 2-4pm" or ' if lab.instruments else ""
+    console.print(f"{one_line(lab.name)}, {now.astimezone(lab.zone):%a %d %b %Y %H:%M} ({lab.timezone})", style="bold")
+    example = f'"{one_line(lab.instruments[0].name)} tomorrow 2-4pm" or ' if lab.instruments else ""
     banner = [
         "You are a trained member, talking to the proposer. Each request meets an empty",
         "calendar. Nothing reaches the lab, and nothing is kept.",
-        *([f"What it cannot read goes to the model {printable(model)}."] if model else []),
+        *([f"What it cannot read goes to the model {one_line(model)}."] if model else []),
         f'Try {example}"help". Ctrl-D leaves.\n',
     ]
     console.print("\n".join(banner), style="dim")

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from adapters.mattermost.admin import Admin, log_in, sign_up_first
 from adapters.mattermost.rest import Client, Server
+from bot.onboarding.bots import PROFILES
 from ledger.lab import Lab
+from ledger.tools import Role
 from ledger.values import UserId
 
 _STUDENTS = ("sam", "mei")
@@ -43,13 +45,12 @@ async def assemble(url: str, lab: Lab) -> Cast:
         team = await admin.ensure_team(lab.team, lab.name)
         channel = await admin.ensure_channel(team.id, lab.channel, lab.channel)
 
-        async def bot(username: str, title: str) -> Account:
-            user = await admin.ensure_bot(username, title)
+        async def bot(role: Role) -> Account:
+            user = await admin.ensure_bot(PROFILES[role].username, PROFILES[role].title)
             await admin.add_member(team.id, channel.id, user.id)
-            return Account(user.id, username, await admin.new_token(user.id, "demo"))
+            return Account(user.id, user.username, await admin.new_token(user.id, "demo"))
 
-        proposer = await bot("labops", "Lab operations")
-        desk = await bot("pi-desk", "PI's desk")
+        proposer, desk = await bot(Role.PROPOSER), await bot(Role.DESK)
 
         async def person(username: str, role: str) -> Person:
             user = await admin.ensure_user(username, f"{username}@example.org", password)

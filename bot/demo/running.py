@@ -4,12 +4,13 @@ import asyncio
 import errno
 import os
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.sandbox import Sandbox
+from bot.background import in_background
 from bot.demo.cast import Cast, assemble
 from bot.demo.routes import demo_routes
 from bot.demo.scripted import Manner
@@ -69,18 +70,9 @@ async def run_demo(
             announce(site.url)
             await perform(f"{bots_url}/mcp", ledger, lab, cue, manner or Manner())
 
-        bot, hosting = asyncio.create_task(run_bot(settings, clicks, clock)), asyncio.create_task(host())
         # The agents leave first, or they would find the endpoint gone and complain.
-        stack.push_async_callback(_end, bot)
-        stack.push_async_callback(_end, hosting)
-        await asyncio.wait([bot])
-
-
-async def _end(task: "asyncio.Task[None]") -> None:
-    """Raises what the task failed with."""
-    task.cancel()
-    with suppress(asyncio.CancelledError):
-        await task
+        async with in_background(run_bot(settings, clicks, clock)) as bot, in_background(host()):
+            await asyncio.wait([bot])
 
 
 def _seed(ledger: Ledger, lab: Lab) -> None:

@@ -1,24 +1,20 @@
 """Handing the lab to another PI."""
 
-from adapters.mattermost.rest import Client, Server
 from adapters.mattermost.wire import User
-from bot.operating import as_operator, record_lab
-from bot.runtime.arrival import find_pi, identify
-from bot.write_path import Origin, write
+from bot.connecting import as_proposer
+from bot.operating import operate, record_lab
+from bot.runtime.arrival import find_pi
 from config.errors import ConfigError
 from config.lab_file import read_lab, save_to_lab_file
 from config.settings import Settings
 from ledger.features.setup import Recorded, SetPi
 from ledger.mail.people import Profile
 from ledger.store import Ledger
-from ledger.tools import Role
 
 
 async def look_up(settings: Settings, username: str, channel: str | None = None) -> User:
     """With the lab's channel, they must be in it: on a large server a typo is often somebody's name."""
-    connection = settings.connection()
-    async with Client(Server(connection.url, connection.ca_file), connection.proposer_token) as client:
-        await identify(Role.PROPOSER, client)
+    async with as_proposer(settings.connection()) as client:
         user = await find_pi(client, username, "Give the username of an active person, as in their profile.")
         if channel and not await client.is_member(channel, user.id):
             raise ConfigError(f"@{username} is not in the lab's channel. Check the username, or add them there first.")
@@ -28,8 +24,7 @@ async def look_up(settings: Settings, username: str, channel: str | None = None)
 def hand_over(settings: Settings, ledger: Ledger, user: User) -> list[str]:
     """Returns what to tell the operator."""
     name = user.username
-    origin = Origin(sender=Profile(user.id, name, user.timezone))
-    result = write(ledger, None, origin, as_operator(SetPi(user=user.id, username=name))).result
+    result = operate(ledger, SetPi(user=user.id, username=name), Profile(user.id, name, user.timezone))
     if not isinstance(result, Recorded):
         # Until the first run pins one, the PI is whoever the lab file names.
         save_to_lab_file(settings.lab_file, {"pi": name})
