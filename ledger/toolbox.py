@@ -7,6 +7,7 @@ from ledger.authority import is_approver
 from ledger.features import (
     agents,
     batches,
+    calendar_import,
     calendars,
     changes,
     delegation,
@@ -62,6 +63,7 @@ _FEATURES = (
     agents,
     setup,
     seed,
+    calendar_import,
     restore,
 )
 TOOLS: tuple[Tool[Any], ...] = tuple(each for feature in _FEATURES for each in feature.TOOLS)

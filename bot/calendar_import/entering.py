@@ -10,9 +10,8 @@ from bot.calendar_import.holders import Holders
 from bot.calendar_import.placing import Places
 from bot.operating import times_of
 from bot.write_path import Origin, write
-from ledger.arrivals import Arrival, Fate, Verdict, judge
 from ledger.audit import Progress
-from ledger.features.calendars import ImportBookings
+from ledger.features.calendar_import import Arrival, Fate, ImportBookings, Verdict, judge
 from ledger.lab import Lab
 from ledger.refusals import MAX_NOTE
 from ledger.store import Ledger

@@ -13,7 +13,7 @@ from bot.calendar_import.placing import folded
 from bot.roster import Roster, look_up
 from config.errors import ConfigError
 from config.settings import Settings
-from ledger.features.calendars import known_as
+from ledger.features.calendar_import import known_as
 from ledger.store import Ledger
 from ledger.values import Holder, UserText
 

@@ -7,8 +7,7 @@ from bot.speech import Feature, Message, Outcome
 from bot.wording.catalogue import catalogue
 from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
-from ledger.appointments import Appointment, appointments_in, appointments_of
-from ledger.features.calendars import FeedsEnded, NewFeed
+from ledger.features.calendars import Appointment, FeedsEnded, NewFeed, appointments_in, appointments_of
 from ledger.mail.outbox import Attachment
 from ledger.mail.people import name_of
 from ledger.state.calendars import Feed

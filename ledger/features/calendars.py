@@ -1,30 +1,28 @@
-"""Calendar feeds, and bookings brought in from a calendar."""
+"""Feeds, and bookings as a calendar program needs them: each date under a name that it keeps when it moves."""
 
 import secrets
 from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import count
 
-import sqlalchemy as sa
 from pydantic import Field
 
-from ledger.approvals import end_rivals
-from ledger.arrivals import Arrival, Fate, judge
 from ledger.authority import is_pi
-from ledger.events import digest
-from ledger.features.setup import Recorded
 from ledger.lab import Instrument
 from ledger.mail import feed_secrets, notes
-from ledger.mail.people import people
+from ledger.past_events import ledger_id
 from ledger.planning import instrument_named
 from ledger.refusals import Refusal, member_named
-from ledger.state.calendars import Feed, FeedGiven, FeedsRevoked, HolderFound, ImportNoted, feeds_of, find_feed
-from ledger.state.requests import Entered
+from ledger.state import calendar
+from ledger.state.calendars import Feed, FeedGiven, FeedsRevoked, feeds_of, find_feed
+from ledger.state.requests import Request, Stored, known_request
 from ledger.tools import AboutMember, Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId
+from ledger.values import Entry, Holder, InstrumentId, Slot, UserText
 
 MOST_FEEDS = 50  # For one person.
-
-_NAMED = sa.select(people.c.user_id).where(people.c.username == sa.bindparam("name"))
+FEED_LOOKS_BACK = timedelta(days=90)
+FEED_LOOKS_AHEAD = timedelta(days=2 * 366)
 
 
 class GiveFeed(Action):
@@ -43,10 +41,13 @@ class RevokeMemberFeeds(AboutMember):
     """Make all of a member's calendar links stop working, as when they leave the lab."""
 
 
-class ImportBookings(Action):
-    """Enter bookings from a calendar, but none that was imported before or that overlaps a booking."""
-
-    arrivals: tuple[Arrival, ...]
+@dataclass(frozen=True, slots=True)
+class Appointment:
+    uid: str
+    sequence: int
+    entry: Entry
+    purpose: UserText | None
+    cancelled: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,24 +120,64 @@ def feed_at(tx: Transaction, secret: str) -> Feed | None:
     return find_feed(tx.db, feed) if feed else None
 
 
-def known_as(tx: Transaction, username: str) -> UserId | None:
-    """Who was last seen under that name, for want of Mattermost. Nobody, if a rename has left two."""
-    found = tx.db.scalars(_NAMED, {"name": username})
-    return UserId(found[0]) if len(found) == 1 else None
+def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:
+    """What stands. A subscriber drops what is no longer listed."""
+    during = Slot(tx.now - FEED_LOOKS_BACK, tx.now + FEED_LOOKS_AHEAD)
+    if feed.instrument:
+        entries = calendar.booked_on(tx.db, feed.instrument, during)
+    else:
+        entries = [each for each in calendar.booked_by(tx.db, feed.user, during.start) if each.slot.overlaps(during)]
+    listed = {(each.request, each.slot) for each in entries}
+    return [
+        each
+        for request in dict.fromkeys(each.request for each in entries)
+        for each in appointments_of(tx, known_request(tx.db, request))
+        if not each.cancelled and (request, each.entry.slot) in listed
+    ]
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
-def import_bookings(tx: Transaction, caller: Caller, action: ImportBookings) -> Result:
-    for arrival, verdict in zip(action.arrivals, judge(tx, action.arrivals), strict=True):
-        if verdict.fate is Fate.HOLDER_FOUND:
-            new = arrival.as_revision(verdict.request, 2)
-            tx.record(HolderFound(content=new, hash=digest(new.content), basis="import"))
-        elif verdict.fate is Fate.NEW:
-            new, slot = arrival.as_revision(verdict.request), arrival.slot
-            tx.record(Entered(content=new, hash=digest(new.content), basis="import"))
-            tx.record(ImportNoted(request=new.request, marks=arrival.marks, start=slot.start, end=slot.end))
-        end_rivals(tx, verdict.losers, verdict.request)
-    return Recorded(changed=bool(tx.recorded))
+def appointments_of(tx: Transaction, request: Request) -> list[Appointment]:
+    """Every date of a request that is or was booked, those that were given up included."""
+    last = request.booked or next(each for each in reversed(request.revisions) if each.state == "released")
+    booking, dates = last.of, _numbered_dates(request.revisions[: last.of.revision])
+
+    def appointment(name: object, entry: Entry, *, cancelled: bool = False) -> Appointment:
+        uid = f"{request.id}-{name}@{tx.once(ledger_id)}.labquorum"
+        return Appointment(uid, last.changes, entry, booking.purpose, cancelled)
+
+    found = []
+    # Latest first: where a date was cut in two, the part that lies ahead keeps the name.
+    for entry in reversed(calendar.booked_for(tx.db, request.id)):
+        number = next((number for number, slot in dates.items() if slot.overlaps(entry.slot)), None)
+        if number is not None:
+            del dates[number]
+        found.append(appointment(number or f"used-{entry.slot.start:%Y%m%dT%H%M}", entry))
+    if last.changes:  # Until then no calendar has heard of a date that was dropped while it was pending.
+        for number, slot in dates.items():
+            found.append(
+                appointment(number, Entry(request.id, booking.instrument, slot, booking.holder), cancelled=True)
+            )
+    return sorted(found, key=lambda each: each.entry.slot)
 
 
-TOOLS = (give_feed, revoke_feeds, revoke_member_feeds, import_bookings)
+def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
+    """Each date's number and its latest slot, those of the last revision first."""
+    dates: dict[int, Slot] = {}
+    standing: list[int] = []
+    numbers = count(1)
+    for stored in revisions:
+        if stored.state not in ("booked", "superseded", "released"):
+            continue
+        slots = stored.as_proposed.slots
+        carried = {number: slot for number in standing for slot in slots if dates[number].contains(slot)}
+        moved = [slot for slot in slots if slot not in carried.values()]
+        # A revision also leaves out the dates that are over, and those come before the ones that moved.
+        left = sorted((number for number in standing if number not in carried), key=dates.__getitem__)
+        heirs = left[max(len(left) - len(moved), 0) :]
+        carried |= {heirs.pop(0) if heirs else next(numbers): slot for slot in moved}
+        dates = carried | {number: slot for number, slot in dates.items() if number not in carried}
+        standing = [number for number, slot in carried.items() if any(map(slot.overlaps, stored.of.slots))]
+    return dates
+
+
+TOOLS = (give_feed, revoke_feeds, revoke_member_feeds)

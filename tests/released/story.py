@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from ledger.arrivals import Arrival
 from ledger.cards import Option
+from ledger.features.calendar_import import Arrival
 from ledger.features.restore import RecordRestore, ResumeAfterRestore
 from ledger.features.setup import SetPi
 from ledger.mail import notes

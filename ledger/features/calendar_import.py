@@ -1,4 +1,4 @@
-"""What would become of bookings that were made elsewhere. Of the lab's rules, only overlap applies to them."""
+"""Entering bookings that were made elsewhere. Of the lab's rules, only overlap applies to them."""
 
 from bisect import bisect_right, insort
 from collections.abc import Sequence
@@ -6,14 +6,22 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import count
 
+import sqlalchemy as sa
+
+from ledger.approvals import end_rivals
 from ledger.events import canonical, digest
+from ledger.features.setup import Recorded
+from ledger.mail.people import people
 from ledger.planning import rivals_of
 from ledger.refusals import MAX_NAME
 from ledger.state import calendar
-from ledger.state.calendars import imported_as
-from ledger.state.requests import Revision, known_request
+from ledger.state.calendars import HolderFound, ImportNoted, imported_as
+from ledger.state.requests import Entered, Revision, known_request
+from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Entry, Holder, InstrumentId, Record, RequestId, Slot, UserText, stamp
+from ledger.values import Entry, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText, stamp
+
+_NAMED = sa.select(people.c.user_id).where(people.c.username == sa.bindparam("name"))
 
 
 class Arrival(Record):
@@ -36,6 +44,12 @@ class Arrival(Record):
         return Revision.model_validate({"request": request, "revision": number, "holder": holder, **what})
 
 
+class ImportBookings(Action):
+    """Enter bookings from a calendar, but none that was imported before or that overlaps a booking."""
+
+    arrivals: tuple[Arrival, ...]
+
+
 class Fate(Enum):
     NEW = auto()
     HOLDER_FOUND = auto()
@@ -49,6 +63,26 @@ class Verdict:
     request: RequestId  # That it becomes, that it was imported as, or that is in its way.
     slot: Slot  # That request's.
     losers: tuple[RequestId, ...] = ()
+
+
+def known_as(tx: Transaction, username: str) -> UserId | None:
+    """Who was last seen under that name, for want of Mattermost. Nobody, if a rename has left two."""
+    found = tx.db.scalars(_NAMED, {"name": username})
+    return UserId(found[0]) if len(found) == 1 else None
+
+
+@tool(Level.GRANTED, Role.OPERATOR)
+def import_bookings(tx: Transaction, caller: Caller, action: ImportBookings) -> Result:
+    for arrival, verdict in zip(action.arrivals, judge(tx, action.arrivals), strict=True):
+        if verdict.fate is Fate.HOLDER_FOUND:
+            new = arrival.as_revision(verdict.request, 2)
+            tx.record(HolderFound(content=new, hash=digest(new.content), basis="import"))
+        elif verdict.fate is Fate.NEW:
+            new, slot = arrival.as_revision(verdict.request), arrival.slot
+            tx.record(Entered(content=new, hash=digest(new.content), basis="import"))
+            tx.record(ImportNoted(request=new.request, marks=arrival.marks, start=slot.start, end=slot.end))
+        end_rivals(tx, verdict.losers, verdict.request)
+    return Recorded(changed=bool(tx.recorded))
 
 
 def judge(tx: Transaction, arrivals: Sequence[Arrival]) -> list[Verdict]:
@@ -92,15 +126,13 @@ def _known(tx: Transaction, arrival: Arrival, marks: Sequence[str]) -> Verdict |
 def _clash(taken: Sequence[Entry], slot: Slot) -> Verdict | None:
     # An instrument's bookings never overlap, so their ends are in order too.
     index = bisect_right(taken, slot.start, key=lambda each: each.slot.end)
-    return next(
-        (
-            Verdict(Fate.OVERLAPS, each.request, each.slot)
-            for each in taken[index : index + 1]
-            if each.slot.overlaps(slot)
-        ),
-        None,
-    )
+    if index < len(taken) and taken[index].slot.overlaps(slot):
+        return Verdict(Fate.OVERLAPS, taken[index].request, taken[index].slot)
+    return None
 
 
 def _may_have_rivals(tx: Transaction, new: Revision) -> bool:
     return new.span.end + tx.lab.instrument_or_retired(new.instrument).cleaning > tx.now
+
+
+TOOLS = (import_bookings,)
