@@ -137,6 +137,32 @@ def test_today_has_every_instrument_however_busy(talk, written):
     assert "Europe/Berlin" in reply.text.splitlines()[-1]
 
 
+def test_the_day_cuts_no_name_short_that_can_be_made_to_fit(talk, written):
+    talk.configure(hours=OFFICE_HOURS)
+    for name, when in (("alexandra.petrova", "09:00-12:00"), ("christopher", "13:00-15:00"), ("sam", "16:00-17:00")):
+        enter(talk, name, "furnace", f"Mon {when}")
+    talk.say("ben", "today")
+    assert {"alexandra.", "petrova", "christopher", "sam"} <= set(written)
+
+    talk.configure(instruments=tuple(Instrument(id=f"INS-{each}", name="Confocal microscope") for each in range(9)))
+    written.clear()
+    talk.say("ben", "today")
+    assert written.count("Confocal microscope") == 9
+
+
+@pytest.mark.parametrize(
+    ("now", "later"), [("week furnace", "week furnace 2027-01-11"), ("today", "tomorrow's schedule")]
+)
+def test_the_present_is_marked_with_its_time_only_where_it_is_in_the_picture(talk, written, now, later):
+    talk.it_is("Tue 11:20")
+    talk.say("sam", now)
+    assert {"now", "11:20"} <= set(written)
+
+    written.clear()
+    assert picture(talk.say("sam", later))
+    assert not {"now", "11:20"} & set(written)
+
+
 def test_history_has_the_last_ten_and_nothing_still_to_come(talk):
     assert "@" not in talk.say("sam", "history furnace").text
     for hour in range(12):
