@@ -70,11 +70,20 @@ async def test_an_upgrade_answered_with_200_is_explained_once_and_backed_off_fro
     assert all(words in why for words in ("HTTP 200", "LQ_MATTERMOST_URL", "proxy"))
     assert (pauses[:5], [line["reason"] for line in logged("disconnected")].count(why)) == ([0, 1, 2, 3, 4], 1)
 
-    lab.faults.refuse_sockets(None)
+
+@pytest.mark.sandbox_only
+async def test_the_back_off_starts_afresh_after_a_success_and_not_after_a_mere_upgrade(lab, pauses, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(websocket, "_greet", lambda *_: False)  # Each socket is upgraded, and dropped without a word.
+        lab.faults.cut_sockets(user_ids=[lab.desk.id])
+        await eventually(lambda: len(pauses) >= 3)
     await lab.ready()
-    pauses.clear()
+    failures = len(pauses)
+
     lab.faults.cut_sockets(user_ids=[lab.desk.id])
-    assert (await eventually(lambda: pauses))[0] == 0
+    await eventually(lambda: pauses[failures:])
+
+    assert pauses[: failures + 1] == [*range(failures), 0]
 
 
 def test_the_first_retry_comes_within_a_second_and_later_ones_back_off_with_jitter():
