@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from bot.fallback import Fallback, Observe
 from bot.understanding import read
-from bot.understanding.intents.orders import Asking
 from bot.understanding.reading import Confirmed, Held, Memory, Offer, Reading, Say, Scene
 from bot.wording.voice import bot_names
 from config.settings import Settings
@@ -60,8 +59,6 @@ class Agent:
             too_long = Say("router.too_long", {"limit": LONGEST_MESSAGE}, "refused", "message_too_long")
             return Reading(scene.language, None if scene.overheard else too_long, scene.memory)
         reading = read(text, scene)
-        if isinstance(reading.meaning, Asking):
-            return replace(reading, memory=reading.meaning.memory)
         if isinstance(reading.meaning, Confirmed):
             return replace(reading, meaning=self._offered(reading.meaning.offer))
         return reading

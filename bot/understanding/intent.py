@@ -1,7 +1,7 @@
 """How a feature teaches the reader what people may want of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, JsonValue
@@ -53,11 +53,8 @@ class Ask:
     say: Say
     about: str
     choices: tuple[Wish, ...] = ()
-    wish: Wish | None = None  # What to keep, if not all that was said.
-
-    @classmethod
-    def to_settle(cls, gap: Unsettled, wish: Wish) -> "Ask":
-        return cls(gap.say, gap.about, tuple(wish.but(when=when) for when in gap.choices))
+    wish: Wish | None = None  # What to keep, if not all that was said. A word form's question must give it.
+    offer: Action | None = None  # What a "yes" would run. It is kept in place of the wish.
 
 
 Outcome = Action | Say | Ask
@@ -81,7 +78,7 @@ class Intent:
     recall: Callable[[Offer, Scene], Wish] | None = None  # An offer as a wish, so that it can be adjusted.
     # For a word form whose text is not for the grammar, such as `topic TEXT`. It sees every message first, less the
     # bots' names, and returns None for one that is not its own.
-    form: Callable[[str, Scene], Action | Say | None] | None = None
+    form: Callable[[str, Scene], Outcome | None] | None = None
     idioms: Rules | None = None  # Applied to every message before the shared grammar.
     free_text: Callable[[Sequence[Token]], int | None] | None = None  # The token at which a reason begins.
     gather: Callable[[Details, Scene], tuple[Wish, Details]] | None = None  # In place of `wish_of`.
@@ -91,6 +88,15 @@ class Intent:
     chatty: bool = False  # Its messages may talk about the work in the same breath: "... to image my cells".
     overhears: bool = False  # It is about the sender's own request, so the bot need not be named.
     interrupts: bool = False  # What it claims answers no other intent's question, even if it holds no cue.
+
+
+def outcome_of(act: Callable[[Wish, Scene], Outcome], wish: Wish, scene: Scene) -> Outcome:
+    """What an intent makes of the wish. A question comes back with the wish that its answer continues."""
+    try:
+        outcome = act(wish, scene)
+    except Unsettled as gap:
+        outcome = Ask(gap.say, gap.about, tuple(wish.but(when=when) for when in gap.choices))
+    return replace(outcome, wish=outcome.wish or wish) if isinstance(outcome, Ask) else outcome
 
 
 def wish_of(intent: str, details: Details) -> Wish:

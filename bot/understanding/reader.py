@@ -10,13 +10,12 @@ from pydantic import JsonValue
 from bot.understanding.conversation import Draft, as_answer, chosen, continued, says_something, starts_afresh
 from bot.understanding.details import Details, details_of
 from bot.understanding.doubts import HARMLESS, Doubt, Kind, Terms, about_a_question, gravest
-from bot.understanding.intent import Ask, Intent, Outcome, Wish, wish_of
+from bot.understanding.intent import Ask, Intent, Wish, outcome_of, wish_of
 from bot.understanding.intents import INTENTS
 from bot.understanding.intents.reasons import awaits_a_reason, may_be_a_reason
 from bot.understanding.lexer import LONGEST, cut_purpose, language_of, language_shown, lex
 from bot.understanding.purposes import PURPOSES
 from bot.understanding.reading import Confirmed, Memory, Offer, Reading, Say, Scene
-from bot.understanding.slots import Unsettled
 from bot.understanding.tokens import Rules, Token, at, kinds_in
 from ledger.tools import Action, Role
 from ledger.values import UserText
@@ -84,8 +83,19 @@ def _word_form(text: str, scene: Scene) -> _Answer | None:
     bare = _without_bots(text, scene)
     for intent in _with_forms(scene.role):
         if intent.form and (meaning := intent.form(bare, scene)):
+            if isinstance(meaning, Ask):
+                return meaning.say, _awaiting(meaning, scene)
             return meaning, Memory(request=scene.memory.request)
     return None
+
+
+def _awaiting(ask: Ask, scene: Scene) -> Memory:
+    """What is remembered until the answer."""
+    if ask.offer:
+        return Memory(offer=offer_of(ask.offer), request=scene.memory.request)
+    assert ask.wish
+    draft = Draft(wish=ask.wish, about=ask.about, choices=ask.choices)
+    return Memory(draft=draft.model_dump(mode="json", exclude_defaults=True), request=scene.memory.request)
 
 
 @cache
@@ -230,7 +240,9 @@ class _Turn:
     def _fresh(self, intent: Intent | None, details: Details) -> _Answer:
         if self.scene.overheard and not (intent and self._is_ours(intent) and self._is_meant_for_us(intent, details)):
             return None, self.scene.memory
-        if intent is None:
+        # At the desk, a sentence that merely names an instrument is no booking that went to the wrong bot.
+        hinted = intent and intent.rank < 0 and not self._is_ours(intent)
+        if intent is None or (hinted and not _gives_a_time_or_asks(details)):
             if details.has("negation", "retraction", "aloud", "remark", "past_tense", "quoted") or self._only("yes"):
                 return self._aside(self._nothing_done())
             return self._aside(Say("ask.unread_desk" if self.scene.role == Role.DESK else "ask.unread", unread=True))
@@ -295,22 +307,16 @@ class _Turn:
         return say, self.scene.memory.model_copy(update={"offer": None})
 
     def _act(self, intent: Intent, wish: Wish) -> _Answer:
-        outcome: Outcome
-        try:
-            outcome = intent.act(wish, self.scene)
-        except Unsettled as gap:
-            outcome = Ask.to_settle(gap, wish)
+        outcome = outcome_of(intent.act, wish, self.scene)
         if isinstance(outcome, Ask):
-            draft = Draft(wish=outcome.wish or wish, about=outcome.about, choices=outcome.choices)
             unread = wish.doubt is not None and (outcome.about in ("time", "length") or not outcome.choices)
-            kept = draft.model_dump(mode="json", exclude_defaults=True)
-            return replace(outcome.say, unread=unread), Memory(draft=kept, request=self.settled.request)
+            return replace(outcome.say, unread=unread), _awaiting(outcome, self.scene)
         if isinstance(outcome, Say):
             return outcome, self.scene.memory if intent.role is None else self.settled
         if wish.doubt and intent.confirm:
             say = intent.confirm(outcome, self.scene)
             say = replace(say, fields={**say.fields, "word": wish.doubt})
-            return say, Memory(offer=offer_of(outcome), request=self.settled.request)
+            return say, _awaiting(Ask(say, "offer", offer=outcome), self.scene)
         request = getattr(outcome, "request", self.settled.request)
         waiting = self.scene.role != Role.DESK or any(each.request == request for each in self.scene.held)
         viewed = wish.model_dump(mode="json", exclude_defaults=True) if intent.name == "availability" else None
@@ -322,6 +328,10 @@ def _claimant(details: Details, scene: Scene) -> Intent | None:
         if intent.claims(details, scene) if intent.claims else details.has(*intent.cues):
             return intent
     return None
+
+
+def _gives_a_time_or_asks(details: Details) -> bool:
+    return details.has("book", "want", "repeat") or bool(details.when.said.keys() - {"moment"})
 
 
 def _without_leading_no(tokens: list[Token]) -> list[Token]:

@@ -18,6 +18,7 @@ def test_trouble_with_any_word_unaccounted_for_is_read_back(chat):
         *("I doubt the hplc is broken", "the hplc is rarely broken", "小心液相漏液", "液相容易漏液"),
         *("hplc leak test passed", "hplc problem solved", "hplc vial cracked", "fault lines in the confocal images"),
         *("the confocal looks broken but it's just asleep", "facs didn't work, bad staining", "hplc won't work"),
+        *("confocal is cracked, best scope ever", "what a laser, the confocal is smoking", "hplc is down, in price"),
     ]
     assert readings(chat, texts) == dict.fromkeys(texts, "ask.confirm_fault")
 

@@ -1,11 +1,13 @@
 import re
 import runpy
 from datetime import UTC, datetime
+from importlib import import_module
+from pkgutil import walk_packages
 from string import Formatter
 
 import pytest
 
-from bot.understanding import offer_of
+from bot.understanding import intents, offer_of
 from bot.understanding.intents import INTENTS
 from bot.understanding.vocabulary import vocabulary
 from ledger.features.requests import ProposeBooking
@@ -41,6 +43,11 @@ def test_the_questions_are_exactly_those_that_the_reader_asks():
 def test_every_intent_has_words_in_every_language(language):
     kinds = {kind for entry in vocabulary().phrases.values() if entry.language == language for kind in entry.senses}
     assert {cue for intent in INTENTS for cue in intent.cues} - kinds == set()
+
+
+def test_every_module_with_intents_is_listed():
+    modules = (import_module(each.name) for each in walk_packages(intents.__path__, f"{intents.__name__}."))
+    assert {intent for module in modules for intent in getattr(module, "INTENTS", ())} == set(INTENTS)
 
 
 def test_every_intent_whose_action_may_be_offered_reads_it_back():

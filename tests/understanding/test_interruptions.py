@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.understanding.intents.orders import Asking
 from bot.understanding.reading import Memory, Offer
 from ledger.toolbox import tools_for
 from ledger.tools import Role
@@ -18,8 +17,7 @@ ORDERS = [
 
 def asked(desk, opening):
     assert desk.say(opening).startswith("ask.")
-    meaning = desk.reading.meaning
-    return meaning.memory if isinstance(meaning, Asking) else desk.scene.memory
+    return desk.scene.memory
 
 
 def after(chat, memory, texts):
@@ -47,7 +45,7 @@ def test_an_id_is_nobodys_name(desk):
 
 
 def test_a_name_in_answer_shows_no_language(desk):
-    assert desk.given(memory=asked(desk, "把 R1 转给"), language="zh").say("kim") == "HandOver R1 kim"
+    assert desk.given(memory=asked(desk, "把 R1 转给"), language="zh").say("kim") == "HandOver kim R1"
     assert desk.reading.language == "zh"
 
 
@@ -69,6 +67,37 @@ def moving(chat):
 @pytest.mark.parametrize("answer", ["the move", "the pending move", "cancel the move", "改期", "取消改期"])
 def test_the_move_is_the_pending_one(moving, answer):
     assert moving.say("cancel R1", answer) == "CancelMyProposal R1"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cancel the move of R1", "cancel R1's move", "withdraw the R1 move", "cancel my move", "取消R1的改期", "取消改期"],
+)
+def test_a_move_is_cancelled_in_one_message(moving, text):
+    assert moving.holding("R2", "INS-01", "2026-11-10T09:00", 1).say(text) == "CancelMyProposal R1"
+
+
+@pytest.mark.parametrize("text", ["cancel the move of R12", "cancel the change to R12", "取消R12的改期"])
+def test_cancelling_a_move_is_read_back_if_the_whole_request_would_go(member, text):
+    assert member.say(text) == "ask.confirm_cancel"
+
+
+@pytest.mark.parametrize("text", ["cancel R12 move R13 to monday", "cancel R12 move it to monday", "取消R12改期到周三"])
+def test_cancelling_and_moving_are_still_two_requests(member, text):
+    assert member.say(text) == "ask.one_at_a_time"
+
+
+@pytest.mark.parametrize(
+    ("texts", "meaning"),
+    [
+        (("status R12", "done"), "ask.confirm_done"),
+        (("is the hplc free on monday?", "done, thanks"), "ask.confirm_done"),
+        (("status R12", "done with the facs"), "FinishBooking R4"),
+        (("status R4", "done"), "FinishBooking R4"),
+    ],
+)
+def test_a_bare_done_is_read_back_after_talk_of_something_else(member, texts, meaning):
+    assert member.holding("R4", "INS-03", "2026-11-06T09:00", 2, booked=True).say(*texts) == meaning
 
 
 @pytest.mark.parametrize("answer", ["move it to 3pm", "改期到下午3点", "not the move", "keep the move"])

@@ -182,7 +182,7 @@ OVERRIDES = {
     "ask.waive_what": [
         "waive R12", "waive R12 overlap: urgent", "waive R12 training and overlap: urgent", "waive training",
     ],
-    "HandOver R12 sam": [
+    "HandOver sam R12": [
         "hand R12 to @sam", "give R12 to Sam", "R12 belongs to @sam", "把 R12 转给 @sam", "hand over R12 | @sam",
     ],
     "CancelBooking R12 The manager says it is down": [

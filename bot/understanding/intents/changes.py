@@ -20,25 +20,9 @@ _IDIOMS = Rules()
 _NAMES_IT = ("instrument", "request", "booking", "device")
 # All that may stand beside "done". Anything else may be what is done, or who is, or when.
 _BESIDE_DONE = (*_NAMES_IT, "done", "wind_up", "ahead_of_time", "time", "the", "my", "of", "all", "on")
-_SMALL_WORDS = frozenset(
-    {
-        "i",
-        "we",
-        "i'm",
-        "im",
-        "we're",
-        "i've",
-        "we've",
-        "am",
-        "are",
-        "have",
-        "with",
-        "using",
-        "already",
-        "here",
-        "for now",
-    }
-    | {"it", "我", "我们", "已经", "已", "把", "了", "啦", "哈", "just", "is"}
+_SMALL_WORDS = (
+    *("i", "we", "i'm", "im", "we're", "i've", "we've", "am", "are", "is", "have", "with", "using", "it", "just"),
+    *("already", "here", "for now", "我", "我们", "已经", "已", "把", "了", "啦", "哈"),
 )
 _COURTESY = ("thanks", "please", "greeting", "nod", "symbol", "break")
 _A_NEW_SLOT = ("book", "relative_day", "weekday", "month", "iso", "figures", "clock", "at", "part", "oclock", "soonest")
@@ -142,11 +126,18 @@ def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
     doubts = [token for token in others if not token.has(*_COURTESY, *frees)]
     doubts += [token for token in details.tokens if token.has("question") and not details.has("will")]
     doubts += [token for token in details.tokens if token.has("modal") and not details.has("you", "please")]
-    if scene.memory.awaits_answer and not details.has(*_NAMES_IT):  # "Done!" may mean "agreed".
+    if _is_about_something_else(scene) and not details.has(*_NAMES_IT):  # "Done!" may mean "agreed", or "that's all".
         doubts += [token for token in details.tokens if token.has("done")]
     several = details.several or len(details.instruments) > 1
     wish = wish.but(doubt=UserText(doubts[0].text) if doubts else None)
     return wish, replace(details_of([], scene), several=several and not doubts)
+
+
+def _is_about_something_else(scene: Scene) -> bool:
+    """Whether the conversation so far is, rather than about a booking that is under way."""
+    memory = scene.memory
+    another = memory.request not in (None, *(each.request for each in under_way(scene)))
+    return another or memory.awaits_answer or bool(memory.viewed or memory.refused)
 
 
 def _finish(wish: Wish, scene: Scene) -> Outcome:

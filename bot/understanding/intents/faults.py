@@ -65,7 +65,8 @@ def _said(details: Details, scene: Scene) -> _Said | None:
     if details.has(*_OTHER_BUSINESS) or (planned and not details.has("since")) or details.has("until"):
         return None
     named = details.has("instrument", "near_miss")
-    clause = next((each for each in clauses_of(tokens) if any(token.has(*_TROUBLE, "fault") for token in each)), None)
+    clauses = list(clauses_of(tokens))
+    clause = next((each for each in clauses if has_any(each, *_TROUBLE, "fault")), None)
     if clause is None:
         asks = (
             details.has("functions", "mended") and named and _asks(tokens, tokens) and not details.has("behalf", "want")
@@ -86,10 +87,10 @@ def _said(details: Details, scene: Scene) -> _Said | None:
     denied = any(token.has("negation", "formerly", "if") for token in earlier) or at(clause, place + 1).has("formerly")
     if past or denied or details.has("retraction") or _is_mended(tokens):
         return None if details.has("free", "want") else _Said.NOT_NOW
-    return _how_sure(clause, place, details)
+    return _how_sure(clause, place, clauses, details)
 
 
-def _how_sure(clause: Sequence[Token], place: int, details: Details) -> _Said | None:
+def _how_sure(clause: Sequence[Token], place: int, clauses: list[list[Token]], details: Details) -> _Said | None:
     word, earlier = clause[place], clause[:place]
     subject = next((index for index, token in enumerate(earlier) if token.has("instrument", "near_miss")), None)
     if subject is None:  # "There is a leak in the HPLC"; but "I'm stuck on the HPLC" and "my cells died on it".
@@ -97,7 +98,15 @@ def _how_sure(clause: Sequence[Token], place: int, details: Details) -> _Said | 
         return None if personal and not word.has("trouble", "fault") else _Said.PERHAPS
     hedged = any(token.has(*_HEDGES) and not token.has("plainly") for token in details.tokens)
     certain = word.has("trouble", "fault", "halted")
-    return _Said.REPORT if certain and not hedged and _says_no_more(clause, subject, place) else _Said.PERHAPS
+    plain = _says_no_more(clause, subject, place) and all(map(_bears_it_out, clauses))
+    return _Said.REPORT if certain and plain and not hedged else _Said.PERHAPS
+
+
+def _bears_it_out(clause: Sequence[Token]) -> bool:
+    """A clause that neither tells of trouble nor asks for help may turn the report: "..., best scope ever"."""
+    calls_for_help = has_any(clause, "look", "help") and has_any(clause, "will", "want", "please")
+    courteous = all(token.has(*_AROUND, "thanks", "plainly", "aloud") for token in clause)
+    return has_any(clause, *_TROUBLE, "fault") or calls_for_help or courteous
 
 
 def _says_no_more(clause: Sequence[Token], subject: int, place: int) -> bool:
@@ -176,6 +185,13 @@ def _close_a_fault(m: Match) -> Senses | None:
     return {"close_fault": True} if about_a_fault and not m.before().has("until", "to", "at") else None
 
 
+@_IDIOMS.rule("in_order fine? again|now", "in_order completed")
+def _works_again(m: Match) -> Senses | None:
+    """ "The HPLC is working again" is "fixed"; "it isn't working again" is trouble."""
+    denied = has_any(m.tokens[: m.first], "negation")
+    return {"mended": True, "remark": True} if m.scene.role is Role.DESK and not denied else None
+
+
 def _closes(details: Details, scene: Scene) -> bool:
     if _fault_ids(details.tokens):
         return details.has("close_fault", "mended")
@@ -208,7 +224,7 @@ def _not_plainly_mended(tokens: Sequence[Token]) -> Token | None:
     for token in earlier:
         if not (token.has(*subject, "symbol", "break", "greeting", "nod") or token.text in _OVER):
             return token
-    over = word.language == "en" or at(tokens, place + 1).has("completed") or at(earlier, place - 1).text in _OVER
+    over = word.language != "zh" or at(tokens, place + 1).has("completed") or at(earlier, place - 1).text in _OVER
     return None if over else word
 
 

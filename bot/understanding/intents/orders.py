@@ -1,15 +1,12 @@
 """What the approver's orders share: how one becomes an intent, asks its question and takes the answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 from bot.understanding.conversation import Draft
-from bot.understanding.intent import Ask, Intent, Outcome, Wish
+from bot.understanding.intent import Intent, Outcome, Wish, outcome_of
 from bot.understanding.intents.sentences import BECAUSE, NAME, Sentence, folded, phrase
-from bot.understanding.reading import Memory, Offer, Say, Scene
-from bot.understanding.slots import Unsettled
-from ledger.toolbox import tool_of
+from bot.understanding.reading import Say, Scene
 from ledger.tools import Action, Role
 
 # An order's words inside one of these are part of its reason or its note.
@@ -19,18 +16,6 @@ _AROUND_A_LISTING = (
     r"list|show|me|my|our|all|what's|what|which|who's|who|are|is|there|any|do (?:we|i) have|in force|active|current"
     r"|now|of|for|on|\?|列出|查看|看看|显示|列表|有哪些|有什么|哪些|现在|目前|当前|所有|是谁|谁是|吗|有"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Asking(Say):
-    """A word form's question, with what its agent must remember until the answer."""
-
-    memory: Memory = field(default_factory=Memory)
-
-
-def read_back(action: Action, say: Say) -> Asking:
-    offer = Offer(tool=tool_of(action).name, arguments=action.model_dump(mode="json", exclude_none=True))
-    return Asking(say.key, say.fields, memory=Memory(offer=offer))
 
 
 def order(
@@ -48,12 +33,12 @@ def order(
     With `members_too`, the proposer has a use of its own for the same words, and keeps them.
     """
 
-    def form(text: str, scene: Scene) -> Action | Say | None:
+    def form(text: str, scene: Scene) -> Outcome | None:
         draft = Draft.of(scene)
         meant = read(Sentence(text, scene), Wish(intent=name)) if _is_cued(cue, text) else None
         if meant is None and answer and draft and draft.wish.intent == name:
             meant = answer(Sentence(text, scene), draft)
-        return _settled(meant, act, scene) if isinstance(meant, Wish) else meant
+        return outcome_of(act, meant, scene) if isinstance(meant, Wish) else meant
 
     def point_to_the_desk(text: str, scene: Scene) -> Say | None:
         whole = _is_cued(cue, text) and isinstance(read(Sentence(text, scene), Wish(intent=name)), Wish)
@@ -98,15 +83,3 @@ def _is_cued(cue: str, text: str) -> bool:
 @lru_cache(maxsize=1)  # Every order asks for it.
 def _before_the_reason(text: str) -> str:
     return phrase(BECAUSE).split(folded(text), maxsplit=1)[0]
-
-
-def _settled(wish: Wish, act: Callable[[Wish, Scene], Outcome], scene: Scene) -> Action | Say:
-    try:
-        outcome = act(wish, scene)
-    except Unsettled as gap:
-        outcome = Ask.to_settle(gap, wish)
-    if not isinstance(outcome, Ask):
-        return outcome
-    draft = Draft(wish=outcome.wish or wish, about=outcome.about, choices=outcome.choices)
-    kept = Memory(draft=draft.model_dump(mode="json", exclude_defaults=True), request=scene.memory.request)
-    return Asking(outcome.say.key, outcome.say.fields, outcome.say.outcome, memory=kept)

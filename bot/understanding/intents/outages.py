@@ -6,7 +6,7 @@ from bot.understanding.conversation import Draft
 from bot.understanding.details import details_of
 from bot.understanding.intent import Ask, Outcome, Wish, one_instrument
 from bot.understanding.intents.last_days import COUNT, NO_END, minutes_in
-from bot.understanding.intents.orders import order, read_back
+from bot.understanding.intents.orders import order
 from bot.understanding.intents.sentences import BECAUSE, Sentence, folded, phrase
 from bot.understanding.lexer import lex
 from bot.understanding.reading import Say, Scene
@@ -37,36 +37,14 @@ _UNTIL = "until|till|til|through|to|直到|到|至"
 _FROM = "from|starting|as of|onwards?|从|自|起|开始"
 _FILLER = "take|put|mark|schedule|plan|planned|declare|will|is|be|has|needs?|an?(?= \ue003)|要|需要|安排|计划|会"
 _TIME = ("day", "start_day", "time", "length", "part", "whole", "today", "zone")
-_SMALL: tuple[str, ...] = (
-    "on",
-    "at",
-    "the",
-    "for",
-    "of",
-    "in",
-    "from",
-    "until",
-    "to",
-    "break",
-    "dash",
-    "start_mark",
-    "end_mark",
-    "a",
+_SMALL = (
+    *("on", "at", "the", "for", "of", "in", "from", "until", "to", "break", "dash", "start_mark", "end_mark", "a"),
+    *("please", "thanks", "particle", "afterwards"),
 )
-_SMALL += ("please", "thanks", "particle", "afterwards")
-_RISKY: tuple[str, ...] = (
-    "vague",
-    "hazy",
-    "negation",
-    "retraction",
-    "condition",
-    "question",
-    "query",
-    "repeat",
-    "number",
-    "instrument",
+_RISKY = (
+    *("vague", "hazy", "negation", "retraction", "condition", "question", "query", "repeat", "number", "instrument"),
+    *("impossible", "unit", "month", "correction", "quoted", "past_tense", "near_miss"),
 )
-_RISKY += ("impossible", "unit", "month", "correction", "quoted", "past_tense", "near_miss")
 
 _Period = tuple[datetime | None, datetime | None]
 
@@ -252,7 +230,9 @@ def _change(wish: Wish, scene: Scene) -> Outcome:
             return Ask(Say("ask.outage_until"), "period", wish=wish.but(when=When(), manner="change"))
         return EndOutage.model_validate({**meant, "under_way": wish.manner == "back"})
     action = ChangeOutage.model_validate(meant)
-    return action if wish.manner == "change" else read_back(action, Say("ask.confirm_outage_end", {"end": action.end}))
+    if wish.manner == "change":
+        return action
+    return Ask(Say("ask.confirm_outage_end", {"end": action.end}), "offer", offer=action)
 
 
 INTENTS = (

@@ -1,5 +1,1 @@
 """Asking for time, and moving, cancelling and looking up one's own requests."""
-
-from bot.understanding.intents.requests import booking, cancelling, looking, moving
-
-INTENTS = (*booking.INTENTS, *moving.INTENTS, *cancelling.INTENTS, *looking.INTENTS)

@@ -41,6 +41,18 @@ def _the_move(m: Match) -> Senses | None:
     return {"stage": "pending", "choice": 1} if is_a_noun and alone else None
 
 
+@_IDIOMS.rule("the|my|possessive|of r=request? stage:pending? a_move", "r=request? a_move")
+def _the_move_of(m: Match) -> Senses | None:
+    """In "cancel the move of R2", "cancel R2's move" and 取消R2的改期, nothing is to be moved."""
+    verb = m.before(2) if m.before().has("request") else m.before()
+    may_be_a_verb = not m.tokens[m.first].has("the", "my", "possessive", "of")
+    if not verb.has("cancel") or (
+        may_be_a_verb and m.after().text and not m.after().has("please", "thanks", "particle")
+    ):
+        return None
+    return {**m["r"].senses, "stage": "pending", "only_a_move": True}
+
+
 def _asks_to_cancel(details: Details, scene: Scene) -> bool:
     """ "I don't need the HPLC tomorrow" counts too, if the sender has it then."""
     if details.has("cancel") or not details.has("unwanted"):
@@ -130,9 +142,19 @@ def _gather_cancel(details: Details, scene: Scene) -> tuple[Wish, Details]:
     # "Can I cancel R13?" may ask only whether that is allowed.
     if not details.has("you", "please") and not details.has("for_me"):
         hints += [token.text for token in details.tokens if token.has("question", "may_i")]
-    return wish.but(
-        manner=stages[0] if len(stages) == 1 else None, doubt=UserText(hints[0]) if hints else None
-    ), details
+    if move := next((token for token in details.tokens if token.has("only_a_move")), None):
+        wish = _with_the_one_moved(wish, scene)
+        meant = request_meant(wish, scene)
+        if isinstance(meant, Ask) or not dates_of(meant, scene, booked=True):
+            hints.append(move.text)  # With no booking to fall back on, the whole request would go.
+    manner = stages[0] if len(stages) == 1 else None
+    return wish.but(manner=manner, doubt=UserText(hints[0]) if hints else None), details
+
+
+def _with_the_one_moved(wish: Wish, scene: Scene) -> Wish:
+    booked, pending = ({each.request for each in scene.held if each.booked == side} for side in (True, False))
+    moved = booked & pending
+    return wish.but(request=moved.pop()) if len(moved) == 1 and not (wish.request or scene.memory.request) else wish
 
 
 def _confirm_cancel(action: Action, scene: Scene) -> Say:
