@@ -19,6 +19,7 @@ from adapters.mcp.endpoint import Endpoint
 from bot.agents import make_agents
 from bot.operating import as_operator, check_head, record_lab, wall_clock
 from bot.router.card_replies import CardReplies
+from bot.router.intake import Intake
 from bot.router.routing import Router
 from bot.runtime import arrival, web
 from bot.runtime.changes import Changes
@@ -94,11 +95,10 @@ async def run_bot(
                 storage.on_letter = on_letter
                 arrived.set_result(chat)
                 card_replies.set_result(CardReplies(chat, storage, checker, settings.verify_clicks))
-                router = Router(chat, storage, health, agents, card_replies.result(), settings.messages_per_minute)
-                listeners = [
-                    Listener(role, chat, storage, health, pulse or Pulse(), router.lanes.wake) for role in clients
-                ]
-                for part in (sender.run, router.lanes.run, *(listener.run for listener in listeners)):
+                router = Router(chat, storage, agents, card_replies.result(), settings.messages_per_minute)
+                intake = Intake(storage, health, router)
+                listeners = [Listener(role, chat, storage, health, pulse or Pulse(), intake) for role in clients]
+                for part in (sender.run, intake.lanes.run, *(listener.run for listener in listeners)):
                     group.create_task(part())
                 group.create_task(run_timers(storage, health))
                 health.well("start")

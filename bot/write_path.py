@@ -60,7 +60,7 @@ def write(ledger: Ledger, key: SigningKey | None, origin: Origin, step: Step) ->
 
 
 def write_within(tx: Transaction, key: SigningKey | None, origin: Origin, step: Step) -> Written:
-    if origin.post and not inbox.is_waiting(tx, origin.post):
+    if origin.post and not inbox.claim(tx, origin.post):
         return Written(Silence("handled_before"))
     if origin.sender:
         people.remember(tx, origin.sender)

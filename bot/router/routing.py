@@ -1,6 +1,5 @@
-"""Handles the inbox, in order per person: who wrote it, whom it is for, and whether they may be heard."""
+"""Sorts one post: who wrote it, whom it is for, and whether they may be heard."""
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,10 +13,7 @@ from bot.replies import reply
 from bot.router.addressing import answer_address, is_for_someone_else, named_bot
 from bot.router.card_replies import CardReplies
 from bot.runtime.chat import Chat
-from bot.runtime.health import Health
-from bot.runtime.lanes import Lanes
 from bot.runtime.storage import Storage
-from bot.speech import Outcome
 from bot.understanding import language_of
 from bot.understanding.reading import Memory, Say, Scene
 from bot.wording.inert import Markup
@@ -49,7 +45,7 @@ class _Setting:
 
     scene: Scene
     continues: Address | None
-    may_use_desk: bool
+    admitted: bool  # By the desk, if it is for the desk.
     recent_messages: int
     was_warned: bool
 
@@ -59,37 +55,14 @@ class Router:
         self,
         chat: Chat,
         storage: Storage,
-        health: Health,
         agents: Mapping[Role, Agent],
         card_replies: CardReplies,
         messages_per_minute: int,
     ) -> None:
-        self._chat, self._storage, self._health, self._agents = chat, storage, health, agents
+        self._chat, self._storage, self._agents = chat, storage, agents
         self._card_replies, self._limit = card_replies, messages_per_minute
-        self.lanes = Lanes(lambda: storage.peek(inbox.people_waiting), self._handle_next)
-        for outcome in (*Outcome, inbox.IGNORED):
-            health.handled.labels(outcome)  # Prometheus cannot see the first rise of a series that was absent.
 
-    async def _handle_next(self, user: UserId) -> bool:
-        post = await self._storage.peek(lambda tx: inbox.next_from(tx, user))
-        if post is None:
-            return False
-        began = time.perf_counter()
-        structlog.contextvars.clear_contextvars()
-        structlog.contextvars.bind_contextvars(post_id=post.post, user_id=post.user)
-        try:
-            written = await self._route(post)
-        except Exception:
-            log.exception("post_failed")
-            written = await self._apologise(post)
-        props = written.message.props if written.message else {"outcome": inbox.IGNORED}
-        facts = {key: props[key] for key in ("outcome", "code", "request") if key in props}
-        why = {"reason": written.result.why} if isinstance(written.result, Silence) else {}
-        log.info("post_handled", **facts, **why, duration_ms=round((time.perf_counter() - began) * 1000, 1))
-        self._health.handled.labels(props["outcome"]).inc()
-        return True
-
-    async def _route(self, post: Incoming) -> Written:
+    async def route(self, post: Incoming) -> Written:
         named = named_bot(post, self._chat.names)
         role = named or Role.PROPOSER
         to = answer_address(post, role)
@@ -127,7 +100,7 @@ class Router:
         caller = Caller(agent.role, user.id, user.username, project=project, direct=post.direct_with is not None)
         setting = await self._storage.peek(partial(self._survey, post, agent, caller, overheard))
         scene = setting.scene
-        refusal = _refusal(post, agent.role, is_member, setting.may_use_desk)
+        refusal = _refusal(post, is_member, setting.admitted)
         reading = None if refusal else agent.understand(post.text.raw, scene)
         if reading and reading.meaning is None and setting.continues and not overheard:
             # It names the bot but does not answer the other thread's question, so it starts afresh.
@@ -188,7 +161,8 @@ class Router:
         if continues:
             memory = memory.model_copy(update={"request": None})
         scene = agent.scene(tx, caller, self._written(post), memory, overheard=overheard or continues is not None)
-        return _Setting(scene, continues, may_use_desk(tx, post.user), *inbox.last_minute(tx, post))
+        admitted = agent.role is not Role.DESK or may_use_desk(tx, post.user)
+        return _Setting(scene, continues, admitted, *inbox.last_minute(tx, post))
 
     def _written(self, post: Incoming) -> datetime:
         """ "Tomorrow" is the day after it was written. The age is by the server's clock, and the time by ours."""
@@ -202,7 +176,7 @@ class Router:
     async def _ignore(self, post: Incoming, why: str) -> Written:
         return await self._storage.write(Origin(post=post), lambda tx: Silence(why))
 
-    async def _apologise(self, post: Incoming) -> Written:
+    async def apologise(self, post: Incoming) -> Written:
         try:
             to = answer_address(post, named_bot(post, self._chat.names) or Role.PROPOSER)
             apology = Say("router.apology", outcome="refused", code="internal_error")
@@ -226,9 +200,9 @@ def _is_overheard(post: Incoming, to: Address, tx: Transaction) -> bool:
     return bool(_conversation(tx, post, to) or (post.root and threads.request_at(tx, to)))
 
 
-def _refusal(post: Incoming, role: Role, is_member: bool, at_desk: bool) -> Step | None:
+def _refusal(post: Incoming, is_member: bool, admitted: bool) -> Step | None:
     """Decided before any agent sees the text."""
-    if role is Role.DESK and not at_desk:
+    if not admitted:
         return lambda tx: NotApprover()
     if not is_member:
         return _outsider

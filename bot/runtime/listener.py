@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
@@ -21,15 +20,15 @@ from adapters.mattermost.events import (
 )
 from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
 from adapters.mattermost.wire import Post, User
+from bot.router.intake import Intake
 from bot.runtime.chat import Chat
 from bot.runtime.health import Health
 from bot.runtime.storage import Storage
-from ledger.mail import cursors, inbox, notes, people
+from ledger.mail import cursors, notes, people
 from ledger.mail.inbox import Incoming
 from ledger.state.projects import all_projects
 from ledger.tools import Role
 from ledger.transaction import Transaction
-from ledger.values import UserId
 
 # Posts are not committed in the order of their times, so a backfill starts this far before the cursor.
 OVERLAP_MS = 5 * 60 * 1000
@@ -48,10 +47,8 @@ class Listener:
     Events are taken strictly in turn, and those of a channel that is still being fetched are held back.
     """
 
-    def __init__(
-        self, role: Role, chat: Chat, storage: Storage, health: Health, pulse: Pulse, wake: Callable[[UserId], None]
-    ) -> None:
-        self._role, self._chat, self._storage, self._health, self._wake = role, chat, storage, health, wake
+    def __init__(self, role: Role, chat: Chat, storage: Storage, health: Health, pulse: Pulse, intake: Intake) -> None:
+        self._role, self._chat, self._storage, self._health, self._intake = role, chat, storage, health, intake
         self._client = chat.clients[role]
         self._events: asyncio.Queue[SocketEvent] = asyncio.Queue()
         self._socket = EventSocket(chat.server, self._client.token, self._arrived, pulse)
@@ -120,7 +117,8 @@ class Listener:
             case Posted(post, direct):
                 if direct:
                     self._direct.add(post.channel)
-                await self._store([post], advance=True)
+                if self._concerns_us(post):
+                    await self._intake.take(self._incoming(post, advance=True))
             case Edited(post) if post.edited_at:  # Pinning also says "edited".
                 await self._store([post], advance=False)
             case UserChanged(user) if self._role is Role.PROPOSER:
@@ -225,39 +223,19 @@ class Listener:
             self._projects = {each.channel: each.since for each in await self._storage.read(all_projects)}
 
     async def _store(self, posts: Sequence[Post], *, advance: bool) -> int:
-        ours = {bot.id for bot in self._chat.bots.values()}
-        concern = [
-            post
-            for post in sorted(posts, key=lambda post: post.created_at)
-            if self._reads(post.channel)
-            and post.user not in ours
-            and not post.type
-            and post.created_at >= self._since(post.channel)
-        ]
-        if not concern:
-            return 0
+        ours = sorted(filter(self._concerns_us, posts), key=lambda post: post.created_at)
+        return await self._intake.store([self._incoming(post, advance=advance) for post in ours]) if ours else 0
+
+    def _concerns_us(self, post: Post) -> bool:
+        is_own = any(post.user == bot.id for bot in self._chat.bots.values())
+        return self._reads(post.channel) and not (is_own or post.type) and post.created_at >= self._since(post.channel)
+
+    def _incoming(self, post: Post, *, advance: bool) -> Incoming:
+        where = (post.channel, self._role if post.channel in self._direct else None, post.root)
+        what = (post.text, post.created_at, bool(post.edited_at), post.automated)
         # An admin can date a post as they like, and one from the future must not carry the cursor with it.
-        reached = {post.channel: min(post.created_at, self._chat.server.now()) for post in concern} if advance else {}
-
-        def store(tx: Transaction) -> list[Incoming]:
-            for channel, position in reached.items():
-                cursors.advance(tx, channel, position)
-            return [new for post in concern if (new := self._store_one(tx, post))]
-
-        stored = await self._storage.keep(store)
-        for each in stored:
-            log.info("edit_received" if each.is_edit else "post_received", post_id=each.post, user_id=each.user)
-            self._wake(each.user)
-        return len(stored)
-
-    def _store_one(self, tx: Transaction, post: Post) -> Incoming | None:
-        direct_with = self._role if post.channel in self._direct else None
-        where = (post.channel, direct_with, post.root)
-        new = Incoming(post.id, post.user, *where, post.text, post.created_at, bool(post.edited_at), post.automated)
-        if inbox.store(tx, new):
-            return new
-        edit = replace(new, is_edit=True, written_at=max(post.edited_at, post.created_at))
-        return edit if post.edited_at and inbox.store(tx, edit) else None
+        reached = min(post.created_at, self._chat.server.now()) if advance else 0
+        return Incoming(post.id, post.user, *where, *what, edited_at=post.edited_at, cursor=reached)
 
     async def _note(self, user: User) -> None:
         roles = [role for role, bot in self._chat.bots.items() if bot.id == user.id]

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from ledger.mail import cursors
 from ledger.storage.statements import Row
 from ledger.storage.tables import Serial, Time, column, metadata
 from ledger.transaction import Transaction
@@ -70,6 +71,9 @@ class Incoming:
     edited: bool = False
     automated: bool = False  # By a webhook, an app, a plugin or another server.
     is_edit: bool = False  # Not the post itself, but word that it was edited after we stored it.
+    # Known only on its way in.
+    edited_at: int = 0
+    cursor: int = 0  # How far its channel is stored, once it is.
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +86,8 @@ class Fate:
 
 def store(tx: Transaction, post: Incoming) -> bool:
     """False if it is there already."""
+    if post.cursor:
+        cursors.advance(tx, post.channel, post.cursor)
     if fate(tx, post.post, is_edit=post.is_edit):
         return False
     row = {
@@ -107,9 +113,10 @@ def fate(tx: Transaction, post: str, *, is_edit: bool = False) -> Fate | None:
     return None if row is None else Fate(row.received_at, row.outcome, row.detail, row.edited)
 
 
-def is_waiting(tx: Transaction, post: Incoming) -> bool:
+def claim(tx: Transaction, post: Incoming) -> bool:
+    """False if it has been handled. One that is answered on sight is stored here."""
     found = fate(tx, post.post, is_edit=post.is_edit)
-    return found is not None and found.outcome is None
+    return store(tx, post) if found is None else found.outcome is None
 
 
 def mark_handled(tx: Transaction, post: Incoming, outcome: str, detail: str | None, *, counted: bool) -> None:
