@@ -269,3 +269,11 @@ async def test_receipts_under_a_lost_key_are_no_failure(lab, doctor):
     SigningKey.generate().save(lab.home / "new.key")
 
     assert (await doctor(key_file="new.key"))["receipts"].startswith("note  receipts    One lacks this key's signature")
+
+
+@pytest.mark.sandbox_only
+async def test_a_channel_whose_receipts_cannot_be_read_is_named(lab, doctor):
+    await lab.stop()
+    lab.faults.fail("GET", f"/channels/{lab.desk_channel}/posts$", status=403, times=None)
+    line = (await doctor())["receipts"]
+    assert (line.startswith("note"), f"would not show the channel {lab.desk_channel}" in line) == (True, True)
