@@ -1,8 +1,8 @@
 """Which messages a model may see: those for which the reader lacked words, and in which it found no ambiguity."""
 
 from bot.understanding.conversation import Draft
-from bot.understanding.details import Details, details_of
-from bot.understanding.lexer import cut_purpose, lex
+from bot.understanding.details import Details, details_in
+from bot.understanding.lexer import cut_purpose
 from bot.understanding.reading import Reading, Say, Scene
 from bot.understanding.slots import Unsettled, slot_to_book
 
@@ -23,7 +23,7 @@ def admits(text: str, scene: Scene, reading: Reading) -> bool:
         return False
     if draft and draft.choices:  # The person was asked to pick between readings. Only they can, however they word it.
         return False
-    details = details_of(lex(cut_purpose(text)[0], scene), scene)
+    details = details_in(cut_purpose(text)[0], scene)
     if details.several or details.has("or") or len(details.instruments) > 1:
         return False
     return not (_is_rough(details) or _is_ambiguous(details, scene))

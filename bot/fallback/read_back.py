@@ -44,7 +44,7 @@ def read_back(tool: Tool[Any], action: Action, scene: Scene) -> tuple[Say, Offer
     absent = Markup(templates["model.not_given"])
     shown = {name: absent if value is None else value for name, value in fields.items()}
     shown |= {name: templates[f"model.{value}".lower()] for name, value in fields.items() if isinstance(value, bool)}
-    return Say(key, shown), Offer(tool=tool.name, arguments=offer_of(action).arguments)
+    return Say(key, shown), offer_of(action)
 
 
 def _named_in(template: str) -> set[str]:

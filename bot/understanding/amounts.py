@@ -1,7 +1,7 @@
 """The grammar of numbers, counts and lengths, shared by all languages."""
 
 from bot.understanding.clocks import LEADS_A_TIME, as_clock, clock_of
-from bot.understanding.tokens import Match, Rules, Senses
+from bot.understanding.tokens import Match, Rules, Senses, has_any
 from bot.understanding.when import Clock
 from ledger.lab import DAY_MINUTES
 
@@ -100,7 +100,7 @@ def _hours_or_clock(m: Match) -> Senses | None:
 def _length_like_a_clock(m: Match) -> Senses | None:
     hours, minutes = m["c"]["colon"]
     if not m.tokens[m.stop - 1].has("unit"):  # "At 2 for 1:30", but not "book it for 1:30".
-        timed = any(token.has("at", "from", "meridiem", "clock") for token in m.tokens[: m.first])
+        timed = has_any(m.tokens[: m.first], "at", "from", "meridiem", "clock")
         return (
             as_length(hours * 60 + minutes)
             if timed and hours < 5 and not m.after().has("meridiem", "to", "dash")

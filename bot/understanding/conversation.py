@@ -1,5 +1,6 @@
 """Carrying a wish from a question to its answer."""
 
+import re
 from collections.abc import Sequence
 
 from pydantic import ValidationError
@@ -8,12 +9,13 @@ from bot.understanding.clocks import clock_of
 from bot.understanding.days import day_of_month
 from bot.understanding.details import FACTS, Details, details_of, fits
 from bot.understanding.doubts import HARMLESS
-from bot.understanding.intent import Intent, Wish, wish_of
+from bot.understanding.intent import Ask, Intent, Wish, wish_of
 from bot.understanding.pointing import pointed_at, pointer_of
-from bot.understanding.reading import Scene
-from bot.understanding.tokens import Token, at, values
+from bot.understanding.reading import Memory, Offer, Scene
+from bot.understanding.tokens import Token, at, has_any, values
 from bot.understanding.when import Clock, Day, When
 from ledger.lab import DAY_MINUTES
+from ledger.tools import Action
 from ledger.values import Record
 
 _SHORTEST_BARE_LENGTH = 15  # "90" is minutes, but "2" may as well be hours, or two o'clock.
@@ -87,9 +89,9 @@ def _contradicts(draft: Draft, details: Details) -> bool:
 def chosen(draft: Draft, tokens: Sequence[Token]) -> Wish | None:
     """The choice that an answer picks by its place: "the second", "the latter", "this one", "2"."""
     words = [token for token in tokens if not token.has(*_SMALL_TALK) or token.has("choice", "shift")]
-    if not draft.choices or any(token.has("but") for token in tokens):  # "All but the first."
+    if not draft.choices or has_any(tokens, "but"):  # "All but the first."
         return None
-    if len(draft.choices) == 1 and not words and any(token.has("yes") for token in tokens):
+    if len(draft.choices) == 1 and not words and has_any(tokens, "yes"):
         return draft.choices[0]
     if len(words) != 1:
         return None
@@ -116,7 +118,7 @@ def as_answer(about: str, tokens: Sequence[Token], scene: Scene) -> Details:
     if about == "length" and when == When(start=when.start) and when.start and not details.has("revise", "correction"):
         if when.start.style == "bare" and when.start.minute % 60:  # "1:30" may be a length too.
             return details_of([], scene)
-        if not any(token.has("at", "from", "start_mark") for token in row):
+        if not has_any(row, "at", "from", "start_mark"):
             return details_of([details.tokens[0].meaning({"time": When(end=when.start)}), *_others(details)], scene)
     return details
 
@@ -136,7 +138,7 @@ def _bare(about: str, word: Token, scene: Scene) -> dict[str, object] | None:
     if about in ("time", "hour", "offer") and (clock := clock_of(word)):
         return {"time": When(start=clock)}
     if about == "day":
-        return dict(day_of_month(scene.lab.day_of(scene.now), number))
+        return dict(day_of_month(scene.today, number))
     return {"request": f"R{number}"} if about == "request" else None
 
 
@@ -190,3 +192,21 @@ def _is_at(clock: Clock | None, when: When) -> bool:
 
 def says_something(details: Details) -> bool:
     return details.timed or details.has(*FACTS, "person", "near_miss")
+
+
+def awaiting(ask: Ask, scene: Scene) -> Memory:
+    """What is remembered until the answer."""
+    if ask.offer:
+        return Memory(offer=offer_of(ask.offer), request=scene.memory.request)
+    assert ask.wish
+    draft = Draft(wish=ask.wish, about=ask.about, choices=ask.choices)
+    return Memory(draft=draft.model_dump(mode="json", exclude_defaults=True), request=scene.memory.request)
+
+
+def offer_of(action: Action) -> Offer:
+    """The call that would run this action. A tool is named as its action is: `ProposeBooking`, `propose_booking`."""
+    return Offer(tool=tool_name(type(action)), arguments=action.model_dump(mode="json", exclude_none=True))
+
+
+def tool_name(action: type[Action]) -> str:
+    return re.sub("(?<!^)(?=[A-Z])", "_", action.__name__).lower()

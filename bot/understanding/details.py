@@ -8,6 +8,7 @@ from typing import Any
 from bot.understanding.amounts import AMOUNTS
 from bot.understanding.clocks import CLOCKS
 from bot.understanding.days import DAYS, STRETCHES, dates_of
+from bot.understanding.lexer import lex
 from bot.understanding.lookalikes import AFTER_AMOUNTS, BEFORE_AMOUNTS
 from bot.understanding.ranges import RANGES
 from bot.understanding.reading import Scene
@@ -48,7 +49,7 @@ class Details:
 
 def details_of(tokens: Sequence[Token], scene: Scene) -> Details:
     row = _GRAMMAR.apply(tokens, scene)
-    today = scene.lab.day_of(scene.now)
+    today = scene.today
     if has_any(row, "not", "correction"):
         row = _corrected(_without_denied(row, today), today)
     named = [set(each) for each in values(row, "instrument")]
@@ -60,6 +61,10 @@ def details_of(tokens: Sequence[Token], scene: Scene) -> Details:
     two_days = len(when.days) > 1 and len(values(row, "day")) > 1
     several = clash or len(requests) > 1 or (listing and (two_days or (len(named) > 1 and len(meant) > 1)))
     return Details(tokens, tuple(row), instruments, requests, people, when, several)
+
+
+def details_in(text: str, scene: Scene) -> Details:
+    return details_of(lex(text, scene), scene)
 
 
 def _fact(token: Token) -> str | None:
@@ -137,12 +142,12 @@ def _corrected(row: list[Token], today: date) -> list[Token]:
 def _corrects(row: list[Token], index: int) -> bool:
     """ "No HPLC" corrects nothing, "sorry, Tuesday too" adds, and "my Tuesday one, make it 3" is about a request."""
     before, token, after = at(row, index - 1), row[index], at(row, index + 1)
-    if any(each.has("also") for each in row[index:]):
+    if has_any(row[index:], "also"):
         return False
     if token.has("negation"):
         return after.has("correction", "break") or not after.has(*FACTS, "the", "a")
     if token.has("revise"):
-        return before.has("break", "correction", "dash") and not any(each.has("my") for each in row[:index])
+        return before.has("break", "correction", "dash") and not has_any(row[:index], "my")
     return True
 
 

@@ -1,6 +1,6 @@
 """Words and numbers that look like a time or a length, and may be none. Such a token is `unsure` or `vague`."""
 
-from bot.understanding.tokens import Match, Rules, Senses
+from bot.understanding.tokens import Match, Rules, Senses, has_any
 
 BEFORE_AMOUNTS, AFTER_AMOUNTS = Rules(), Rules()
 
@@ -31,7 +31,7 @@ def _surname(m: Match) -> Senses | None:
 @BEFORE_AMOUNTS.rule("but")
 def _any_time_but(m: Match) -> Senses | None:
     after = m.after(2) if m.after().has("the", "at", "in", "on", "from", "between") else m.after()
-    excepts = any(token.has("any", "whole", "all", "query") for token in m.tokens[: m.first])
+    excepts = has_any(m.tokens[: m.first], "any", "whole", "all", "query")
     return {"vague": True} if excepts and after.has(*_A_TIME) else None
 
 

@@ -36,8 +36,8 @@ class Placing:
 class Placer:
     def __init__(self, when: When, instrument: Instrument | None, scene: Scene) -> None:
         self.when, self.instrument, self.lab = when, instrument, scene.lab
-        self.now = scene.now.astimezone(UTC).replace(second=0, microsecond=0)
-        self.today = scene.lab.day_of(scene.now)
+        self.now = scene.this_minute
+        self.today = scene.today
         self.zone = self._zone()
 
     def likely(self, day: date) -> list[Placing]:

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from bot.understanding.tokens import Match, Rules, Senses, Token, at
+from bot.understanding.tokens import Match, Rules, Senses, Token, at, has_any
 from ledger.tools import Role
 
 PURPOSES = Rules()
@@ -25,28 +25,24 @@ def _the_name_of_some_work(m: Match) -> Senses | None:
     later = list(takewhile(lambda each: each.has(*_IN_A_PURPOSE, "aside"), m.tokens[m.stop :]))
     head = m.first - len(earlier) - 1
     opener, ending = at(m.tokens, head), at(m.tokens, m.stop + len(later))
-    if m.scene.role is Role.DESK or not _opens(opener) or not any(each.has("instrument") for each in m.tokens[:head]):
+    if m.scene.role is Role.DESK or not _opens(opener) or not has_any(m.tokens[:head], "instrument"):
         return None
     if ending.text and not ending.has("break", "please", "thanks"):
         return None
     if opener.has("want"):  # "Gotta move my experiment."
         return None
-    at_work = any(each.has(*_WORK) for each in (opener, *earlier, *later))
+    at_work = has_any((opener, *earlier, *later), *_WORK)
     if not (at_work or opener.has("for")):  # "I have the HPLC to release."
         return None
     is_a_verb = opener.language == "en" and not opener.has("for") and not earlier
-    if is_a_verb and (at(m.tokens, head - 1).has("want") or not any(each.has("book") for each in m.tokens[:head])):
+    if is_a_verb and (at(m.tokens, head - 1).has("want") or not has_any(m.tokens[:head], "book")):
         return None  # "Confocal at 2, need to move my experiment."
     if not later and not word.has("cancel", "move"):  # "Check the HPLC for status."
         return None
     if word.has("remark") and not m.elsewhere(*_TIMES):
         return None
     may_be_news = word.has("remark") and not m.elsewhere("book", "want")  # "Confocal at 2 for broken laser."
-    return (
-        {"work": True}
-        if any(each.has(*_WORK) for each in later) and not may_be_news
-        else {"unknown": True, "unsure": True}
-    )
+    return {"work": True} if has_any(later, *_WORK) and not may_be_news else {"unknown": True, "unsure": True}
 
 
 @PURPOSES.rule("e=every a? counted")

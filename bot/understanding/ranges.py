@@ -1,10 +1,10 @@
 """The grammar of starts, ends, ranges and windows, shared by all languages."""
 
-from datetime import UTC, timedelta
+from datetime import timedelta
 
 from bot.understanding.amounts import as_length
 from bot.understanding.clocks import TIME, clock_of
-from bot.understanding.tokens import Match, Rules, Senses, Token
+from bot.understanding.tokens import Match, Rules, Senses, Token, has_any
 from bot.understanding.when import NOON, Clock, When
 
 RANGES = Rules()
@@ -21,12 +21,12 @@ def _in_part(clock: Clock, part: Token) -> Clock:
 @RANGES.rule("in n=length|either", "n=length afterwards|from_now")
 def _from_now(m: Match) -> Senses | None:
     minutes = m["n"]["length"] if m["n"].has("length") else m["n"]["either"].minute
-    return _said(moment=m.scene.now.astimezone(UTC).replace(second=0, microsecond=0) + timedelta(minutes=minutes))
+    return _said(moment=m.scene.this_minute + timedelta(minutes=minutes))
 
 
 @RANGES.rule("w=within|in? the? next n=length")
 def _the_next_hours(m: Match) -> Senses | None:
-    now = m.scene.now.astimezone(UTC).replace(second=0, microsecond=0)
+    now = m.scene.this_minute
     if "w" not in m:
         return _said(moment=now, minutes=m["n"]["length"])
     end = (now + timedelta(minutes=m["n"]["length"])).astimezone(m.scene.lab.zone)
@@ -37,7 +37,7 @@ def _the_next_hours(m: Match) -> Senses | None:
 
 @RANGES.rule("from? now start_mark?")
 def _now(m: Match) -> Senses | None:
-    return _said(moment=m.scene.now.astimezone(UTC).replace(second=0, microsecond=0))
+    return _said(moment=m.scene.this_minute)
 
 
 @RANGES.rule(
@@ -87,7 +87,7 @@ def _end_of_range(m: Match) -> Senses | None:
 @RANGES.rule(f"done_by c={TIME}")
 def _done_by(m: Match) -> Senses | None:
     """After a start, "done by 4" is the end. With a length it only bounds a search."""
-    started = any(token.has("clock", "at", "from") for token in m.tokens[: m.first])
+    started = has_any(m.tokens[: m.first], "clock", "at", "from")
     clock = clock_of(m["c"])
     return _said(end=clock) if clock and started and not m.elsewhere("length", "any", "either") else None
 
@@ -160,4 +160,4 @@ def _say(m: Match) -> Senses | None:
 def _stray_zone(m: Match) -> Senses | None:
     """A zone counts only next to a time, since its letters may as well be an abbreviation of the lab's."""
     neighbours = (m.before(), m.before(2), m.after(), m.after(2))
-    return None if any(token.has("time") for token in neighbours) else {"vague": True}
+    return None if has_any(neighbours, "time") else {"vague": True}

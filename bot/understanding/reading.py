@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, date, datetime
 
 from pydantic import JsonValue
 
 from ledger.lab import Lab, Language
 from ledger.tools import Action, Role
 from ledger.values import InstrumentId, Record, RequestId, Slot
+
+QUOTED_BACK = 40  # Characters of a message that a question may quote.
 
 
 class Offer(Record):
@@ -55,6 +57,14 @@ class Scene:
     overheard: bool = False  # The bot was not named, so anything but a clear request or answer is chatter.
     bots: tuple[str, ...] = ()  # The bots' usernames, whose mentions mean nothing.
     project: str | None = None  # Whose channel it is; None at the desk.
+
+    @property
+    def today(self) -> date:
+        return self.lab.day_of(self.now)
+
+    @property
+    def this_minute(self) -> datetime:
+        return self.now.astimezone(UTC).replace(second=0, microsecond=0)
 
 
 @dataclass(frozen=True, slots=True)

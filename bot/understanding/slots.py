@@ -9,7 +9,7 @@ from bot.understanding.when import NOON, PARTS, Clock, When
 from ledger.lab import DAY_MINUTES, Instrument
 from ledger.values import Slot
 
-__all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "period_to_show", "slot_to_book"]
+__all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "period_to_show", "slot_to_book", "which_day"]
 
 SOONEST_WITHIN = timedelta(days=14)
 _USUAL_MORNING = 8 * 60  # Where nothing ever closes, "in the morning" still does not mean at dawn.
@@ -31,6 +31,10 @@ def slot_to_book(when: When, instrument: Instrument | None, scene: Scene) -> Set
 def period_to_show(when: When, instrument: Instrument | None, scene: Scene) -> Slot:
     """The period that a question is about: by default, the rest of today. Raises Unsettled."""
     return _Settling(when, instrument, scene).period()
+
+
+def which_day(days: tuple[date, ...]) -> Unsettled:
+    return Unsettled("day", "which_day", tuple(When(days=(day,)) for day in days), options=days)
 
 
 class _Settling:

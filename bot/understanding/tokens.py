@@ -82,7 +82,7 @@ class Match:
 
     @property
     def today(self) -> date:
-        return self.scene.lab.day_of(self.scene.now)
+        return self.scene.today
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from bot.understanding.intent import Ask, Intent, Outcome, Wish
 from bot.understanding.intents.requests.dates import under_way
 from bot.understanding.pointing import pointed_at, pointing
 from bot.understanding.reading import Say, Scene
-from bot.understanding.tokens import Match, Rules, Senses, Token, values
+from bot.understanding.tokens import Match, Rules, Senses, Token, has_any, values
 from bot.understanding.when import When
 from ledger.features.changes import FinishBooking
 from ledger.tools import Action, Role
@@ -93,8 +93,8 @@ def _cut_it_short(m: Match) -> Senses | None:
 
 
 def _says_done(clause: Sequence[Token]) -> bool:
-    ordered = any(token.has("wind_up") for token in clause) and any(token.has("request", "booking") for token in clause)
-    if not (ordered or any(token.has("done") for token in clause)):
+    ordered = has_any(clause, "wind_up") and has_any(clause, "request", "booking")
+    if not (ordered or has_any(clause, "done")):
         return False
     if clause[0].text == "is" or (any(token.text == "is" for token in clause) and not clause[0].has("request")):
         return False  # "The HPLC is done" may be about a run, with more to come.

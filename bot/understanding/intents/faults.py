@@ -48,7 +48,7 @@ def _heading_ends(tokens: Sequence[Token]) -> int | None:
 
 def _is_heading(tokens: Sequence[Token]) -> bool:
     """It says that there is a fault, and nothing about it."""
-    return any(token.has("fault") for token in tokens) and all(
+    return has_any(tokens, "fault") and all(
         token.has(*_IN_A_HEADING, *_AROUND, "break") and not token.has("question", "my") for token in tokens
     )
 
@@ -60,7 +60,7 @@ def _said(details: Details, scene: Scene) -> _Said | None:
     if _is_heading(details.tokens):
         return _Said.REPORT
     tokens = _SYMPTOMS.apply(details.tokens, scene)
-    when, today = details.when, scene.lab.day_of(scene.now)
+    when, today = details.when, scene.today
     planned = when.start or when.end or when.minutes or any(day > today for day in (*when.days, *(when.stretch or ())))
     if details.has(*_OTHER_BUSINESS) or (planned and not details.has("since")) or details.has("until"):
         return None
@@ -84,7 +84,7 @@ def _said(details: Details, scene: Scene) -> _Said | None:
     if not named:
         return None
     past = any(day < today for day in (*when.days, *(when.stretch or ())[1:])) and not details.has("since")
-    denied = any(token.has("negation", "formerly", "if") for token in earlier) or at(clause, place + 1).has("formerly")
+    denied = has_any(earlier, "negation", "formerly", "if") or at(clause, place + 1).has("formerly")
     if past or denied or details.has("retraction") or _is_mended(tokens):
         return None if details.has("free", "want") else _Said.NOT_NOW
     return _how_sure(clause, place, clauses, details)
@@ -94,7 +94,7 @@ def _how_sure(clause: Sequence[Token], place: int, clauses: list[list[Token]], d
     word, earlier = clause[place], clause[:place]
     subject = next((index for index, token in enumerate(earlier) if token.has("instrument", "near_miss")), None)
     if subject is None:  # "There is a leak in the HPLC"; but "I'm stuck on the HPLC" and "my cells died on it".
-        personal = any(token.has("me", "my", "work", "counted", "other", "person") for token in earlier)
+        personal = has_any(earlier, "me", "my", "work", "counted", "other", "person")
         return None if personal and not word.has("trouble", "fault") else _Said.PERHAPS
     hedged = any(token.has(*_HEDGES) and not token.has("plainly") for token in details.tokens)
     certain = word.has("trouble", "fault", "halted")
@@ -116,7 +116,7 @@ def _says_no_more(clause: Sequence[Token], subject: int, place: int) -> bool:
         return token.has("plainly", "day", "part", "time", "particle", "symbol", "please", "thanks", *kinds)
 
     of_a_part = ("component", "on", "of", "in")  # "The pump on the HPLC."
-    leading = of_a_part if any(token.has("component") for token in clause[:subject]) else ()
+    leading = of_a_part if has_any(clause[:subject], "component") else ()
     return (
         all(plain(token, "the", "my", "greeting", "aloud", *leading) for token in clause[:subject])
         and all(
@@ -129,7 +129,7 @@ def _says_no_more(clause: Sequence[Token], subject: int, place: int) -> bool:
 
 def _is_mended(tokens: Sequence[Token]) -> bool:
     return any(
-        token.has("mended") and not any(each.has("negation", "want", "will", "please") for each in tokens[:index])
+        token.has("mended") and not has_any(tokens[:index], "negation", "want", "will", "please")
         for index, token in enumerate(tokens)
     )
 
@@ -139,9 +139,7 @@ def _asks(clause: Sequence[Token], tokens: Sequence[Token]) -> bool:
     following = at(tokens, tokens.index(clause[-1]) + 1) if clause else at((), 0)
     inverted = at(words, 0).text in ("is", "are", "has", "isn't") and len(words) > 2
     tag = at(words, len(words) - 1).text in ("没", "没有", "不")
-    return (
-        inverted or tag or following.has("question") or any(token.has("question", "query", "who") for token in clause)
-    )
+    return inverted or tag or following.has("question") or has_any(clause, "question", "query", "who")
 
 
 def _reports(details: Details, scene: Scene) -> bool:

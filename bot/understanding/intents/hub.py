@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bot.understanding.details import details_of
+from bot.understanding.details import details_in
 from bot.understanding.intent import Intent
 from bot.understanding.lexer import lex
 from bot.understanding.reading import Say, Scene
+from bot.understanding.tokens import has_any
 from ledger.features.hub import availability, briefing, deciding, memory, messages, supervision, topics
 from ledger.hub.texts import REFERENCES
 from ledger.tools import LAB_PROJECT, Action, Role
@@ -202,8 +203,8 @@ def _is_about_instruments(found: re.Match[str], scene: Scene) -> bool:
 
 def _ends_in_a_slot(text: str, scene: Scene) -> bool:
     """With no verb of its own before it: "topic book the confocal at 2" is about a booking, and makes none."""
-    details = details_of(lex(text, scene), scene)
-    said_so = any(token.has("book", "cancel", "move", "want") for token in details.tokens)
+    details = details_in(text, scene)
+    said_so = details.has("book", "cancel", "move", "want")
     return scene.role is Role.PROPOSER and bool(details.instruments and details.when.start) and not said_so
 
 
@@ -222,11 +223,11 @@ def _form(text: str, scene: Scene) -> Action | Say | None:
         return None
     # A project's people need not be the lab's, so its instruments are not even offered to them as choices.
     tokens = lex(text, None)
-    if any(token.has("book") for token in tokens):
+    if has_any(tokens, "book"):
         return Say("refusal.lab_only", outcome="refused", code="wrong_channel") if scene.lab.instruments else None
-    if not tokens or any(token.has("help", "how_to", "greeting") for token in tokens):
+    if not tokens or has_any(tokens, "help", "how_to", "greeting"):
         return Say("help", outcome="info")
-    return Say("ask.welcome", outcome="info") if any(token.has("thanks") for token in tokens) else _UNREAD
+    return Say("ask.welcome", outcome="info") if has_any(tokens, "thanks") else _UNREAD
 
 
 INTENTS = (Intent(name="hub", role=None, cues=(), act=lambda wish, scene: _UNREAD, form=_form),)

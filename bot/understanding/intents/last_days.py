@@ -4,7 +4,8 @@ import re
 from calendar import monthrange
 from datetime import date, timedelta
 
-from bot.understanding.details import details_of
+from bot.understanding.days import months_on
+from bot.understanding.details import details_in
 from bot.understanding.intent import Ask, Wish
 from bot.understanding.intents.sentences import Sentence, folded, phrase
 from bot.understanding.lexer import lex
@@ -32,7 +33,7 @@ def minutes_in(words: str, scene: Scene) -> int | None:
     if months := re.fullmatch(r"(.*?)\s*(?:months?|个月)", words):
         days = minutes_in(f"{months[1]} days", scene)
         return days and days * 30
-    details = details_of(lex(f"for {words}", scene), scene)
+    details = details_in(f"for {words}", scene)
     return details.when.minutes if all(token.has("for", "a", "length") for token in details.tokens) else None
 
 
@@ -60,11 +61,11 @@ def last_day(wish: Wish, scene: Scene, question: Say) -> date | Ask:
     if len(days) > 1:
         choices = tuple(wish.but(more={**wish.more, "until": [each.isoformat()]}) for each in days)
         return Ask(Say("ask.which_day", {"options": tuple(days)}), "last_day", choices)
-    return days[0] if days and days[0] >= scene.lab.day_of(scene.now) else Ask(question, "last_day")
+    return days[0] if days and days[0] >= scene.today else Ask(question, "last_day")
 
 
 def _days_meant(said: dict[str, str | None], scene: Scene) -> tuple[date, ...]:
-    today = scene.lab.day_of(scene.now)
+    today = scene.today
     if span := said.get("span"):
         return _after(span.strip(), today, scene)
     words = re.sub(r"(?:为止|有效|止|please|thanks|\b(?:but|and)|[\s.])+$", "", folded(said["day"] or "").strip())
@@ -78,7 +79,7 @@ def _days_meant(said: dict[str, str | None], scene: Scene) -> tuple[date, ...]:
     if period := _month(words, today, scene):
         return (period[1] if whole else period[0] - _DAY,)
     words = words.replace("明年", f"{today.year + 1}年").replace("今年", f"{today.year}年")
-    details = details_of(lex(words, scene), scene)
+    details = details_in(words, scene)
     when = details.when
     if not all(token.has("day", "the", "on", "of", "break") for token in details.tokens) or when.listed:
         return ()
@@ -111,5 +112,4 @@ def _after(span: str, today: date, scene: Scene) -> tuple[date, ...]:
     count, odd = divmod(minutes_in(f"{counted[1] or 1} hours", scene) or 0, 60)
     if odd or not 0 < count <= 120:
         return ()
-    year, month = divmod(today.year * 12 + today.month - 1 + count * (12 if counted[3] else 1), 12)
-    return (date(year, month + 1, min(today.day, monthrange(year, month + 1)[1])) - _DAY,)
+    return (months_on(today, count * (12 if counted[3] else 1)) - _DAY,)

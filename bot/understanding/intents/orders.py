@@ -7,6 +7,7 @@ from bot.understanding.conversation import Draft
 from bot.understanding.intent import Intent, Outcome, Wish, outcome_of
 from bot.understanding.intents.sentences import BECAUSE, NAME, Sentence, folded, phrase
 from bot.understanding.reading import Say, Scene
+from bot.understanding.tokens import has_any
 from ledger.tools import Action, Role
 
 # An order's words inside one of these are part of its reason or its note.
@@ -68,7 +69,7 @@ def listing(name: str, pattern: str, action: Action) -> Intent:
 
 def person_named(sentence: Sentence, draft: Draft) -> Wish | None:
     """A name alone, in answer to "who?"."""
-    if any(token.has("request") for token in sentence.tokens):
+    if has_any(sentence.tokens, "request"):
         return None
     person = sentence.take_person(f"^ (?:to|给)? ({NAME})") if draft.about == "person" else None
     return draft.wish.but(person=person) if person and not sentence.unread("to|给") else None

@@ -3,14 +3,14 @@
 from datetime import datetime, timedelta
 
 from bot.understanding.conversation import Draft
-from bot.understanding.details import details_of
+from bot.understanding.details import details_in
 from bot.understanding.intent import Ask, Outcome, Wish, one_instrument
 from bot.understanding.intents.last_days import COUNT, NO_END, minutes_in
 from bot.understanding.intents.orders import order
 from bot.understanding.intents.sentences import BECAUSE, Sentence, folded, phrase
-from bot.understanding.lexer import lex
 from bot.understanding.reading import Say, Scene
 from bot.understanding.slots import Unsettled, period_to_show
+from bot.understanding.tokens import has_any
 from bot.understanding.when import When
 from ledger.features.outages import LONGEST_SHIFT, ChangeOutage, EndOutage, RequestOutage
 from ledger.tools import Role
@@ -86,7 +86,7 @@ def _take_loose_reason(sentence: Sentence) -> UserText | None:
     while first and tokens[first - 1].has("a", "the"):
         first -= 1
     set_off = (first and tokens[first - 1].has("for", "break", "dash")) or run[0].has("remark")
-    if not set_off or any(token.has(*_TIME, *_RISKY) for token in run):
+    if not set_off or has_any(run, *_TIME, *_RISKY):
         return None
     start, end = tokens[first].start, run[-1].end
     sentence.strike(start, end)
@@ -107,7 +107,7 @@ def _with_period(wish: Wish, sentence: Sentence) -> Wish:
 
 
 def _when(words: str, scene: Scene) -> When:
-    details = details_of(lex(words, scene), scene)
+    details = details_in(words, scene)
     if details.several or details.when.window:
         raise Unsettled("period", "outage_when")
     return details.when

@@ -8,7 +8,7 @@ from bot.understanding.intents.orders import order, person_named
 from bot.understanding.intents.reasons import second_thought
 from bot.understanding.intents.sentences import AND, BECAUSE, MENTION, NAME, Sentence, phrase
 from bot.understanding.reading import Say, Scene
-from bot.understanding.slots import slot_to_book
+from bot.understanding.slots import slot_to_book, which_day
 from bot.understanding.when import When
 from ledger.features.overrides import BookFor, CancelBooking, HandOver, WaiveRules
 from ledger.values import RequestId, UserText
@@ -198,8 +198,7 @@ def _day_after(sentence: Sentence, start: int) -> tuple[When, int] | None:
 def _cancel(wish: Wish, scene: Scene) -> Outcome:
     days = wish.when.days
     if len(days) > 1:
-        choices = tuple(wish.but(when=When(days=(day,))) for day in days)
-        return Ask(Say("ask.which_day", {"options": days}), "day", choices)
+        raise which_day(days)
     if wish.when != When() and (not days or wish.when.has_time):
         return Say("ask.cancel_whole_dates")
     return CancelBooking.model_validate({"request": wish.request, "reason": wish.note, "day": next(iter(days), None)})

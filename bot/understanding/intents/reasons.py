@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.understanding.doubts import HARMLESS
-from bot.understanding.intents.sentences import BECAUSE, Sentence
+from bot.understanding.intents.sentences import BECAUSE, INSTRUMENT, MENTION, Sentence
 from bot.understanding.reading import Scene
-from bot.understanding.tokens import Token, at
+from bot.understanding.tokens import Token, at, has_any
 from ledger.features.desk import PolicyCheck
 from ledger.features.overrides import BookFor, CancelBooking, WaiveRules
 from ledger.tools import Action
@@ -21,7 +21,8 @@ _TELLING = ("statement", "past_tense", "remark", "aside", "other", "unknown", "w
 # Orders that may get a question of their own. One that is whole has been taken already.
 _COMMANDS = (
     "^ (?:approve|decline|reject|cancel|waive|hand|show|check|book|train|untrain|grant|revoke|outage|extend|end|close"
-    r"|remove|批准|驳回|拒绝|取消|豁免|查看|检查|撤销|停用|延长|结束) (?:[a-z][0-9]+|all|it $|[a-z]+'s|[\ue000\ue001])"
+    "|remove|批准|驳回|拒绝|取消|豁免|查看|检查|撤销|停用|延长|结束)"
+    f" (?:[a-z][0-9]+|all|it $|[a-z]+'s|{INSTRUMENT}|{MENTION})"
     "|^ (?:help|today|帮助) $"
 )
 
@@ -35,15 +36,15 @@ def second_thought(reason: Sequence[Token]) -> bool:
         return False
     opening = next((each for each in words if not each.has("no", "correction") or each.has("retraction")), words[0])
     approves = any(token.has("approve") and not token.has("chore") for token in words)  # "Card" is both.
-    turns = approves and any(token.has("no", "correction") for token in words[:2])
+    turns = approves and has_any(words[:2], "no", "correction")
     return (
         turns
         or opening.has("question", "retraction", "or", "query", "if")
         or (opening.has("condition") and not opening.has("still"))
         or (opening.has("statement", "will") and at(words, 1).has("query"))
         or words[-1].has("question")
-        or (any(token.has("request") for token in words) and _bare(words))
-        or (any(token.has(*_HESITANT) for token in words) and all(token.has(*_HESITANT, *HARMLESS) for token in words))
+        or (has_any(words, "request") and _bare(words))
+        or (has_any(words, *_HESITANT) and all(token.has(*_HESITANT, *HARMLESS) for token in words))
     )
 
 
@@ -67,7 +68,7 @@ def may_be_a_reason(tokens: Sequence[Token], action: Action, *, by_form: bool) -
     if isinstance(action, PolicyCheck) and not checks:  # "Conflict", 和R14冲突.
         return True
     heading = at(words, 0).has("fault", "faults", "close_fault")
-    asks = any(token.has("query") for token in words)
+    asks = has_any(words, "query")
     return not (heading or asks) and any(token.has(*_TELLING) and not token.has("request") for token in words)
 
 

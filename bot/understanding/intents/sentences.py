@@ -7,9 +7,9 @@ vocabulary. Each phrase that is read is struck out, and an order counts only if 
 import re
 from functools import cache, lru_cache
 
-from bot.understanding.details import Details, details_of
+from bot.understanding.details import Details, details_in
 from bot.understanding.lexer import fold, lex
-from bot.understanding.reading import Scene
+from bot.understanding.reading import QUOTED_BACK, Scene
 from bot.understanding.tokens import Token
 from bot.understanding.vocabulary import vocabulary
 from ledger.values import UserText
@@ -24,7 +24,6 @@ BECAUSE = r"(?:(?<![0-9]):|:(?![0-9]{2})|because of|because|due to|reason :?|因
 _POLITE = r"^(?:(?:hi|hello|hey|ok|okay|你好)[,!]? )?(?:(?:can|could|would|will) you|能不能|能否|可以帮我|能帮我)"
 _FILLER = "please|pls|thanks|thank you|hi|hello|hey|ok|okay|the|and|请|麻烦|谢谢|帮我|一下|吧|了|的|把|将"
 _EDGE = "(?!(?<=[a-z0-9])[a-z0-9])"
-_QUOTED_BACK = 40  # Characters.
 
 
 @cache
@@ -114,7 +113,7 @@ class Sentence:
         return "".join(" " if mark == _STRUCK else each for each, mark in zip(self.typed, self.left, strict=True))
 
     def details(self) -> Details:
-        return details_of(lex(self.rest(), self.scene), self.scene)
+        return details_in(self.rest(), self.scene)
 
     def unread(self, filler: str = _FILLER) -> UserText | None:
         self.skip(filler)
@@ -123,7 +122,7 @@ class Sentence:
         return self.quote(*found.span()) if found else None
 
     def quote(self, start: int, end: int) -> UserText:
-        return UserText(self.typed[start:end].strip()[:_QUOTED_BACK])
+        return UserText(self.typed[start:end].strip()[:QUOTED_BACK])
 
     def _put(self, start: int, marks: str) -> None:
         self.left = self.left[:start] + marks + self.left[start + len(marks) :]

@@ -14,7 +14,7 @@ from bot.understanding.reading import Offer, Say, Scene
 from bot.understanding.repeats import ENDS, Repeat
 from bot.understanding.series_wishes import as_series, gather_series, repeat_of, with_repeat
 from bot.understanding.slots import Settled, Unsettled, slot_to_book
-from bot.understanding.tokens import Match, Rules, Senses, Token, at
+from bot.understanding.tokens import Match, Rules, Senses, Token, at, has_any
 from bot.understanding.when import Day
 from ledger.features.series import MOST_DATES, ProposeSeries
 from ledger.lab import Instrument
@@ -41,7 +41,7 @@ def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
 def _habits(tokens: Sequence[Token]) -> Iterator[Token]:
     """Words of repetition that may be about something else: "for the weekly report", "I teach on Mondays"."""
     for clause in clauses_of(tokens):
-        aside = any(token.has("me", "my") for token in clause) and not any(
+        aside = has_any(clause, "me", "my") and not any(
             token.has("instrument", "book", "pronoun", "number", "clock") for token in clause
         )
         for index, token in enumerate(clause):
@@ -55,7 +55,7 @@ def _series(wish: Wish, scene: Scene) -> Outcome:
     instrument = one_instrument(wish, scene)
     if isinstance(instrument, Ask):
         return instrument
-    repeat, today = repeat_of(wish), scene.lab.day_of(scene.now)
+    repeat, today = repeat_of(wish), scene.today
     if repeat.dates:
         return _proposal(wish, instrument, _slot(wish, repeat.dates[-1], instrument, scene), repeat.dates)
     if not (repeat.weekdays or repeat.cadence):

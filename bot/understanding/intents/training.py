@@ -7,7 +7,7 @@ from bot.understanding.conversation import Draft
 from bot.understanding.details import Details, details_of
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.understanding.reading import Say, Scene
-from bot.understanding.slots import Unsettled
+from bot.understanding.slots import which_day
 from bot.understanding.tokens import Token, values
 from bot.understanding.when import When
 from ledger.features.training import RecordTraining, RevokeTraining
@@ -73,10 +73,10 @@ def _act(wish: Wish, scene: Scene) -> Outcome:
         if when != When(moment=when.moment):
             return Say("ask.untrain_now")
         return RevokeTraining(username=wish.person, instrument=instrument.id)
-    if wish.manner == "undated" and when.days and when.days[-1] <= scene.lab.day_of(scene.now):
+    if wish.manner == "undated" and when.days and when.days[-1] <= scene.today:
         when = When()
     elif len(when.days) > 1:
-        raise Unsettled("day", "which_day", tuple(When(days=(day,)) for day in when.days), options=when.days)
+        raise which_day(when.days)
     elif when != When() and (wish.manner == "undated" or not when.days or when.has_time or when.minutes):
         return Say("ask.trained_until")
     return RecordTraining(username=wish.person, instrument=instrument.id, until=next(iter(when.days), None))

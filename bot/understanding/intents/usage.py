@@ -10,8 +10,8 @@ from pydantic import JsonValue
 
 from bot.understanding.details import Details, details_of
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
-from bot.understanding.reading import Say, Scene
-from bot.understanding.tokens import Token, values
+from bot.understanding.reading import QUOTED_BACK, Say, Scene
+from bot.understanding.tokens import Token, has_any, values
 from bot.understanding.when import Day, When
 from ledger.features.usage import ExportUsage
 from ledger.tools import Role
@@ -51,7 +51,7 @@ def _gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
     unread = unread or next((each.text for each in days if len(each["day"].dates) > 1), None)
     more: dict[str, JsonValue] = {name: options[name] for name in ("format", "per") if name in options}
     try:
-        first, last = _period(days, options, rest, scene.lab.day_of(scene.now))
+        first, last = _period(days, options, rest, scene.today)
         more |= {name: day.isoformat() for name, day in (("first", first), ("last", last)) if day}
     except ValueError:
         unread = unread or " ".join(each.text for each in days)
@@ -76,9 +76,7 @@ def _without_options(tokens: Sequence[Token], with_years: bool) -> tuple[list[To
     while index < len(tokens):
         for stop in range(min(index + _LONGEST_PHRASE, len(tokens)), index, -1):
             run = tokens[index:stop]
-            if not any(each.has("instrument") for each in run) and (
-                found := _option(run, with_years and "year" not in options)
-            ):
+            if not has_any(run, "instrument") and (found := _option(run, with_years and "year" not in options)):
                 options |= found
                 index = stop
                 break
@@ -109,11 +107,7 @@ def _period(
     elif "month" in options or (year and any(re.search(r"\d{4}", each.text) for each in days)):
         raise ValueError
     first, last = spans[0][0], spans[-1][1]
-    if (
-        days
-        and not any(each.has(*_RELATIVE) for each in said)
-        and not any(re.search(r"\d{4}", each.text) for each in days)
-    ):
+    if days and not has_any(said, *_RELATIVE) and not any(re.search(r"\d{4}", each.text) for each in days):
         if year:  # It is written last, as in "November to February 2027".
             last = _in_year(last, year)
             first = max(each for each in (_in_year(first, year - 1), _in_year(first, year)) if each <= last)
@@ -130,7 +124,7 @@ def _period(
             return None, first - timedelta(days=1)
         if words & {"after", "之后", "以后"}:
             return last + timedelta(days=1), None
-        if any(each.has("until") for each in said):
+        if has_any(said, "until"):
             return None, last
     return first, last
 
@@ -149,7 +143,7 @@ def _in_year(day: date, year: int) -> date:
 
 def _act(wish: Wish, scene: Scene) -> Outcome:
     if wish.manner:
-        return Say("ask.usage_how", {"word": UserText(wish.manner[:40])}, unread=True)
+        return Say("ask.usage_how", {"word": UserText(wish.manner[:QUOTED_BACK])}, unread=True)
     instrument = one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
     if isinstance(instrument, Ask):
         return instrument

@@ -4,9 +4,8 @@ from bot.understanding.details import Details
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument
 from bot.understanding.lexer import fold
 from bot.understanding.reading import Say, Scene
-from bot.understanding.slots import Unsettled
+from bot.understanding.slots import which_day
 from bot.understanding.tokens import Token
-from bot.understanding.when import When
 from ledger.features.week import InstrumentHistory, ShowDay, ShowWeek
 from ledger.tools import Role
 
@@ -67,7 +66,7 @@ def _week(wish: Wish, scene: Scene) -> Outcome:
     days = when.days[:1] if when.weekday_only else when.days or when.stretch or ()
     if len({day.isocalendar()[:2] for day in days}) > 1:
         if when.days:
-            raise Unsettled("day", "which_day", tuple(When(days=(day,)) for day in days), options=days)
+            raise which_day(days)
         return Ask(Say("ask.which_week", {"id": instrument.id, "date": days[0].isoformat()}), "day")
     return ShowWeek(instrument=instrument.id, day=next(iter(days), None))
 
@@ -79,7 +78,7 @@ def _asks_for_a_day(details: Details, scene: Scene) -> bool:
         return True
     words = [each for each in details.tokens if not each.has(*_AROUND)]
     if len(words) == 1:
-        return details.when.days == (scene.lab.day_of(scene.now),) and not scene.memory.awaits_answer
+        return details.when.days == (scene.today,) and not scene.memory.awaits_answer
     plain = all(each.has("day", "look", "overview", "me", "query", "filler", "want", "statement") for each in words)
     return bool(details.when.days) and plain and _asks_to_see(details)
 
@@ -92,7 +91,7 @@ def _today(text: str, scene: Scene) -> ShowDay | None:
 def _day(wish: Wish, scene: Scene) -> Outcome:
     days = wish.when.days[:1] if wish.when.weekday_only else wish.when.days
     if len(days) > 1:
-        raise Unsettled("day", "which_day", tuple(When(days=(day,)) for day in days), options=days)
+        raise which_day(days)
     return ShowDay(day=next(iter(days), None))
 
 

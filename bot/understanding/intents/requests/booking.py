@@ -14,7 +14,7 @@ from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument,
 from bot.understanding.reading import Offer, Say, Scene
 from bot.understanding.series_wishes import as_series
 from bot.understanding.slots import Settled, slot_to_book
-from bot.understanding.tokens import Match, Rules, Senses, Token, at
+from bot.understanding.tokens import Match, Rules, Senses, Token, at, has_any
 from bot.understanding.when import Clock, When
 from ledger.features.requests import ProposeBooking
 from ledger.tools import Action, Role
@@ -93,7 +93,7 @@ def _put_it_in_the_calendar(m: Match) -> Senses | None:
 def _a_booking_that_exists(m: Match) -> Senses | None:
     """ "My confocal booking" asks for nothing."""
     clause = takewhile(lambda token: not token.has("break", "want", "aside", "a"), reversed(m.tokens[: m.first]))
-    return {"booking": True} if m["noun"].has("booking") and any(token.has("my", "the") for token in clause) else None
+    return {"booking": True} if m["noun"].has("booking") and has_any(clause, "my", "the") else None
 
 
 def tells_to_book(details: Details, scene: Scene) -> bool:
@@ -123,7 +123,7 @@ def _once(details: Details) -> bool:
 
 def _now_repeated(draft: Draft, tokens: Sequence[Token], scene: Scene) -> tuple[Wish, Details] | None:
     """ "Every Monday" may be the answer to "when?"."""
-    return as_series(draft, tokens, scene) if any(token.has("repeat") for token in tokens) else None
+    return as_series(draft, tokens, scene) if has_any(tokens, "repeat") else None
 
 
 def _gather_booking(details: Details, scene: Scene) -> tuple[Wish, Details]:

@@ -6,10 +6,10 @@ from bot.understanding.conversation import Draft
 from bot.understanding.details import Details, details_of
 from bot.understanding.doubts import HARMLESS
 from bot.understanding.intent import Ask, Intent, Outcome, Wish
-from bot.understanding.intents.requests.dates import date_answered, dates_of, is_series, one_date, request_meant
+from bot.understanding.intents.requests.dates import date_answered, held_dates, is_series, one_date, request_meant
 from bot.understanding.pointing import pointed_at, pointer_of, pointing
 from bot.understanding.reading import Held, Say, Scene
-from bot.understanding.tokens import Match, Rules, Senses, Token, values
+from bot.understanding.tokens import Match, Rules, Senses, Token, has_any, values
 from ledger.features.changes import ReleaseBooking
 from ledger.features.requests import CancelMyProposal
 from ledger.tools import Action, Role
@@ -66,7 +66,7 @@ def _cancel(wish: Wish, scene: Scene) -> Outcome:
     if isinstance(request, Ask):
         return request
     wish = wish.but(request=request)
-    booked, pending = (dates_of(request, scene, booked=each) for each in (True, False))
+    booked, pending = (held_dates(request, scene, booked=each) for each in (True, False))
     if booked and pending and (question := _booking_or_change(wish, booked, pending, scene)):
         return question
     if booked and wish.manner == "pending":
@@ -93,10 +93,10 @@ def _resume(draft: Draft, tokens: Sequence[Token], scene: Scene) -> tuple[Wish, 
     stages = {token["choice"] for token in tokens if token.has("choice") and token.has("stage", "booking")}
     if draft.about == "manner" and len(stages) == 1 and not details_of(tokens, scene).timed:  # "Cancel the booking".
         return draft.choices[0 if stages == {1} else -1], details_of(tokens, scene)
-    if draft.about not in ("date", "manner") or any(token.has("but") for token in tokens):
+    if draft.about not in ("date", "manner") or has_any(tokens, "but"):
         return None
     details = details_of(_without_all(tokens), scene)
-    if any(token.has("all_dates") for token in tokens) and not details.timed:
+    if has_any(tokens, "all_dates") and not details.timed:
         return draft.wish.but(more={"all": True}), details
     if draft.about == "manner" and details.timed:  # A date that only one of them has says which.
         own = [each for each in scene.held if each.request == draft.wish.request]
@@ -118,7 +118,7 @@ def _without_all(tokens: Sequence[Token]) -> list[Token]:
 
 def _all_of_one(tokens: Sequence[Token], scene: Scene) -> RequestId | None:
     """The request of which every date is meant. "Cancel all" alone may mean every request."""
-    if not any(token.has("all_dates", "series") for token in tokens) or any(token.has("but") for token in tokens):
+    if not has_any(tokens, "all_dates", "series") or has_any(tokens, "but"):
         return None
     details = details_of(_without_all(tokens), scene)
     if details.requests:
@@ -127,7 +127,7 @@ def _all_of_one(tokens: Sequence[Token], scene: Scene) -> RequestId | None:
         each.request for each in pointed_at(pointer_of(details), scene.held, scene) if is_series(each.request, scene)
     }
     dated = details.timed and not details.when.weekday_only
-    return series.pop() if len(series) == 1 and not dated and any(token.has("series") for token in tokens) else None
+    return series.pop() if len(series) == 1 and not dated and has_any(tokens, "series") else None
 
 
 def _gather_cancel(details: Details, scene: Scene) -> tuple[Wish, Details]:
@@ -145,7 +145,7 @@ def _gather_cancel(details: Details, scene: Scene) -> tuple[Wish, Details]:
     if move := next((token for token in details.tokens if token.has("only_a_move")), None):
         wish = _with_the_one_moved(wish, scene)
         meant = request_meant(wish, scene)
-        if isinstance(meant, Ask) or not dates_of(meant, scene, booked=True):
+        if isinstance(meant, Ask) or not held_dates(meant, scene, booked=True):
             hints.append(move.text)  # With no booking to fall back on, the whole request would go.
     manner = stages[0] if len(stages) == 1 else None
     return wish.but(manner=manner, doubt=UserText(hints[0]) if hints else None), details

@@ -8,20 +8,20 @@ from bot.understanding.details import Details, details_of
 from bot.understanding.intent import Ask, Pointer, Wish
 from bot.understanding.pointing import one_request, pointed_at, pointer_of
 from bot.understanding.reading import Held, Say, Scene
-from bot.understanding.tokens import Token
+from bot.understanding.tokens import Token, has_any
 from bot.understanding.when import When
 from ledger.values import RequestId, stamp
 
 _NAMED_AT_MOST = 6
 
 
-def dates_of(request: RequestId, scene: Scene, *, booked: bool) -> list[Held]:
+def held_dates(request: RequestId, scene: Scene, *, booked: bool) -> list[Held]:
     own = (each for each in scene.held if each.request == request and each.booked == booked)
     return sorted(own, key=lambda each: each.slot)
 
 
 def is_series(request: RequestId, scene: Scene) -> bool:
-    return any(len(dates_of(request, scene, booked=each)) > 1 for each in (True, False))
+    return any(len(held_dates(request, scene, booked=each)) > 1 for each in (True, False))
 
 
 def under_way(scene: Scene) -> list[Held]:
@@ -64,7 +64,7 @@ def date_answered(draft: Draft, tokens: Sequence[Token], scene: Scene) -> tuple[
     if details.timed:
         more = {**draft.wish.more, "starting": None, "onwards": details.has("from", "start_mark")}
         return draft.wish.but(pointer=pointer_of(details), more=more), details
-    if not any(token.has("next") for token in tokens):
+    if not has_any(tokens, "next"):
         return None
     ahead = [
         each.slot.start for each in scene.held if each.request == draft.wish.request and each.slot.start > scene.now

@@ -5,12 +5,9 @@ from bot.understanding.intent import Ask, Intent, Outcome, Wish
 from bot.understanding.pointing import one_request, pointing
 from bot.understanding.reading import Scene
 from bot.understanding.slots import period_to_show
-from bot.understanding.tokens import Match, Rules, Senses
+from bot.understanding.tokens import Match, Rules, Senses, has_any
 from bot.understanding.when import When
-from ledger.features.requests import (
-    MyRequests,
-    RequestStatus,
-)
+from ledger.features.requests import MyRequests, RequestStatus
 from ledger.tools import Role
 
 _IDIOMS = Rules()
@@ -46,7 +43,7 @@ def _asks_for_mine(details: Details, scene: Scene) -> bool:
     if details.has("my") and all(token.has("my", "symbol", "break") for token in tokens):
         return True
     mine = details.has("my") and any(
-        each.has("my") and any(later.has("booking") for later in tokens[index:]) for index, each in enumerate(tokens)
+        each.has("my") and has_any(tokens[index:], "booking") for index, each in enumerate(tokens)
     )
     asking = details.has("query", "look") or not details.has("book", "want", "negation")
     return details.has("mine") or (mine and asking) or (details.has("status") and not details.has("book", "want"))

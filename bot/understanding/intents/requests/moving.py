@@ -8,7 +8,7 @@ from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument,
 from bot.understanding.intents.requests.booking import as_said
 from bot.understanding.intents.requests.dates import (
     date_answered,
-    dates_of,
+    held_dates,
     is_series,
     on_date,
     one_date,
@@ -18,7 +18,7 @@ from bot.understanding.intents.requests.dates import (
 from bot.understanding.pointing import pointed_at, pointer_of
 from bot.understanding.reading import Held, Offer, Say, Scene
 from bot.understanding.slots import Settled, slot_to_book
-from bot.understanding.tokens import Match, Rules, Senses, at
+from bot.understanding.tokens import Match, Rules, Senses, at, has_any
 from bot.understanding.when import When
 from ledger.features.changes import MoveRequest
 from ledger.tools import Action, Role
@@ -26,8 +26,6 @@ from ledger.values import Slot
 
 _MINUTE = timedelta(minutes=1)
 _RESIZED = ("longer", "shorter")
-
-
 _IDIOMS = Rules()
 
 
@@ -61,7 +59,7 @@ def _asks_to_move(details: Details, scene: Scene) -> bool:
 
 
 def _only_an_end(when: When) -> bool:
-    return when.end is not None and when.said.keys() == {"end"}
+    return when.said.keys() == {"end"}
 
 
 def _manner(details: Details) -> str | None:
@@ -96,9 +94,7 @@ def _old_and_new(whole: Details, scene: Scene) -> tuple[Wish, Details]:
         ending = token.has("until") or (manner in _RESIZED and not at(tokens, index + 2).has("unit", "a"))
         joint = token.meaning({"until": True} if ending else {"revise": True})
         old, new = details_of(tokens[:index], scene), details_of([joint, *tokens[index + 1 :]], scene)
-        described = (
-            token.has("onto") or old.has("my", "the", "booking") or any(each.has("from") for each in tokens[:index])
-        )
+        described = token.has("onto") or old.has("my", "the", "booking") or has_any(tokens[:index], "from")
         one_date_of_it = request and not old.when.has_time and (token.has("to") or is_series(request, scene))
         described = described or bool(one_date_of_it)
         stray = any(each.has("number") and not each.has("pronoun") for each in (*old.tokens, *new.tokens))
@@ -176,7 +172,7 @@ def _the_one_under_way(wish: Wish, scene: Scene) -> Wish:
 def _held(wish: Wish, scene: Scene) -> Held | Ask | None:
     """With a booking and a change to it both standing, "it" is the change, unless a new end fits only the booking."""
     assert wish.request
-    booked, pending = (dates_of(wish.request, scene, booked=each) for each in (True, False))
+    booked, pending = (held_dates(wish.request, scene, booked=each) for each in (True, False))
     if not is_series(wish.request, scene):
         meant = pointed_at(wish.pointer, [*pending, *booked], scene) or pending or booked
         return next(iter([each for each in meant if _is_cut_short(wish, each.slot, scene)] or meant), None)
