@@ -5,8 +5,9 @@ import math
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
 from urllib.parse import quote
 
 import structlog
@@ -16,7 +17,7 @@ from config.errors import one_line
 
 __all__ = ["set_up_logging"]
 
-_OURS = "labquorum"
+_LEVELS = logging.getLevelNamesMapping()
 _LIBRARIES = ("alembic", "asyncio", "httpcore2", "httpx2", "uvicorn", "uvicorn.access", "uvicorn.error", "websockets")
 _MAX_DEPTH = 8
 
@@ -26,7 +27,7 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
 
     Libraries are heard from WARNING up, whatever the level. Exceptions keep their messages only at `debug`.
     """
-    level = logging.getLevelNamesMapping()[log_level.upper()]
+    level = _LEVELS[log_level.upper()]
     terminal = sys.stderr is not None and sys.stderr.isatty()
     console = log_format == "console" or (log_format == "auto" and terminal)
     render: list[Processor] = (
@@ -35,18 +36,18 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
         else [structlog.processors.JSONRenderer()]
     )
     debug = level <= logging.DEBUG
-    handler = _StandardError(level)
+    steps: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", utc=True),
+        _Scrubber(secrets, with_messages=debug),
+        *render,
+    ]
+    handler = _StandardError(max(level, logging.WARNING), steps)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=[structlog.stdlib.add_logger_name, *([] if debug else [_headline_only])],
-            processors=[
-                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-                structlog.contextvars.merge_contextvars,
-                structlog.processors.add_log_level,
-                structlog.processors.TimeStamper(fmt="iso", utc=True),
-                _Scrubber(secrets, with_messages=debug),
-                *render,
-            ],
+            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *steps],
         )
     )
     root = logging.getLogger()
@@ -62,39 +63,54 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
     logging.captureWarnings(False)
     logging.captureWarnings(True)
 
-    ours = logging.getLogger(_OURS)
-    ours.setLevel(level)
+    def write(logger: WrappedLogger, method: str, event: EventDict) -> NoReturn:
+        """Our own lines go round `logging`, whose record costs more than the line, and two precede every reply."""
+        if _LEVELS[method.upper()] >= level:
+            handler.write_event(method, event)
+        raise structlog.DropEvent
+
     structlog.configure(
-        processors=[
-            structlog.stdlib.filter_by_level,
-            structlog.stdlib.PositionalArgumentsFormatter(),
-            structlog.stdlib.ProcessorFormatter.wrap_for_formatter,
-        ],
-        wrapper_class=structlog.stdlib.BoundLogger,
-        logger_factory=lambda *names: ours,
+        processors=[write],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
+        logger_factory=structlog.ReturnLoggerFactory(),
         cache_logger_on_first_use=False,
     )
 
 
 class _StandardError(logging.Handler):
-    """Writes to whatever `sys.stderr` is at the time, since progress bars and test runners replace it."""
+    """Writes to whatever `sys.stderr` is at the time, since progress bars and test runners replace it.
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        # A library may lower its own logger's level later, and below WARNING `websockets` prints its headers.
-        return record.name == _OURS or record.levelno >= logging.WARNING
+    Its level is at least WARNING: a library may lower its own logger's later, and `websockets` then prints its headers.
+    """
+
+    def __init__(self, level: int, steps: Sequence[Processor]) -> None:
+        super().__init__(level)
+        self._steps = steps
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
             line = self.format(record)
         except Exception as error:
-            # `logging` would print the record's arguments as they are.
-            blank = {"msg": "unloggable record (%s)", "args": (type(error).__name__,), "levelname": record.levelname}
-            line = self.format(logging.makeLogRecord({"name": record.name, **blank}))
+            line = self._unloggable(record.name, record.levelname, error)
+        self.write(line)
+
+    def write_event(self, method: str, event: Any) -> None:
         try:
+            for step in self._steps:
+                event = step(None, method, event)
+        except Exception as error:
+            event = self._unloggable("labquorum", method.upper(), error)
+        self.write(event)
+
+    def write(self, line: str) -> None:
+        with suppress(OSError, ValueError, AttributeError):  # A full disk or a closed pipe must not fail the work.
             sys.stderr.write(line + "\n")
             sys.stderr.flush()
-        except (OSError, ValueError, AttributeError):
-            return  # A full disk or a closed pipe must not fail the work that was being logged.
+
+    def _unloggable(self, name: str, level: str, error: Exception) -> str:
+        # `logging` would print the record's arguments as they are.
+        blank = {"name": name, "msg": "unloggable record (%s)", "args": (type(error).__name__,), "levelname": level}
+        return self.format(logging.makeLogRecord(blank))
 
 
 def _headline_only(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
@@ -128,6 +144,8 @@ class _Scrubber:
         return self._secrets.sub("[secret]", text) if self._secrets else text
 
     def _plain(self, value: object, depth: int) -> Any:
+        if type(value) is str:
+            return self._text(value)
         if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
             return value
         if isinstance(value, BaseException):

@@ -57,15 +57,14 @@ class Planner:
         training = trainings_of(tx.db, user).get(instrument.id) if instrument.training_required else None
         outages = tuple(each for each in tx.once(unended_outages) if each.instrument == instrument.id)
         self.rules = Rules(tx.lab, instrument, tx.now, training, outages, waived)
-        self._db, self._instrument, self._request = tx.db, instrument, request
+        self._tx, self._instrument, self._request = tx, instrument, request
 
     def bookings(self, near: Slot) -> list[Entry]:
-        found = calendar.booked_on(self._db, self._instrument.id, near.padded(self._instrument.cleaning))
+        found = calendar.booked_on(self._tx.db, self._instrument.id, near.padded(self._instrument.cleaning))
         return [each for each in found if each.request != self._request]
 
     def rivals(self, near: Slot) -> list[Entry]:
-        found = calendar.asked_on(self._db, self._instrument.id, near.padded(self._instrument.cleaning))
-        return [each for each in found if each.request != self._request and each.slot.end > self.rules.now]
+        return _rivals(self._tx, self._instrument, near, self._request)
 
     def broken_by(self, slot: Slot, *, under_way: bool = False) -> tuple[Refusal, ...]:
         return self.rules.broken_by(slot, self.bookings(slot), under_way=under_way)
@@ -114,8 +113,13 @@ def new_slots(tx: Transaction, revision: Revision) -> tuple[Slot, ...]:
 
 
 def rivals_of(tx: Transaction, revision: Revision) -> list[Entry]:
-    planner = planner_for(tx, revision)
-    return [rival for slot in revision.slots for rival in planner.rivals(slot)]
+    instrument = tx.lab.instrument_or_retired(revision.instrument)
+    return [rival for slot in revision.slots for rival in _rivals(tx, instrument, slot, revision.request)]
+
+
+def _rivals(tx: Transaction, instrument: Instrument, near: Slot, own: RequestId | None) -> list[Entry]:
+    found = calendar.asked_on(tx.db, instrument.id, near.padded(instrument.cleaning))
+    return [each for each in found if each.request != own and each.slot.end > tx.now]
 
 
 def obstacles_to(tx: Transaction, revision: Revision) -> tuple[Refusal, ...]:

@@ -24,6 +24,8 @@ from ledger.values import UserId
 TIMEOUT_SECONDS = 15
 _PAGE = 200
 _AT_ONCE = 16
+# Long enough for a conversation to need one TLS handshake. Mattermost hangs up after 60.
+_KEEP_OPEN_SECONDS = 45
 
 W = TypeVar("W", bound=BaseModel)
 
@@ -90,6 +92,7 @@ class _Transport:
             base_url=f"{self._server.url}/api/v4",
             headers={"Authorization": f"Bearer {options['token']}"},
             timeout=TIMEOUT_SECONDS,
+            limits=httpx2.Limits(keepalive_expiry=_KEEP_OPEN_SECONDS),
             verify=self._server.tls or False,  # Without https there is nothing to verify.
             trust_env=False,  # A `.netrc` entry would replace the token.
         )

@@ -67,7 +67,7 @@ class Intake:
         if in_hand := self._in_hand.pop(user, None):
             await self._handle(in_hand[0])
             in_hand[1].set()
-            return True
+            return False  # Nothing was waiting, and whoever has stored a post since has woken the lane.
         post = await self._storage.peek(lambda tx: inbox.next_from(tx, user))
         if post:
             await self._handle(post)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from ledger.values import UserText
 
@@ -26,6 +27,7 @@ def quoted(text: UserText) -> Markup:
     return Markup(f"`{cut or '…'}`")
 
 
+@lru_cache(maxsize=256)
 def escaped(text: str) -> Markup:
     """For the lab's own names, which should read as ordinary text."""
     return Markup(_MARKUP.sub(r"\\\g<0>", _one_line(text)))

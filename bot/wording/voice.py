@@ -57,7 +57,7 @@ class Voice:
             case Slot():
                 return self.slot(value)
             case datetime():
-                return self("form.moment", day=self.lab.day_of(value), time=self._clock(value, self.lab.zone))
+                return self("form.moment", day=self.lab.day_of(value), time=_clock(value, self.lab.zone))
             case date():
                 return self._day(value)
             case time():
@@ -91,10 +91,10 @@ class Voice:
         zone = zone or self.lab.zone
         start, end = slot.start.astimezone(zone), slot.end.astimezone(zone)
         if slot.end == FOREVER:
-            return self("form.open_ended", day=start.date(), time=self._clock(start, zone))
+            return self("form.open_ended", day=start.date(), time=_clock(slot.start, zone))
         if _within_a_day(slot, zone):
             return self("form.moment", day=start.date(), time=self.hours(slot, zone))
-        ends = [self("form.moment", day=each.date(), time=self._clock(each, zone)) for each in (start, end)]
+        ends = [self("form.moment", day=each.date(), time=_clock(each, zone)) for each in (start, end)]
         return self("form.span", start=ends[0], end=ends[1])
 
     def period(self, slot: Slot) -> Markup:
@@ -109,7 +109,7 @@ class Voice:
     def hours(self, slot: Slot, zone: tzinfo | None = None) -> Markup:
         """The times alone, for a slot within a day that is named elsewhere."""
         zone = zone or self.lab.zone
-        start, end = self._clock(slot.start, zone), self._clock(slot.end, zone)
+        start, end = _clock(slot.start, zone), _clock(slot.end, zone)
         return Markup(f"{start}–{'24:00' if end == '00:00' else end}")
 
     def near(self, slot: Slot, named: Slot) -> Markup:
@@ -128,6 +128,8 @@ class Voice:
 
     def dates(self, slots: Sequence[Slot], zone: tzinfo | None = None) -> Markup:
         """Dates that follow each other with the same hours name those hours once."""
+        if len(slots) == 1:
+            return self.slot(slots[0], zone)
         zone = zone or self.lab.zone
         parts = []
         for hours, same in groupby(slots, lambda slot: self.hours(slot, zone) if _within_a_day(slot, zone) else None):
@@ -151,17 +153,18 @@ class Voice:
     def weekday(self, number: int) -> Markup:
         return Markup(self._templates["form.weekdays"].split()[number])
 
-    def _clock(self, moment: datetime, zone: tzinfo) -> Markup:
-        local = moment.astimezone(zone)
-        happens_twice = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
-        return Markup(f"{local:%H:%M %Z}" if happens_twice else f"{local:%H:%M}")
-
     def _length(self, length: timedelta) -> Markup:
         hours, minutes = divmod(int(length.total_seconds()) // 60, 60)
         if hours > 72 and hours % 24 == minutes == 0:
             return self("form.days", count=hours // 24)
         in_hours = self("form.hours", count=hours) if hours else None
         return self.sentences(in_hours, self("form.minutes", count=minutes) if minutes or not hours else None)
+
+
+def _clock(moment: datetime, zone: tzinfo) -> Markup:
+    local = moment.astimezone(zone)
+    happens_twice = local.utcoffset() != local.replace(fold=1 - local.fold).utcoffset()
+    return Markup(f"{local.hour:02}:{local.minute:02}" + (f" {local.tzname()}" if happens_twice else ""))
 
 
 def _within_a_day(slot: Slot, zone: tzinfo) -> bool:

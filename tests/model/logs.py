@@ -21,15 +21,15 @@ def captured_logs():
     root, before, log = logging.getLogger(), structlog.get_config(), Log()
     handlers, level = root.handlers[:], root.level
     set_up_logging("json", "info")
-    # pytest replaces standard error between a test's phases, so it is redirected anew for each record.
+    # pytest replaces standard error between a test's phases, so it is redirected anew for each line.
     [handler] = [each for each in root.handlers if each not in handlers]
-    emit = handler.emit
+    write = handler.write
 
-    def redirected(record):
+    def redirected(line):
         with redirect_stderr(log):
-            emit(record)
+            write(line)
 
-    handler.emit = redirected
+    handler.write = redirected
     try:
         yield log
     finally:
