@@ -6,7 +6,7 @@ from ledger.errors import LedgerError
 from ledger.state.requests import Revision
 from ledger.state.seats import Seat, all_seats
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId, UserText
+from ledger.values import Holder, InstrumentId, UserId, holder_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ def authority(tx: Transaction) -> Authority:
     if tx.pins is None:
         raise LedgerError("The ledger has no PI yet. Start `lq run` once, which pins the PI of the lab file.")
     current = tuple(seat for seat in tx.once(all_seats) if seat.until is None or tx.now < seat.until)
-    return Authority(Holder(user=tx.pins.pi, name=UserText(tx.pins.pi_name)), current)
+    return Authority(holder_of(tx.pins.pi, tx.pins.pi_name), current)
 
 
 def approver_of(tx: Transaction, revision: Revision) -> Holder:

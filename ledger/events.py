@@ -19,7 +19,8 @@ GENESIS = "0" * 64
 _COUNT = upsert(counters, "last")
 _SORTED_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")).encode
 # Where that may differ from RFC 8785: fractions, huge integers, and characters that UTF-16 sorts otherwise or lacks.
-_MAY_DIFFER = re.compile(r"[:,\[]-?(?:[0-9]+[.e]|[0-9]{16}|NaN|Infinity)|[\ud800-\udfff\U00010000-\U0010ffff]")
+_ODD_NUMBER = re.compile(r"[:,\[]-?(?:[0-9]+[.e]|[0-9]{16}|NaN|Infinity)")
+_ODD_CHARACTER = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
 
 
 class Event(Record):
@@ -38,7 +39,8 @@ class Event(Record):
 def canonical(value: Any) -> str:
     """RFC 8785. The standard library writes the same text many times faster, wherever it is sure to be the same."""
     text = _SORTED_JSON(value)
-    return rfc8785.dumps(value).decode() if _MAY_DIFFER.search(f"[{text}") else text
+    may_differ = _ODD_NUMBER.search(f"[{text}") or (not text.isascii() and _ODD_CHARACTER.search(text))
+    return rfc8785.dumps(value).decode() if may_differ else text
 
 
 def digest(text: str) -> str:
@@ -51,7 +53,7 @@ def fields_of(record: Record) -> Mapping[str, Any]:
 
 
 def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller, level: Level, basis: str) -> str:
-    actor = {"role": caller.role.value, "user": caller.user, "username": caller.username}
+    actor = {"role": caller.role, "user": caller.user, "username": caller.username}
     return canonical(
         {
             "seq": seq,
@@ -59,8 +61,8 @@ def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller,
             "at": stamp(at),
             "type": event.kind,
             "version": event.version,
-            "actor": actor | ({"agent": caller.agent} if caller.agent else {}),
-            "level": level.value,
+            "actor": actor | {"agent": caller.agent} if caller.agent else actor,
+            "level": level,
             "basis": basis,
             "data": fields_of(event),
         }

@@ -90,7 +90,7 @@ class Lab(Record):
         """When the instrument (or the lab) is open within `during`, in order, with touching spans joined."""
         hours = self.hours_of(instrument)
         spans = [during] if hours is None else _joined(self._opening_times(hours, during))
-        return without(spans, [self.days(each.first, each.last) for each in self.closures])
+        return without(spans, [self.days(each.first, each.last) for each in self.closures]) if self.closures else spans
 
     def next_open_day(self, today: date, instrument: Instrument | None = None) -> date | None:
         """The first day after today with any opening time; None if there is none within two years."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ledger.lab import Instrument
 from ledger.tools import Caller, Result
-from ledger.values import Holder, RequestId, UserText
+from ledger.values import Holder, RequestId, UserText, holder_of
 
 MAX_NOTE = 500  # Characters in a purpose or a reason: all of it has to fit on a card.
 MAX_NAME = 100  # Of an outsider.
@@ -71,7 +71,7 @@ class NoteTooLong(Refusal):
 
 def member_named(caller: Caller, name: str) -> Holder | UnknownMember:
     user = caller.named.get(name)
-    return Holder(user=user, name=UserText(name)) if user else UnknownMember(UserText(name))
+    return holder_of(user, name) if user else UnknownMember(UserText(name))
 
 
 def overlong(note: UserText | None) -> NoteTooLong | None:

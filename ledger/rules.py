@@ -171,12 +171,11 @@ class Rules:
                 yield BeyondHorizon(days, last)
 
     def against_hours(self, slot: Slot) -> Iterator[Refusal]:
-        if "hours" in self.waived:
+        if "hours" in self.waived or (spans := self.lab.open_spans(self.instrument, slot)) == [slot]:
             return
-        shut = without([slot], self.lab.open_spans(self.instrument, slot))
         if closure := self.lab.closure_during(slot):
             yield Closed(closure)
-        elif shut:
+        elif shut := without([slot], spans):
             day = self.lab.day_of(shut[0].start)
             yield OutsideHours(day, tuple(self.lab.open_spans(self.instrument, self.lab.days(day))))
 

@@ -13,7 +13,7 @@ from ledger.errors import AlreadyRunning, LedgerError, StorageFault
 from ledger.storage import database
 from ledger.storage.statements import Database
 from ledger.storage.tables import head
-from ledger.transaction import Transaction
+from ledger.transaction import Known, Transaction
 
 Clock = Callable[[], datetime]
 
@@ -36,6 +36,7 @@ class Ledger:
         self.is_local = self._url.get_backend_name() == "sqlite"
         self.location = database.describe(self._url)
         self._spare: deque[Database] = deque()
+        self._known: tuple[object, Known] = (None, {})  # As the last writer left the head, and what it had read.
 
     @classmethod
     def open(cls, url: str, clock: Clock, *, create: bool = False) -> Self:
@@ -123,8 +124,12 @@ class Ledger:
             locked = db.execute(_LOCK_HEAD).first() if writing else None
             if writing and locked is None:
                 raise LedgerError("The ledger's `head` row is missing. Run `lq audit verify`, and restore a backup.")
-            yield Transaction(db, self.clock(), locked and (locked.seq, locked.hash))
+            left_at, known = self._known
+            tx = Transaction(db, self.clock(), locked, known if locked == left_at else None)
+            yield tx
             db.command("COMMIT")
+            if writing:
+                self._known = (tx.head, tx.known)
             keep = self.is_local and len(self._spare) < _SPARES and not db.connection.in_transaction()
         except _DATABASE_ERRORS as error:
             self._explain(error)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_type_hin
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
-from ledger.values import Holder, Record, RequestId, UserId, UserText
+from ledger.values import Holder, Record, RequestId, UserId, holder_of
 
 if TYPE_CHECKING:
     from ledger.transaction import Transaction
@@ -51,7 +51,7 @@ class Caller:
 
     @property
     def holder(self) -> Holder:
-        return Holder(user=self.user, name=UserText(self.username))
+        return holder_of(self.user, self.username)
 
 
 OPERATOR = Caller(Role.OPERATOR)

@@ -15,6 +15,7 @@ from ledger.tools import Caller, Level
 
 E = TypeVar("E", bound=Event)
 T = TypeVar("T")
+Known = dict[Callable[[Database], Any], Any]
 
 _APPEND = events.insert()
 _MOVE_HEAD = head.update()
@@ -22,20 +23,25 @@ _LAST = sa.select(counters.c.last).where(counters.c.prefix == sa.bindparam("pref
 
 
 class Transaction:
-    def __init__(self, db: Database, now: datetime, locked_head: tuple[int, str] | None = None) -> None:
+    def __init__(
+        self, db: Database, now: datetime, locked_head: tuple[int, str] | None = None, known: Known | None = None
+    ) -> None:
         self.db = db
         self.now = now.astimezone(UTC).replace(microsecond=0)
         self.head = locked_head  # None when only reading.
         self.recorded: list[Event] = []
         self.level = Level.OBSERVE
         self._acting: tuple[Caller, str] | None = None
-        self._known: dict[Callable[[Database], Any], Any] = {}
+        self.known = dict(known or {})
 
     def once(self, query: Callable[[Database], T]) -> T:
-        """Read state that is asked for again and again. Never for requests, bookings or cards: see `Event.routine`."""
-        if query not in self._known:
-            self._known[query] = query(self.db)
-        known: T = self._known[query]
+        """Read state that only an event which is not `routine` can change, so never requests, bookings or cards.
+
+        The answer is handed on to this process's next writer, if the chain's head is still where this one left it.
+        """
+        if query not in self.known:
+            self.known[query] = query(self.db)
+        known: T = self.known[query]
         return known
 
     @property
@@ -71,12 +77,12 @@ class Transaction:
         caller, basis = self._acting
         body = body_of(event, seq + 1, previous, self.now, caller, self.level, basis)
         self.head = (seq + 1, digest(body))
+        event.apply(self.db)
         self.db.execute(_APPEND, {"seq": seq + 1, "hash": self.head[1], "body": body})
         self.db.execute(_MOVE_HEAD, {"seq": seq + 1, "hash": self.head[1]})
-        event.apply(self.db)
         self.recorded.append(event)
         if not event.routine:
-            self._known.clear()
+            self.known.clear()
         return event
 
     def last_number(self, prefix: str) -> int:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NewType, Self
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
@@ -98,6 +99,12 @@ class Holder(Record):
 
     user: UserId | None = None
     name: UserText
+
+
+@lru_cache(maxsize=1024)
+def holder_of(user: UserId | None, name: str) -> Holder:
+    """The same few people are read from the tables over and over."""
+    return Holder(user=user, name=UserText(name))
 
 
 @dataclass(frozen=True, slots=True)

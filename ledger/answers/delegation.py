@@ -8,7 +8,7 @@ from ledger.state.cards import Card
 from ledger.state.seats import Named, Seat
 from ledger.tools import Result
 from ledger.transaction import Transaction
-from ledger.values import Holder, UserText
+from ledger.values import holder_of
 
 
 def _enact(tx: Transaction, card: Card, terms: SeatTerms) -> Result:
@@ -20,7 +20,7 @@ def _enact(tx: Transaction, card: Card, terms: SeatTerms) -> Result:
         unseat(tx, leaving)
     tx.record(Named(**dict(terms)))
     reassign_cards(tx)
-    return Seated(Seat(terms.instrument, Holder(user=terms.user, name=UserText(terms.username)), terms.until))
+    return Seated(Seat(terms.instrument, holder_of(terms.user, terms.username), terms.until))
 
 
 DECIDERS = (on_terms(SeatTerms, _enact),)

@@ -12,7 +12,7 @@ from ledger.rules import Past
 from ledger.state.trainings import TrainingRecorded, TrainingRevoked, trainings_of
 from ledger.tools import AboutMember, Caller, Day, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId, UserText
+from ledger.values import Holder, InstrumentId, UserId, UserText, holder_of
 
 Effect = Literal["new", "changed", "unchanged", "expired"]
 
@@ -72,7 +72,7 @@ def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> 
         return Past(tx.now)
     if effect != "unchanged":
         tx.record(TrainingRecorded(user=user, username=action.username, instrument=instrument.id, until=action.until))
-    return Trained(Holder(user=user, name=UserText(action.username)), instrument, action.until)
+    return Trained(holder_of(user, action.username), instrument, action.until)
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
@@ -81,7 +81,7 @@ def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> 
     if isinstance(named, Refusal):
         return named
     user, instrument = named
-    member = Holder(user=user, name=UserText(action.username))
+    member = holder_of(user, action.username)
     if instrument.id not in trainings_of(tx.db, user):
         return NoSuchTraining(member, instrument)
     tx.record(TrainingRevoked(user=user, username=action.username, instrument=instrument.id))

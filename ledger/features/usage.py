@@ -19,7 +19,7 @@ from ledger.refusals import OutOfScope, Refusal
 from ledger.state.calendar import bookings
 from ledger.tools import Action, Caller, Day, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import FOREVER, Holder, InstrumentId, UserId, UserText
+from ledger.values import FOREVER, InstrumentId, UserId, UserText, holder_of
 
 Per = Literal["day", "week", "month", "year", "all"]
 FileKind = Literal["csv", "xlsx"]
@@ -105,7 +105,7 @@ def _uses(tx: Transaction, action: ExportUsage, only: tuple[Instrument, ...]) ->
     @cache
     def person_of(user: UserId | None, name: str, basis: str) -> tuple[str, Standing, UserId | None]:
         standing: Standing = "member" if user else "synthetic" if basis == "seed" else "outsider"
-        return name_of(tx, Holder(user=user, name=UserText(name))), standing, user
+        return name_of(tx, holder_of(user, name)), standing, user
 
     parts: dict[tuple[tuple[date, date], tuple[str, Standing, UserId | None], InstrumentId], list[timedelta]]
     parts = defaultdict(list)

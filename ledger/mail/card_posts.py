@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 import sqlalchemy as sa
+from pydantic import ConfigDict, TypeAdapter
 
 from ledger.cards import Option
 from ledger.state.cards import cards
@@ -32,6 +33,7 @@ spent_triggers = sa.Table("spent_triggers", metadata, column("trigger", key=True
 # Far longer than a trigger is accepted for, so that a corrected clock cannot revive one.
 _REMEMBER_TRIGGERS = timedelta(days=7)
 
+_SECRETS = TypeAdapter(dict[Option, str], config=ConfigDict(hide_input_in_errors=True))
 _OF = card_posts.c.handle == sa.bindparam("of")
 _ADD = card_posts.insert()
 _READ = sa.select(card_posts).where(_OF)
@@ -67,7 +69,7 @@ def find(tx: Transaction, card: Handle) -> CardPost | None:
     row = tx.db.execute(_READ, {"of": card}).first()
     if row is None:
         return None
-    each_own = {Option(name): secret for name, secret in json.loads(row.secrets).items()}
+    each_own = _SECRETS.validate_json(row.secrets)
     return CardPost(row.key, row.reply_to, each_own, row.delivery == "waiting", row.channel, row.post, row.posted_at)
 
 

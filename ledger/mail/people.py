@@ -32,16 +32,12 @@ class Profile:
 
 
 def profile(tx: Transaction, user: UserId | None) -> Profile | None:
-    seen = tx.once(_seen)
-    if user not in seen:
-        row = tx.db.execute(_READ, {"of": user}).first()
-        seen[user] = None if row is None else Profile(row.user_id, row.username, row.timezone, row.language)
-    return seen[user]
+    return tx.db.recall(_profile, user)
 
 
-def _seen(db: Database) -> dict[UserId | None, Profile | None]:
-    """One reply names the same two people a dozen times."""
-    return {}
+def _profile(db: Database, user: UserId | None) -> Profile | None:
+    row = db.execute(_READ, {"of": user}).first()
+    return None if row is None else Profile(*row)
 
 
 def name_of(tx: Transaction, holder: Holder) -> str:
@@ -56,4 +52,3 @@ def remember(tx: Transaction, seen: Profile) -> None:
     if new != old:
         row = {"user_id": new.user, "username": new.username, "timezone": new.timezone, "language": new.language}
         tx.db.execute(_SET, row)
-        tx.once(_seen)[new.user] = new

@@ -1,15 +1,15 @@
 """Who holds which time (bookings), and who has asked for which (asks, which take no slot)."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from functools import lru_cache
+from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
-from ledger.values import Entry, Holder, InstrumentId, RequestId, Slot, UserId, UserText
+from ledger.values import FOREVER, Entry, Holder, InstrumentId, RequestId, Slot, UserId, holder_of, stamp
 
 
 def _entries(name: str, *more: sa.Column[Any]) -> sa.Table:
@@ -38,18 +38,28 @@ vetoes = state_table(
 
 class _Queries:
     def __init__(self, table: sa.Table) -> None:
-        in_order = sa.select(table).order_by(table.c.start, table.c.request)
-        self.all = in_order
-        self.unfinished = in_order.where(table.c.end > sa.bindparam("start"))
+        rows = sa.select(table)
+        self.all = rows.order_by(table.c.start, table.c.request)
+        self.unfinished = rows.where(table.c.end > sa.bindparam("start"))
         during = self.unfinished.where(table.c.start < sa.bindparam("end"))
         self.on_instrument = during.where(table.c.instrument == sa.bindparam("instrument"))
         self.of_holder = self.unfinished.where(table.c.holder == sa.bindparam("holder"))
-        self.of_request = in_order.where(table.c.request == sa.bindparam("of"))
+        self.of_request = rows.where(table.c.request == sa.bindparam("of"))
         self.add = table.insert()
         self.drop = table.delete().where(table.c.request == sa.bindparam("of"))
 
 
 _BOOKINGS, _ASKS = _Queries(bookings), _Queries(asks)
+_IN_ORDER = attrgetter("slot.start", "request")
+_HERE = bookings.c.instrument == sa.bindparam("instrument")
+_ENDED = sa.select(bookings).where(_HERE, bookings.c.end <= sa.bindparam("end"))
+_LAST_ENDED = _ENDED.order_by(bookings.c.end.desc()).limit(sa.bindparam("most"))
+# Bookings of one instrument never overlap, so none that ends later than the first to outlast a period can touch it.
+# That keeps the walk along the index short, however many lie before or after.
+_NEXT_END = sa.select(sa.func.min(bookings.c.end)).where(_HERE, bookings.c.end >= sa.bindparam("end")).correlate(None)
+_BOOKED_ON = _BOOKINGS.on_instrument.where(
+    bookings.c.end <= sa.func.coalesce(_NEXT_END.scalar_subquery(), stamp(FOREVER))
+)
 _VETO = upsert(vetoes)
 _VETOED = sa.select(vetoes).where(
     vetoes.c.instrument == sa.bindparam("on"),
@@ -59,11 +69,17 @@ _VETOED = sa.select(vetoes).where(
 
 
 def booked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
-    return _read(db, _BOOKINGS.on_instrument, instrument=instrument, start=during.start, end=during.end)
+    return _read(db, _BOOKED_ON, instrument=instrument, start=during.start, end=during.end)
 
 
 def asked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
     return _read(db, _ASKS.on_instrument, instrument=instrument, start=during.start, end=during.end)
+
+
+def last_begun(db: Database, instrument: InstrumentId, now: datetime, most: int) -> list[Entry]:
+    """The latest first."""
+    running = booked_on(db, instrument, Slot(now, now + timedelta(seconds=1)))
+    return [*_read(db, _LAST_ENDED, instrument=instrument, end=now, most=most), *running][::-1][:most]
 
 
 def booked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
@@ -99,17 +115,13 @@ def all_bookings(db: Database) -> Iterator[Entry]:
 
 
 def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
-    return [_entry(row) for row in db.execute(query, values)]
+    """Sorted here, since setting up SQLite's sorter costs more than the few rows that it would get."""
+    return sorted(map(_entry, db.execute(query, values)), key=_IN_ORDER)
 
 
 def _entry(row: Sequence[Any]) -> Entry:
     request, start, end, instrument, user, name, *_ = row  # By name, a row is several times slower to read.
-    return Entry(request, instrument, Slot(start, end), _holder(user, name))
-
-
-@lru_cache(maxsize=1024)
-def _holder(user: UserId | None, name: str) -> Holder:
-    return Holder(user=user, name=UserText(name))
+    return Entry(request, instrument, Slot(start, end), holder_of(user, name))
 
 
 def _rows(request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> list[dict[str, Any]]:

@@ -33,8 +33,9 @@ cards = state_table(
 _ADD = cards.insert()
 _READ = sa.select(cards).where(cards.c.handle == sa.bindparam("of"))
 _CLOSE = cards.update().where(cards.c.handle == sa.bindparam("of"))
-_OPEN = sa.select(cards).where(cards.c.state == "open").order_by(sa.func.length(cards.c.handle), cards.c.handle)
+_OPEN = sa.select(cards).where(cards.c.state == "open")
 _OPEN_FOR = _OPEN.where(cards.c.kind == sa.bindparam("kind"), cards.c.subject == sa.bindparam("subject"))
+_OPEN_HANDLES = _OPEN_FOR.with_only_columns(cards.c.handle)
 
 
 class Subject(Record):
@@ -86,11 +87,11 @@ def find_card(db: Database, handle: Handle) -> Card | None:
 
 
 def all_open_cards(db: Database) -> list[Card]:
-    return [_card(row) for row in db.execute(_OPEN)]
+    return _in_order(db.execute(_OPEN))
 
 
 def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
-    return [_card(row) for row in db.execute(_OPEN_FOR, {"kind": kind, "subject": subject})]
+    return _in_order(db.execute(_OPEN_FOR, {"kind": kind, "subject": subject}))
 
 
 def issue_card(tx: Transaction, addressee: UserId, subject: Subject) -> Handle:
@@ -98,8 +99,16 @@ def issue_card(tx: Transaction, addressee: UserId, subject: Subject) -> Handle:
 
 
 def close_cards(tx: Transaction, kind: str, subject: str, how: Closing) -> None:
-    for card in open_cards(tx.db, kind, subject):
-        tx.record(CardClosed(card=card.handle, how=how))
+    for handle in sorted(tx.db.scalars(_OPEN_HANDLES, {"kind": kind, "subject": subject}), key=_number):
+        tx.record(CardClosed(card=handle, how=how))
+
+
+def _in_order(rows: list[Row]) -> list[Card]:
+    return sorted(map(_card, rows), key=lambda card: _number(card.handle))
+
+
+def _number(handle: Handle) -> tuple[int, str]:
+    return len(handle), handle
 
 
 def _card(row: Row) -> Card:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from ledger.events import Event, count_off
 from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
-from ledger.values import Holder, InstrumentId, UserText
+from ledger.values import Holder, InstrumentId, UserText, holder_of
 
 faults = state_table(
     "faults",
@@ -60,7 +60,7 @@ def open_faults(db: Database) -> tuple[Fault, ...]:
         Fault(
             row.id,
             row.instrument,
-            Holder(user=row.reporter, name=UserText(row.reporter_name)),
+            holder_of(row.reporter, row.reporter_name),
             None if row.description is None else UserText(row.description),
         )
         for row in db.execute(_ALL)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ledger.events import Event, canonical, count_off, fields_of
 from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table
-from ledger.values import Handle, Holder, InstrumentId, Record, UserText
+from ledger.values import Handle, Holder, InstrumentId, Record, holder_of
 
 grants = state_table(
     "grants",
@@ -73,7 +73,7 @@ def grants_in_force(db: Database, now: datetime) -> list[Grant]:
         Grant(
             row.id,
             Scope.model_validate_json(row.scope),
-            Holder(user=row.granted_by, name=UserText(row.granted_by_name)),
+            holder_of(row.granted_by, row.granted_by_name),
         )
         for row in db.execute(_IN_FORCE, {"now": now})
     ]

@@ -10,7 +10,7 @@ from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
 from ledger.tools import LAB_PROJECT
 from ledger.transaction import Transaction
-from ledger.values import Holder, UserId, UserText
+from ledger.values import Holder, UserId, holder_of
 
 projects = state_table(
     "projects",
@@ -64,9 +64,7 @@ def project_in(tx: Transaction, channel: str) -> Project | None:
 
 def _added(db: Database) -> list[Project]:
     return [
-        Project(
-            row.name, row.channel, row.channel_name, Holder(user=row.owner, name=UserText(row.owner_name)), row.since
-        )
+        Project(row.name, row.channel, row.channel_name, holder_of(row.owner, row.owner_name), row.since)
         for row in db.execute(_ALL)
     ]
 

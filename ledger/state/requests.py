@@ -1,7 +1,6 @@
 """Requests and their revisions, and the time that they ask for or hold."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import ClassVar, Literal
 
 import sqlalchemy as sa
@@ -118,7 +117,11 @@ class Request:
 
 
 def find_request(db: Database, request: RequestId) -> Request | None:
-    found = tuple(_stored(row) for row in db.execute(_READ, {"of": request}))
+    return db.recall(_request, request)
+
+
+def _request(db: Database, request: RequestId) -> Request | None:
+    found = tuple(map(_stored, db.execute(_READ, {"of": request})))
     return Request(request, found) if found else None
 
 
@@ -133,18 +136,12 @@ def known_request(db: Database, request: RequestId) -> Request:
 def _stored(row: Row) -> Stored:
     reason = None if row.reason is None else UserText(row.reason)
     try:
-        revision, hash_now = _parsed(row.content)
+        revision = Revision.model_validate_json(row.content)
         kept = revision.model_copy(update={"slots": _SLOTS.validate_json(row.kept)}) if row.kept else revision
     except ValidationError:
         # Pydantic's message would carry the purpose into the log.
         raise LedgerError(f"What is stored of {row.request} cannot be read. Run `lq audit verify`.") from None
-    return Stored(kept, revision, row.state, row.hash, hash_now, reason, row.changes)
-
-
-@lru_cache(maxsize=256)
-def _parsed(content: str) -> tuple[Revision, str]:
-    """Keyed by the stored text itself, so an altered one is never taken for what it was."""
-    return Revision.model_validate_json(content), digest(content)
+    return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes)
 
 
 class _NewRevision(Event):

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ledger.events import Event
 from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, state_table, upsert
-from ledger.values import Holder, InstrumentId, UserId, UserText
+from ledger.values import Holder, InstrumentId, UserId, holder_of
 
 seats = state_table(
     "seats", column("instrument", key=True), column("user_id"), column("username"), column("until", Time, null=True)
@@ -53,9 +53,7 @@ class Unseated(_AboutSeat):
 def all_seats(db: Database) -> tuple[Seat, ...]:
     """Including one whose end has passed and has not been recorded yet."""
     rows = db.execute(_ALL)
-    return tuple(
-        Seat(row.instrument or None, Holder(user=row.user_id, name=UserText(row.username)), row.until) for row in rows
-    )
+    return tuple(Seat(row.instrument or None, holder_of(row.user_id, row.username), row.until) for row in rows)
 
 
 EVENTS = (Named, Unseated)

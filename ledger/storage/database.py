@@ -44,6 +44,7 @@ def make_engine(url: sa.URL) -> sa.Engine:
             raise LedgerError("PostgreSQL needs LabQuorum's `postgres` extra: install it with `[postgres]`.") from error
     pool: dict[str, Any] = {} if url.database else {"poolclass": StaticPool}
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
+    arguments["cached_statements"] = 512  # Room for all of ours.
     engine = sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
     sa.event.listen(engine, "connect", _make_durable)
     return engine

@@ -8,7 +8,7 @@ from collections import namedtuple
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
@@ -16,6 +16,8 @@ from sqlalchemy.sql.compiler import SQLCompiler
 
 LOCK_WAIT_SECONDS = 15
 
+T = TypeVar("T")
+Ks = TypeVarTuple("Ks")
 Row = Any  # A named tuple of the statement's columns.
 Values = Mapping[str, Any]
 _Converters = list[tuple[int, Callable[[Any], Any]]]
@@ -47,15 +49,14 @@ class _Prepared:
         self._constants = {name: bind.value for name, bind in zip(self._names, binds, strict=True) if not bind.required}
         self._to_store = _numbered([bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds])
         columns = statement.selected_columns if isinstance(statement, sa.SelectBase) else ()
+        self.only_reads = len(columns) > 0
         self._to_load = _numbered([each.type.dialect_impl(dialect).result_processor(dialect, None) for each in columns])
         self._row: Any = None
 
-    def arguments(self, values: Values) -> list[Any]:
+    def run(self, cursor: Any, values: Values) -> Rows:
         known = {**self._constants, **values} if self._constants else values
         arguments = [*map(known.__getitem__, self._names)]
-        return _converted(arguments, self._to_store) if self._to_store else arguments
-
-    def rows(self, cursor: Any) -> Rows:
+        cursor.execute(self.sql, _converted(arguments, self._to_store) if self._to_store else arguments)
         if self._row is None:
             if cursor.description is None:
                 written = Rows()
@@ -78,6 +79,7 @@ class Database:
         self.connection = connection  # For what this class does not do: inspecting and migrating.
         self._dialect = connection.dialect
         self._cursor = connection.connection.cursor()
+        self._recalled: dict[tuple[object, ...], Any] = {}
 
     def begin(self, *, writing: bool) -> None:
         """A writer waits for other writers, and a reader sees one snapshot."""
@@ -95,12 +97,13 @@ class Database:
             prepared = _PREPARED[statement][form]
         except KeyError:
             prepared = _PREPARED.setdefault(statement, {})[form] = _Prepared(statement, self._dialect, form[1:])
+        if not prepared.only_reads:
+            self._recalled.clear()
         if prepared.varies:
             result = self.connection.execute(statement, values)
             return Rows(result if result.returns_rows else ())
         try:
-            self._cursor.execute(prepared.sql, prepared.arguments(values))
-            return prepared.rows(self._cursor)
+            return prepared.run(self._cursor, values)
         except self._dialect.loaded_dbapi.Error as error:
             raise self._translated(prepared.sql, error) from error
 
@@ -120,7 +123,16 @@ class Database:
     def scalars(self, statement: sa.Executable, values: Values = _NONE) -> list[Any]:
         return [row[0] for row in self.execute(statement, values)]
 
+    def recall(self, query: Callable[["Database", *Ks], T], *key: *Ks) -> T:
+        """Its answer, which must be immutable, stands until this connection next writes or the transaction ends."""
+        asked = (query, *key)
+        if asked not in self._recalled:
+            self._recalled[asked] = query(self, *key)
+        answer: T = self._recalled[asked]
+        return answer
+
     def command(self, sql: str) -> None:
+        self._recalled.clear()
         try:
             self._cursor.execute(sql)
         except self._dialect.loaded_dbapi.Error as error:

@@ -1,5 +1,6 @@
 """Column types, and the three tables that the chain itself needs."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -21,14 +22,18 @@ class Time(sa.TypeDecorator[datetime]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> str | None:
-        return None if value is None else stamp(value)
+    def bind_processor(self, dialect: sa.Dialect) -> Callable[[datetime | None], str | None]:
+        return lambda value: None if value is None else stamp(value)
 
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> datetime | None:
-        try:
-            return None if value is None else datetime.fromisoformat(value)
-        except (ValueError, TypeError):
-            raise LedgerError("A time in the ledger cannot be read. Run `lq audit verify`.") from None
+    def result_processor(self, dialect: sa.Dialect, coltype: object) -> Callable[[str | None], datetime | None]:
+        return _read_time
+
+
+def _read_time(value: str | None) -> datetime | None:
+    try:
+        return None if value is None else datetime.fromisoformat(value)
+    except (ValueError, TypeError):
+        raise LedgerError("A time in the ledger cannot be read. Run `lq audit verify`.") from None
 
 
 def column(name: str, kind: Any = Text, *, key: bool = False, null: bool = False) -> sa.Column[Any]:
