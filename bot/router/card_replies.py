@@ -43,7 +43,7 @@ class CardReplies:
         text = without_bots(post.text.raw, self._chat.names).lstrip(" \t\r\n,:，：")
         if post.root and post.direct_with == Role.DESK and typed_answers.is_bare_number(text):
             for retry in count():
-                card, waiting = await self._storage.read(
+                card, waiting = await self._storage.peek(
                     lambda tx: (card_posts.card_in(tx, post.root), card_posts.any_on_its_way(tx, post.user))
                 )
                 if card or not waiting:
@@ -51,14 +51,14 @@ class CardReplies:
                 await _pause(retry)
         reply = typed_answers.parse(text)
         if isinstance(reply, Unclear) and reply.in_a_sentence:
-            named = await self._storage.read(lambda tx: find_card(tx.db, reply.card))
+            named = await self._storage.peek(lambda tx: find_card(tx.db, reply.card))
             return reply if named and (named.state == "open" or named.addressee == post.user) else None
         return reply
 
     async def is_from_addressee(self, post: Incoming, reply: CardReply) -> bool:
         if isinstance(reply, Unclear):
             return False
-        card = await self._storage.read(lambda tx: find_card(tx.db, reply[0].card))
+        card = await self._storage.peek(lambda tx: find_card(tx.db, reply[0].card))
         return card is not None and card.addressee == post.user and card.state == "open"
 
     async def typed(self, origin: Origin, post: Incoming, username: str, reply: CardReply) -> Written:
@@ -83,7 +83,7 @@ class CardReplies:
             async with asyncio.timeout(_CLICK_SECONDS):
                 if self._verify_clicks and nonce is None:
                     bound.warning("click_refused", outcome="refused", code=BadClick.code, reason="no valid trigger_id")
-                    return await self._storage.read(lambda tx: Voice(tx, click.user)("refusal.bad_click"))
+                    return await self._storage.peek(lambda tx: Voice(tx, click.user)("refusal.bad_click"))
                 written = await self._answer(click, nonce)
         except TimeoutError:
             bound.error("click_timed_out")

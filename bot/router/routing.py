@@ -68,7 +68,7 @@ class Router:
         to = answer_address(post, role)
         if post.automated:
             return await self._ignore(post, "not_written_by_a_person")
-        if post.is_edit and (first := await self._storage.read(lambda tx: inbox.fate(tx, post.post))):
+        if post.is_edit and (first := await self._storage.peek(lambda tx: inbox.fate(tx, post.post))):
             if first.edited and first.outcome != inbox.IGNORED:
                 return await self._ignore(post, "edit_answered_before")
             if first.outcome != inbox.IGNORED:
@@ -142,7 +142,7 @@ class Router:
     async def _project_of(self, post: Incoming) -> str:
         if post.direct_with or post.channel == self._chat.channel:
             return LAB_PROJECT
-        project = await self._storage.read(lambda tx: project_in(tx, post.channel))
+        project = await self._storage.peek(lambda tx: project_in(tx, post.channel))
         return project.name if project else LAB_PROJECT  # It was the lab's channel when it was written.
 
     async def _observe(self, caller: Caller, action: Action) -> str:

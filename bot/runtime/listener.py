@@ -231,11 +231,20 @@ class Listener:
         return self._reads(post.channel) and not (is_own or post.type) and post.created_at >= self._since(post.channel)
 
     def _incoming(self, post: Post, *, advance: bool) -> Incoming:
-        where = (post.channel, self._role if post.channel in self._direct else None, post.root)
-        what = (post.text, post.created_at, bool(post.edited_at), post.automated)
-        # An admin can date a post as they like, and one from the future must not carry the cursor with it.
-        reached = min(post.created_at, self._chat.server.now()) if advance else 0
-        return Incoming(post.id, post.user, *where, *what, edited_at=post.edited_at, cursor=reached)
+        return Incoming(
+            post=post.id,
+            user=post.user,
+            channel=post.channel,
+            direct_with=self._role if post.channel in self._direct else None,
+            root=post.root,
+            text=post.text,
+            written_at=post.created_at,
+            edited=bool(post.edited_at),
+            automated=post.automated,
+            edited_at=post.edited_at,
+            # An admin can date a post as they like, and one from the future must not carry the cursor with it.
+            cursor=min(post.created_at, self._chat.server.now()) if advance else 0,
+        )
 
     async def _note(self, user: User) -> None:
         roles = [role for role, bot in self._chat.bots.items() if bot.id == user.id]
