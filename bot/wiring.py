@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from itertools import count
 from typing import NoReturn
@@ -12,11 +12,11 @@ import structlog
 
 from adapters.mattermost.clicks import TriggerChecker
 from adapters.mattermost.errors import MattermostError, Untrusted, pause_before, worth_retrying
-from adapters.mattermost.rest import Client, Server
 from adapters.mattermost.socket import Pulse
 from adapters.mattermost.wire import Callback
 from adapters.mcp.endpoint import Endpoint
 from bot.agents import make_agents
+from bot.connecting import Clients, as_both_bots
 from bot.operating import as_operator, check_head, record_lab, wall_clock
 from bot.router.card_replies import CardReplies
 from bot.router.intake import Intake
@@ -27,7 +27,7 @@ from bot.runtime.chat import Chat
 from bot.runtime.gateway import REQUESTS_PER_MESSAGE, Gateway
 from bot.runtime.health import Health
 from bot.runtime.listener import Listener
-from bot.runtime.restoring import resume_after_restore
+from bot.runtime.restoring import refuse_old_copy, resume_after_restore
 from bot.runtime.sender import Sender
 from bot.runtime.storage import Storage
 from bot.runtime.timers import run_timers
@@ -60,14 +60,13 @@ async def run_bot(
         renew_claim = stack.enter_context(ledger.sole_runner())
         listening = stack.enter_context(listening or web.bind(*settings.listen))
         health = Health()
-        storage = Storage(ledger, SigningKey.load(settings.key_file), health)
+        key = SigningKey.load(settings.key_file)
+        storage = Storage(ledger, key, health)
         stack.callback(storage.close)
         check_head(ledger)
         record_lab(ledger, read_lab(settings.lab_file))
         await storage.keep(lambda tx: notes.leave(tx, notes.PUBLIC_URL, settings.public_url or ""))
-        server = Server(connection.url, connection.ca_file)
-        tokens = {Role.PROPOSER: connection.proposer_token, Role.DESK: connection.desk_token}
-        clients = {role: await stack.enter_async_context(Client(server, token)) for role, token in tokens.items()}
+        clients = await stack.enter_async_context(as_both_bots(connection))
         card_replies: asyncio.Future[CardReplies] = asyncio.get_running_loop().create_future()
 
         async def on_click(click: Callback) -> str:
@@ -88,7 +87,8 @@ async def run_bot(
                 group.create_task(web.serve(web.application(health, storage, on_click, mcp), listening))
                 group.create_task(changes.run())
                 group.create_task(_stay_sole_runner(renew_claim))
-                chat, checker = await _arrive_patiently(settings, server, clients, storage, health)
+                chat, checker = await _arrive_patiently(settings, clients, storage, health)
+                await refuse_old_copy(chat, storage, key)
                 await resume_after_restore(chat, storage)
                 click_url = settings.public_url + web.CLICK_PATH if settings.public_url else None
                 sender = Sender(chat, storage, health, click_url)
@@ -108,17 +108,18 @@ async def run_bot(
 
 
 async def _arrive_patiently(
-    settings: Settings, server: Server, clients: Mapping[Role, Client], storage: Storage, health: Health
+    settings: Settings, clients: Clients, storage: Storage, health: Health
 ) -> tuple[Chat, TriggerChecker | None]:
     """A lab that has run before waits for its network. On a first run, a silent server is likelier a typo."""
     has_run = await storage.read(lambda tx: tx.pins is not None)
     for retry in count():
         try:
-            chat = await _arrive(server, clients, storage)
+            chat = await _arrive(clients, storage)
             key = (await clients[Role.DESK].site()).signing_key
             break
         except (MattermostError, arrival.NotMattermost) as error:
-            passing = server.has_answered and isinstance(error, MattermostError) and worth_retrying(error)
+            has_answered = clients[Role.PROPOSER].server.has_answered
+            passing = has_answered and isinstance(error, MattermostError) and worth_retrying(error)
             patient = has_run or passing
             if isinstance(error, Untrusted) or not (patient or retry < _FIRST_RUN_RETRIES):
                 raise
@@ -129,7 +130,7 @@ async def _arrive_patiently(
     return chat, TriggerChecker(key) if settings.verify_clicks and (settings.public_url or key) else None
 
 
-async def _arrive(server: Server, clients: Mapping[Role, Client], storage: Storage) -> Chat:
+async def _arrive(clients: Clients, storage: Storage) -> Chat:
     bots = await arrival.identify_both(clients)
     setup = await storage.read(lambda tx: tx.setup)
     pins = await arrival.locate(clients[Role.PROPOSER], setup.lab, setup.pins)
@@ -150,7 +151,7 @@ async def _arrive(server: Server, clients: Mapping[Role, Client], storage: Stora
             people.remember(tx, people.Profile(pi.id, pi.username, pi.timezone))
 
     await storage.keep(note_names)
-    return Chat(server, clients, bots, pins.channel)
+    return Chat(clients[Role.PROPOSER].server, clients, bots, pins.channel)
 
 
 def _host_names(settings: Settings) -> set[str]:

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 
 from adapters.mattermost.errors import Rejected
 from adapters.mattermost.joining import join, present_in
-from adapters.mattermost.rest import Client, Server
+from adapters.mattermost.rest import Client
 from adapters.mattermost.wire import Channel, User
+from bot.connecting import as_proposer
 from bot.outside.answers import English
-from bot.runtime.arrival import identify, locate
+from bot.runtime.arrival import locate
 from bot.wording.phrases import explain
 from config.errors import ConfigError
 from config.settings import Settings
@@ -16,7 +17,7 @@ from ledger.features.agents import AddProject, ChannelTaken, obstacle_to_project
 from ledger.refusals import Refusal
 from ledger.state.setup import Pins
 from ledger.store import Ledger
-from ledger.tools import LAB_PROJECT, Role
+from ledger.tools import LAB_PROJECT
 
 
 def complaint(ledger: Ledger, refusal: Refusal) -> ConfigError:
@@ -25,7 +26,7 @@ def complaint(ledger: Ledger, refusal: Refusal) -> ConfigError:
 
 
 async def find_member(settings: Settings, ledger: Ledger, username: str) -> User:
-    async with _as_proposer(settings, ledger) as (client, pins):
+    async with _in_the_lab(settings, ledger) as (client, pins):
         user = await _person(client, username)
         if not await client.is_member(pins.channel, user.id):
             raise ConfigError(f"@{username} is not in the lab's channel `{pins.channel_name}`. Add them to it first.")
@@ -36,7 +37,7 @@ async def prepare_project(
     settings: Settings, ledger: Ledger, name: str, team: str | None, channel_name: str, owner_name: str
 ) -> tuple[AddProject, User]:
     """The proposer joins the channel, once nothing else is known to stand in the way."""
-    async with _as_proposer(settings, ledger) as (client, pins):
+    async with _in_the_lab(settings, ledger) as (client, pins):
         me, owner = await client.me(), await _person(client, owner_name)
         not_in = ConfigError(
             f"@{me.username} cannot see or join a channel `{channel_name}`. Check the name, as in the channel's URL; "
@@ -58,12 +59,11 @@ async def prepare_project(
 
 
 @asynccontextmanager
-async def _as_proposer(settings: Settings, ledger: Ledger) -> AsyncIterator[tuple[Client, Pins]]:
+async def _in_the_lab(settings: Settings, ledger: Ledger) -> AsyncIterator[tuple[Client, Pins]]:
     connection = settings.connection()
     with ledger.read() as tx:
         setup = tx.setup
-    async with Client(Server(connection.url, connection.ca_file), connection.proposer_token) as client:
-        await identify(Role.PROPOSER, client)
+    async with as_proposer(connection) as client:
         yield client, await locate(client, setup.lab, setup.pins)
 
 

@@ -1,8 +1,9 @@
-"""What the first `lq run` after a restore has to do before it handles any post."""
+"""What `lq run` has to do, before it handles any post, about a ledger that was put back."""
 
 import asyncio
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -12,12 +13,14 @@ from adapters.mattermost.errors import MattermostError
 from adapters.mattermost.events import Connected, Disconnected
 from adapters.mattermost.own_posts import own_posts
 from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
+from bot import receipts
 from bot.operating import as_operator
 from bot.runtime.chat import Chat, patiently
 from bot.runtime.storage import Storage
 from bot.speech import Message
 from bot.wording.voice import Voice, lines
 from bot.write_path import Origin
+from ledger.checkpoints import SigningKey
 from ledger.features.restore import ResumeAfterRestore, Sent
 from ledger.mail import outbox
 from ledger.mail.outbox import Address, Letter
@@ -25,11 +28,13 @@ from ledger.state.restores import not_yet_resumed
 from ledger.tools import Result, Role
 from ledger.transaction import Transaction
 from ledger.values import Slot, stamp
+from ledger.witnesses import Unproven
 
 # The machine that made the backup may have had a wrong clock.
 _LOOK_BACK = timedelta(days=1)
 _NUMBERED = re.compile(r"([A-Z])([0-9]{1,12})")
 _MOST_NAMED = 30
+_RECEIPTS_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -72,6 +77,16 @@ async def resume_after_restore(chat: Chat, storage: Storage) -> None:
 
     await storage.write(Origin(), step)
     log.warning("resumed_after_restore", reason=f"What was done from {stamp(lost.start)} to {stamp(lost.end)} is lost.")
+
+
+async def refuse_old_copy(chat: Chat, storage: Storage, key: SigningKey) -> None:
+    """It would answer old posts again. A server that is slow to show them must not keep a sound ledger from running."""
+    if (since := await storage.read(lambda tx: receipts.read_from(tx, timedelta()))) is None:
+        return
+    with suppress(MattermostError, TimeoutError, Unproven):
+        async with asyncio.timeout(_RECEIPTS_SECONDS):
+            posts = [each async for each in own_posts(chat.clients.values(), since, lambda channel, error: None)]
+        await storage.read(lambda tx: receipts.check(tx, key, posts))
 
 
 async def _server_ahead(chat: Chat) -> int:

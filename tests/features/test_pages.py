@@ -58,6 +58,7 @@ def _set_the_scene(talk, *, for_the_pi):
         orders += ["outage INS-02 2027-01-08 08:00-12:00", "manager @mei INS-03", "deputy @ben until 2027-01-08"]
     for order in orders:
         talk.decide(card=talk.tell_desk(order).card)
+    talk.by_hand("DELETE FROM conversations")  # Each example opens one.
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from bot import wiring
 from bot.doctor.buttons import why_undelivered
 from bot.doctor.examination import examine
 from bot.doctor.report import Report
@@ -15,6 +16,7 @@ from bot.operating import record_lab, wall_clock
 from bot.runtime import web
 from config.settings import Settings
 from ledger.checkpoints import SigningKey
+from ledger.errors import LedgerError
 from ledger.mail import inbox, outbox
 from ledger.store import Ledger
 from tests.support.basics import FRIDAY_MORNING, eventually
@@ -246,7 +248,7 @@ async def test_an_old_copy_of_the_ledger_fails_until_it_is_restored_properly(lab
     assert (await doctor())["receipts"].startswith("ok")
 
 
-async def test_an_old_copy_is_still_noticed_after_the_bot_has_run_on_it(lab, doctor, tmp_path):
+async def test_an_old_copy_is_still_noticed_after_the_bot_has_run_on_it(lab, doctor, tmp_path, monkeypatch):
     lab.clock.now = FRIDAY_MORNING
     url = await copy_of_ledger(lab, tmp_path / "old.db")
     _, card = await lab.request()
@@ -255,6 +257,9 @@ async def test_an_old_copy_is_still_noticed_after_the_bot_has_run_on_it(lab, doc
     lab.ledger.close()
     lab.clock.advance(minutes=5)
     lab.options["database_url"], lab.ledger = url, Ledger.open(url, lab.clock)
+    with pytest.raises(LedgerError, match="an old copy"):
+        await lab.start()
+    monkeypatch.setattr(wiring, "refuse_old_copy", lambda *_: asyncio.sleep(0))  # As when Mattermost was slow.
     await lab.start()
     await lab.ask(lab.ana, "book INS-02 2026-11-09 14:00-15:00")
     await lab.stop()

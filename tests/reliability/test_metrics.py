@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ledger.mail import inbox
 from tests.reliability.outages import BOOK, into, metrics, reason, say
 from tests.support.basics import eventually
 from tests.support.processes import log_of, lq_run
@@ -43,8 +44,8 @@ async def test_the_queues_ages_show_what_is_stuck_and_fall_back_to_zero(lab, log
     await say(lab, lab.sam, "mine")
     await eventually(lambda: logged("delivery_failed"))
     lab.clock.advance(seconds=30)
-    await say(lab, lab.ana, BOOK)
-    await eventually(lambda: logged("lookup_failed"))
+    stuck = await say(lab, lab.ana, BOOK)
+    await eventually(lambda: lab.read(lambda tx: inbox.fate(tx, stuck.id)))
     lab.clock.advance(seconds=60)
 
     assert await queues() == [(1, 60), (1, 90)]
