@@ -60,6 +60,8 @@ def test_overheard_talk_of_a_fault_reports_none(chat):
             "ask.confirm_close_faults",
         ),
         (["facs is working again", "the facs works fine now", "流式正常了"], "CloseFault INS-03"),
+        (["facs is ok again", "the facs is fine again", "流式能用了", "流式可以用了"], "CloseFault INS-03"),
+        (["流式明天能用了"], "ask.confirm_close_faults"),
         (["get the facs working again", "facs should be working again tomorrow"], "ask.confirm_close_faults"),
         (["is the facs working again?", "is the facs working now"], "ListFaults"),
         (["facs is lovely", "facs"], "ask.unread_desk"),

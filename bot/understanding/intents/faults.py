@@ -190,6 +190,14 @@ def _works_again(m: Match) -> Senses | None:
     return {"mended": True, "remark": True} if m.scene.role is Role.DESK and not denied else None
 
 
+@_IDIOMS.rule("want again", "allowing past_tense")
+def _is_usable_again(m: Match) -> Senses | None:
+    """ "Is OK again" and 能用了, whose words elsewhere ask for a booking or allow one."""
+    opening, closing = m.tokens[m.first].text, m.tokens[m.stop - 1].text
+    usable = opening in ("is ok", "is okay", "is fine", "is good") or closing == "用了"
+    return _works_again(m) if usable and m.elsewhere("instrument") else None
+
+
 def _closes(details: Details, scene: Scene) -> bool:
     if _fault_ids(details.tokens):
         return details.has("close_fault", "mended")
