@@ -12,8 +12,8 @@ from benchmarks import history, peers
 from benchmarks.measuring import CACHE, Stopwatch, median_ms
 from bot.write_path import Origin, write
 from ledger.answers import answer_card
-from ledger.cards import Booked
 from ledger.checkpoints import SigningKey
+from ledger.decisions import Booked
 from ledger.tools import Role
 from ledger.values import stamp
 from tests.support.ledgers import DATABASES, PI, caller

@@ -7,7 +7,7 @@ from bot.features import FEATURES
 from bot.speech import CardKind, Face, Message, Outcome
 from bot.wording import phrases
 from bot.wording.voice import Voice, lines
-from ledger.cards import OnCard, Option, PutOff, Rejected, TermsAltered
+from ledger.decisions import OnCard, Option, PutOff, Rejected, TermsAltered
 from ledger.integrity import terms_are_intact
 from ledger.mail.outbox import Address, Letter
 from ledger.state.cards import Card

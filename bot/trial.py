@@ -15,7 +15,7 @@ from bot.speech import Message
 from bot.understanding.reading import Memory, Say
 from bot.wording.voice import DEFAULT_NAMES, Voice
 from bot.write_path import Origin, Step, write_within
-from ledger.cards import UnknownCard
+from ledger.decisions import UnknownCard
 from ledger.features.setup import PinLab
 from ledger.features.training import RecordTraining
 from ledger.lab import Lab

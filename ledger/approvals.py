@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ledger.authority import approver_of, may_decide
-from ledger.cards import terms_on
+from ledger.decisions import terms_on
 from ledger.integrity import is_intact, terms_are_intact
 from ledger.lab import without
 from ledger.refusals import OutOfScope, Refusal, UnknownRequest

@@ -13,7 +13,7 @@ from bot.wording.phrases import HASH_DIGITS, MOST_NAMED, facts
 from bot.wording.voice import Voice, lines
 from ledger.approvals import REQUEST, Altered, TurnedDown, known_revision
 from ledger.authority import approver_of
-from ledger.cards import Booked, CannotApprove
+from ledger.decisions import Booked, CannotApprove
 from ledger.features.waitlist import JoinWaitlist
 from ledger.freeing import unfinished
 from ledger.integrity import is_intact

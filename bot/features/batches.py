@@ -8,7 +8,7 @@ from bot.wording import phrases
 from bot.wording.inert import Markup
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
-from ledger.cards import CannotApprove, Outdated
+from ledger.decisions import CannotApprove, Outdated
 from ledger.features.batches import BatchDecided, BatchTerms, Item, NothingToBatch
 from ledger.refusals import Refusal
 from ledger.state.cards import Card

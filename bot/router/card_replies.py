@@ -19,7 +19,7 @@ from bot.wording.catalogue import catalogue
 from bot.wording.voice import Voice
 from bot.write_path import Origin, Step, Written
 from ledger.answers import answer_card
-from ledger.cards import BadClick, Click, NotAddressee, Typed, UnknownCard
+from ledger.decisions import BadClick, Click, NotAddressee, Typed, UnknownCard
 from ledger.errors import NotYet
 from ledger.mail import card_posts, people
 from ledger.mail.inbox import Incoming

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.values import Handle, UserText
 
 MOST_AT_ONCE = 20

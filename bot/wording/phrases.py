@@ -8,7 +8,7 @@ from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from ledger.approvals import NotPending
 from ledger.authority import authority
-from ledger.cards import CardIsClosed
+from ledger.decisions import CardIsClosed
 from ledger.freeing import NotBooked
 from ledger.refusals import Refusal
 from ledger.rules import Closed, Conflict, Outage, OutOfService, OutsideHours

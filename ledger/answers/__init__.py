@@ -7,7 +7,7 @@ import hmac
 
 from ledger.answers import batches, delegation, grants, hub, outages, overrides, requests
 from ledger.answers.deciders import Decider
-from ledger.cards import (
+from ledger.decisions import (
     Answer,
     BadClick,
     BeforeCard,

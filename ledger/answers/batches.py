@@ -3,7 +3,7 @@
 from ledger.answers.deciders import on_terms
 from ledger.answers.requests import as_shown, check_and_commit
 from ledger.authority import may_decide
-from ledger.cards import Booked
+from ledger.decisions import Booked
 from ledger.features.batches import BatchDecided, BatchTerms, Item
 from ledger.refusals import OutOfScope, Refusal
 from ledger.state.cards import Card, close_cards

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ledger.cards import OnCard, Rejected, Terms, TermsAltered
+from ledger.decisions import OnCard, Rejected, Terms, TermsAltered
 from ledger.integrity import terms_are_intact
 from ledger.refusals import Refusal
 from ledger.state.cards import Card, CardClosed, close_cards

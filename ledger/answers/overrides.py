@@ -2,7 +2,7 @@
 
 from ledger.answers.deciders import on_terms
 from ledger.approvals import Altered
-from ledger.cards import Outdated
+from ledger.decisions import Outdated
 from ledger.features.overrides import BookingCancelled, CancelTerms
 from ledger.freeing import Over, free_time, release, running_booking, still_ahead, unfinished
 from ledger.refusals import Refusal

@@ -4,8 +4,8 @@ from ledger import approvals
 from ledger.answers.deciders import Decider
 from ledger.approvals import REQUEST, Altered, end_pending
 from ledger.authority import is_approver, may_decide
-from ledger.cards import Booked, CannotApprove, Outdated
 from ledger.commits import commit
+from ledger.decisions import Booked, CannotApprove, Outdated
 from ledger.integrity import is_intact
 from ledger.planning import obstacles_to
 from ledger.refusals import Refusal

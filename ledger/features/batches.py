@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ledger.approvals import awaiting_decision
 from ledger.authority import is_approver, may_decide
-from ledger.cards import Terms, put_on_card
+from ledger.decisions import Terms, put_on_card
 from ledger.planning import rivals_of
 from ledger.state.requests import Revision
 from ledger.tools import Action, Caller, Level, Result, Role, tool

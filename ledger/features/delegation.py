@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ledger.approvals import reassign_cards
 from ledger.authority import Authority, authority, is_pi
-from ledger.cards import Terms, put_on_card
+from ledger.decisions import Terms, put_on_card
 from ledger.planning import instrument_named
 from ledger.refusals import Refusal, UnknownMember
 from ledger.rules import Past

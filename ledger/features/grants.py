@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ledger.authority import is_pi
-from ledger.cards import Terms, put_on_card
+from ledger.decisions import Terms, put_on_card
 from ledger.planning import instrument_named
 from ledger.refusals import Refusal, UnknownMember
 from ledger.rules import Past

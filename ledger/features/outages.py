@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pydantic import Field
 
 from ledger.authority import authority
-from ledger.cards import Terms, put_on_card
+from ledger.decisions import Terms, put_on_card
 from ledger.lab import DAY_MINUTES
 from ledger.planning import instrument_named
 from ledger.refusals import OutOfScope, Refusal, overlong

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from ledger.approvals import fit_for_a_card, in_scope, known_revision
 from ledger.authority import authority, may_decide
-from ledger.cards import Terms, put_on_card
+from ledger.decisions import Terms, put_on_card
 from ledger.features.desk import CardBrought
 from ledger.freeing import date_meant, running_booking, unfinished
 from ledger.lab import Instrument

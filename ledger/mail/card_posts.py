@@ -9,7 +9,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 from pydantic import ConfigDict, TypeAdapter
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.state.cards import cards
 from ledger.storage.tables import Time, column, metadata, upsert
 from ledger.transaction import Transaction

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.batches import RequestBatch
 from ledger.features.training import RevokeTraining
 

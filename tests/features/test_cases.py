@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
-from ledger.cards import Booked
+from ledger.decisions import Booked
 from ledger.features.grants import RequestGrant
 from ledger.state.cards import CardIssued
 from ledger.values import stamp

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.batches import RequestBatch
 from ledger.features.delegation import ListApprovers, NameDeputy, NameManager, RemoveApprover
 from ledger.features.desk import DeclineRequest, GetRequest, Queue, RequestCommit

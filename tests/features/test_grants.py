@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.changes import MoveRequest
 from ledger.features.desk import DeclineRequest
 from ledger.features.faults import CloseFault, ReportFault

@@ -1,6 +1,6 @@
 """A request lapses once it can no longer be approved, and its requester is told."""
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.series import ProposeSeries
 from tests.support.ledgers import between, span
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.changes import ReleaseBooking
 from ledger.features.grants import RequestGrant
 from ledger.features.nudges import Nudge

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.hub import due
 from ledger.mail import presence
 from ledger.refusals import Refusal

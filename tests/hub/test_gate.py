@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.setup import SetPi
 from ledger.toolbox import TOOLS, tools_for
 from ledger.tools import Role

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.restore import RecordRestore, ResumeAfterRestore
 from ledger.features.setup import SetPi
 from ledger.tools import OPERATOR

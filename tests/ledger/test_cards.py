@@ -6,7 +6,7 @@ import pytest
 
 from ledger.answers import answer_card
 from ledger.approvals import Altered
-from ledger.cards import BadClick, Booked, Click, NotAddressee, Option, Outdated, PutOff
+from ledger.decisions import BadClick, Booked, Click, NotAddressee, Option, Outdated, PutOff
 from ledger.errors import LedgerError, NotYet
 from ledger.events import digest
 from ledger.features.desk import PolicyCheck, RequestCommit

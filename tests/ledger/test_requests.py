@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from ledger.cards import Booked, Option
+from ledger.decisions import Booked, Option
 from ledger.features.changes import ReleaseBooking
 from ledger.features.desk import DeclineRequest, GetRequest, PolicyCheck, Queue, RequestCommit
 from ledger.features.requests import AlreadyPending, CancelMyProposal, MyRequests, ProposeBooking, RequestStatus, Status

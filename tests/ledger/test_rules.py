@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from pydantic import ValidationError
 
-from ledger.cards import Booked
+from ledger.decisions import Booked
 from ledger.features.requests import ProposeBooking
 from ledger.features.training import RevokeTraining
 from ledger.lab import WEEKDAYS, Closure

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ledger.cards import Booked, CardIsClosed, NotAddressee, Option
+from ledger.decisions import Booked, CardIsClosed, NotAddressee, Option
 from ledger.features.desk import Queue
 from ledger.features.setup import ConfigureLab, NotPinned, PiEdited, PinLab, Recorded, SetPi
 from ledger.lab import Instrument

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from bot.restoring import restore_ledger
 from ledger import backup_file
 from ledger.audit import Broken
-from ledger.cards import CardIsClosed
+from ledger.decisions import CardIsClosed
 from ledger.errors import LedgerError
 from ledger.features.restore import RecordRestore
 from ledger.mail import inbox, outbox, people

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.features.calendar_import import Arrival
 from ledger.features.restore import RecordRestore, ResumeAfterRestore
 from ledger.features.setup import SetPi

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ledger.cards import Booked
+from ledger.decisions import Booked
 from tests.released import RELEASES
 from tests.support.ledgers import DATABASES, open_story
 from tests.support.processes import lq

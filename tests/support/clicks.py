@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from bot.runtime.web import CLICK_PATH, bind, serve
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.mail import card_posts
 
 

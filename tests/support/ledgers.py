@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from ledger import audit
 from ledger.answers import answer_card
-from ledger.cards import Booked, Click, Option, Typed
+from ledger.decisions import Booked, Click, Option, Typed
 from ledger.events import digest
 from ledger.features.changes import MoveRequest
 from ledger.features.requests import ProposeBooking

@@ -13,7 +13,7 @@ from bot.router.addressing import answer_address
 from bot.understanding.reading import Memory
 from bot.write_path import Origin, write_within
 from ledger.answers import answer_card
-from ledger.cards import Option
+from ledger.decisions import Option
 from ledger.mail import card_posts, inbox, outbox, people, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.people import Profile

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ledger.cards import OnCard, Terms
+from ledger.decisions import OnCard, Terms
 from ledger.events import canonical, digest, fields_of
 from ledger.features.hub import refusals
 from ledger.features.hub.declaring import AtDesk, Hash, TopicId, hub_tool

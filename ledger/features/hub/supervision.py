@@ -7,7 +7,7 @@ from typing import get_args
 
 from pydantic import Field
 
-from ledger.cards import put_on_card
+from ledger.decisions import put_on_card
 from ledger.features.hub import refusals
 from ledger.features.hub.availability import AgentView, agent_views
 from ledger.features.hub.deciding import OwnersTerms

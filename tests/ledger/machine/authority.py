@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
-from ledger.cards import OnCard, Option
+from ledger.decisions import OnCard, Option
 from ledger.features.batches import RequestBatch
 from ledger.features.delegation import NameDeputy, NameManager, RemoveApprover
 from ledger.features.grants import RequestGrant, RevokeGrant

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
-from ledger.cards import Booked, Option
+from ledger.decisions import Booked, Option
 from ledger.events import digest
 from ledger.features.batches import BatchDecided
 from ledger.features.changes import ReleaseBooking
