@@ -25,7 +25,7 @@ class Ears:
     """What one account's socket brings. An answer is a post that names, or is threaded under, another."""
 
     def __init__(self, socket):
-        self._socket, self._first = socket, defaultdict(asyncio.Event)
+        self._socket, self._first, self._news = socket, defaultdict(asyncio.Event), asyncio.Event()
         self.answers = defaultdict(list)  # When each was seen, and the post, by what it answers.
 
     async def listen(self):
@@ -36,10 +36,16 @@ class Ears:
                 if asked := post.reply_to or (not post.props and post.root):
                     self.answers[asked].append((seen, post))
                     self._first[asked].set()
+                    self._news.set()
 
     async def answer_to(self, post, patience=600):
         await asyncio.wait_for(self._first[post.id].wait(), patience)
         return self.answers[post.id][0]
+
+    async def until_answered(self, posts):
+        while len(self.answers) < posts:
+            self._news.clear()
+            await self._news.wait()
 
     async def timed(self, who, channel, text):
         """Seconds from sending it to seeing its answer, and the answer."""
@@ -68,7 +74,7 @@ class Room:
 
 
 @asynccontextmanager
-async def open_room(people, *, peer=True):
+async def open_room(people, *, peer=True, **running):
     """On the server in LQ_TEST_MATTERMOST_URL, or else on `lq sandbox` in a process of its own."""
     async with AsyncExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -84,7 +90,7 @@ async def open_room(people, *, peer=True):
             await site.join(lab.channel, each)
         # A channel each, or each bot would be timed while the other reads the same posts.
         lab.ping_channel = await site.new_channel("pings", lab.rao, pinger, *members)
-        process = await stack.enter_async_context(lq_run(lab, LQ_MESSAGES_PER_MINUTE="100000"))
+        process = await stack.enter_async_context(lq_run(lab, **running))
         address = url.replace("http", "ws", 1) + "/api/v4/websocket"
         as_pi = {"additional_headers": {"Authorization": f"Bearer {lab.rao.token}"}, "proxy": None, "max_queue": None}
         ears = Ears(await stack.enter_async_context(connect(address, **as_pi)))

@@ -39,7 +39,7 @@ async def talk(room, who, numbers):
 
 
 async def measure(messages, seconds):
-    async with open_room(_PEOPLE, peer=False) as room:
+    async with open_room(_PEOPLE, peer=False, LQ_MESSAGES_PER_MINUTE=str(messages)) as room:
         pid, step = room.process.pid, messages // 4 // _STEPS
         print(f"Idle after its start: {await rest(pid, seconds)}")
         for first in range(0, _STEPS * step, step):

@@ -1,6 +1,7 @@
 """PostgreSQL for tests: a schema of one's own on a throw-away server, and a private server to stop and start.
 
 `python -m tests.support.postgres COMMAND...` runs the command with LQ_TEST_POSTGRES_URL set to a fresh server.
+Its `fsync` is off, unless `--durable` comes first.
 """
 
 import os
@@ -58,7 +59,7 @@ def find_programs():
 class Cluster:
     """A server on a loopback port, which it keeps across a restart."""
 
-    def __init__(self, programs, folder):
+    def __init__(self, programs, folder, durable):
         self._programs, self._folder = programs, folder
         # PostgreSQL refuses to run as root.
         self._as = {"user": "postgres", "group": "postgres", "extra_groups": []} if os.geteuid() == 0 else {}
@@ -74,7 +75,7 @@ class Cluster:
         with (folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(
                 f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n"
-                "max_connections = 200\nfsync = off\n"
+                f"max_connections = 200\nfsync = {durable}\n"
             )
 
     @property
@@ -100,12 +101,12 @@ class Cluster:
 
 
 @contextmanager
-def private_cluster():
+def private_cluster(*, durable=False):
     """A running `Cluster` that nobody else uses. It is stopped and deleted afterwards."""
     programs = find_programs() or missing(PROGRAMS)
     # Not under pytest's folder, which the user postgres cannot enter.
     with tempfile.TemporaryDirectory(prefix="labquorum-postgres-") as folder:
-        cluster = Cluster(programs, Path(folder))
+        cluster = Cluster(programs, Path(folder), durable)
         try:
             cluster.start()
             yield cluster
@@ -115,13 +116,15 @@ def private_cluster():
 
 
 def main(command):
+    if durable := command[:1] == ["--durable"]:
+        command = command[1:]
     if not command:
-        print("usage: python -m tests.support.postgres COMMAND...", file=sys.stderr)
+        print("usage: python -m tests.support.postgres [--durable] COMMAND...", file=sys.stderr)
         return 2
     if find_programs() is None:
         return f"This needs {PROGRAMS}."
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the server is stopped then too.
-    with private_cluster() as cluster:
+    with private_cluster(durable=durable) as cluster:
         try:
             return subprocess.run(command, env=os.environ | {VARIABLE: cluster.url}).returncode
         except FileNotFoundError:

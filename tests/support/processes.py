@@ -48,11 +48,11 @@ async def lq(*arguments, stdin="", **values):
 
 
 @asynccontextmanager
-async def lq_run(lab, *, wait=True, **values):
+async def lq_run(lab, *, wait=True, program=LQ, **values):
     """`lq run` for the lab, on the real clock. Its log is appended to `run.log` in the lab's folder."""
     with (lab.home / "run.log").open("ab") as log:
         process = await asyncio.create_subprocess_exec(
-            *LQ, "run", env=environment(**lab.environment() | values), stderr=log
+            *program, "run", env=environment(**lab.environment() | values), stderr=log
         )
         try:
             if wait:

@@ -1,0 +1,66 @@
+"""`lq`, noting when it passes each stage of a reply. As it ends, it writes `stages.json` in LQ_HOME."""
+
+import atexit
+import json
+import os
+import time
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks.measuring import median_ms
+
+PASSED = []
+
+
+def stages(notes, spans):
+    """The median milliseconds from each stage to the next, over the spans from a post's sending to its answer."""
+    took = defaultdict(list)
+    for began, ended in spans:
+        first = {}
+        for at, stage in notes:
+            if began <= at <= ended:
+                first.setdefault(stage, at)
+        marks = [("the post reaches the bot", began), *first.items(), ("", ended)]
+        for (stage, start), (_, end) in pairwise(marks):
+            took[stage].append(end - start)
+    return {stage: median_ms(times) for stage, times in took.items() if len(times) > len(spans) / 2}
+
+
+def _note(owner, name, before=None, after=None):
+    """A coroutine counts as begun when it is called, and has no `after`."""
+    inner = getattr(owner, name)
+
+    def passing(stage):
+        if stage:
+            PASSED.append((time.perf_counter(), stage))
+
+    def noted(*arguments, **named):
+        passing(before)
+        result = inner(*arguments, **named)
+        passing(after)
+        return result
+
+    setattr(owner, name, noted)
+
+
+def main():
+    from anyio._backends._asyncio import SocketStream
+
+    from adapters.mattermost import rest, socket
+    from bot import agents, cli, mailing, write_path
+    from bot.router import routing
+
+    _note(socket, "parse_frame", "parse it, log it and read the conversation")
+    _note(agents.Agent, "understand", "read the message", "hand over to the writer, and store the post")
+    _note(routing, "perform", "check the rules, and record two events", "word the reply")
+    _note(mailing.Mail, "announce", "draw and queue the card")
+    _note(write_path, "write_within", after="commit, log, and hand over to the sender")
+    _note(rest.Client, "create_post", "the HTTP client")
+    _note(SocketStream, "send", "the reply reaches its reader")
+    atexit.register(lambda: Path(os.environ["LQ_HOME"], "stages.json").write_text(json.dumps(PASSED)))
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()
