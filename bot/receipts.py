@@ -44,7 +44,8 @@ def check(tx: Transaction, key: SigningKey, posts: Sequence[Post]) -> int:
 
     Raises `LedgerError` if they tell of something that the ledger lacks, and `Unproven` if a receipt is not ours.
     """
-    for post in posts:
+    read = {*cursors.positions(tx), *([tx.pins.channel] if tx.pins else [])}
+    for post in (each for each in posts if each.channel in read):  # Elsewhere, another ledger may have used the bots.
         request = post.labquorum.get("request")
         if request and post.labquorum.get("outcome") == "pending" and not find_request(tx.db, RequestId(request)):
             raise LedgerError(f"The ledger is an old copy: it lacks {request}, which post {post.id} names. {_RESTORE}")

@@ -4,6 +4,7 @@ import logging
 import math
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -85,7 +86,7 @@ class _StandardError(logging.Handler):
 
     def __init__(self, level: int, steps: Sequence[Processor]) -> None:
         super().__init__(level)
-        self._steps = steps
+        self._steps, self._writing = steps, threading.RLock()
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -103,7 +104,8 @@ class _StandardError(logging.Handler):
         self.write(event)
 
     def write(self, line: str) -> None:
-        with suppress(OSError, ValueError, AttributeError):  # A full disk or a closed pipe must not fail the work.
+        # A full disk or a closed pipe must not fail the work that was being logged.
+        with self._writing, suppress(OSError, ValueError, AttributeError):
             sys.stderr.write(line + "\n")
             sys.stderr.flush()
 

@@ -55,7 +55,7 @@ class Ledger:
 
     def close(self) -> None:
         while self._spare:
-            self._spare.pop().connection.close()
+            self._spare.pop().close()
         self._engine.dispose()
 
     def __enter__(self) -> Self:
@@ -137,7 +137,7 @@ class Ledger:
             if db and keep:
                 self._spare.append(db)
             elif db:
-                db.connection.close()  # The pool rolls back what was not committed.
+                db.close()  # The pool rolls back what was not committed.
 
     def _connect(self) -> Database:
         """A file's connection cannot go stale, so it is kept at hand: the pool costs as much as a small transaction."""

@@ -40,7 +40,7 @@ class Intake:
         If its author has nothing waiting, the transaction that answers it also stores it, which saves a write to the
         disk. Until then the cursor stays behind it, so after a crash it is fetched again.
         """
-        if post.edited or not await self._storage.peek(partial(_is_next, post)):
+        if post.edited or not await self._storage.peek(partial(_is_next, post)) or post.user in self._in_hand:
             await self.store([post])
             return
         log.info("post_received", post_id=post.post, user_id=post.user)

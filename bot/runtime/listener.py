@@ -117,7 +117,9 @@ class Listener:
             case Posted(post, direct):
                 if direct:
                     self._direct.add(post.channel)
-                if self._concerns_us(post):
+                if not self._events.empty():  # In a rush, waiting for one answer would hold up all the rest.
+                    await self._store([post], advance=True)
+                elif self._concerns_us(post):
                     await self._intake.take(self._incoming(post, advance=True))
             case Edited(post) if post.edited_at:  # Pinning also says "edited".
                 await self._store([post], advance=False)

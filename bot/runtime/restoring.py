@@ -13,6 +13,7 @@ from adapters.mattermost.errors import MattermostError
 from adapters.mattermost.events import Connected, Disconnected
 from adapters.mattermost.own_posts import own_posts
 from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
+from adapters.mattermost.wire import Post
 from bot import receipts
 from bot.operating import as_operator
 from bot.runtime.chat import Chat, patiently
@@ -83,9 +84,14 @@ async def refuse_old_copy(chat: Chat, storage: Storage, key: SigningKey) -> None
     """It would answer old posts again. A server that is slow to show them must not keep a sound ledger from running."""
     if (since := await storage.read(lambda tx: receipts.read_from(tx, timedelta()))) is None:
         return
-    with suppress(MattermostError, TimeoutError, Unproven):
+    posts: list[Post] = []
+    try:
         async with asyncio.timeout(_RECEIPTS_SECONDS):
-            posts = [each async for each in own_posts(chat.clients.values(), since, lambda channel, error: None)]
+            async for post in own_posts(chat.clients.values(), since, lambda channel, error: None):
+                posts.append(post)
+    except (MattermostError, TimeoutError) as error:
+        log.warning("receipts_unchecked", reason=str(error) or "Mattermost was slow to show the bots' posts.")
+    with suppress(Unproven):
         await storage.read(lambda tx: receipts.check(tx, key, posts))
 
 

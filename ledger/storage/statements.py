@@ -6,6 +6,7 @@ takes to answer. Here SQLAlchemy still writes each database's SQL and converts t
 
 from collections import namedtuple
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from types import MappingProxyType
 from typing import Any, TypeVar, TypeVarTuple
@@ -137,6 +138,12 @@ class Database:
             self._cursor.execute(sql)
         except self._dialect.loaded_dbapi.Error as error:
             raise self._translated(sql, error) from error
+
+    def close(self) -> None:
+        """A cursor that failed among its rows would keep its snapshot for whoever next has the connection."""
+        with suppress(self._dialect.loaded_dbapi.Error):
+            self._cursor.close()
+        self.connection.close()
 
     def _translated(self, sql: str, error: Any) -> Exception:
         if self._dialect.is_disconnect(error, self.connection.connection, self._cursor):

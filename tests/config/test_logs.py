@@ -2,8 +2,11 @@ import asyncio
 import json
 import logging
 import sys
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 import structlog
@@ -154,3 +157,18 @@ def test_a_logger_already_used_can_be_captured(lines):
     with capture_logs() as captured:
         log.debug("second")
     assert ([each["event"] for each in captured], len(lines())) == (["second"], 1)
+
+
+def test_lines_from_threads_are_not_mixed(monkeypatch):
+    written = []
+
+    def write_in_halves(text):
+        written.append(text[:20])
+        time.sleep(0.001)  # Lets another thread in, if anything would.
+        written.append(text[20:])
+
+    set_up_logging("json", "info")
+    monkeypatch.setattr("sys.stderr", SimpleNamespace(write=write_in_halves, flush=lambda: None))
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda number: log.info("line", number=number), range(40)))
+    assert sorted(json.loads(line)["number"] for line in "".join(written).splitlines()) == list(range(40))

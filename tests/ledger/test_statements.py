@@ -97,3 +97,13 @@ def test_the_short_walk_finds_every_booking_that_touches_a_period(story):
         for period in (Slot(start, end) for start in moments for end in moments if start < end):
             found = [each.slot for each in calendar.booked_on(tx.db, "furnace", period)]
             assert found == [slot for slot in taken if slot.overlaps(period)], period
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_read_that_fails_among_its_rows_leaves_no_snapshot_behind(story):
+    story.by_hand("INSERT INTO people VALUES ('a', CAST(x'ff' AS TEXT), NULL, NULL), ('b', 'b', NULL, NULL)")
+    with pytest.raises(StorageFault) as kept:
+        story.read(lambda tx: tx.db.execute(sa.select(people)))
+    with open_story(story.url, create=False) as other:
+        other.write(lambda tx: remember(tx, Profile("id-ana", "ana")))
+    assert story.read(lambda tx: profile(tx, "id-ana")), kept

@@ -1,6 +1,10 @@
 """The first `lq run` after a restore, as the lab sees it."""
 
+import pytest
+from structlog.testing import capture_logs
+
 from adapters.mattermost.rest import Client
+from bot.connecting import as_proposer
 from bot.write_path import Origin, write
 from ledger import audit
 from ledger.features.requests import ProposeBooking
@@ -112,3 +116,22 @@ async def test_what_waited_in_the_backup_is_not_done_twice(lab, tmp_path, monkey
     assert [text for text in sent if text in ("first letter", "second letter", "never sent")] == ["never sent"]
     assert len(sent) == 4  # With one new card and the two notices.
     assert [(card.request, card.outcome) for card in await lab.cards() if card.card == "A1"] == [("R1", "info")]
+
+
+async def test_another_ledgers_requests_in_another_channel_do_not_stop_a_start(lab):
+    await lab.ask(lab.sam, "mine")
+    await lab.stop()
+    elsewhere = await lab.site.new_channel("trial", lab.rao, lab.labops)
+    async with as_proposer(lab.settings().connection()) as client:
+        await client.create_post(elsewhere, "Pending", {"key": "trial", "outcome": "pending", "request": "R99"})
+    await lab.start()
+    assert (await lab.ask(lab.sam, "mine")).outcome == "info"
+
+
+@pytest.mark.sandbox_only
+async def test_a_start_that_could_not_look_for_an_old_copy_says_so(lab):
+    await lab.stop()
+    lab.faults.fail("GET", "/posts$", status=500)
+    with capture_logs() as lines:
+        await lab.start()
+    assert [line["log_level"] for line in lines if line["event"] == "receipts_unchecked"] == ["warning"]

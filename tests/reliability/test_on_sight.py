@@ -1,11 +1,19 @@
 """A live post is stored by the transaction that answers it, unless that keeps it waiting."""
 
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 
 from bot.router import intake
+from bot.runtime.health import Health
+from bot.runtime.storage import Storage
+from bot.write_path import Origin, Silence
 from ledger.mail import cursors, inbox
+from ledger.values import UserText
 from tests.reliability.outages import BOOK, say
 from tests.support.basics import eventually
+from tests.support.ledgers import open_story
 
 pytestmark = pytest.mark.sandbox_only
 
@@ -52,3 +60,23 @@ async def test_one_that_has_to_wait_is_stored_holds_up_nobody_else_and_keeps_its
     await eventually(lambda: len(logged("post_handled")) == 3)
     trail = [line["event"] for line in logged("post_received", "post_handled") if line["post_id"] == first.id]
     assert trail == ["post_received", "post_handled"]
+
+
+async def test_two_sockets_that_bring_one_persons_posts_at_once_keep_their_order(tmp_path):
+    order = []
+
+    async def route(post):
+        order.append(post.post)
+        return await storage.write(Origin(post=post), lambda tx: Silence("chatter"))
+
+    with open_story(f"sqlite:///{tmp_path}/ledger.db") as story:
+        storage = Storage(story.ledger, None, Health())
+        taking = intake.Intake(storage, Health(), SimpleNamespace(route=route))
+        posts = [inbox.Incoming(name, "id-sam", name, None, "", UserText("mine"), at) for at, name in enumerate("ab")]
+        async with asyncio.TaskGroup() as group:
+            working = group.create_task(taking.lanes.run())
+            await asyncio.gather(*map(taking.take, posts))
+            await eventually(lambda: len(order) == 2)
+            working.cancel()
+        storage.close()
+    assert order == ["a", "b"]
