@@ -113,7 +113,7 @@ def known_outage(db: Database, outage: str) -> Outage:
 
 
 def displaced_by(db: Database, outage: str) -> list[UserId]:
-    return list(db.scalars(_DISPLACED, {"of": outage}))
+    return db.scalars(_DISPLACED, {"of": outage})
 
 
 def _outage(row: Row) -> Outage:

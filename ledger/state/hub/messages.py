@@ -31,14 +31,13 @@ _OF = (_D.project == sa.bindparam("within"), _D.message == sa.bindparam("of"))
 _DELIVER = deliveries.insert()
 _ADVANCE = deliveries.update().where(*_OF, _D.recipient == sa.bindparam("to"))
 _STATES = sa.select(_D.recipient, _D.state).where(*_OF).order_by(_D.recipient)
-_FOR = MESSAGES.in_order.where(_D.project == _M.project, _D.message == _M.id, _D.recipient == sa.bindparam("to"))
-_UNACKNOWLEDGED = _FOR.where(_D.state == "sent").limit(sa.bindparam("most"))
-_UNANSWERED = (
-    _FOR.where(_M.wants_answer, _D.state.in_(sa.bindparam("states", expanding=True)))
-    .order_by(None)
-    .order_by(_M.place.desc())
-    .limit(sa.bindparam("most"))
-)
+_TO = (_D.project == _M.project, _D.message == _M.id, _D.recipient == sa.bindparam("to"))
+_UNACKNOWLEDGED = MESSAGES.in_order.where(*_TO, _D.state == "sent").limit(sa.bindparam("most"))
+_LATEST = MESSAGES.in_order.order_by(None).order_by(_M.place.desc()).limit(sa.bindparam("most"))
+_ACKNOWLEDGED = _LATEST.where(*_TO, _D.state == "received")
+_UNANSWERED = _LATEST.where(*_TO, _M.wants_answer, _D.state.in_(sa.bindparam("states", expanding=True)))
+_IN_THREAD = _LATEST.where(_M.thread == sa.bindparam("thread"))
+_PRIVATE = _LATEST.where(_M.readers.is_not(None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +101,7 @@ def unacknowledged(db: Database, project: str, agent: str, most: int) -> list[No
 
 def acknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
     """Those that it has not answered, the latest first."""
-    query = _FOR.where(_D.state == "received").order_by(None).order_by(_M.place.desc()).limit(most)
-    return MESSAGES.select(db, project, query, to=agent)
+    return MESSAGES.select(db, project, _ACKNOWLEDGED, to=agent, most=most)
 
 
 def requests_to(db: Database, project: str, agent: str, states: list[Progress], most: int) -> list[Note]:
@@ -120,8 +118,7 @@ def messages_for(db: Database, project: str, reader: Party, thread: str | None, 
 
 def latest_messages(db: Database, project: str, most: int, *, thread: str | None = None) -> list[Note]:
     """For the owner: all of one thread, or else the private ones. The latest first."""
-    query = MESSAGES.in_order.where(_M.thread == thread if thread else _M.readers.is_not(None))
-    return MESSAGES.select(db, project, query.order_by(None).order_by(_M.place.desc()).limit(most))
+    return MESSAGES.select(db, project, _IN_THREAD if thread else _PRIVATE, thread=thread, most=most)
 
 
 EVENTS = (MessageSent, MessageForwarded, DeliveryAdvanced, ResultVerified)
