@@ -38,6 +38,22 @@ def picture(reply):
     return Image.open(BytesIO(file.content))
 
 
+@pytest.fixture(autouse=True)
+def only_pillows_font(request, monkeypatch):
+    """So that nothing here depends on which fonts are installed."""
+    if "system_fonts" not in request.fixturenames:
+        monkeypatch.setattr(fonts, "installed", lambda bold: (fonts.Face(None),))
+    fonts.writable.cache_clear()
+    yield
+    fonts.writable.cache_clear()
+
+
+@pytest.fixture
+def system_fonts():
+    if not fonts.can_write("周"):
+        missing("a Chinese font, such as fonts-noto-cjk")
+
+
 @pytest.fixture
 def written(monkeypatch):
     """Every piece of text that is put on a picture."""
@@ -176,9 +192,7 @@ def test_history_has_the_last_ten_and_nothing_still_to_come(talk):
     assert reply.text.count("@user") == 10
 
 
-def test_chinese_is_written_where_a_font_has_it(written):
-    if not fonts.can_write("周"):
-        missing("a Chinese font, such as fonts-noto-cjk")
+def test_chinese_is_written_where_a_font_has_it(written, system_fonts):
     with open_talk("zh") as talk:
         enter(talk, "王小明", "furnace", "Tue 09:00-15:00", member=False)
         enter(talk, "\U00013000", "furnace", "Wed 09:00-15:00", member=False)
@@ -186,10 +200,7 @@ def test_chinese_is_written_where_a_font_has_it(written):
     assert {"周一", "已预约", "王小明", "R2"} <= set(written)
 
 
-def test_with_no_font_at_all_it_falls_back_to_english_and_ids(written, monkeypatch, request):
-    monkeypatch.setattr(fonts, "installed", lambda bold: (fonts.Face(None),))
-    fonts.writable.cache_clear()
-    request.addfinalizer(fonts.writable.cache_clear)
+def test_with_no_font_at_all_it_falls_back_to_english_and_ids(written):
     with open_talk("zh") as talk:
         talk.configure_instrument("furnace", name="管式炉")
         enter(talk, "王小明", "furnace", "Tue 09:00-15:00", member=False)
