@@ -92,7 +92,7 @@ def _as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
     """Ids ignore letter case but records are keyed by them, so an id keeps its spelling, also after a time away."""
     keyed = [table for table in state_tables() if "instrument" in table.c]
     on_record = tx.db.scalars(sa.union(*(sa.select(table.c.instrument) for table in keyed)))
-    spelt = {each.casefold(): each for each in (*on_record, *(known.id for known in tx.lab.instruments))}
+    spelt = {each.casefold(): each for each in (*on_record, *(known.id for known in tx.lab.instruments)) if each}
     instruments = (each.model_copy(update={"id": spelt.get(each.id.casefold(), each.id)}) for each in lab.instruments)
     return lab.model_copy(update={"instruments": tuple(instruments)})
 

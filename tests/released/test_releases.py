@@ -1,13 +1,17 @@
 import gzip
 import json
 import shutil
+from datetime import date, timedelta
 
 import pytest
 
+from bot.operating import operate
 from ledger.decisions import Booked
+from ledger.features.setup import SetPi
+from ledger.store import Ledger
 from tests.released import RELEASES
-from tests.support.ledgers import DATABASES, open_story
-from tests.support.processes import lq
+from tests.support.ledgers import DATABASES, LAB, open_story
+from tests.support.processes import lq, lq_run
 from tests.support.restores import restored
 from tests.support.surface import public_names
 from tests.support.talk import Talk
@@ -57,3 +61,27 @@ async def test_no_public_name_is_gone_and_no_tool_needs_a_new_argument(idle_lab)
         needed, needed_then = ({each for each in side if each.startswith("needs ")} for side in (names, promised))
         assert promised - needed_then - names == set()
         assert {each for each in needed - needed_then if f"mcp {' '.join(each.split()[1:3])}" in promised} == set()
+
+
+@each_release
+async def test_lq_run_starts_on_its_ledger_and_books(release, idle_lab):
+    """Its people are on no server, so the lab moves to this one's channel and PI, as an operator would move it."""
+    lab = idle_lab
+    lab.ledger.close()
+    (lab.home / "labquorum.db").write_bytes(gzip.decompress((release / "ledger.db.gz").read_bytes()))
+    instruments = "".join(f'[[instruments]]\nid = "{each.id}"\nname = "{each.name}"\n' for each in LAB.instruments)
+    place = f'team = "{lab.site.team["name"]}"\nchannel = "bookings"\npi = "rao"\n'
+    (lab.home / "lab.toml").write_text(f'name = "Rao lab"\ntimezone = "Europe/Berlin"\n{place}{instruments}')
+    assert (await lq("init", **lab.environment())).status == 0
+    lab.ledger = Ledger.open(lab.settings().database_url, lab.clock)
+    operate(lab.ledger, SetPi(user=lab.rao.id, username=lab.rao.name))
+    lab.edit_lab_file(pi=lab.rao.name)
+    before = len(lab.bookings())
+
+    async with lq_run(lab):
+        reply = await lab.ask(lab.sam, f"book confocal {date.today() + timedelta(days=400)} 09:00-10:00")
+        await lab.rao.click(next(each for each in await lab.cards() if each.request == reply.request), "approve")
+        await lab.settled()
+
+    assert len(lab.bookings()) == before + 1
+    assert (await lq("audit", "verify", **lab.environment())).status == 0

@@ -10,6 +10,15 @@ from dataclasses import dataclass
 LQ = (sys.executable, "-c", "from bot.cli import main; main()")
 
 
+def with_clock(file):
+    """`lq` in a lab whose time is as many seconds ahead as that file says. The computer's own clock stays."""
+    moved = (
+        "import bot.operating as it, datetime, pathlib; real = it.wall_clock; "
+        f"it.wall_clock = lambda: real() + datetime.timedelta(seconds=float(pathlib.Path({str(file)!r}).read_text()))"
+    )
+    return (*LQ[:2], f"{moved}; {LQ[2]}")
+
+
 def environment(**values):
     """Without our own settings; and with bytecode, or each start of `lq` would compile every library again."""
     dropped = ("LQ_", "PYTHONDONTWRITEBYTECODE")
@@ -33,10 +42,10 @@ class Finished:
         return self.err
 
 
-async def lq(*arguments, stdin="", **values):
+async def lq(*arguments, stdin="", program=LQ, **values):
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *LQ, *map(str, arguments), env=environment(**values), stdin=pipe, stdout=pipe, stderr=pipe
+        *program, *map(str, arguments), env=environment(**values), stdin=pipe, stdout=pipe, stderr=pipe
     )
     try:
         out, err = await asyncio.wait_for(process.communicate(stdin.encode()), 120)
