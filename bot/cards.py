@@ -6,8 +6,9 @@ from typing import Any
 from bot.features import FEATURES
 from bot.speech import CardKind, Face, Message, Outcome
 from bot.wording import phrases
+from bot.wording.folding import fits_a_phone
 from bot.wording.voice import Voice, lines
-from ledger.decisions import OnCard, Option, PutOff, Rejected, TermsAltered
+from ledger.decisions import OnCard, Option, PutOff, Rejected, SecondStep, TermsAltered
 from ledger.integrity import terms_are_intact
 from ledger.mail.outbox import Address, Letter
 from ledger.state.cards import Card
@@ -43,25 +44,43 @@ def rejected(voice: Voice, result: Rejected) -> Message:
     return Message(voice("card.rejected", card=result.card), Outcome.DECLINED)
 
 
-def draw(tx: Transaction, card: Card) -> Letter:
-    """The facts go in the post's own text, where no client folds them away and a notification shows them."""
+def second_step(voice: Voice, result: SecondStep) -> Message:
+    return Message(voice("card.second_step", card=result.card), Outcome.QUESTION, card=result.card)
+
+
+def draw(tx: Transaction, card: Card) -> tuple[Letter, bool]:
+    """Its post, and whether a phone would fold some of the facts away.
+
+    The facts go in the post's own text, since a notification shows that, and an attachment is folded much sooner.
+    """
     voice = Voice(tx, card.addressee)
     face = _face(voice, card)
     buttons: tuple[tuple[str, str], ...] = ()
+    facts, small_print, folded = face.facts, face.small_print, False
+    if card.confirms:
+        facts, small_print = face.gist or face.facts, None
     if card.state == "open":
         heading = voice("card.heading", card=card.handle, title=face.question)
-        text = lines(heading, face.facts, voice("card.how", card=card.handle))
+        if card.confirms:
+            facts = lines(facts, voice("card.confirms", card=card.confirms))
+        elif folded := not fits_a_phone(lines(heading, facts)):
+            facts = lines(face.gist, voice("card.long"), facts)
+        text = lines(heading, facts, small_print, voice("card.how", card=card.handle))
         buttons = tuple((option.value, str(voice(f"card.button.{option}"))) for option in Option)
     else:
         title = face.approved if card.state == "approved" else voice(f"card.title.{card.state}")
         heading = voice("card.heading", card=card.handle, title=title)
-        text = lines(
-            heading, face.facts, voice(f"card.closed.{card.state}"), face.later if card.state == "later" else None
-        )
+        later = face.later if card.state == "later" else None
+        text = lines(heading, facts, small_print, voice(f"card.closed.{card.state}"), later)
     outcome = face.outcome if card.state == "approved" else _OUTCOMES.get(card.state, Outcome.INFO)
     props = Message(text, outcome, face.about, more_props=face.more_props).props | {"card": card.handle}
     to = Address(bot=Role.DESK, reader=card.addressee)
-    return Letter(to=to, text=text, props=props, buttons=buttons, card=card.handle)
+    return Letter(to=to, text=text, props=props, buttons=buttons, card=card.handle, renewable=True), folded
 
 
-REPLIES: dict[type[Result], Callable[[Voice, Any], Message]] = {PutOff: put_off, OnCard: on_card, Rejected: rejected}
+REPLIES: dict[type[Result], Callable[[Voice, Any], Message]] = {
+    PutOff: put_off,
+    OnCard: on_card,
+    Rejected: rejected,
+    SecondStep: second_step,
+}

@@ -76,6 +76,7 @@ class Posting:
     channel: str
     say: Callable[[Voice], Message]
     under: str | None = None  # The name of the posting in whose thread it goes.
+    renewable: bool = False  # Once it is too old to be edited, it goes on in its thread.
 
 
 News = Notice | Redraw | Posting
@@ -92,6 +93,8 @@ class Face:
     about: Revision | None = None
     outcome: Outcome = Outcome.BOOKED  # Once it is approved.
     more_props: Mapping[str, str] = field(default_factory=dict)
+    gist: Markup | None = None  # What matters most, for when the facts are more than a phone shows.
+    small_print: Markup | None = None  # It backs the facts up, and is no part of what is being decided.
 
 
 @dataclass(frozen=True, slots=True)

@@ -115,7 +115,7 @@ async def _arrive_patiently(
     for retry in count():
         try:
             chat = await _arrive(clients, storage)
-            key = (await clients[Role.DESK].site()).signing_key
+            site = await clients[Role.DESK].site()
             break
         except (MattermostError, arrival.NotMattermost) as error:
             has_answered = clients[Role.PROPOSER].server.has_answered
@@ -126,6 +126,8 @@ async def _arrive_patiently(
             if health.trouble("start", str(error)) and patient:  # Otherwise the exit will say it.
                 log.error("waiting_for_mattermost", reason=str(error))
             await asyncio.sleep(pause_before(retry, error))
+    key, limited = site.signing_key, "" if site.edit_seconds == "-1" else site.edit_seconds
+    await storage.keep(lambda tx: notes.leave(tx, notes.EDITS_LIMITED, limited))
     # Cards from before LQ_PUBLIC_URL was unset may still have buttons.
     return chat, TriggerChecker(key) if settings.verify_clicks and (settings.public_url or key) else None
 

@@ -33,6 +33,7 @@ class Origin:
     counted: bool = False  # Against the sender's messages per minute.
     overdue: datetime | None = None  # When it was written, if that was long ago.
     clicker: UserId | None = None
+    clicked_card: str | None = None  # Given if that person is known to have clicked, and so may be written to.
     project: str | None = None  # Whose channel the post is in.
 
 
@@ -65,10 +66,8 @@ def write_within(tx: Transaction, key: SigningKey | None, origin: Origin, step: 
     if origin.sender:
         people.remember(tx, origin.sender)
     result = step(tx)
-    message = _answer(tx, origin, result)
-    mail = Mail(tx, key, origin.post, origin.to)
-    if message:
-        mail.answer(message)
+    mail = Mail(tx, key, origin.post)
+    message = None if isinstance(result, Silence) else _answer(tx, mail, origin, result)
     mail.announce(result.notices if isinstance(result, Silence) else ())
     if origin.post:
         detail = result.why if isinstance(result, Silence) else message.code if message else None
@@ -78,14 +77,20 @@ def write_within(tx: Transaction, key: SigningKey | None, origin: Origin, step: 
     return Written(result, message, frozenset(mail.lanes))
 
 
-def _answer(tx: Transaction, origin: Origin, result: Result | Say) -> Message | None:
-    reader = origin.to.reader if origin.to else origin.clicker
-    if isinstance(result, Silence) or reader is None:
+def _answer(tx: Transaction, mail: Mail, origin: Origin, result: Result | Say) -> Message | None:
+    def say(voice: Voice) -> Message:
+        message = replies.reply(voice, Role(origin.to.bot) if origin.to else Role.DESK, result, origin.project)
+        if origin.overdue:
+            return replace(message, text=lines(message.text, voice("router.overdue", written=origin.overdue)))
+        return message
+
+    if origin.to and origin.post:
+        return mail.answer(say, origin.to, origin.post)
+    if origin.clicker is None:
         return None
-    voice = Voice(tx, reader)
-    message = replies.reply(voice, Role(origin.to.bot) if origin.to else Role.DESK, result, origin.project)
-    if origin.overdue:
-        return replace(message, text=lines(message.text, voice("router.overdue", written=origin.overdue)))
+    message = say(Voice(tx, origin.clicker))
+    if origin.clicked_card:
+        mail.answer_click(message, origin.clicker, origin.clicked_card)
     return message
 
 

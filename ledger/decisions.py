@@ -65,6 +65,7 @@ class Typed:
     reason: UserText | None
     channel: str
     written_at: int  # Milliseconds, by the server's clock.
+    by_ai: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,13 @@ class CannotApprove(Result):
 @dataclass(frozen=True)
 class PutOff(Result):
     card: Card
+
+
+@dataclass(frozen=True)
+class SecondStep(Result):
+    """A long card was approved. That decides nothing yet: this short one does."""
+
+    card: Handle
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,11 @@ class NotPermitted(Refusal):
 
 
 @dataclass(frozen=True)
+class WrittenByAi(Refusal):
+    code = "written_by_ai"
+
+
+@dataclass(frozen=True)
 class LabOnly(Refusal):
     code = "wrong_channel"
 

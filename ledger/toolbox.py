@@ -32,8 +32,8 @@ from ledger.features import (
     waitlist,
     week,
 )
-from ledger.refusals import LabOnly, NotApprover, NotPermitted, OutOfScope
-from ledger.tools import LAB_PROJECT, Action, Caller, Result, Role, Tool
+from ledger.refusals import LabOnly, NotApprover, NotPermitted, OutOfScope, WrittenByAi
+from ledger.tools import LAB_PROJECT, Action, Caller, Level, Result, Role, Tool
 from ledger.transaction import Transaction
 from ledger.values import UserId
 
@@ -107,12 +107,19 @@ def perform(tx: Transaction, caller: Caller, action: Action) -> Result:
         return LabOnly()
     if caller.role is Role.DESK and not _admits(tool, tx, caller.user):
         return OutOfScope() if may_use_desk(tx, caller.user) else NotApprover()
+    if caller.by_ai and not _only_reads_or_asks(tool):
+        return WrittenByAi()
     tx.act_as(caller, tool.level, f"tool:{tool.name}")
     return tool.run(tx, caller, action)
 
 
 def _admits(tool: Tool[Any], tx: Transaction, user: UserId | None) -> bool:
     return (tool.admits or is_approver)(tx, user)
+
+
+def _only_reads_or_asks(tool: Tool[Any]) -> bool:
+    """What is written in the hub stands as its author's own word."""
+    return tool.level is Level.OBSERVE or (tool.level is Level.OWN and not (tool.read_back or tool.per_project))
 
 
 def _works_in(tool: Tool[Any], project: str | None) -> bool:

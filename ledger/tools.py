@@ -47,6 +47,7 @@ class Caller:
     agent: str | None = None  # The name on an outside agent's credential.
     project: str | None = None  # From that credential, or from the channel in which a person wrote.
     unconfirmed: bool = False  # A model chose the action, and the sender has not said yes to it.
+    by_ai: bool = False  # An AI assistant wrote it in this person's name, so it may only read and ask.
     direct: bool = False  # A person wrote it in a direct message.
 
     @property

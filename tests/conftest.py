@@ -6,13 +6,20 @@ from tests.support.site import REAL_URL, open_site
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sandbox_only: it injects faults, which only the sandbox can do")
+    config.addinivalue_line("markers", "servers(*kinds): it runs on each of these sandboxes, `old` and `newest`")
+
+
+def pytest_generate_tests(metafunc):
+    if (marker := metafunc.definition.get_closest_marker("servers")) and "site" in metafunc.fixturenames:
+        metafunc.parametrize("site", marker.args, indirect=True)
 
 
 @pytest.fixture
 async def site(request):
-    if REAL_URL and request.node.get_closest_marker("sandbox_only"):
-        pytest.skip("it injects faults, which only the sandbox can do")
-    async with open_site() as opened:
+    newest = getattr(request, "param", "old") == "newest"
+    if REAL_URL and (newest or request.node.get_closest_marker("sandbox_only")):
+        pytest.skip("it needs the sandbox")
+    async with open_site(newest=newest) as opened:
         yield opened
 
 

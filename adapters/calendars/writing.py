@@ -26,7 +26,10 @@ class Item:
 
 
 def write_calendar(items: Iterable[Item], now: datetime, feed_name: str | None = None) -> bytes:
-    """Only a feed has a name: Outlook opens a named file as a calendar of its own."""
+    """Only a feed has a name: Outlook opens a named file as a calendar of its own.
+
+    There is no METHOD, which would make it a scheduling message and call for an organizer's address.
+    """
     from icalendar import Calendar, Event, vDuration, vText
 
     class Text(vText):
@@ -34,7 +37,7 @@ def write_calendar(items: Iterable[Item], now: datetime, feed_name: str | None =
             # The library would take the \N in `C:\New` for a line break.
             return b"\\\\".join(vText(part).to_ical() for part in self.split("\\"))
 
-    calendar = Calendar(prodid="-//LabQuorum//Bookings//EN", version="2.0", method="PUBLISH")
+    calendar = Calendar(prodid="-//LabQuorum//Bookings//EN", version="2.0")
     if feed_name:
         calendar.add("x-wr-calname", " ".join(_text(feed_name).split()))
         calendar.add("refresh-interval", vDuration(_REFRESH), {"value": "DURATION"})

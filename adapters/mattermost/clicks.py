@@ -18,12 +18,16 @@ MAX_BODY_BYTES = 64 * 1024
 BODY_SECONDS = 10
 TRIGGER_LASTS_MS = 5 * 60 * 1000
 _CLOCK_SLACK_MS = 60 * 1000
+_ID_LENGTH = 26
 
 log = structlog.get_logger()
 
 
 class TriggerChecker:
-    """A trigger id is base64 of `<random>:<user id>:<millis>:<base64 signature of all before it>`."""
+    """A trigger id is base64 of `<random>:<user id>:<millis>:<base64 signature of all before it>`.
+
+    Newer servers sign the channel too. Nothing here relies on where after the random part a field stands.
+    """
 
     def __init__(self, signing_key: str) -> None:
         try:
@@ -43,13 +47,14 @@ class TriggerChecker:
         That part is what gets spent: the rest can be respelled, since one ECDSA signature yields another.
         """
         try:
-            nonce, user, millis, signature = base64.b64decode(click.trigger_id, validate=True).decode().split(":")
-            signed = f"{nonce}:{user}:{millis}:".encode()
+            nonce, *fields, signature = base64.b64decode(click.trigger_id, validate=True).decode().split(":")
+            signed = ":".join([nonce, *fields, ""]).encode()
             self._key.verify(base64.b64decode(signature, validate=True), signed, ec.ECDSA(hashes.SHA256()))
-            age = server_now - int(millis)
+            [millis] = (int(each) for each in fields if each.isdigit() and len(each) < _ID_LENGTH)
         except (ValueError, InvalidSignature):
             return None
-        return nonce if user == click.user and -_CLOCK_SLACK_MS <= age <= TRIGGER_LASTS_MS else None
+        is_this_click = click.user in fields and (len(fields) == 2 or click.channel in fields)
+        return nonce if is_this_click and -_CLOCK_SLACK_MS <= server_now - millis <= TRIGGER_LASTS_MS else None
 
 
 def click_endpoint(on_click: Callable[[Callback], Awaitable[str]]) -> Callable[[Request], Awaitable[Response]]:

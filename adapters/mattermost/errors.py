@@ -38,6 +38,10 @@ def worth_retrying(error: MattermostError) -> bool:
     return True
 
 
+def too_late_to_edit(error: MattermostError) -> bool:
+    return isinstance(error, Rejected) and "time_limit" in error.error_id
+
+
 def unreachable(site: str, cause: BaseException) -> Unreachable:
     link: BaseException | None = cause
     while link is not None:

@@ -25,6 +25,7 @@ class Disconnected:
 class Posted:
     post: Post
     direct: bool
+    in_group: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,8 @@ def _whole(value: object) -> int | None:
 def _news(body: dict[str, Any], data: dict[str, Any]) -> News | None:
     match body["event"]:
         case "posted":
-            return Posted(Post.model_validate(json.loads(data["post"])), data.get("channel_type") == "D")
+            kind = data.get("channel_type")
+            return Posted(Post.model_validate(json.loads(data["post"])), kind == "D", kind == "G")
         case "post_edited":
             return Edited(Post.model_validate(json.loads(data["post"])))
         case "user_updated":

@@ -17,7 +17,7 @@ import structlog
 from mattermostdriver import Driver
 from pydantic import BaseModel, ValidationError
 
-from adapters.mattermost.errors import MattermostError, Rejected, Unreachable, seconds_in, unreachable
+from adapters.mattermost.errors import MattermostError, Rejected, Unreachable, seconds_in, too_late_to_edit, unreachable
 from adapters.mattermost.wire import Channel, Post, PostPage, Site, Team, Uploaded, User
 from ledger.values import UserId
 
@@ -46,6 +46,7 @@ class Server:
             except OSError as error:
                 raise MattermostError(f"LQ_MATTERMOST_CA_FILE: {ca_file} is not a readable PEM certificate.") from error
         self.has_answered = False  # As Mattermost would, so the address is no typo.
+        self.hidden_until = 0  # The newest post that a list has left out, as the free edition does with old ones.
         self._ahead_ms: int | None = None
         self._quiet_until = 0.0
 
@@ -216,16 +217,32 @@ class Client:
     ) -> None:
         await self.driver.posts.patch_post(post, _content(text, props, buttons))
 
+    async def remove_buttons(self, post: str, props: Mapping[str, str]) -> None:
+        """From a post whose text can no longer be edited. Where its props cannot be either, the post is deleted."""
+        try:
+            await self.driver.posts.patch_post(post, {"props": _content("", props, ())["props"]})
+        except Rejected as error:
+            if not too_late_to_edit(error):
+                raise
+            await self.driver.posts.delete_post(post)
+
+    async def is_hidden(self, root: str) -> bool:
+        """The free edition hides old posts, and nobody can open the thread of one."""
+        page = await _optional(PostPage, self.driver.client.get(f"/posts/{root}/thread", params={"perPage": 1}))
+        return page is not None and not page.order
+
     async def posts_since(self, channel: str, since: int) -> AsyncIterator[Post]:
         """The live posts written at or after that time, newest first.
 
         The API's own `since` drops arbitrary rows past 1,000 and returns old posts that were touched, so we page back.
+        Afterwards `server.hidden_until` tells whether the server kept some of them to itself.
         """
         seen: set[str] = set()
         anchor, number = "", 0
         while True:
             query = {"per_page": _PAGE, "page": number} | ({"before": anchor} if anchor else {})
             page = parse(PostPage, await self.driver.posts.get_posts_for_channel(channel, params=query))
+            self.server.hidden_until = max(self.server.hidden_until, page.hidden_until)
             posts = _readable(page, channel)
             for post in posts:
                 if post.created_at < since:

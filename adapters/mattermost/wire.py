@@ -43,6 +43,11 @@ class Post(Wire):
         return marked or bool(self.remote_id)
 
     @property
+    def by_ai(self) -> bool:
+        """Mattermost's assistant wrote it in this person's name, or reworded it. Nothing tells which."""
+        return bool(self.raw_props.get("ai_generated_by"))
+
+    @property
     def labquorum(self) -> dict[str, str]:
         """Anyone can set these on a post of their own, so they count only on the bots' posts."""
         ours = self.raw_props.get("labquorum")
@@ -52,6 +57,7 @@ class Post(Wire):
 class PostPage(Wire):
     order: Annotated[list[str], BeforeValidator(lambda value: value or [])] = []
     posts: _Loose = {}
+    hidden_until: Millis = Field(0, alias="first_inaccessible_post_time")
 
 
 class User(Wire):
@@ -93,12 +99,17 @@ class Channel(Wire):
     def is_direct(self) -> bool:
         return self.type == "D"
 
+    @property
+    def is_group(self) -> bool:
+        return self.type == "G"
+
 
 class Site(Wire):
     """The server's public settings."""
 
     version: str = Field("", alias="Version")
     signing_key: str = Field("", alias="AsymmetricSigningPublicKey")
+    edit_seconds: str = Field("-1", alias="PostEditTimeLimit")
 
 
 class Callback(Wire):

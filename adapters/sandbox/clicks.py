@@ -34,7 +34,7 @@ async def click(state: State, user: User, post: Post, action_id: str, selected_o
         "team_id": channel.team_id,
         "team_domain": state.teams[channel.team_id].name if channel.team_id else "",
         "post_id": post.id,
-        "trigger_id": _trigger_id(state, nonce, user),
+        "trigger_id": _trigger_id(state, nonce, user, channel.id),
         "type": action.get("type", ""),
         "data_source": "",
     }
@@ -50,8 +50,8 @@ async def click(state: State, user: User, post: Post, action_id: str, selected_o
     return nonce
 
 
-def _trigger_id(state: State, nonce: str, user: User) -> str:
-    signed = f"{nonce}:{user.id}:{now()}:".encode()
+def _trigger_id(state: State, nonce: str, user: User, channel_id: str) -> str:
+    signed = (f"{nonce}:{user.id}:{now()}:" + (f"{channel_id}:" if state.newest else "")).encode()
     signature = state.signing_key.sign(signed, ec.ECDSA(hashes.SHA256()))
     return base64.b64encode(signed + base64.b64encode(signature)).decode()
 

@@ -152,6 +152,12 @@ class Faults:
         """Forget every `pending_post_id`, as if 30 seconds had passed."""
         self._state.pending_posts.clear()
 
+    def hide_history(self) -> None:
+        """Hide all posts so far, as the newest free edition does once 10,000 others have followed."""
+        if not self._state.newest:
+            raise RuntimeError("Only the newest servers hide posts: make the sandbox with newest=True.")
+        self._state.hidden_until = max(post.create_at for post in self._state.posts.values())
+
     async def intercept(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         """The ASGI middleware that applies the faults."""
         if scope["type"] == "websocket":

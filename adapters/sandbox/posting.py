@@ -76,7 +76,8 @@ def edit(
     limit = state.settings["ServiceSettings.PostEditTimeLimit"]
     if post.type.startswith("system_"):
         raise ApiError(400, "api.post.update_post.system_message.app_error", "A system message cannot be edited.")
-    if limit != -1 and at > post.create_at + limit * 1000 and message != post.message:
+    is_limited = message != post.message or (state.newest and props != post.props)
+    if limit != -1 and at > post.create_at + limit * 1000 and is_limited:
         raise ApiError(400, "api.post.update_post.permissions_time_limit.app_error", "It is too late to edit this.")
     if channel.delete_at:
         raise ApiError(400, "api.post.update_post.can_not_update_post_in_deleted.error", "The channel is archived.")

@@ -55,6 +55,9 @@ class Sandbox:
 
     `tls` is a certificate file and its key file. `extra_routes` are served from the root of the same origin, whatever
     the base path. Entering raises OSError if the port is taken. It logs nothing and handles no signals.
+
+    It acts as 6.6.1. With `newest` it differs as version 11 is documented to: a click's trigger id also signs the
+    channel, the time limit on edits covers a post's props too, and old posts can be hidden.
     """
 
     def __init__(
@@ -63,11 +66,13 @@ class Sandbox:
         base_path: str = "",
         tls: tuple[_Path, _Path] | None = None,
         extra_routes: Sequence[BaseRoute] = (),
+        *,
+        newest: bool = False,
     ) -> None:
         self._port, self._tls = port, tls
         self._base_path = f"/{base_path.strip('/')}".rstrip("/")
         self._extra = Starlette(routes=list(extra_routes))
-        self._state = State()
+        self._state = State(newest=newest)
         self._served = ServerState()
         self.faults = Faults(self._state)
 

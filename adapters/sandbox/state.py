@@ -18,7 +18,9 @@ T = TypeVar("T")
 class State:
     """Nothing that changes it awaits, so every change is atomic."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, newest: bool) -> None:
+        self.newest = newest
+        self.hidden_until = 0  # Posts up to this time are past the free edition's limit of messages.
         self.settings = Settings()
         self.hub = Hub()
         self.signing_key = ec.generate_private_key(ec.SECP256R1())
@@ -66,7 +68,20 @@ class State:
         return post if post and not post.delete_at else None
 
     def post(self, post_id: str) -> Post:
-        return found(self.live_post(post_id), "app.post.get.app_error", "post")
+        post = found(self.live_post(post_id), "app.post.get.app_error", "post")
+        if post.create_at <= self.hidden_until:
+            raise ApiError(403, "app.post.cloud.get.app_error", "The post is past the limit of messages.")
+        return post
+
+    def without_hidden(self, page: Json) -> Json:
+        times = {name: post["create_at"] for name, post in page["posts"].items()}
+        hidden = {name: at for name, at in times.items() if at <= self.hidden_until}
+        shown = {
+            "order": [name for name in page["order"] if name not in hidden],
+            "posts": {name: post for name, post in page["posts"].items() if name not in hidden},
+            "first_inaccessible_post_time": max(hidden.values(), default=0),
+        }
+        return page | shown if self.newest else page
 
     def announce(self, channel: Channel, event: str, data: Json) -> None:
         """Send an event to a channel's members, and to nobody else."""

@@ -13,6 +13,7 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 VERSION = "6.6.1"
+NEWEST_VERSION = "11.10.0"
 BUILD = f"{VERSION}.{VERSION}.{secrets.token_hex(16)}.false"
 _ID_ALPHABET = bytes.maketrans(bytes(range(256)), b"ybndrfg8ejkmcpqxot1uwisza345h769" * 8)
 _ESCAPED = re.compile("[<>&\u2028\u2029\ud800-\udfff]")

@@ -21,7 +21,10 @@ def run() -> None:
 
 
 @app.command()
-def sandbox(port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1.")] = 8065) -> None:
+def sandbox(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1.")] = 8065,
+    newest: Annotated[bool, typer.Option("--newest", help="Act as the newest Mattermost, not as 6.6.1.")] = False,
+) -> None:
     """Run the stand-in Mattermost server alone, empty. The first account made on it is its admin."""
     import asyncio
     from contextlib import AsyncExitStack
@@ -31,7 +34,7 @@ def sandbox(port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0
     async def serve() -> None:
         async with AsyncExitStack() as stack:
             try:
-                box = await stack.enter_async_context(Sandbox(port=port))
+                box = await stack.enter_async_context(Sandbox(port=port, newest=newest))
             except OSError as error:
                 raise Refused(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from None
             print(f"The sandbox is at {box.url}", flush=True)

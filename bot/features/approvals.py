@@ -51,25 +51,36 @@ def face(voice: Voice, card: Card) -> Face:
     shown = particulars(
         voice,
         revision,
-        card.subject.hash,
         *origin(voice, revision),
         *(_as_of_now(voice, request, revision) if is_open else ()),
         _why_it_failed(voice, request, stored, card) if card.state == "failed" else None,
-        voice("phrase.purpose", purpose=revision.purpose) if revision.purpose else None,
-        voice("phrase.reason", reason=stored.reason) if stored.reason and card.state == "declined" else None,
+        phrases.purpose(voice, revision.purpose),
+        phrases.reason(voice, stored.reason) if card.state == "declined" else None,
     )
-    return Face(question, shown, approved, voice("approval.card.later", request=request.id), revision)
+    later, in_short = voice("approval.card.later", request=request.id), gist(voice, revision)
+    exact = small_print(voice, revision, card.subject.hash)
+    return Face(question, shown, approved, later, revision, gist=in_short, small_print=exact)
 
 
-def particulars(voice: Voice, revision: Revision, content_hash: str, *more: Markup | None) -> Markup:
+def particulars(voice: Voice, revision: Revision, *more: Markup | None) -> Markup:
     """A revision, as exactly as whoever decides on it must see it."""
-    shown = facts(voice, revision) | {
-        "zone": voice.lab.timezone,
-        "utc": voice.dates(revision.slots, UTC),
-        "hash": Markup(content_hash[:HASH_DIGITS]),
-    }
-    details = (voice(f"approval.card.{line}", **shown) for line in ("when", "utc", "revision"))
-    return lines(voice("approval.card.what", **shown), voice.bullets([*details, *more]))
+    shown = facts(voice, revision)
+    when = voice("approval.card.when", **shown, zone=voice.lab.timezone)
+    return lines(voice("approval.card.what", **shown), voice.bullets([when, *more]))
+
+
+def small_print(voice: Voice, revision: Revision, content_hash: str) -> Markup:
+    exact = voice("approval.card.revision", **facts(voice, revision), hash=Markup(content_hash[:HASH_DIGITS]))
+    return lines(voice("approval.card.utc", utc=voice.dates(revision.slots, UTC)), exact)
+
+
+def gist(voice: Voice, revision: Revision) -> Markup:
+    slots = revision.slots
+    shown = facts(voice, revision) | {"count": len(slots), "first": slots[0], "last": slots[-1]}
+    return voice.sentences(
+        voice("approval.card.gist_of_series" if len(slots) > 1 else "approval.card.gist", **shown),
+        phrases.waived_rules(voice, revision),
+    )
 
 
 def _why_it_failed(voice: Voice, request: Request, stored: Stored, card: Card) -> Markup:
@@ -138,7 +149,7 @@ def on_declined(tx: Transaction, event: Declined) -> Iterator[Notice | Redraw]:
 
     def say(voice: Voice) -> Message:
         headline = voice("approval.notice.declined", **facts(voice, revision), approver=tx.actor.holder)
-        reason = voice("phrase.reason", reason=event.reason) if event.reason else None
+        reason = phrases.reason(voice, event.reason)
         return Message(lines(headline, reason, still_booked(voice, _booking(tx, event))), Outcome.DECLINED, revision)
 
     yield Notice(revision.holder.user, revision.request, say)

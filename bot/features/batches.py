@@ -1,6 +1,6 @@
 """The card that lists many revisions, one to a line, and the account of what its approval booked."""
 
-from datetime import UTC
+from datetime import UTC, timedelta
 
 from bot.features.approvals import origin
 from bot.speech import CardKind, Face, Feature, Message, Outcome
@@ -8,6 +8,7 @@ from bot.wording import phrases
 from bot.wording.inert import Markup
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
+from ledger.approvals import known_revision
 from ledger.decisions import CannotApprove, Outdated
 from ledger.features.batches import BatchDecided, BatchTerms, Item, NothingToBatch
 from ledger.refusals import Refusal
@@ -21,13 +22,27 @@ _HASH_DIGITS = 12  # Fewer than on a single card, so that each request stays on 
 
 def face(voice: Voice, card: Card) -> Face:
     terms = BatchTerms.on(card)
-    shown = lines(
-        voice.bullets(_line(voice, item, is_open=card.state == "open") for item in terms.items),
+    shown = voice.bullets(_line(voice, item, is_open=card.state == "open") for item in terms.items)
+    rest = lines(
         _left_off(voice, terms.rivals),
         voice("batch.card.more", count=terms.more) if terms.more else None,
         voice("batch.card.options", hash=Markup(card.subject.hash[:_HASH_DIGITS]), zone=voice.lab.timezone),
     )
-    return Face(voice("batch.card.question", count=len(terms.items)), shown, voice("batch.card.approved"))
+    question = voice("batch.card.question", count=len(terms.items))
+    return Face(question, shown, voice("batch.card.approved"), gist=_gist(voice, terms), small_print=rest)
+
+
+def _gist(voice: Voice, terms: BatchTerms) -> Markup:
+    revisions = [known_revision(voice.tx, item.request, item.revision) for item in terms.items]
+    slots = sorted(slot for each in revisions for slot in each.slots)
+    return voice(
+        "batch.card.gist",
+        count=len(revisions),
+        people=len({each.holder for each in revisions}),
+        length=sum((slot.length for slot in slots), timedelta()),
+        first=voice.lab.day_of(slots[0].start),
+        last=voice.lab.day_of(slots[-1].start),
+    )
 
 
 def _line(voice: Voice, item: Item, *, is_open: bool) -> Markup:

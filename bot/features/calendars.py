@@ -40,7 +40,7 @@ def feed_contents(tx: Transaction, feed: Feed) -> tuple[str, list[Item]]:
 
 
 def _item(voice: Voice, appointment: Appointment, *, by_holder: bool = False) -> Item:
-    entry, purpose = appointment.entry, appointment.purpose
+    entry, purpose = appointment.entry, None if voice.in_public else appointment.purpose
     instrument = voice.lab.instrument_or_retired(entry.instrument)
     what = name_of(voice.tx, entry.holder) if by_holder else instrument.name
     key = "calendar.cancelled" if appointment.cancelled else "calendar.summary"

@@ -22,7 +22,7 @@ def part_given_up(voice: Voice, result: PartGivenUp) -> Message:
     else:
         text = voice("change.finished", **shown | {"when": voice.when(revision.slots[-1:])})
     withdrawn = voice("change.move_withdrawn") if result.move_withdrawn else None
-    return Message(lines(text, withdrawn), Outcome.CANCELLED, revision)
+    return Message(lines(text, withdrawn), Outcome.BOOKED, revision)  # What is left of it still stands.
 
 
 def would_shorten(voice: Voice, result: WouldShorten) -> Message:

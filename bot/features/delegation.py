@@ -25,10 +25,11 @@ def face(voice: Voice, card: Card) -> Face:
         voice("seat.card.replaces", member=before.holder)
         if before and before.holder.user != seat.holder.user
         else None,
-        phrases.terms_hash(voice, card),
     ]
     what = voice("seat.entry", member=seat.holder, role=_role(voice, seat))
-    return Face(voice("seat.card.question"), lines(what, voice.bullets(details)), voice("seat.card.approved"))
+    question, approved = voice("seat.card.question"), voice("seat.card.approved")
+    shown = lines(what, voice.bullets(details))
+    return Face(question, shown, approved, gist=what, small_print=phrases.terms_hash(voice, card))
 
 
 def seated(voice: Voice, result: Seated) -> Message:

@@ -36,7 +36,7 @@ def details(voice: Voice, result: Details) -> Message:
         standing(voice, result.request),
         voice("desk.revision", revision=current.of.revision, hash=Markup(current.hash)),
         *origin(voice, current.of),
-        voice("phrase.purpose", purpose=current.of.purpose) if current.of.purpose else None,
+        phrases.purpose(voice, current.of.purpose),
         _next(voice, result.request.id, result.card) if result.request.pending else None,
     )
     return Message(text, about=current.of)

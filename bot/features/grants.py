@@ -18,10 +18,14 @@ from ledger.state.grants import Grant, Scope
 def face(voice: Voice, card: Card) -> Face:
     scope = GrantTerms.on(card).scope
     utc = Markup(f"{scope.until.astimezone(UTC):%Y-%m-%d %H:%M}")
-    ends = voice("grant.card.ends", last=_last_day(voice, scope), until=scope.until, zone=voice.lab.timezone, utc=utc)
+    last = _last_day(voice, scope)
+    ends = voice("grant.card.ends", until=scope.until, zone=voice.lab.timezone, utc=utc)
     details = [voice(f"grant.card.{name}", what=words) for name, words in _limits(voice, scope)]
-    shown = lines(voice("grant.card.effect"), voice.bullets([*details, ends, phrases.terms_hash(voice, card)]))
-    return Face(voice("grant.card.question"), shown, voice("grant.card.approved"))
+    shown = lines(voice("grant.card.effect"), voice.bullets([*details, voice("grant.card.last", last=last)]))
+    people = len(scope.people) or voice("grant.everyone")
+    gist = voice("grant.card.gist", people=people, instruments=len(scope.instruments), last=last)
+    exact = lines(ends, phrases.terms_hash(voice, card))
+    return Face(voice("grant.card.question"), shown, voice("grant.card.approved"), gist=gist, small_print=exact)
 
 
 def made(voice: Voice, result: GrantMade) -> Message:

@@ -24,16 +24,15 @@ def face(voice: Voice, card: Card) -> Face:
     losses = (
         voice("outage.card.loss", request=each.request, holder=each.holder, when=each.slot) for each in terms.losses
     )
+    count = len(terms.losses)
     text = lines(
         voice("outage.card.what", **shown, zone=voice.lab.timezone),
-        voice("outage.card.displaces", count=len(terms.losses))
-        if terms.losses
-        else voice("outage.card.displaces_none"),
+        voice("outage.card.displaces", count=count) if count else voice("outage.card.displaces_none"),
         voice.bullets(losses, most=MOST_DISPLACED),
-        phrases.terms_hash(voice, card),
     )
+    gist = voice("outage.card.gist", **shown, count=count)
     question = voice("outage.card.extend", outage=terms.extends) if terms.extends else voice("outage.card.question")
-    return Face(question, text, voice("outage.card.approved"))
+    return Face(question, text, voice("outage.card.approved"), gist=gist, small_print=phrases.terms_hash(voice, card))
 
 
 def outage_set(voice: Voice, result: OutageSet) -> Message:

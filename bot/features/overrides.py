@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.features.approvals import particulars, told
+from bot.features.approvals import gist, particulars, small_print, told
 from bot.speech import CardKind, Face, Feature, Message, Notice, Outcome
 from bot.wording import phrases
 from bot.wording.phrases import facts
@@ -32,9 +32,10 @@ def reason_needed(voice: Voice, result: ReasonNeeded) -> Message:
 def face(voice: Voice, card: Card) -> Face:
     terms = CancelTerms.on(card)
     revision = _part(voice.tx, terms)
-    shown = particulars(voice, revision, terms.hash, voice("phrase.reason", reason=terms.reason))
+    shown = particulars(voice, revision, phrases.reason(voice, terms.reason))
+    in_short, exact = gist(voice, revision), small_print(voice, revision, terms.hash)
     question, approved = voice("override.card.question"), voice("override.card.approved")
-    return Face(question, shown, approved, about=revision, outcome=Outcome.CANCELLED)
+    return Face(question, shown, approved, about=revision, outcome=Outcome.CANCELLED, gist=in_short, small_print=exact)
 
 
 def cancelled(voice: Voice, result: BookingCancelled) -> Message:
@@ -47,7 +48,7 @@ def on_overruled(tx: Transaction, event: Overruled) -> Iterator[Notice]:
 
     def say(voice: Voice) -> Message:
         headline = voice("override.notice", **facts(voice, revision), approver=tx.actor.holder)
-        return Message(lines(headline, voice("phrase.reason", reason=event.reason)), Outcome.CANCELLED, revision)
+        return Message(lines(headline, phrases.reason(voice, event.reason)), Outcome.CANCELLED, revision)
 
     yield Notice(revision.holder.user, revision.request, say)
 

@@ -112,7 +112,7 @@ def standing(voice: Voice, request: Request) -> Markup:
     concerned = voice.reader == request.holder.user or may_decide(voice.tx, voice.reader, current.of)
     return lines(
         voice("request.status", state=voice(f"headline.{current.state}"), **facts(voice, current.of)),
-        voice("phrase.reason", reason=current.reason) if current.reason and concerned else None,
+        phrases.reason(voice, current.reason) if concerned else None,
         _kept(voice, request.booked.of) if request.pending and request.booked else None,
     )
 

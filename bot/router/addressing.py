@@ -13,9 +13,11 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9_@])[@＠]([A-Za-z0-9][A-Za-z0-9._-]*)")
 
 def named_bot(post: Incoming, names: Mapping[Role, str]) -> Role | None:
     """The bot whose direct channel it is in, or else the first that it names outside quotes and code."""
-    if post.direct_with:
-        return Role(post.direct_with)
-    mentions = (_bot_called(mention[1], names) for mention in _MENTION.finditer(_QUOTED.sub(" ", post.text.raw)))
+    return Role(post.direct_with) if post.direct_with else bot_mentioned(post.text.raw, names)
+
+
+def bot_mentioned(text: str, names: Mapping[Role, str]) -> Role | None:
+    mentions = (_bot_called(mention[1], names) for mention in _MENTION.finditer(_QUOTED.sub(" ", text)))
     return next((role for role in mentions if role), None)
 
 

@@ -69,7 +69,8 @@ class CardReplies:
                     return Say("router.like_an_answer", {"card": reply.card}, "refused", NotAddressee.code)
                 return Say("router.unclear_answer", {"card": reply.card}) if card else UnknownCard(reply.card)
             caller = Caller(Role.CARD, post.user, username)
-            answers = [Typed(each.card, each.option, each.reason, post.channel, post.written_at) for each in reply]
+            proof = (post.channel, post.written_at, post.by_ai)
+            answers = [Typed(each.card, each.option, each.reason, *proof) for each in reply]
             return Several(tuple(answer_card(tx, caller, answer) for answer in answers))
 
         return await self._write(origin, step)
@@ -83,7 +84,7 @@ class CardReplies:
             async with asyncio.timeout(_CLICK_SECONDS):
                 if self._verify_clicks and nonce is None:
                     bound.warning("click_refused", outcome="refused", code=BadClick.code, reason="no valid trigger_id")
-                    return await self._storage.peek(lambda tx: Voice(tx, click.user)("refusal.bad_click"))
+                    return await self._refuse(click)
                 written = await self._answer(click, nonce)
         except TimeoutError:
             bound.error("click_timed_out")
@@ -104,7 +105,23 @@ class CardReplies:
             caller = Caller(Role.CARD, click.user, profile.username if profile else "")
             return answer_card(tx, caller, Click(Handle(click.card), click.secret, click.post, click.channel, nonce))
 
-        return await self._write(Origin(clicker=click.user), step)
+        return await self._write(await self._origin(click, is_signed=nonce is not None), step)
+
+    async def _refuse(self, click: Callback) -> str:
+        if (origin := await self._origin(click, is_signed=False)).clicked_card:
+            await self._storage.write(origin, lambda tx: BadClick())
+        return await self._storage.peek(lambda tx: Voice(tx, click.user)("refusal.bad_click"))
+
+    async def _origin(self, click: Callback, *, is_signed: bool) -> Origin:
+        """Anyone can send a callback, and must not be able to make the desk write to people."""
+
+        def is_addressees_button(tx: Transaction) -> bool:
+            card, post = find_card(tx.db, Handle(click.card)), card_posts.find(tx, Handle(click.card))
+            return bool(card and post and card.addressee == click.user and post.option_with(click.secret))
+
+        is_bot = any(bot.id == click.user for bot in self._chat.bots.values())  # As in `lq doctor`.
+        is_known = not is_bot and (is_signed or await self._storage.peek(is_addressees_button))
+        return Origin(clicker=click.user, clicked_card=click.card if is_known else None)
 
     async def _write(self, origin: Origin, step: Step) -> Written:
         for retry in count():

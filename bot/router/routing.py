@@ -81,13 +81,15 @@ class Router:
             if not (heard or (not post.edited and await self._storage.peek(partial(_is_overheard, post, to)))):
                 return await self._ignore(post, "not_addressed")
         structlog.contextvars.bind_contextvars(agent=role)
-        if role is Role.PROPOSER and card_reply is None:
+        if role is Role.PROPOSER and card_reply is None and not post.in_group:
             user, is_member = await self._chat.author_and_membership(post)
         else:
             user, is_member = await self._chat.user(post.user), True
         if user is None or not user.may_act:
             return await self._ignore(post, "not_an_active_person")
         origin = Origin(Profile(user.id, user.username, user.timezone), post, to, overdue=self._overdue(post))
+        if post.in_group:
+            return await self._storage.write(origin, _where_to_write)
         if card_reply and not post.edited:
             structlog.contextvars.bind_contextvars(tool="answer_card")
             return await self._card_replies.typed(origin, post, user.username, card_reply)
@@ -97,7 +99,8 @@ class Router:
         self, origin: Origin, post: Incoming, user: User, agent: Agent, is_member: bool, *, overheard: bool
     ) -> Written:
         project = await self._project_of(post) if agent.role is Role.PROPOSER else None
-        caller = Caller(agent.role, user.id, user.username, project=project, direct=post.direct_with is not None)
+        direct = post.direct_with is not None
+        caller = Caller(agent.role, user.id, user.username, project=project, by_ai=post.by_ai, direct=direct)
         setting = await self._storage.peek(partial(self._survey, post, agent, caller, overheard))
         scene = setting.scene
         refusal = _refusal(post, is_member, setting.admitted)
@@ -121,7 +124,7 @@ class Router:
             assert refusal is not None
             return await self._storage.write(origin, refusal)
         strict, reading = reading, await agent.reconsider(post.text.raw, scene, reading, partial(self._observe, caller))
-        caller = replace(caller, unconfirmed=reading is not strict)
+        caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
         origin = replace(origin, memory=reading.memory, continues=setting.continues)
         meaning = reading.meaning
         if not isinstance(meaning, Action):
@@ -148,7 +151,11 @@ class Router:
     async def _observe(self, caller: Caller, action: Action) -> str:
         """Run a read tool for a model. The transaction only reads, so nothing else could be recorded."""
         return await self._storage.read(
-            lambda tx: reply(Voice(tx, caller.user), caller.role, perform(tx, caller, action)).text
+            lambda tx: (
+                reply(
+                    Voice(tx, caller.user, in_public=not caller.direct), caller.role, perform(tx, caller, action)
+                ).text
+            )
         )
 
     def _survey(self, post: Incoming, agent: Agent, caller: Caller, overheard: bool, tx: Transaction) -> _Setting:
@@ -207,6 +214,10 @@ def _refusal(post: Incoming, is_member: bool, admitted: bool) -> Step | None:
     if not is_member:
         return _outsider
     return (lambda tx: _EDITED) if post.edited else None
+
+
+def _where_to_write(tx: Transaction) -> Say:
+    return Say("router.in_group", {"channel": Markup(tx.lab.channel)}, "refused", "wrong_channel")
 
 
 def _outsider(tx: Transaction) -> Result | Say:

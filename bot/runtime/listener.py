@@ -20,6 +20,7 @@ from adapters.mattermost.events import (
 )
 from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
 from adapters.mattermost.wire import Post, User
+from bot.router.addressing import bot_mentioned
 from bot.router.intake import Intake
 from bot.runtime.chat import Chat
 from bot.runtime.health import Health
@@ -35,6 +36,7 @@ OVERLAP_MS = 5 * 60 * 1000
 # How long the channels that have been fetched wait for one that has not.
 STRAGGLER_SECONDS = 5.0
 _FETCHES_AT_ONCE = 4
+_HIDDEN = "Mattermost's limit of messages hides some that were written while the bot was away. They get no answer."
 
 T = TypeVar("T")
 
@@ -53,6 +55,7 @@ class Listener:
         self._events: asyncio.Queue[SocketEvent] = asyncio.Queue()
         self._socket = EventSocket(chat.server, self._client.token, self._arrived, pulse)
         self._direct: set[str] = set()
+        self._groups: set[str] = set()
         self._projects: dict[str, int] = {}  # Their channels, and since when each is read.
         self._beginning = 0
         self._gaps = 0  # Reported by the socket, and not yet filled.
@@ -109,14 +112,14 @@ class Listener:
                 await self._catch_up()
             case Posted(post) | Edited(post) if post.channel in self._behind:
                 self._behind[post.channel].append(post)
-            case Posted(post, False) if not self._reads(post.channel):
+            case Posted(post, False, False) if not self._reads(post.channel):
                 # `lq project add` may have named a channel that the bot was in already.
                 await self._learn_projects()
                 if self._reads(post.channel):
                     await self._catch_up()
-            case Posted(post, direct):
-                if direct:
-                    self._direct.add(post.channel)
+            case Posted(post, direct, in_group):
+                if direct or in_group:
+                    (self._direct if direct else self._groups).add(post.channel)
                 if not self._events.empty():  # In a rush, waiting for one answer would hold up all the rest.
                     await self._store([post], advance=True)
                 elif self._concerns_us(post):
@@ -135,8 +138,11 @@ class Listener:
             each for each in await self._until_done(self._progress, self._client.channels) if not each.deleted_at
         ]
         self._direct |= {each.id for each in channels if each.is_direct}
+        self._groups |= {each.id for each in channels if each.is_group}
         await self._learn_projects()
         positions = await self._storage.read(cursors.positions)
+        # Little is stored from a group, so it has no cursor to speak of, and an old mention there needs no answer.
+        positions |= dict.fromkeys(self._groups, max(positions.values(), default=0))
         fetches = {
             self._start(
                 self._fetch(each.id, max(self._since(each.id), positions.get(each.id, 0) - OVERLAP_MS))
@@ -150,6 +156,8 @@ class Listener:
             self._start(self._finish_later(fetches[fetch], fetch))
         # All channels at once, so that a person who wrote in two of them is still answered in order.
         missed = [post for fetch in fetches if fetch not in stuck for post in fetch.result()]
+        if self._chat.server.hidden_until > max([self._beginning, *positions.values()]):
+            log.warning("history_hidden", agent=self._role, reason=_HIDDEN)
         log.info(
             "caught_up", agent=self._role, posts=await self._store(missed, advance=True), channels_behind=len(stuck)
         )
@@ -215,7 +223,7 @@ class Listener:
             log.error("channel_lost", reason=reason)
 
     def _reads(self, channel: str) -> bool:
-        return channel in self._direct or channel in self._projects
+        return channel in self._direct or channel in self._groups or channel in self._projects
 
     def _since(self, channel: str) -> int:
         return max(self._beginning, self._projects.get(channel, 0))
@@ -229,6 +237,8 @@ class Listener:
         return await self._intake.store([self._incoming(post, advance=advance) for post in ours]) if ours else 0
 
     def _concerns_us(self, post: Post) -> bool:
+        if post.channel in self._groups and bot_mentioned(post.text.raw, self._chat.names) is not self._role:
+            return False  # People's talk among themselves is not even stored.
         is_own = any(post.user == bot.id for bot in self._chat.bots.values())
         return self._reads(post.channel) and not (is_own or post.type) and post.created_at >= self._since(post.channel)
 
@@ -243,6 +253,8 @@ class Listener:
             written_at=post.created_at,
             edited=bool(post.edited_at),
             automated=post.automated,
+            by_ai=post.by_ai,
+            in_group=post.channel in self._groups,
             edited_at=post.edited_at,
             # An admin can date a post as they like, and one from the future must not carry the cursor with it.
             cursor=min(post.created_at, self._chat.server.now()) if advance else 0,

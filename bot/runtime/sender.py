@@ -9,7 +9,7 @@ from itertools import count
 
 import structlog
 
-from adapters.mattermost.errors import MattermostError, Rejected, pause_before, worth_retrying
+from adapters.mattermost.errors import MattermostError, Rejected, pause_before, too_late_to_edit, worth_retrying
 from adapters.mattermost.rest import Button, Client
 from adapters.mattermost.wire import Post
 from bot import cards
@@ -110,11 +110,15 @@ class Sender:
         uploads = _Uploads()
         for retry in count():
             try:
-                if not queued.letter.rewrite:
-                    async with self._turns[queued.letter.to.channel or queued.letter.to.reader]:
-                        return await self._post(queued, card, doubtful, uploads)
-                await self._rewrite(queued, card)
-                break
+                if queued.letter.rewrite:
+                    if (instead := await self._rewrite(queued, card)) is None:
+                        break
+                    queued = await self._storage.keep(partial(_renewed, queued, instead))
+                    log.info("post_renewed", reason="Its post can no longer be edited or seen.")
+                async with self._turns[queued.letter.to.channel or queued.letter.to.reader]:
+                    post = await self._post(queued, card, doubtful, uploads)
+                await self._retire(queued)
+                return post
             except MattermostError as error:
                 if worth_retrying(error):
                     doubtful = doubtful or not (isinstance(error, Rejected) and error.status in (401, 429))
@@ -146,17 +150,39 @@ class Sender:
             if sent := await client.own_post_with_key(channel, queued.key, since):
                 return sent
         files = await uploads.ids(client, channel, letter)
-        text = letter.text if len(files) == len(letter.files) else f"{letter.text}\n{letter.without_files}".strip()
+        text = (
+            f"{letter.text}\n{letter.with_files if len(files) == len(letter.files) else letter.without_files}".strip()
+        )
+        is_notice = to.root and "reply_to" not in letter.props
+        root = "" if is_notice and await client.is_hidden(to.root) else to.root
         props, buttons = letter.props | {"key": queued.key}, self._buttons(queued, card)
-        return await client.create_post(channel, text, props, root=to.root, buttons=buttons, files=files)
+        return await client.create_post(channel, text, props, root=root, buttons=buttons, files=files)
 
-    async def _rewrite(self, queued: Queued, card: CardPost | Kept | None) -> None:
-        if card and card.post:  # Otherwise it was never delivered, which has been reported.
-            letter = queued.letter
-            client = self._chat.clients[Role(letter.to.bot)]
-            await client.rewrite_post(
-                card.post, letter.text, letter.props | {"key": card.key}, self._buttons(queued, card)
-            )
+    async def _rewrite(self, queued: Queued, card: CardPost | Kept | None) -> dict[str, object] | None:
+        """Returns how to change the letter, if only a new post can show what it says."""
+        if not (card and card.post):
+            return None  # It was never delivered, which has been reported.
+        letter, client = queued.letter, self._chat.clients[Role(queued.letter.to.bot)]
+        post = (card.latest if isinstance(card, Kept) else None) or card.post
+        if letter.posting and letter.renewable and await client.is_hidden(card.post):
+            return {}
+        try:
+            await client.rewrite_post(post, letter.text, letter.props | {"key": card.key}, self._buttons(queued, card))
+        except Rejected as error:
+            if not (letter.renewable and too_late_to_edit(error)):
+                raise
+            return {"replaces": post} if letter.card else {"to": letter.to.model_copy(update={"root": card.post})}
+        return None
+
+    async def _retire(self, queued: Queued) -> None:
+        """The buttons of a card's old post would look as if they still decided something."""
+        letter = queued.letter
+        if letter.replaces and self._click_url:
+            props = {"key": outbox.new_key(), "outcome": "info"}
+            try:
+                await self._chat.clients[Role(letter.to.bot)].remove_buttons(letter.replaces, props)
+            except MattermostError as error:
+                log.warning("card_not_rewritten", reason=str(error))
 
     def _buttons(self, queued: Queued, card: CardPost | Kept | None) -> list[Button]:
         if not (self._click_url and isinstance(card, CardPost) and queued.letter.card):
@@ -231,16 +257,27 @@ def _undelivered(tx: Transaction, queued: Queued) -> tuple[Notice, ...]:
     return tuple(cards.kind_of(card).undelivered(tx, card)) if card and card.state == "open" else ()
 
 
+def _renewed(queued: Queued, changes: dict[str, object], tx: Transaction) -> Queued:
+    renewed = outbox.as_new_post(tx, queued, **changes)
+    if queued.letter.card:
+        card_posts.post_anew(tx, queued.letter.card, renewed.key)
+    if queued.letter.posting:
+        postings.post_anew(tx, queued.letter.posting, renewed.key)
+    return renewed
+
+
 def _record(queued: Queued, post: Post | None, tx: Transaction) -> None:
     outbox.remove(tx, queued)
     if post and queued.letter.card:
         card_posts.mark_posted(tx, queued.letter.card, post.channel, post.id, post.created_at)
     if post and queued.letter.posting:
-        postings.mark_posted(tx, queued.letter.posting, post.id)
+        kept = postings.find(tx, queued.letter.posting)
+        mark = postings.mark_continued if kept and kept.post == post.root else postings.mark_posted
+        mark(tx, queued.letter.posting, post.id)
 
 
 def _fallback(to: Address, error: MattermostError) -> Address | None:
     """From a deleted thread to its channel, and from a channel that is closed to us to a direct message."""
     if to.root and isinstance(error, Rejected) and "root_id" in error.error_id:
         return to.model_copy(update={"root": ""})
-    return None if to.direct or to.reader is None else Address(bot=to.bot, reader=to.reader)
+    return None if to.direct or to.reader is None else to.in_private

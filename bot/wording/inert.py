@@ -8,7 +8,10 @@ from ledger.values import UserText
 
 _LONGEST = 600
 _ZERO_WIDTH_SPACE = "\u200b"
-_MARKUP = re.compile(r"[\\`*\[\]<>~|#&!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+# The web app shows a backslash before & < $ and a backslash, and the phone needs one. So these stay as they are where
+# they mean nothing to either, and otherwise the name goes in a code span.
+_CANNOT_BE_ESCAPED = re.compile(r"\$|&#?\w+;|<[A-Za-z/!?]|\\(?![A-Za-z0-9])")
+_MARKUP = re.compile(r"[`*\[\]>~|#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 _USERNAME = re.compile(r"[a-z0-9][a-z0-9._:-]{0,63}")
 # Mattermost does not reserve `here`, and ends a mention at punctuation.
 _NOTIFIES_EVERYONE = re.compile(r"(all|channel|here)([._:-]|$)")
@@ -30,6 +33,8 @@ def quoted(text: UserText) -> Markup:
 @lru_cache(maxsize=256)
 def escaped(text: str) -> Markup:
     """For the lab's own names, which should read as ordinary text."""
+    if _CANNOT_BE_ESCAPED.search(text):
+        return quoted(UserText(text))
     return Markup(_MARKUP.sub(r"\\\g<0>", _one_line(text)))
 
 

@@ -15,7 +15,7 @@ from ledger.rules import Closed, Conflict, Outage, OutOfService, OutsideHours
 from ledger.standing_approvals import Shortfall
 from ledger.state.cards import Card
 from ledger.state.requests import Revision
-from ledger.values import Entry, InstrumentId, Slot
+from ledger.values import Entry, InstrumentId, Slot, UserText
 
 MOST_NAMED = 3
 HASH_DIGITS = 16
@@ -69,10 +69,23 @@ def shortfall(voice: Voice, missed: Shortfall | None) -> Markup | None:
 
 
 def waiver(voice: Voice, revision: Revision) -> Markup | None:
+    why = revision.waiver.reason if revision.waiver else None
+    return voice.sentences(waived_rules(voice, revision), reason(voice, why)) or None
+
+
+def waived_rules(voice: Voice, revision: Revision) -> Markup | None:
     if revision.waiver is None:
         return None
     rules = voice.series([voice(f"override.rule.{each}") for each in revision.waiver.rules])
-    return voice("override.waived", rules=rules, reason=revision.waiver.reason)
+    return voice("override.waived", rules=rules)
+
+
+def purpose(voice: Voice, text: UserText | None) -> Markup | None:
+    return voice.in_private("phrase.purpose", purpose=text) if text else None
+
+
+def reason(voice: Voice, text: UserText | None) -> Markup | None:
+    return voice.in_private("phrase.reason", reason=text) if text else None
 
 
 def terms_hash(voice: Voice, card: Card) -> Markup:

@@ -25,8 +25,10 @@ def bot_names(tx: Transaction) -> dict[Role, str]:
 
 
 class Voice:
-    def __init__(self, tx: Transaction, reader: UserId | None) -> None:
+    def __init__(self, tx: Transaction, reader: UserId | None, *, in_public: bool = False) -> None:
         self.tx, self.reader, self.lab = tx, reader, tx.lab
+        self.in_public = in_public  # Others can read it too.
+        self.withheld = False  # Something was left out for that reason.
         profile = people.profile(tx, reader)
         self.language: Language = (profile and profile.language) or self.lab.language
         self._own_zone = ZoneInfo(profile.timezone) if profile and profile.timezone else None
@@ -38,6 +40,11 @@ class Voice:
         if "{proposer}" in template or "{desk}" in template:
             rendered |= {role.value: inert.username(name, notify=True) for role, name in bot_names(self.tx).items()}
         return Markup(template.format_map(rendered))
+
+    def in_private(self, key: str, /, **fields: object) -> Markup | None:
+        """For a purpose or a reason, which may have been given by direct message and so is said only in one."""
+        self.withheld |= self.in_public
+        return None if self.in_public else self(key, **fields)
 
     def render(self, value: object) -> Markup:
         match value:

@@ -3,8 +3,6 @@
 It is in no tool table, and import-linter lets only the router's card module reach this package.
 """
 
-import hmac
-
 from ledger.answers import batches, delegation, grants, hub, outages, overrides, requests
 from ledger.answers.deciders import Decider
 from ledger.decisions import (
@@ -16,16 +14,18 @@ from ledger.decisions import (
     NotAddressee,
     Option,
     PutOff,
+    SecondStep,
     Typed,
     UnknownCard,
     WrongPlace,
 )
 from ledger.errors import NotYet
 from ledger.mail import card_posts
-from ledger.refusals import NotPermitted, Refusal, overlong
-from ledger.state.cards import close_cards, find_card
+from ledger.refusals import NotPermitted, Refusal, WrittenByAi, overlong
+from ledger.state.cards import Card, CardClosed, close_cards, find_card, issue_card, open_cards
 from ledger.tools import Caller, Level, Result, Role
 from ledger.transaction import Transaction
+from ledger.values import Handle
 
 _FEATURES = (requests, batches, grants, delegation, overrides, outages, hub)
 _DECIDERS: dict[str, Decider] = {each.kind: each for feature in _FEATURES for each in feature.DECIDERS}
@@ -57,17 +57,32 @@ def answer_card(tx: Transaction, caller: Caller, answer: Answer) -> Result:
     if option is Option.LATER:
         close_cards(tx, card.subject.kind, card.subject.id, "later")
         return PutOff(card)
-    if option is Option.APPROVE:
-        return decider.approve(tx, card)
-    reason = answer.reason if isinstance(answer, Typed) else None
-    return overlong(reason) or decider.decline(tx, card, reason)
+    if option is Option.DECLINE:
+        reason = answer.reason if isinstance(answer, Typed) else None
+        result = overlong(reason) or decider.decline(tx, card, reason)
+    elif (post := card_posts.find(tx, card.handle)) and post.folded:
+        return SecondStep(_second_card(tx, card))
+    else:
+        result = decider.approve(tx, card)
+    _close_first_step(tx, card)
+    return result
+
+
+def _second_card(tx: Transaction, card: Card) -> Handle:
+    same = open_cards(tx.db, card.subject.kind, card.subject.id)
+    waiting = next((each.handle for each in same if each.confirms == card.handle), None)
+    return waiting or issue_card(tx, card.addressee, card.subject, confirms=card.handle)
+
+
+def _close_first_step(tx: Transaction, second: Card) -> None:
+    first, answered = second.confirms and find_card(tx.db, second.confirms), find_card(tx.db, second.handle)
+    if first and first.state == "open" and answered and answered.state != "open":
+        tx.record(CardClosed(card=first.handle, how=answered.state))
 
 
 def _clicked(tx: Transaction, click: Click) -> Option | Refusal:
     post = card_posts.find(tx, click.card)
-    secrets = post.secrets if post else {}
-    given = click.secret.encode(errors="replace")
-    option = next((each for each, secret in secrets.items() if hmac.compare_digest(secret.encode(), given)), None)
+    option = post.option_with(click.secret) if post else None
     if post is None or option is None:
         return BadClick()
     if post.on_its_way:
@@ -76,6 +91,8 @@ def _clicked(tx: Transaction, click: Click) -> Option | Refusal:
 
 
 def _typed(tx: Transaction, typed: Typed) -> Option | Refusal:
+    if typed.by_ai:
+        return WrittenByAi()
     post = card_posts.find(tx, typed.card)
     if post and post.on_its_way:
         raise NotYet

@@ -1,6 +1,7 @@
 """One card for many requests. Its subject is a list of exact revisions."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 from ledger.approvals import awaiting_decision
 from ledger.authority import is_approver, may_decide
@@ -12,6 +13,7 @@ from ledger.transaction import Transaction
 from ledger.values import Record, RequestId, UserId
 
 MOST_ON_A_CARD = 20
+_ROOM = 10_000  # Characters in their revisions. With more, a post would be cut short.
 
 
 class RequestBatch(Action):
@@ -49,14 +51,15 @@ class BatchDecided(Result):
 def request_batch(tx: Transaction, caller: Caller, action: RequestBatch) -> Result:
     waiting = [each for each in awaiting_decision(tx) if may_decide(tx, caller.user, each.of)]
     rivals = tuple(each.of.request for each in waiting if rivals_of(tx, each.of))
-    items = [
-        Item(request=each.of.request, revision=each.of.revision, hash=each.hash)
-        for each in waiting
-        if each.of.request not in rivals
-    ]
-    if not items:
+    alone = [each for each in waiting if each.of.request not in rivals]
+    if not alone:
         return NothingToBatch(rivals)
-    terms = BatchTerms(items=tuple(items[:MOST_ON_A_CARD]), rivals=rivals, more=len(items[MOST_ON_A_CARD:]))
+    sizes = accumulate(len(each.of.content) for each in alone[:MOST_ON_A_CARD])
+    items = tuple(
+        Item(request=each.of.request, revision=each.of.revision, hash=each.hash)
+        for each in alone[: max(1, sum(size <= _ROOM for size in sizes))]
+    )
+    terms = BatchTerms(items=items, rivals=rivals, more=len(alone) - len(items))
     return put_on_card(tx, caller.user, terms)
 
 

@@ -161,8 +161,9 @@ def appointments_of(tx: Transaction, request: Request) -> list[Appointment]:
 
 
 def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
-    """Each date's number and its latest slot, those of the last revision first."""
-    dates: dict[int, Slot] = {}
+    """Each date's number and the last times that it had, those of the last revision first."""
+    dates: dict[int, Slot] = {}  # As they were proposed.
+    last: dict[int, Slot] = {}
     standing: list[int] = []
     numbers = count(1)
     for stored in revisions:
@@ -177,7 +178,8 @@ def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
         carried |= {heirs.pop(0) if heirs else next(numbers): slot for slot in moved}
         dates = carried | {number: slot for number, slot in dates.items() if number not in carried}
         standing = [number for number, slot in carried.items() if any(map(slot.overlaps, stored.of.slots))]
-    return dates
+        last |= {number: stored.last_form_of(slot) for number, slot in carried.items()}
+    return {number: last[number] for number in dates}
 
 
 TOOLS = (give_feed, revoke_feeds, revoke_member_feeds)

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ledger.approvals import NotPending
-from ledger.freeing import date_meant, withdraw
+from ledger.freeing import Over, date_meant, unfinished, withdraw
 from ledger.lab import Instrument
 from ledger.planning import Placed, Planner, Unavailable, instrument_named, obstacles_to
 from ledger.proposals import (
@@ -124,7 +124,7 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
     if isinstance(request, Refusal):
         return request
     if request.pending is None:
-        return NotPending(request)
+        return Over(request.id) if request.booked and not unfinished(tx, request.booked.of) else NotPending(request)
     pending = request.pending.of
     slot = date_meant(tx, pending, action.starting) if action.starting else None
     if isinstance(slot, Refusal):

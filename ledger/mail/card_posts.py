@@ -1,5 +1,6 @@
 """Where each card was posted, the secrets of its buttons, and the clicks that have been spent."""
 
+import hmac
 import json
 import secrets
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from ledger.decisions import Option
 from ledger.state.cards import cards
-from ledger.storage.tables import Time, column, metadata, upsert
+from ledger.storage.tables import Time, column, flag, metadata, upsert
 from ledger.transaction import Transaction
 from ledger.values import Handle, UserId
 
@@ -26,6 +27,7 @@ card_posts = sa.Table(
     column("channel", null=True),
     column("post", null=True),
     column("posted_at", sa.BigInteger, null=True),
+    flag("folded"),  # A phone hides some of what it asks.
     sa.Index("card_posts_by_post", "post"),
 )
 spent_triggers = sa.Table("spent_triggers", metadata, column("trigger", key=True), column("at", Time))
@@ -58,11 +60,17 @@ class CardPost:
     channel: str | None
     post: str | None
     posted_at: int | None
+    folded: bool
+
+    def option_with(self, secret: str) -> Option | None:
+        given = secret.encode(errors="replace")
+        return next((each for each, own in self.secrets.items() if hmac.compare_digest(own.encode(), given)), None)
 
 
 def prepare(tx: Transaction, card: Handle, key: str, reply_to: str | None) -> None:
     each_own = json.dumps({option: secrets.token_hex(16) for option in Option})
-    tx.db.execute(_ADD, {"handle": card, "key": key, "reply_to": reply_to, "secrets": each_own, "delivery": "waiting"})
+    row = {"handle": card, "key": key, "reply_to": reply_to, "secrets": each_own}
+    tx.db.execute(_ADD, row | {"delivery": "waiting", "folded": False})
 
 
 def find(tx: Transaction, card: Handle) -> CardPost | None:
@@ -70,7 +78,8 @@ def find(tx: Transaction, card: Handle) -> CardPost | None:
     if row is None:
         return None
     each_own = _SECRETS.validate_json(row.secrets)
-    return CardPost(row.key, row.reply_to, each_own, row.delivery == "waiting", row.channel, row.post, row.posted_at)
+    where = (row.channel, row.post, row.posted_at)
+    return CardPost(row.key, row.reply_to, each_own, row.delivery == "waiting", *where, row.folded)
 
 
 def card_in(tx: Transaction, post: str) -> Handle | None:
@@ -85,6 +94,15 @@ def any_on_its_way(tx: Transaction, addressee: UserId) -> bool:
 def mark_posted(tx: Transaction, card: Handle, channel: str, post: str, posted_at: int) -> None:
     tx.db.execute(_SET, {"of": card, "delivery": "posted", "channel": channel, "post": post, "posted_at": posted_at})
     tx.db.execute(_FORGET, {"before": tx.now - _REMEMBER_TRIGGERS})  # Here, where nobody is waiting for an answer.
+
+
+def mark_folded(tx: Transaction, card: Handle) -> None:
+    tx.db.execute(_SET, {"of": card, "folded": True})
+
+
+def post_anew(tx: Transaction, card: Handle, key: str) -> None:
+    """Another post will take the place of the card's. It answers nobody."""
+    tx.db.execute(_SET, {"of": card, "key": key, "reply_to": None})
 
 
 def mark_failed(tx: Transaction, card: Handle) -> None:

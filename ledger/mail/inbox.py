@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from ledger.mail import cursors
 from ledger.storage.statements import Row
-from ledger.storage.tables import Serial, Time, column, metadata
+from ledger.storage.tables import Serial, Time, column, flag, metadata
 from ledger.transaction import Transaction
 from ledger.values import UserId, UserText
 
@@ -30,6 +30,8 @@ inbox = sa.Table(
     column("outcome", null=True),  # Null until it is handled.
     column("detail", null=True),
     column("counted", sa.Boolean),
+    flag("by_ai"),
+    flag("in_group"),
     sa.UniqueConstraint("post", "is_edit", name="inbox_once"),
     sa.Index("inbox_by_outcome", "outcome", "user_id", "written_at"),
     sa.Index("inbox_by_user", "user_id", "written_at"),
@@ -71,6 +73,8 @@ class Incoming:
     edited: bool = False
     automated: bool = False  # By a webhook, an app, a plugin or another server.
     is_edit: bool = False  # Not the post itself, but word that it was edited after we stored it.
+    by_ai: bool = False  # Mattermost's assistant wrote or reworded it.
+    in_group: bool = False  # A group message, in which the bots only say where to write.
     # Known only on its way in.
     edited_at: int = 0
     cursor: int = 0  # How far its channel is stored, once it is.
@@ -103,6 +107,8 @@ def store(tx: Transaction, post: Incoming) -> bool:
         "automated": post.automated,
         "received_at": tx.now,
         "counted": False,
+        "by_ai": post.by_ai,
+        "in_group": post.in_group,
     }
     tx.db.execute(_ADD, row)
     return True
@@ -148,4 +154,5 @@ def last_minute(tx: Transaction, post: Incoming) -> tuple[int, bool]:
 def _incoming(row: Row) -> Incoming:
     text = UserText(row.text)
     where = (row.channel, row.direct_with, row.root)
-    return Incoming(row.post, row.user_id, *where, text, row.written_at, row.edited, row.automated, row.is_edit)
+    marks = (row.edited, row.automated, row.is_edit, row.by_ai, row.in_group)
+    return Incoming(row.post, row.user_id, *where, text, row.written_at, *marks)

@@ -8,6 +8,7 @@ from ledger.transaction import Transaction
 notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
 
 PUBLIC_URL = "public_url"  # Empty if there is none.
+EDITS_LIMITED = "edits_limited"  # Empty unless the server limits the time in which a post can be edited.
 
 _ALL = sa.select(notes)
 _SET = upsert(notes, "value")

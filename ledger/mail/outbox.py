@@ -47,6 +47,10 @@ class Address(Record):
     direct: bool = True
 
     @property
+    def in_private(self) -> "Address":
+        return Address(bot=self.bot, reader=self.reader)
+
+    @property
     def lane(self) -> str:
         """Letters in one lane are delivered in order; lanes do not wait for each other."""
         return f"{self.bot}:{'direct' if self.direct else self.channel}:{self.reader}"
@@ -66,10 +70,13 @@ class Letter(Record):
     buttons: tuple[tuple[str, str], ...] = ()  # Id and label.
     files: tuple[Attachment, ...] = ()
     without_files: str = ""  # Added to the text if the server takes no files.
+    with_files: str = ""  # Added if it does.
     card: Handle | None = None
     posting: str | None = None  # The name of a post that is kept current.
     under: str | None = None  # The posting in whose thread it goes.
     rewrite: bool = False  # Replace the card's or the posting's post, rather than make one.
+    renewable: bool = False  # If that post can no longer be edited or seen, make a new one.
+    replaces: str | None = None  # That post, once this letter has become the new one.
     cause: str | None = None  # The post that led to it, for the logs.
     asked_at: int | None = None  # When the post that it answers was written, by the server's clock.
     reported_stuck: bool = False  # Whoever waits on this card has been told that it is not getting through.
@@ -123,6 +130,13 @@ def amend(tx: Transaction, queued: Queued, **changes: object) -> Queued:
     letter = queued.letter.model_copy(update=changes)
     tx.db.execute(_SET, {"of": queued.number, "letter": letter.model_dump_json()})
     return replace(queued, letter=letter)
+
+
+def as_new_post(tx: Transaction, queued: Queued, **changes: object) -> Queued:
+    """Turn a rewrite into a post of its own. Under the old key it would pass for one that is delivered."""
+    key, props = new_key(), {name: each for name, each in queued.letter.props.items() if name != "reply_to"}
+    tx.db.execute(_SET, {"of": queued.number, "key": key})
+    return amend(tx, replace(queued, key=key), rewrite=False, props=props, asked_at=None, **changes)
 
 
 def give_up(tx: Transaction, queued: Queued, why: str) -> None:

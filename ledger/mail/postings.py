@@ -8,7 +8,13 @@ from ledger.storage.tables import column, metadata, upsert
 from ledger.transaction import Transaction
 
 postings = sa.Table(
-    "postings", metadata, column("name", key=True), column("key"), column("shows"), column("post", null=True)
+    "postings",
+    metadata,
+    column("name", key=True),
+    column("key"),
+    column("shows"),
+    column("post", null=True),
+    column("latest", null=True),
 )
 
 _OF = postings.c.name == sa.bindparam("of")
@@ -22,16 +28,25 @@ class Kept:
     key: str
     shows: str
     post: str | None  # None until it is delivered.
+    latest: str | None  # The reply that is kept current in its place, once it is too old to edit.
 
 
 def find(tx: Transaction, name: str) -> Kept | None:
     row = tx.db.execute(_READ, {"of": name}).first()
-    return None if row is None else Kept(row.key, row.shows, row.post)
+    return None if row is None else Kept(row.key, row.shows, row.post, row.latest)
 
 
 def show(tx: Transaction, name: str, key: str, shows: str) -> None:
-    tx.db.execute(_SHOW, {"name": name, "key": key, "shows": shows, "post": None})
+    tx.db.execute(_SHOW, {"name": name, "key": key, "shows": shows, "post": None, "latest": None})
 
 
 def mark_posted(tx: Transaction, name: str, post: str) -> None:
-    tx.db.execute(_SET, {"of": name, "post": post})
+    tx.db.execute(_SET, {"of": name, "post": post, "latest": None})
+
+
+def mark_continued(tx: Transaction, name: str, reply: str) -> None:
+    tx.db.execute(_SET, {"of": name, "latest": reply})
+
+
+def post_anew(tx: Transaction, name: str, key: str) -> None:
+    tx.db.execute(_SET, {"of": name, "key": key})

@@ -27,6 +27,7 @@ cards = state_table(
     column("terms", null=True),
     column("state"),
     column("issued_at", Time),
+    column("confirms", null=True),
     sa.Index("cards_by_state", "state", "kind", "subject"),
 )
 
@@ -53,6 +54,7 @@ class Card:
     subject: Subject
     state: Literal["open"] | Closing
     issued_at: datetime
+    confirms: Handle | None = None  # The long card of which it is the second step.
 
 
 class CardIssued(Event):
@@ -62,13 +64,14 @@ class CardIssued(Event):
     addressee: UserId
     subject: Subject
     at: datetime
+    confirms: Handle | None = None
 
     def apply(self, db: Database) -> None:
         count_off(db, self.card)
         about = self.subject
         subject = {"kind": about.kind, "subject": about.id, "revision": about.revision, "hash": about.hash}
         card = {"handle": self.card, "addressee": self.addressee, "state": "open", "issued_at": self.at}
-        db.execute(_ADD, card | subject | {"terms": about.terms})
+        db.execute(_ADD, card | subject | {"terms": about.terms, "confirms": self.confirms})
 
 
 class CardClosed(Event):
@@ -94,8 +97,9 @@ def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
     return _in_order(db.execute(_OPEN_FOR, {"kind": kind, "subject": subject}))
 
 
-def issue_card(tx: Transaction, addressee: UserId, subject: Subject) -> Handle:
-    return tx.record(CardIssued(card=Handle(tx.next_name("A")), addressee=addressee, subject=subject, at=tx.now)).card
+def issue_card(tx: Transaction, addressee: UserId, subject: Subject, confirms: Handle | None = None) -> Handle:
+    card = Handle(tx.next_name("A"))
+    return tx.record(CardIssued(card=card, addressee=addressee, subject=subject, at=tx.now, confirms=confirms)).card
 
 
 def close_cards(tx: Transaction, kind: str, subject: str, how: Closing) -> None:
@@ -113,7 +117,7 @@ def _number(handle: Handle) -> tuple[int, str]:
 
 def _card(row: Row) -> Card:
     subject = Subject(kind=row.kind, id=row.subject, revision=row.revision, hash=row.hash, terms=row.terms)
-    return Card(row.handle, row.addressee, subject, row.state, row.issued_at)
+    return Card(row.handle, row.addressee, subject, row.state, row.issued_at, row.confirms)
 
 
 EVENTS = (CardIssued, CardClosed)

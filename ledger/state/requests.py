@@ -31,6 +31,7 @@ revisions = state_table(
     column("reason", null=True),
     column("kept", null=True),  # Its slots, once some of their time has been given up.
     column("changes", sa.Integer),  # How often the request's booking had changed by then.
+    column("freed", null=True),  # The time that was given up, in the order in which that happened.
 )
 
 _OF_REQUEST = revisions.c.request == sa.bindparam("of")
@@ -79,6 +80,11 @@ class Stored:
     hash_now: str  # Of what is stored.
     reason: UserText | None
     changes: int  # Moves, shortenings and a cancellation, counted from the request's first booking.
+    freed: tuple[Slot, ...]
+
+    def last_form_of(self, date: Slot) -> Slot:
+        """What is left of a date as it was proposed, or else what was left until it was given up."""
+        return next((each for each in reversed((*self.freed, *self.of.slots)) if each.overlaps(date)), date)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,10 +144,11 @@ def _stored(row: Row) -> Stored:
     try:
         revision = Revision.model_validate_json(row.content)
         kept = revision.model_copy(update={"slots": _SLOTS.validate_json(row.kept)}) if row.kept else revision
+        freed = _SLOTS.validate_json(row.freed) if row.freed else ()
     except ValidationError:
         # Pydantic's message would carry the purpose into the log.
         raise LedgerError(f"What is stored of {row.request} cannot be read. Run `lq audit verify`.") from None
-    return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes)
+    return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes, freed)
 
 
 class _NewRevision(Event):
@@ -153,7 +160,7 @@ class _NewRevision(Event):
         if new.revision == 1:
             count_off(db, new.request)
         row = {"request": new.request, "revision": new.revision, "hash": self.hash, "content": new.content}
-        db.execute(_ADD, row | {"state": state, "reason": None, "kept": None, "changes": 0})
+        db.execute(_ADD, row | {"state": state, "reason": None, "kept": None, "changes": 0, "freed": None})
 
 
 class Proposed(_NewRevision):
@@ -267,7 +274,8 @@ class Shortened(Event):
     def apply(self, db: Database) -> None:
         stored = known_request(db, self.request).revision(self.revision)
         kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
-        db.execute(_MARK, {"of": self.request, "number": self.revision, "kept": kept, "changes": stored.changes + 1})
+        after = {"kept": kept, "freed": _SLOTS.dump_json(stored.freed + self.freed).decode()}
+        db.execute(_MARK, {"of": self.request, "number": self.revision, "changes": stored.changes + 1, **after})
         held = [each.slot for each in calendar.booked_for(db, self.request)]
         calendar.cut_bookings(db, self.request, keep=without(held, list(self.freed)))
 

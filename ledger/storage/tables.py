@@ -40,6 +40,11 @@ def column(name: str, kind: Any = Text, *, key: bool = False, null: bool = False
     return sa.Column(name, kind, primary_key=key, nullable=null, autoincrement=False)
 
 
+def flag(name: str) -> sa.Column[bool]:
+    """False in the rows from before it was added."""
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
+
+
 def state_table(name: str, *parts: Any) -> sa.Table:
     """A table that only events write, and that the audit rebuilds from them."""
     return sa.Table(name, metadata, *parts, info={"state": True})

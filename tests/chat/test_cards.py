@@ -8,6 +8,8 @@ from bot.router import card_replies
 from ledger import audit
 from tests.support.basics import eventually
 
+pytestmark = pytest.mark.servers("old", "newest")
+
 
 async def assert_booked_once(lab, reply, card):
     (notice,) = await lab.notices(reply)
@@ -74,7 +76,10 @@ async def test_decline_passes_its_reason_on(lab, words):
     reply, card = await lab.request()
     assert (await lab.tell_desk(words)).outcome == "declined"
     (notice,) = await lab.notices(reply)
-    assert (notice.outcome, "laser is being aligned" in notice.text) == ("declined", True)
+    assert (notice.outcome, "laser is being aligned" in (await lab.told_directly(lab.sam))[0].text) == (
+        "declined",
+        True,
+    )
     card = await lab.reread(card)
     assert (card.outcome, card.buttons) == ("declined", [])
     assert "laser" not in (await lab.ask(lab.ana, "status R1")).text

@@ -17,6 +17,8 @@ from ledger.values import Holder, Slot, UserText
 from tests.support.basics import local
 from tests.support.clicks import decoy_button, open_forger, secret_of
 
+pytestmark = pytest.mark.servers("old", "newest")
+
 
 @pytest.fixture
 async def card(lab):

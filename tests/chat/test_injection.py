@@ -201,7 +201,7 @@ async def test_in_a_purpose(probes, plain, language, text):
     reply, card = await probes.request(lab.sam, language, text, bot=lab.labops)
     assert shape(card) == plain["purpose"]
     shown = await probes.at_desk_in_channel(f"show {reply.request}")
-    for post in (card, shown):
+    for post in (card, (await lab.said_in(lab.desk_channel))[-1]):
         assert_shown_as_code(text, post)
     assert (shown.outcome, await probes.notifies(shown), lab.events("committed")) == ("info", False, [])
     await probes.assert_logged(reply)
@@ -214,12 +214,13 @@ async def test_in_a_reason(probes, language, text):
     # Half go by the card's answer, and half by the desk's tool.
     lead = f"{card.card} 2 " if TEXTS.index((language, text)) % 2 else WORDS[language]["decline"]
     answer = await lab.tell_desk(lead.replace("{request}", reply.request) + text)
-    [notice], closed = await lab.notices(reply), await lab.reread(card)
-    assert [each.outcome for each in (answer, notice, closed)] == ["declined"] * 3
+    [public], closed = await lab.notices(reply), await lab.reread(card)
+    notice = (await lab.told_directly(lab.sam))[-1]
+    assert [each.outcome for each in (answer, public, closed)] == ["declined"] * 3
     for post in (notice, closed):
         assert_shown_as_code(text, post)
     assert (len(notice.text.splitlines()), len(closed.text.splitlines())) == (2, len(card.text.splitlines()) + 1)
-    assert (closed.buttons, await probes.notifies(notice), lab.events("committed")) == ([], False, [])
+    assert (closed.buttons, await probes.notifies(public), lab.events("committed")) == ([], False, [])
     await probes.assert_logged(answer)
 
 

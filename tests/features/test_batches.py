@@ -25,7 +25,7 @@ def test_it_holds_twenty_at_most(talk):
     for hour in range(22):
         talk.pending("sam", "furnace", f"Tue {hour:02}:00-{hour:02}:30")
     talk.desk(RequestBatch())
-    assert len(talk.decide().booked) == 20
+    assert len(talk.decide(card=talk.decide().card).booked) == 20
     assert len(talk.open_cards()) == 2
 
 

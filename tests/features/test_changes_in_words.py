@@ -21,7 +21,7 @@ def test_the_life_of_a_series(talk, asks, yes, cancel, date, move, everything):
     assert talk.say("sam", yes).dates == "3"
     talk.decide()
     assert talk.say("sam", cancel).outcome == "question"
-    assert talk.say("sam", date).outcome == "cancelled"
+    assert talk.say("sam", date).outcome == "booked"
     assert talk.say("sam", move).outcome == "pending"
     assert talk.say("sam", cancel).outcome == "question"
     talk.decide()

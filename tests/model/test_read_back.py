@@ -48,12 +48,12 @@ async def test_a_withdrawal_and_a_release(lab, model):
 
 
 async def test_a_decline_and_a_training(lab, model):
-    reply, _ = await lab.request()
+    await lab.request()
     model.will(calls("decline_request", request="R1", reason="the frobnitz"))
     question = await lab.tell_desk(UNREAD)
     assert f"decline **R1** by `@{lab.sam.name}` for {SLOT} (reason: `the frobnitz`)?" in question.text
     assert (lab.events("declined"), (await lab.tell_desk("yes")).outcome) == ([], "declined")
-    assert "Reason: `the frobnitz`" in (await lab.notices(reply))[0].text
+    assert "Reason: `the frobnitz`" in (await lab.told_directly(lab.sam))[0].text
 
     before = lab.events()
     model.will(calls("record_training", username=lab.ana.name, instrument="facs"))

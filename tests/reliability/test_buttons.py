@@ -6,6 +6,8 @@ from bot.runtime.web import CLICK_PATH
 from tests.reliability.outages import BOOK, calls, say
 from tests.support.basics import eventually
 
+pytestmark = pytest.mark.servers("old", "newest")
+
 
 async def test_each_buttons_id_is_one_that_the_click_route_takes(lab):
     """https://github.com/mattermost/mattermost/issues/25747 and https://github.com/mattermost/mattermost/issues/21765"""

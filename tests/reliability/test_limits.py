@@ -35,13 +35,13 @@ async def test_a_message_is_read_up_to_1500_characters_asked_about_up_to_4000_an
 async def test_a_purpose_or_reason_may_have_500_characters(lab):
     refusal = await lab.ask(lab.sam, f"{BOOK} purpose: {'细' * 501}")
     assert (refusal.code, "500 characters" in refusal.text) == ("text_too_long", True)
-    reply, card = await lab.request(text=f"{BOOK} purpose: {'细' * 500}")
+    _, card = await lab.request(text=f"{BOOK} purpose: {'细' * 500}")
     assert "细" * 500 in card.text
 
     for words in ("A1 2", "decline R1"):
         assert (await lab.tell_desk(f"{words} {'x' * 501}")).code == "text_too_long"
     assert (await lab.tell_desk(f"A1 2 {'x' * 500}")).outcome == "declined"
-    assert ["x" * 500 in each.text for each in await lab.notices(reply)] == [True]
+    assert ["x" * 500 in each.text for each in await lab.told_directly(lab.sam)] == [True]
 
 
 async def test_a_person_may_have_100_open_requests_and_a_message_20_answers(idle_lab):

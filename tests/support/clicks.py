@@ -16,18 +16,19 @@ def secret_of(lab, card, option=Option.APPROVE):
     return lab.read(lambda tx: card_posts.find(tx, card.card)).secrets[option]
 
 
-async def decoy_button(lab, url, context):
-    """A student's post, with a button that goes where the student likes."""
+async def decoy_button(lab, url, context, channel=None):
+    """A student's post, or in another channel an admin's, with a button that goes where its author likes."""
     button = {"id": "approve", "type": "button", "name": "Lunch?", "integration": {"url": url, "context": context}}
-    return await lab.sam.post(lab.channel, "lunch?", props={"attachments": [{"actions": [button]}]})
+    author, channel = (lab.admin, channel) if channel else (lab.sam, lab.channel)
+    return await author.post(channel, "lunch?", type="slack_attachment", props={"attachments": [{"actions": [button]}]})
 
 
 class Forger:
     def __init__(self, lab, url, collected):
         self._lab, self._url, self._collected = lab, url, collected
 
-    async def trigger_of(self, who):
-        await who.click(await decoy_button(self._lab, self._url, {}), "approve")
+    async def trigger_of(self, who, channel=None):
+        await who.click(await decoy_button(self._lab, self._url, {}, channel), "approve")
         return self._collected.pop()
 
     async def callback(self, card, **changes):
@@ -35,7 +36,7 @@ class Forger:
         lab = self._lab
         body = {"user_id": lab.rao.id, "post_id": card.id, "channel_id": card.channel, "type": "button"}
         body |= {
-            "trigger_id": await self.trigger_of(lab.rao),
+            "trigger_id": await self.trigger_of(lab.rao, card.channel),
             "context": {"card": card.card, "secret": secret_of(lab, card)},
         }
         return {name: value for name, value in (body | changes).items() if value is not None}

@@ -179,6 +179,11 @@ class Lab:
         await self.settled()
         return [post for post in await self.said_in(reply.channel) if post.root == reply.root and not post.reply_to]
 
+    async def told_directly(self, who):
+        """What the proposer has sent this person unasked."""
+        await self.settled()
+        return [post for post in await self.said_in(await who.direct(self.labops)) if not post.reply_to]
+
     async def reread(self, post):
         await self.settled()
         return Post(await self.admin.call(f"GET /posts/{post.id}"))

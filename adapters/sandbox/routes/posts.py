@@ -52,6 +52,9 @@ def get_post(call: Call) -> Json:
 
 @routes.add("GET /posts/{post_id}/thread")
 def get_thread(call: Call) -> Json:
+    root = call.state.live_post(call.id("post_id"))
+    if root and root.create_at <= call.state.hidden_until:
+        return post_list([], []) | {"first_inaccessible_post_time": root.create_at}
     post = _readable(call)
     thread = call.state.histories[post.channel_id].thread(post)
     # The post asked for leads, whatever its age, so a client has to sort.
@@ -111,6 +114,10 @@ async def click_button(call: Call) -> Json:
 
 @routes.add("GET /channels/{channel_id}/posts")
 def list_posts(call: Call) -> Json:
+    return call.state.without_hidden(_page(call))
+
+
+def _page(call: Call) -> Json:
     for name in ("after", "before"):
         if call.query(name) and not is_id(call.query(name)):
             raise bad_body(name)

@@ -8,7 +8,7 @@ from adapters.sandbox.errors import ApiError, bad_body
 from adapters.sandbox.permissions import require
 from adapters.sandbox.posting import MAX_MESSAGE
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.wire import VERSION, Json, decode
+from adapters.sandbox.wire import NEWEST_VERSION, VERSION, Json, decode
 
 routes = Routes()
 _SHOWN_TO_ANYONE = (
@@ -43,7 +43,8 @@ def client_config(call: Call) -> Json:
     key = call.state.signing_key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
     paths = [*_SHOWN_TO_ANYONE, *(_SHOWN_TO_USERS if call.caller else ())]
     shown = {path.partition(".")[2]: call.state.settings[path] for path in paths}
-    shown |= {"Version": VERSION, "BuildNumber": VERSION, "NoAccounts": not call.state.users}
+    version = NEWEST_VERSION if call.state.newest else VERSION
+    shown |= {"Version": version, "BuildNumber": version, "NoAccounts": not call.state.users}
     shown["AsymmetricSigningPublicKey"] = base64.b64encode(key).decode()
     if call.caller:
         shown["MaxPostSize"] = MAX_MESSAGE

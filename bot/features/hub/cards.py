@@ -30,19 +30,19 @@ def decision(voice: Voice, card: Card) -> Face:
         phrases.criteria(voice, topic),
         voice("phrase.reason", reason=terms.why) if terms.why else None,
     ]
-    shown = phrases.fitted(
+    effect = voice(f"hub.card.effect.{terms.basis if terms.adopt else 'drop'}") if card.state == "open" else None
+    shown = phrases.fitted(voice, effect, voice.bullets(facts), phrases.passage(voice, made.text if made else None))
+    evidence = phrases.fitted(
         voice,
-        voice(f"hub.card.effect.{terms.basis if terms.adopt else 'drop'}") if card.state == "open" else None,
-        voice.bullets(facts),
-        phrases.passage(voice, made.text if made else None),
         *(phrases.review(voice, each) for each in topic.reviews),
         lines(voice("hub.card.own_evidence"), voice.bullets(phrases.evidence(voice, own))) if own else None,
+        after=shown,
     )
+    gist = lines(effect, voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)))
     about = {"project": terms.project, "topic": topic.id}
     later = voice("hub.card.later", topic=name)
-    return Face(
-        voice(f"hub.card.{what}", topic=name), shown, voice("hub.card.decided", topic=name), later, more_props=about
-    )
+    question, approved = voice(f"hub.card.{what}", topic=name), voice("hub.card.decided", topic=name)
+    return Face(question, shown, approved, later, more_props=about, gist=gist, small_print=evidence)
 
 
 def reviewers(voice: Voice, card: Card) -> Face:
@@ -51,13 +51,14 @@ def reviewers(voice: Voice, card: Card) -> Face:
     facts = [
         voice("hub.card.topic", project=terms.project, title=terms.title),
         voice("hub.card.reviewers", new=everyone(voice, terms.reviewers), old=everyone(voice, terms.instead_of)),
-        terms_hash(voice, card),
     ]
     return Face(
         voice("hub.card.name", topic=name),
         lines(voice("hub.card.effect.reviewers"), voice.bullets(facts)),
         voice("hub.card.named", topic=name),
         more_props={"project": terms.project, "topic": terms.topic},
+        gist=voice("hub.card.effect.reviewers"),
+        small_print=terms_hash(voice, card),
     )
 
 

@@ -52,12 +52,12 @@ def passage(voice: Voice, text: UserText | None) -> Markup | None:
     return Markup("".join(f"> {each}\n" for each in spans))
 
 
-def fitted(voice: Voice, *parts: Markup | None) -> Markup:
+def fitted(voice: Voice, *parts: Markup | None, after: str = "") -> Markup:
     """Leaves room for what a card adds, and says so if anything had to go."""
-    whole = lines(*parts)
-    if len(whole) <= _ROOM_IN_A_POST:
+    whole, room = lines(*parts), max(0, _ROOM_IN_A_POST - len(after))
+    if len(whole) <= room:
         return whole
-    return lines(Markup(whole[:_ROOM_IN_A_POST].rpartition("\n")[0] + "\n"), voice("hub.cut"))
+    return lines(Markup(whole[:room].rpartition("\n")[0] + "\n"), voice("hub.cut"))
 
 
 def evidence(voice: Voice, given: Sequence[Evidence]) -> Iterator[Markup]:

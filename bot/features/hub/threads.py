@@ -11,7 +11,7 @@ from ledger.events import Event
 from ledger.features.hub.deciding import has_card
 from ledger.features.hub.room import Room, owners_room
 from ledger.features.hub.views import MessageView, TopicView
-from ledger.mail import postings
+from ledger.mail import notes, postings
 from ledger.state.hub import messages, topics
 from ledger.state.hub.attendance import AvailabilityChanged
 from ledger.state.hub.messages import MESSAGES, MessageSent, OnMessage
@@ -97,8 +97,11 @@ def _concern(voice: Voice, view: TopicView) -> Markup:
 
 
 def _first_post(room: Room, view: TopicView) -> Posting:
-    name = _name(room, view.topic.id)
-    return Posting(name, room.project.channel, lambda voice: _about(view, phrases.overview(voice, view)))
+    def say(voice: Voice) -> Message:
+        may_go_stale = voice("hub.see_thread") if notes.read_all(room.tx).get(notes.EDITS_LIMITED) else None
+        return _about(view, lines(phrases.overview(voice, view), may_go_stale))
+
+    return Posting(_name(room, view.topic.id), room.project.channel, say, renewable=True)
 
 
 def _entry(voice: Voice, view: MessageView) -> Message:
