@@ -2,7 +2,6 @@
 
 import codecs
 import difflib
-import json
 import os
 import re
 import stat
@@ -10,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from config.decoding import decode, unicode_form
 from config.errors import ConfigError
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -36,7 +36,7 @@ def read_text(path: Path) -> str | None:
     if len(content) > MAX_FILE_BYTES:
         raise ConfigError(f"{path}: is larger than the limit of 1 MB. Check that it is the right file, or shorten it.")
     try:
-        text = content.decode(json.detect_encoding(content), "surrogateescape")
+        text = decode(content, errors="surrogateescape")
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: is not text in one encoding. Save it as plain text in UTF-8.") from None
     text = LINE_END.sub("\n", text)
@@ -54,11 +54,11 @@ def rewrite(path: Path, change: Callable[[str], str], mode: int | None = None) -
     path = path.resolve()
     old = None if read_text(path) is None else path.stat()
     content = path.read_bytes() if old else b""
-    encoding: str = json.detect_encoding(content)
+    encoding = unicode_form(content)
     if encoding in ("utf-16", "utf-32"):  # These codecs would write this computer's byte order, not the file's.
         encoding += "-le" if content.startswith(codecs.BOM_LE) else "-be"
     encoding = encoding.removesuffix("-sig")
-    text = content.decode(encoding, "surrogateescape")
+    text = decode(content, encoding, "surrogateescape")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     content = (mark + change(text.removeprefix(mark))).encode(encoding, "surrogateescape")
     path.parent.mkdir(parents=True, exist_ok=True)

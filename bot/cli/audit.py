@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Refused, open_ledger, print_json, progress_bar, settings_and_logs
+from config.decoding import decode
 from config.errors import one_line
 
 if TYPE_CHECKING:
@@ -106,9 +107,7 @@ def _in_file(path: Path) -> list["Witness"]:
         raw = path.read_bytes()
     except OSError as error:
         raise Refused(f"{path} cannot be read: {error.strerror}. Name a file of `lq audit checkpoint` lines.") from None
-    # PowerShell's `>>` writes UTF-16.
-    text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-    lines = enumerate((line.strip() for line in text.splitlines()), 1)
+    lines = enumerate((line.strip() for line in decode(raw, errors="replace").splitlines()), 1)
     found = [Witness(line, f"line {number} of {path}") for number, line in lines if line and not line.startswith("#")]
     if not found:
         raise Refused(f"{path} holds no checkpoint. Add one with `lq audit checkpoint >> {path}`.")

@@ -1,6 +1,5 @@
 """`lq try`: talk to the proposer with nothing but a lab file."""
 
-import codecs
 import io
 import sys
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Refused, print_json, settings_and_logs
+from config.decoding import unicode_form
 from config.errors import one_line
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ def try_out(
         raise Refused("Standard input is closed. Run `lq try` on a terminal, or pipe the messages into it.")
     # Only a line feed ends a line, so that there is one answer for each line that the caller counts.
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding=_encoding(sys.stdin), errors="replace", newline="\n")
+        piped = sys.stdin.buffer
+        start = piped.peek(4) if isinstance(piped, io.BufferedReader) and not piped.isatty() else b""
+        sys.stdin.reconfigure(encoding=unicode_form(start), errors="replace", newline="\n")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     with Ledger.in_memory(lambda: fixed or wall_clock()) as ledger, asyncio.Runner() as runner:
@@ -82,13 +84,6 @@ def _in_lab(written: datetime, lab: "Lab") -> datetime:
     except ValidationError as error:
         why = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise typer.BadParameter(f"{why}; choose another time", param_hint="--now") from None
-
-
-def _encoding(stream: io.TextIOWrapper) -> str:
-    """Windows PowerShell and Notepad's "Unicode" write UTF-16."""
-    if stream.isatty() or not isinstance(stream.buffer, io.BufferedReader):
-        return "utf-8"
-    return "utf-16" if stream.buffer.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
 
 
 def _filter(answer: _Answer, as_json: bool) -> None:

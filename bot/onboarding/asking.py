@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
+from config.decoding import decode
 from config.errors import ConfigError, one_line
 from config.text import as_seen
 
@@ -74,6 +75,6 @@ def _piped_line() -> str:
         return ""
     Thread(target=read, daemon=True).start()
     try:
-        return lines.get(timeout=_PIPE_SECONDS).decode(errors="replace")
+        return decode(lines.get(timeout=_PIPE_SECONDS), "utf-8", "replace")
     except Empty:
         return ""
