@@ -1,18 +1,22 @@
 """Taking a list of trainings into the ledger, and saying what becomes of each row."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
 from adapters.spreadsheets.trainings import Listed
 from bot.roster import Roster
 from bot.write_path import Origin, Silence, write
 from ledger.features.training import Effect, RecordTraining, Trained, effect_of
+from ledger.past_events import training_history
+from ledger.state.trainings import TrainingRevoked, trainings_of
 from ledger.store import Ledger
 from ledger.toolbox import perform
 from ledger.tools import Caller, Role
 from ledger.transaction import Transaction
+from ledger.values import InstrumentId, UserId
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,17 @@ class Fate:
     listed: Listed
     effect: Effect | None = None
     skipped: str | None = None  # Why.
+
+
+@dataclass(frozen=True, slots=True)
+class _Cut:
+    """The desk took a training away, or a part of it."""
+
+    on: date
+    until: date | None  # What it left. None if nothing.
+
+
+_Cuts = Mapping[tuple[UserId, InstrumentId], _Cut]
 
 
 def take(ledger: Ledger, rows: Sequence[Listed], roster: Roster, *, dry_run: bool) -> list[Fate]:
@@ -43,29 +58,70 @@ def _record(rows: Sequence[Listed], roster: Roster, fates: list[Fate], tx: Trans
 
 
 def _fates(tx: Transaction, rows: Sequence[Listed], roster: Roster) -> list[Fate]:
-    today = tx.lab.day_of(tx.now)
-    fates = [_fate(tx, row, roster) for row in rows]
+    today, cuts = tx.lab.day_of(tx.now), _cuts(tx)
+    fates = [_fate(tx, row, roster, cuts) for row in rows]
     alike = defaultdict(list)
     for index, fate in enumerate(fates):
         row = fate.listed
-        if fate.effect and not (row.until and row.until < today):  # A training that has run out contradicts no renewal.
+        # A training that has run out contradicts no renewal.
+        if row.denied or (fate.effect and not (row.until and row.until < today)):
             alike[row.username, row.instrument].append(index)
     for indexes in alike.values():
-        for index in indexes:
+        denial = next((rows[each] for each in indexes if rows[each].denied), None)
+        for index in (each for each in indexes if not rows[each].denied):
             row = rows[index]
-            if rival := next((rows[each] for each in indexes if rows[each].until != row.until), None):
+            if denial:
+                fates[index] = Fate(row, skipped=f"The list denies it in {denial.place}. Keep one of the two.")
+            elif rival := next((rows[each] for each in indexes if rows[each].until != row.until), None):
                 fates[index] = Fate(row, skipped=f"Its expiry differs from that in {rival.place}. Keep one of them.")
             elif index != indexes[0]:
                 fates[index] = Fate(row, "unchanged")
     return fates
 
 
-def _fate(tx: Transaction, row: Listed, roster: Roster) -> Fate:
+def _cuts(tx: Transaction) -> _Cuts:
+    """A cut stands until the desk itself gives back as much as the member ever had."""
+    cuts: dict[tuple[UserId, InstrumentId], _Cut] = {}
+    longest: dict[tuple[UserId, InstrumentId], date] = {}
+    for at, role, event in training_history(tx.db):
+        training = event.user, event.instrument
+        if isinstance(event, TrainingRevoked):
+            cuts[training] = _Cut(tx.lab.day_of(at), None)
+            continue
+        until = event.until or date.max
+        longest[training] = max(until, longest.get(training, until))
+        if role is not Role.OPERATOR and until < longest[training]:
+            cuts[training] = _Cut(tx.lab.day_of(at), until)
+        elif role is not Role.OPERATOR:
+            cuts.pop(training, None)
+    return cuts
+
+
+def _fate(tx: Transaction, row: Listed, roster: Roster, cuts: _Cuts) -> Fate:
+    if row.denied:
+        return Fate(row, skipped=f"{row.problem}{_still_trained(tx, row, roster)}")
     if why := row.problem or roster.others.get(row.username):
         return Fate(row, skipped=why)
     if row.instrument is None or tx.lab.instrument(row.instrument) is None:
         return Fate(row, skipped="Its instrument has just been taken out of the lab file.")
-    effect = effect_of(tx, roster.members[row.username], row.instrument, row.until)
+    user = roster.members[row.username]
+    effect = effect_of(tx, user, row.instrument, row.until)
     if effect == "expired":
-        return Fate(row, skipped=f"It expired on {row.until}. Give the new date, or remove the row.")
+        fix = "Give the new date, or remove the row."
+        if row.in_matrix:
+            fix = f'If that is the day of the training, head the column "{row.instrument} trained on".'
+        return Fate(row, skipped=f"It expired on {row.until}. {fix}{_still_trained(tx, row, roster)}")
+    cut = cuts.get((user, row.instrument))
+    if cut and effect != "unchanged" and (row.until or date.max) > (cut.until or date.min):
+        what = f"shortened it to {cut.until}" if cut.until else "revoked it"
+        order = f"train @{row.username} {row.instrument}" + (f" until {row.until}" if row.until else "")
+        return Fate(row, skipped=f"The desk {what} on {cut.on}. To undo that, say `{order}` at the desk.")
     return Fate(row, effect)
+
+
+def _still_trained(tx: Transaction, row: Listed, roster: Roster) -> str:
+    """Only the desk revokes, so the operator must hear where the ledger allows what the list does not."""
+    known = row.instrument and trainings_of(tx.db, roster.members.get(row.username)).get(row.instrument)
+    if not known or (known.until or date.max) < tx.lab.day_of(tx.now):
+        return ""
+    return f" The ledger has them as trained: to end that, say `untrain @{row.username} {row.instrument}` at the desk."

@@ -1,4 +1,4 @@
-"""What no state table keeps, and so is read from the events: when the ledger began, and when something was booked."""
+"""What no state table keeps, and so is read from the events: when the ledger began, and what happened when."""
 
 import json
 from collections.abc import Iterator
@@ -7,8 +7,10 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.state.requests import Committed
+from ledger.state.trainings import TrainingRecorded, TrainingRevoked
 from ledger.storage.statements import Database
 from ledger.storage.tables import events
+from ledger.tools import Role
 
 _FIRST = sa.select(events).where(events.c.seq == 1)
 _NEWEST = sa.select(sa.func.max(events.c.seq))
@@ -19,6 +21,14 @@ _COMMITS = (
     .order_by(events.c.seq.desc())
     .limit(20)
 )
+_TRAINING_EVENTS: dict[str, type[TrainingRecorded | TrainingRevoked]] = {
+    each.kind: each for each in (TrainingRecorded, TrainingRevoked)
+}
+_TRAININGS = (
+    sa.select(events)
+    .where(sa.or_(*(events.c.body.contains(f'"type":"{kind}"') for kind in _TRAINING_EVENTS)))
+    .order_by(events.c.seq)
+)
 
 
 def began_at(db: Database) -> datetime:
@@ -28,6 +38,14 @@ def began_at(db: Database) -> datetime:
 def ledger_id(db: Database) -> str:
     """The first event holds the lab's description and the second in which its ledger was made."""
     return str(db.execute(_FIRST).one().hash)[:20]
+
+
+def training_history(db: Database) -> Iterator[tuple[datetime, Role, TrainingRecorded | TrainingRevoked]]:
+    """Oldest first, with who did it. It reads the whole chain."""
+    for row in db.execute(_TRAININGS):
+        body = json.loads(row.body)
+        event = _TRAINING_EVENTS[body["type"]].model_validate(body["data"])
+        yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event
 
 
 def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from icalendar import Component, Event, Timezone
-from icalendar.timezone import tzp
+from icalendar import Component, Event
 
-from adapters.calendars.files import name_of
-
-# What the libraries raise for a value that is not what its name promises.
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, AssertionError, OSError)
+from adapters.calendars.files import MALFORMED, name_of
+from adapters.calendars.zones import zone_meant
 
 _TIMES = ("DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXDATE")
-_FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD")
+_FREE = {"TRANSP": "TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS": "FREE"}
+_FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", *_FREE)
+_ZONE = re.compile(r'(?i);TZID=(?:"([^"]*)"|((?:\\;|[^;])*))')
 _ADDRESS = re.compile(r"(?i)(?:mailto:|email=\"?)([^\s\";:]+@[^\s\";:]+)")
 _EMPTY = re.compile("[^:]*:$")
 _SECONDS = {"SECONDLY": 1, "MINUTELY": 60, "HOURLY": 3600}
@@ -47,25 +46,13 @@ class Parsed:
         return value if isinstance(value, int) else 0
 
     @property
+    def is_free(self) -> bool:
+        """Its owner has said that it takes up no time."""
+        return any(self.text(name).upper() == value for name, value in _FREE.items())
+
+    @property
     def rules(self) -> list[Any]:
         return _listed(self.event.get("RRULE"))
-
-
-def learn_zones(definitions: Sequence[Sequence[str]]) -> None:
-    """The library keeps one table of zones for the process, and two calendars may mean different zones by one name."""
-    tzp.use_zoneinfo()
-    for lines in definitions:
-        name = next((line.partition(":")[2] for line in lines if name_of(line) == "TZID"), "")
-        # A name that is known has its whole history, where Outlook writes only today's rule.
-        if not is_a_zone(name):
-            with suppress(*MALFORMED):  # Events in that zone are then reported.
-                Timezone.from_ical("\r\n".join(line for line in lines if not name_of(line).startswith("X-")))
-
-
-def is_a_zone(name: str) -> bool:
-    with suppress(*MALFORMED):
-        return name != "localtime" and tzp.timezone(name) is not None  # That one is this computer's own.
-    return False
 
 
 def parse(lines: Sequence[str]) -> Parsed:
@@ -74,14 +61,17 @@ def parse(lines: Sequence[str]) -> Parsed:
     event = _event(kept)
     if event is None:  # As for a zone's name that is a folder of zones. The line that is left out becomes the fault.
         event = _event([line for line in kept if _event([line]) is not None]) or Event()
+    present = [line for line in lines if "PARTSTAT=DECLINED" not in line.upper()]
     organizers, attendees = (
-        tuple(found.lower() for line in lines if name_of(line) == role for found in _ADDRESS.findall(line))
+        tuple(found.lower() for line in present if name_of(line) == role for found in _ADDRESS.findall(line))
         for role in ("ORGANIZER", "ATTENDEE")
     )
     parsed = Parsed(event, organizers, attendees, None)
     if not isinstance(event.get("SEQUENCE", 0), int):
         del event["SEQUENCE"]
     parsed.fault = _fault(parsed, kept) if lines[-1:] == ["END:VEVENT"] else "the file breaks off inside this event"
+    if any(name_of(line) == "EXRULE" and not _EMPTY.match(line) for line in lines):
+        parsed.fault = "it leaves dates out by an EXRULE, which cannot be read"
     if parsed.fault is None:
         start = parsed.value("DTSTART")
         if not isinstance(start, datetime) and start == parsed.value("DTEND"):  # One whole day, its end included.
@@ -103,8 +93,14 @@ def _mended(line: str) -> str:
         return "".join(line.split()).upper().rstrip(";")
     if name in _TIMES:
         head, _, value = line.rpartition(":")
-        return f"{head}:{''.join(value.split()).rstrip(',')}"
+        return f"{_ZONE.sub(_mended_zone, head)}:{''.join(value.split()).rstrip(',')}"
     return line
+
+
+def _mended_zone(found: re.Match[str]) -> str:
+    """Some programs leave out the quotation marks that a name with a colon or a comma needs."""
+    name = (found[1] or found[2] or "").replace("\\,", ",").replace("\\;", ";")
+    return f';TZID="{zone_meant(name) or name}"' if name else ""
 
 
 def _fault(parsed: Parsed, lines: Sequence[str]) -> str | None:
@@ -119,7 +115,7 @@ def _fault(parsed: Parsed, lines: Sequence[str]) -> str | None:
         return f"its {unreadable[0]} cannot be read"
     for name in _TIMES:
         for value in _listed(event.get(name)):
-            if (zone := value.params.get("TZID")) and not is_a_zone(str(zone)):
+            if (zone := value.params.get("TZID")) and not zone_meant(str(zone)):
                 return f"its time zone, {zone}, is unknown and the file does not define it"
     return next(filter(None, map(_fault_of_rule, parsed.rules)), None)
 

@@ -1,17 +1,22 @@
 """From a file as it was exported to its calendars, cut into events so that a broken one spoils no other."""
 
 import io
-import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# What the libraries raise for a value that is not what its name promises.
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, AssertionError, OSError)
+
+Decode = Callable[..., str]  # Takes bytes, and `errors` as `bytes.decode` does.
+
 _MOST_BYTES = 200 * 1024 * 1024
-_FOLD = re.compile(rb"(?:\r*\n|\r)+[ \t]")
+_FOLD = r"(?<![\r\n])[\r\n]+[ \t]"
 _LINE_END = re.compile("[\r\n]+")
+_MEMBER = re.compile(r"(?!\._).*\.(ics|ical)", re.IGNORECASE)  # A Mac zips a `._` file beside each real one.
 _NAME = re.compile("[A-Za-z0-9-]*")
 
 
@@ -29,17 +34,14 @@ class Source:
     events: list[list[str]] = field(default_factory=list)  # Each ends in END:VEVENT, unless it was cut off.
 
 
-def sources_in(path: Path) -> list[Source]:
+def sources_in(path: Path, decode: Decode) -> list[Source]:
     """Raises `NotACalendar`, or `OSError` if the file cannot be opened."""
     with path.open("rb") as file:
         content = file.read(_MOST_BYTES + 1)
     _check_size(path, len(content))
     zipped = content.startswith(b"PK")
-    files = _unzipped(path, content) if zipped else [content]
-    sources = [source for each in files for source in _cut(_unfolded(each), zipped)]
-    if not sources:
-        raise NotACalendar(f"{path} holds no calendar. Export it as iCalendar (.ics), and give that file or its zip.")
-    return sources
+    files = _unzipped(path, content) if zipped else []
+    return [source for name, each in files or [(str(path), content)] for source in _read(name, each, decode, zipped)]
 
 
 def name_of(line: str) -> str:
@@ -52,26 +54,33 @@ def _check_size(path: Path, size: int) -> None:
         raise NotACalendar(f"{path} is larger than the limit of 200 MB. Export fewer calendars, or fewer years.")
 
 
-def _unzipped(path: Path, content: bytes) -> list[bytes]:
+def _unzipped(path: Path, content: bytes) -> list[tuple[str, bytes]]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = [each for each in archive.infolist() if each.filename.lower().endswith(".ics")]
+            members = [each for each in archive.infolist() if _MEMBER.fullmatch(Path(each.filename).name)]
             _check_size(path, sum(each.file_size for each in members))
-            return [archive.read(each) for each in members]
+            return [(f"{each.filename} in {path}", archive.read(each)) for each in members if each.file_size]
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
         raise NotACalendar(f"{path} is a zip that cannot be opened. Unpack it, and give the .ics file.") from None
 
 
-def _unfolded(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if not (encoding := json.detect_encoding(content)).startswith("utf-8"):
-        content = content.decode(encoding, "replace").encode()
-    content = _FOLD.sub(b"", content)  # As bytes, since a fold may fall inside a character.
+def _read(name: str, content: bytes, decode: Decode, zipped: bool) -> list[Source]:
+    if b"\0" not in content:  # A fold may fall inside a character. In UTF-16 the same bytes may be no fold.
+        content = re.sub(_FOLD.encode(), b"", content)
+    text = decode(content, errors="replace")
+    sources = list(_cut(re.sub(_FOLD, "", text), zipped))
+    if not sources:
+        raise NotACalendar(f"{name} holds no calendar. Export it as iCalendar (.ics), and give that file or its zip.")
     try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return str(from_bytes(content).best() or content.decode(errors="replace"))
+        decode(content)
+    except UnicodeDecodeError as error:
+        line = next(line for line in _LINE_END.split(text) if "\ufffd" in line)
+        raise NotACalendar(
+            f'{name} is not valid {error.encoding.replace("charmap", "text in that encoding")}, as in "{line[:80]}". '
+            "If the file was saved in another encoding, name it: --encoding cp1252 for Western Europe, "
+            "--encoding gbk for China. If only this line is damaged, correct it, or export the calendar again."
+        ) from None
+    return sources
 
 
 def _cut(text: str, zipped: bool) -> Iterator[Source]:
@@ -81,6 +90,8 @@ def _cut(text: str, zipped: bool) -> Iterator[Source]:
     for written in _LINE_END.split(text.replace("\ufeff", "")):
         line = written.strip()
         mark = line.upper().replace(" ", "") if name_of(line) in ("BEGIN", "END") else ""
+        if mark == "BEGIN:VEVENT" and source is None:  # The file has lost its first lines.
+            source = Source(zipped)
         if mark.endswith("BEGIN:VCALENDAR"):  # Files that were joined may lack a line end between them.
             if source:
                 yield source

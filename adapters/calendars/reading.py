@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from pathlib import Path
@@ -11,9 +11,12 @@ import recurring_ical_events
 from icalendar import Calendar
 from icalendar.timezone import tzp
 
-from adapters.calendars.events import MALFORMED, Parsed, is_a_zone, learn_zones, parse, times_a_day
-from adapters.calendars.files import Source, sources_in
+from adapters.calendars.events import Parsed, parse, times_a_day
+from adapters.calendars.files import MALFORMED, Decode, Source, sources_in
+from adapters.calendars.zones import learn_zones, zone_meant
 from ledger.values import Slot, UserText, stamp, storable
+
+FIRST_DAY, LAST_DAY = date(1971, 1, 2), date(2990, 1, 1)  # A window that reaches one of these is open at that end.
 
 _MOST_REPEATS = 20_000
 _TOO_MANY = f"it repeats more than {_MOST_REPEATS} times; narrow --from and --to"
@@ -39,6 +42,7 @@ class Occurrence:
     organizers: tuple[str, ...]
     attendees: tuple[str, ...]
     fault: str | None  # Why it is no booking.
+    is_free: bool  # Shown as free time, as a note or a reminder is.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,25 +51,27 @@ class Export:
     calendars: tuple[UserText, ...]  # Their names.
     zipped: bool
     endless: int  # How many rules were cut off.
+    outside: int  # How many events have no date in the window.
 
 
-def read_export(path: Path, window: Window, progress: Callable[[int, int], None] = lambda done, total: None) -> Export:
+def read_export(path: Path, decode: Decode, window: Window, progress: Callable[[int, int], None]) -> Export:
     """All that overlaps the window. Raises `NotACalendar` or `OSError`; an event's own faults raise nothing."""
-    sources = sources_in(path)
+    sources = sources_in(path, decode)
     found: list[Occurrence] = []
-    names, endless, done, total = [], 0, 0, sum(len(each.events) for each in sources)
+    names, endless, outside, done, total = [], 0, 0, 0, sum(len(each.events) for each in sources)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The libraries remark on each liberty that a file takes.
         for source in sources:
             reader = _Reader(source, window)
             for series in reader.all_series():
-                found += reader.occurrences(series)
+                found += (dates := reader.occurrences(series))
+                outside += not dates
                 done += len(series)
                 progress(done, total)
             names.append(reader.name)
             endless += reader.endless
     found.sort(key=lambda each: each.slot.start if each.slot else window.during.start)
-    return Export(found, tuple(dict.fromkeys(names)), sources[0].zipped, endless)
+    return Export(found, tuple(dict.fromkeys(names)), sources[0].zipped, endless, outside)
 
 
 class _Reader:
@@ -76,13 +82,18 @@ class _Reader:
         self._source, self._window = source, window
         self._called_off = header.text("METHOD").upper() == "CANCEL"
         named = header.text("X-WR-TIMEZONE")
-        self._own_zone = tzp.timezone(named) if named and is_a_zone(named) else None
+        known = zone_meant(named) if named else None
+        self._own_zone = tzp.timezone(known) if known else None
+        self._unknown_zone = "" if known else named
 
     def all_series(self) -> Iterator[list[Parsed]]:
         """An event and its exceptions. The library would silently keep just one of two events that share a UID."""
         by_uid: dict[object, list[Parsed]] = defaultdict(list)
         for number, lines in enumerate(self._source.events):
             parsed = parse(lines)
+            start = parsed.value("DTSTART")
+            if self._unknown_zone and isinstance(start, datetime) and start.tzinfo is None:
+                parsed.fault = parsed.fault or f"its calendar's time zone, {self._unknown_zone}, is unknown"
             by_uid[parsed.text("UID") or number].append(parsed)
         for group in by_uid.values():
             exceptions = [each for each in group if "RECURRENCE-ID" in each.event]
@@ -132,15 +143,37 @@ class _Reader:
         for index, each in enumerate(series):
             each.event[_INDEX] = index
             calendar.add_component(each.event)
-        found = []
+        found, unseen = [], dict(enumerate(series))
         for event in recurring_ical_events.of(calendar).between(window.during.start - _MARGIN, end + _MARGIN):
-            parsed = series[int(event[_INDEX])]
+            parsed = series[index := int(event[_INDEX])]
             slot = Slot(self._moment(event["DTSTART"].dt), self._moment(event["DTEND"].dt))
             if (written := self._as_written(parsed)) and written.end < written.start:
                 slot = Slot(slot.end, slot.start)  # The library turns it round, which is a guess.
             if self._is_wanted(slot) and slot.start < end:
                 found.append(self._occurrence(parsed, slot, event["RECURRENCE-ID"].dt))
-        return [replace(found[0], fault=_TOO_MANY)] if len(found) > _MOST_REPEATS else found
+                unseen.pop(index, None)
+        if len(found) > _MOST_REPEATS:
+            return [replace(found[0], fault=_TOO_MANY)]
+        if found and "RECURRENCE-ID" not in main.event:  # Its exceptions may stand for all of its dates.
+            unseen.pop(0, None)
+        return [*found, *self._without_a_date(unseen.values(), end)]
+
+    def _without_a_date(self, events: Iterable[Parsed], end: datetime) -> Iterator[Occurrence]:
+        """The library says nothing of an event for which it finds no date."""
+        for each in events:
+            slot = self._as_written(each)
+            if slot and not self._is_wanted(slot):
+                continue
+            stops = [until for rule in each.rules for until in rule.get("UNTIL", []) if isinstance(until, date)]
+            if slot and slot.start >= end:
+                why = "it is beyond the day on which endless events stop; give --to"
+            elif slot and any(until.year <= slot.start.year and self._moment(until) < slot.start for until in stops):
+                why = "its rule for repeating ends before its first date"
+            elif "RECURRENCE-ID" in each.event:
+                why = "it changes a date that the file also removes or changes otherwise"
+            else:
+                why = "its rule and exceptions leave it no date in this period"
+            yield self._occurrence(replace(each, fault=why), slot, None)
 
     def _is_too_dense(self, main: Parsed, rule: dict[str, list[object]], end: datetime) -> bool:
         if isinstance(until := rule.get("UNTIL", [None])[0], date) and until.year <= end.year:
@@ -176,7 +209,8 @@ class _Reader:
 
     def _is_wanted(self, slot: Slot) -> bool:
         during = self._window.during
-        return slot.overlaps(during) or during.start <= slot.start < during.end
+        late_enough = during.start.date() <= FIRST_DAY or slot.end > during.start or slot.start >= during.start
+        return late_enough and (slot.start < during.end or during.end + _MARGIN >= self._moment(LAST_DAY))
 
     def _occurrence(self, parsed: Parsed, slot: Slot | None, original: date | None) -> Occurrence:
         title, fault = parsed.text("SUMMARY"), parsed.fault
@@ -187,4 +221,4 @@ class _Reader:
         uid = parsed.text("UID") or f"{title} {slot and stamp(slot.start)} {slot and stamp(slot.end)}"
         source = storable(f"{uid} {stamp(self._moment(original)) if original else ''}")
         texts = (UserText(title), UserText(parsed.text("LOCATION")), self.name)
-        return Occurrence(source, slot, *texts, parsed.organizers, parsed.attendees, fault)
+        return Occurrence(source, slot, *texts, parsed.organizers, parsed.attendees, fault, parsed.is_free)

@@ -1,7 +1,6 @@
 """The cells of a CSV or xlsx file, whichever program saved it."""
 
 import csv
-import json
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -10,13 +9,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from io import BytesIO, StringIO
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from adapters.spreadsheets.dates import SERIALS
 
+Guess = Callable[[bytes], tuple[str, str]]  # Gives the text, and the encoding that it assumed.
+
+_LARGEST_FILE = 20 * 1024 * 1024
 _DELIMITERS = ",;\t|"
-# What Excel writes in China, Taiwan and the West. A short file gives statistics too little to tell these apart by.
-_USUAL_ENCODINGS = ("gb18030", "big5", "cp1252")
 _SAMPLE_ROWS = 200
 _MOST_COLUMNS = 200
 
@@ -29,51 +30,59 @@ class Unreadable(Exception):
 class Row:
     number: int  # As a spreadsheet program shows it.
     cells: tuple[str, ...]  # A date cell is given as 2027-03-04.
+    struck: frozenset[int] = frozenset()  # The cells whose text is struck through.
 
     def __getitem__(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
-def sheets_of(content: bytes, is_expected: Callable[[str], bool]) -> dict[str, list[Row]]:
-    """The rows that are not empty, by the name of each visible sheet. A CSV file is one sheet with no name.
+@dataclass(frozen=True, slots=True)
+class Workbook:
+    sheets: dict[str, list[Row]]  # The rows that are not empty, by visible sheet. A CSV file is one, with no name.
+    encoding: str = "utf-8"
 
-    Of the ways to decode and split a CSV file, the one is taken that gives the most cells that are expected.
-    """
+    @property
+    def remark(self) -> str:
+        """To end a complaint that a wrong guess at the encoding could have caused."""
+        if self.encoding.lower().startswith("utf"):
+            return ""
+        return f" The file was read as {self.encoding}; if its letters look wrong, save it as CSV UTF-8 or xlsx."
+
+
+def content_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_FILE + 1)
+    if len(content) > _LARGEST_FILE:
+        raise Unreadable("is larger than 20 MB. Check that it is the right file, or split it.")
+    return content
+
+
+def workbook_of(content: bytes, guess: Guess, is_expected: Callable[[str], bool]) -> Workbook:
+    """A CSV file is split by the delimiter that gives the most cells that are expected."""
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Unreadable("is an old .xls file, or has a password. Save it as .xlsx or CSV, without a password.")
     if content.startswith(b"PK\x03\x04"):
-        return _workbook(content)
+        return Workbook(_sheets(content))
+    try:
+        text, encoding = guess(content)
+    except UnicodeDecodeError:
+        raise Unreadable("is neither text in one encoding nor a workbook. Save it as .xlsx or CSV UTF-8.") from None
 
-    def expected(way: tuple[str, str]) -> int:
+    def expected(delimiter: str) -> int:
         with suppress(csv.Error):
-            return sum(is_expected(cell) for row in islice(_split(*way), _SAMPLE_ROWS) for cell in row.cells)
+            return sum(is_expected(cell) for row in islice(_split(text, delimiter), _SAMPLE_ROWS) for cell in row.cells)
         return 0
 
-    ways = [(text, delimiter) for text in _decodings(content) for delimiter in _DELIMITERS]
-    if not ways:
-        raise Unreadable("is neither text nor an xlsx workbook. Save it as .xlsx or CSV.")
     rows: list[Row] = []
     try:
-        for row in _split(*max(ways, key=expected), strict=True):
+        for row in _split(text, max(_DELIMITERS, key=expected), strict=True):
             rows.append(row)
     except csv.Error:
         number = rows[-1].number + 1 if rows else 1
         raise Unreadable(
             f"row {number} has a quotation mark that is not closed at its cell's end. Remove it."
         ) from None
-    return {"": rows}
-
-
-def _decodings(content: bytes) -> list[str]:
-    with suppress(UnicodeDecodeError):
-        return [content.decode(json.detect_encoding(content))]
-    from charset_normalizer import from_bytes
-
-    texts = [str(each) for each in islice(from_bytes(content), 5)]
-    for encoding in _USUAL_ENCODINGS:
-        with suppress(UnicodeDecodeError):
-            texts.append(content.decode(encoding))
-    return texts
+    return Workbook({"": rows}, encoding)
 
 
 def _split(text: str, delimiter: str, *, strict: bool = False) -> Iterator[Row]:
@@ -83,7 +92,7 @@ def _split(text: str, delimiter: str, *, strict: bool = False) -> Iterator[Row]:
     return filter(None, (_row(number, cells) for number, cells in enumerate(reader, 1)))
 
 
-def _workbook(content: bytes) -> dict[str, list[Row]]:
+def _sheets(content: bytes) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
     sheets: dict[str, list[Row]] = {}
@@ -99,7 +108,11 @@ def _workbook(content: bytes) -> dict[str, list[Row]]:
                     each.reset_dimensions()  # Some programs state a wrong size.
                 both = zip(*(each.iter_rows(max_col=_MOST_COLUMNS) for each in (sheet, written)), strict=True)
                 rows = (
-                    _row(number, [_shown(cell, source, values.epoch) for cell, source in zip(*pair, strict=True)])
+                    _row(
+                        number,
+                        [_shown(cell, source, values.epoch) for cell, source in zip(*pair, strict=True)],
+                        _struck(pair[0]),
+                    )
                     for number, pair in enumerate(both, 1)
                 )
                 sheets[sheet.title] = list(filter(None, rows))
@@ -115,9 +128,15 @@ def _shown(cell: Any, written: Any, epoch: datetime) -> object:
     return written.value if cell.value is None and cell.data_type != "str" else cell.value
 
 
-def _row(number: int, values: Sequence[object]) -> Row | None:
-    cells = tuple(map(_text, values))
-    return Row(number, cells) if any(cells) else None
+def _struck(cells: Sequence[Any]) -> frozenset[int]:
+    return frozenset(index for index, cell in enumerate(cells) if cell.value is not None and cell.font.strike)
+
+
+def _row(number: int, values: Sequence[object], struck: frozenset[int] = frozenset()) -> Row | None:
+    cells = list(map(_text, values))
+    while cells and not cells[-1]:
+        cells.pop()
+    return Row(number, tuple(cells), struck) if cells else None
 
 
 def _text(value: object) -> str:

@@ -1,82 +1,74 @@
-"""A lab's list of who is trained on what: which column is which, and what each row says."""
+"""A lab's list of who is trained on what: where its tables are, and which column is which."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
-from adapters.spreadsheets.dates import day_numbered, days_meant
-from adapters.spreadsheets.reading import Row, Unreadable, sheets_of
+from adapters.spreadsheets import words
+from adapters.spreadsheets.dates import days_meant
+from adapters.spreadsheets.reading import Guess, Row, Unreadable, workbook_of
+from adapters.spreadsheets.terms import Column, Denial, Doubt, Terms
+from adapters.spreadsheets.words import Kind, heading_key, key, kind_of
 from ledger.lab import Instrument
 from ledger.values import InstrumentId
 
-
-def _key(text: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-def _keys(listed: str) -> tuple[str, ...]:
-    return tuple(map(_key, listed.split(",")))
-
-
-# Where a file has two columns of one kind, the word that is listed first wins.
-_USERNAME = _keys(
-    "username, mattermost username, mattermost user, mattermost name, mattermost, login, handle, account, 用户名, "
-    "用戶名, 账号, 帳號, benutzername, user, user id, member, trainee, person, student, who, "
-    "用户, 成员, 人员, name, 姓名"
-)
-_INSTRUMENT = _keys(
-    "instrument id, equipment id, 仪器编号, 设备编号, instrument, instrument name, equipment, equipment name, device, "
-    "machine, tool, resource, 仪器, 仪器名称, 儀器, 设备, 设备名称, 設備, gerät"
-)
-_EXPIRES = _keys(
-    "expires, expiry, expiration, expire, expires on, expires at, expiry date, expiration date, expire date, until, "
-    "valid until, valid to, valid till, valid through, valid thru, trained until, end, end date, renewal date, "
-    "renew by, 有效期, 有效期至, 到期, 到期日, 到期日期, 到期时间, 过期时间, 过期日期, 失效日期, 截止日期, gültig bis"
-)
-_OTHER_DATES = _keys(
-    "trained, trained on, date trained, training date, date of training, completed, completed on, issued, from, "
-    "valid from, start, start date, signed off, created, updated, timestamp, 培训日期, 培训时间, 登记日期"
-)
-_NO_EXPIRY = _keys(", never, none, no, n/a, no expiry, permanent, indefinite, null, 无, 永久, 长期, 长期有效")
+_BARE_HEADER = Row(0, ("username", "instrument", "expires"))
+_ADDRESS = re.compile(r"\S+@\S+\.\w+")
+_LONGEST_CAPTION = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Listed:
-    """One row. With a `problem`, the other fields hold what could be read."""
+    """One row, or one mark of a matrix. With a `problem`, the other fields hold what could be read."""
 
     sheet: str  # Empty unless several sheets have a list.
     row: int
     username: str
     instrument: InstrumentId | None
-    until: date | None
-    problem: str | None
+    until: date | None = None
+    problem: str | None = None
+    denied: bool = False  # The problem is that the list says no.
+    in_matrix: bool = False
 
     @property
     def place(self) -> str:
         return f"{self.sheet}, row {self.row}" if self.sheet else f"row {self.row}"
 
 
-@dataclass(frozen=True, slots=True)
-class _Columns:
+@dataclass(slots=True)
+class _Table:
+    header: Row
     username: int
-    instrument: int
-    expires: int | None
+    instrument: int | None  # None in a matrix, which has the instruments across.
+    rows: list[Row] = field(default_factory=list)
+    withheld: dict[int, str] = field(default_factory=dict)  # By row: a caption above it, such as "Former members".
 
 
-def read_trainings(content: bytes, instruments: Sequence[Instrument]) -> list[Listed]:
-    """Raises Unreadable if the file as a whole cannot be understood."""
+def read_trainings(
+    content: bytes, guess: Guess, instruments: Sequence[Instrument], today: date, ignored: Collection[str] = ()
+) -> list[Listed]:
+    """Raises Unreadable if the file, or one of its columns that is not `ignored`, cannot be understood."""
     names = _Names(instruments)
-    headings = {*_USERNAME, *_INSTRUMENT, *_EXPIRES}
-    sheets = sheets_of(content, lambda cell: _heading(cell) in headings or bool(names.of(cell)))
-    lists = {sheet: found for sheet, rows in sheets.items() if (found := _list_in(rows, names)) is not None}
+    book = workbook_of(content, guess, lambda cell: bool(kind_of(cell) or names.of(cell)))
+    lists = {sheet: tables for sheet, rows in book.sheets.items() if (tables := _tables(sheet, rows, names))}
     if not lists:
         raise Unreadable(
-            "has no header row with both `username` and `instrument`. Head the columns so; `expires` is optional."
+            "has no header row with `username`, and `instrument` or the instruments' names. "
+            f"Head the columns so; `expires` is optional.{book.remark}"
         )
-    return [replace(each, sheet=sheet) if len(lists) > 1 else each for sheet, found in lists.items() for each in found]
+    found = []
+    for sheet, tables in lists.items():
+        for table in tables:
+            columns = list(_columns(table, names, ignored, book.remark))
+            terms = Terms(columns, table.rows, today)
+            for row in table.rows:
+                for each in _listed_in(table, row, columns, terms, names):
+                    remark = "" if each.denied or "".join(row.cells).isascii() else book.remark
+                    problem = each.problem and each.problem + remark
+                    found.append(replace(each, sheet=sheet if len(lists) > 1 else "", problem=problem))
+    return found
 
 
 class _Names:
@@ -85,83 +77,137 @@ class _Names:
         self._loosely: dict[str, set[InstrumentId]] = defaultdict(set)
         for each in instruments:
             for name in (each.id, each.name, *each.aliases, each.name + each.id, each.id + each.name):
-                self._loosely[_key(name) or name].add(each.id)
+                self._loosely[key(name) or name].add(each.id)
 
     def of(self, cell: str) -> list[InstrumentId]:
         exact = self._ids.get(cell.casefold())
-        return [exact] if exact else sorted(self._loosely.get(_key(cell) or cell, ()))
+        return [exact] if exact else sorted(self._loosely.get(key(cell) or cell, ()))
+
+    def in_heading(self, heading: str) -> tuple[Kind, InstrumentId] | None:
+        """Such as "HPLC", or "HPLC (trained on)"."""
+        if len(named := self.of(heading)) == 1:
+            return Kind.MARK, named[0]
+        plain = key(heading[:100])
+        for cut in range(len(plain) - 1, 0, -1):
+            if len(named := self.of(plain[:cut])) == 1 and (kind := kind_of(plain[cut:])):
+                return kind, named[0]
+        return None
 
 
-def _list_in(rows: list[Row], names: _Names) -> list[Listed] | None:
-    if not any(map(_columns, rows)):
-        bare = any(names.of(row[1]) for row in rows) and not any(any(row.cells[3:]) for row in rows)
-        return [_listed(row, _Columns(0, 1, 2), names) for row in rows] if bare else None
-    return list(_under_headers(rows, names))
-
-
-def _under_headers(rows: list[Row], names: _Names) -> Iterator[Listed]:
+def _tables(sheet: str, rows: list[Row], names: _Names) -> list[_Table]:
     """What is above the first header is a title. A header may come again, as where two lists were joined."""
-    header, columns = Row(0, ()), None
+    headers = {row.number: table for row in rows if (table := _list_under(row))}
+    headers = headers or {row.number: table for row in rows if (table := _matrix_under(row, names))}
+    tables = []
+    if not headers and any(names.of(row[1]) for row in rows) and not any(any(row.cells[3:]) for row in rows):
+        tables = [_Table(_BARE_HEADER, 0, 1)]
+    of_sheet = above = caption = sheet if _is_withholding(sheet) else ""
     for row in rows:
-        if found := _columns(row):
-            header, columns = row, found
-        elif columns:
-            if columns.expires is None:
-                _refuse_unknown_dates(header, row)
-            listed = _listed(row, columns, names)
-            # "March 4, 2027" without quotation marks, or a comma too many, shifts what follows.
-            shifted = len(row.cells) > len(header.cells) and not listed.until and not listed.problem
-            if shifted and any(map(days_meant, row.cells[len(header.cells) :])):
-                listed = replace(listed, problem="It has a date beyond the last column. Put it under `expires`.")
-            yield listed
+        if row.number in headers:
+            tables.append(headers[row.number])
+            caption = above
+            continue
+        first, *others = filter(None, row.cells)
+        above = first if not others and _is_withholding(first) else of_sheet
+        caption = above or caption
+        if tables:
+            tables[-1].rows.append(row)
+            tables[-1].withheld[row.number] = caption
+    return tables
 
 
-def _refuse_unknown_dates(header: Row, row: Row) -> None:
-    """Passing over an expiry under a heading that we do not know would train people for ever."""
-    for column, cell in enumerate(row.cells):
-        if days_meant(cell) and _heading(header[column]) not in _OTHER_DATES:
+def _is_withholding(caption: str) -> bool:
+    found = words.withholds(caption)
+    return found is not None and found.start() == 0 and len(caption) <= _LONGEST_CAPTION
+
+
+def _place_of(wanted: Sequence[str], header: Row) -> int | None:
+    headings = [heading_key(each) for each in header.cells]
+    return next((headings.index(word) for word in wanted if word in headings), None)
+
+
+def _list_under(row: Row) -> _Table | None:
+    username, instrument = _place_of(words.USERNAME, row), _place_of(words.INSTRUMENT, row)
+    return None if username is None or instrument is None else _Table(row, username, instrument)
+
+
+def _matrix_under(row: Row, names: _Names) -> _Table | None:
+    username = _place_of(words.USERNAME, row)
+    if username is not None:
+        return _Table(row, username, None) if any(map(names.in_heading, row.cells)) else None
+    across = [index for index, cell in enumerate(row.cells) if names.of(cell)]
+    corner_is_empty = len(across) > 1 and across[0] > 0 and not any(row.cells[: across[0]])
+    return _Table(row, across[0] - 1, None) if corner_is_empty else None
+
+
+def _columns(table: _Table, names: _Names, ignored: Collection[str], remark: str) -> Iterator[Column]:
+    """Passing over a column that we do not understand could train someone whom it forbids."""
+    has_expiry = Kind.EXPIRES in map(kind_of, table.header.cells)
+    for index in range(max(len(row.cells) for row in (table.header, *table.rows))):
+        heading = table.header[index]
+        passed_over = any(each == str(index + 1) or key(each) == (key(heading) or None) for each in ignored)
+        if passed_over or index in (table.username, table.instrument):
+            continue
+        if table.instrument is None and (about := names.in_heading(heading)):
+            yield Column(index, heading, *about)
+            continue
+        kind, filled = kind_of(heading), [row for row in table.rows if row[index]]
+        cells = [row[index] for row in filled]
+        if kind is Kind.ABOUT or heading_key(heading) in ("date", "datum", "日期"):  # Its cells may belie it.
+            answers = all(words.is_yes(each) or words.is_no(each) for each in cells)
+            says_no = answers and any(words.may_limit(each) or key(each) in ("n", "false") for each in cells)
+            kind = None if says_no or (not has_expiry and any(map(days_meant, cells))) else kind
+        if kind:
+            yield Column(index, heading, kind)
+        elif filled and not (all(map(_ADDRESS.fullmatch, cells)) or (not heading and _are_row_numbers(cells))):
             raise Unreadable(
-                f'column {column + 1} ("{header[column][:40]}") has dates, as in row {row.number}. '
-                "Head it `expires` if training ends then, or else `trained on`."
+                f'column {index + 1} ("{heading[:40]}") may limit who is trained: row {filled[0].number} says '
+                f'"{cells[0][:40]}". Head it `expires` if training ends then, `trained on` if it began then, '
+                f"{'`trained` if it says yes or no' if table.instrument is not None else 'or as one instrument'}. "
+                f"If it limits nobody, give --ignore-column {index + 1}.{remark}"
             )
 
 
-def _heading(cell: str) -> str:
-    return _key(re.sub(r"\(.*?\)", "", cell))
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and any(cells == [str(first + each) for each in range(len(cells))] for first in (0, 1))
 
 
-def _columns(row: Row) -> _Columns | None:
-    headings = [_heading(each) for each in row.cells]
-    username, instrument, expires = (
-        next((headings.index(word) for word in words if word in headings), None)
-        for words in (_USERNAME, _INSTRUMENT, _EXPIRES)
-    )
-    return None if username is None or instrument is None else _Columns(username, instrument, expires)
+def _listed_in(table: _Table, row: Row, columns: Sequence[Column], terms: Terms, names: _Names) -> Iterator[Listed]:
+    username = row[table.username].lstrip("'@ ").lower()
+    places: dict[InstrumentId | None, list[int]] = defaultdict(list)
+    if table.instrument is None:
+        for column in columns:
+            if column.instrument and not words.is_no(row[column.index]):
+                places[column.instrument].append(column.index)
+    else:
+        named = names.of(row[table.instrument])
+        places[named[0] if len(named) == 1 else None].append(table.instrument)
+    for instrument, indexes in places.items():
+        listed = Listed("", row.number, username, instrument, in_matrix=table.instrument is None)
+        try:
+            _check_names(table, row, username, names)
+            assert instrument is not None
+            if caption := table.withheld[row.number]:
+                raise Denial(f'It is listed under "{caption}".')
+            if row.struck & {table.username, *indexes}:
+                raise Denial("It is struck through.")
+            if table.header is _BARE_HEADER and key(row[2]) == "no":
+                raise Doubt('"no" may mean not trained, or no expiry. Give the columns a header row.')
+            yield replace(listed, until=terms.last_day(row, instrument))
+        except Doubt as doubt:
+            yield replace(listed, problem=str(doubt), denied=isinstance(doubt, Denial))
 
 
-def _listed(row: Row, columns: _Columns, names: _Names) -> Listed:
-    username = row[columns.username].lstrip("'@ ").lower()
-    named, expires = row[columns.instrument], row[columns.expires]
-    instruments, days = names.of(named), days_meant(expires) or day_numbered(expires)
-    problem = None
-    if not username or not named:
-        problem = f"It has no {'instrument' if username else 'username'}."
-    elif not re.fullmatch(r"[a-z0-9._-]{1,64}", username):
-        problem = f'"{row[columns.username][:60]}" is not a username. Give the one in their Mattermost profile.'
-    elif not instruments:
-        problem = f'The lab has no instrument "{named[:60]}". Give one id or name from the lab file.'
-    elif len(instruments) > 1:
-        problem = f'"{named[:60]}" may be {" or ".join(instruments)}. Give the id.'
-    elif len(days) > 1:
-        problem = f'The date "{expires}" is ambiguous. Write {" or ".join(map(str, days))}.'
-    elif not days and not _means_never(expires):
-        problem = f'"{expires[:60]}" is not a date. Write it as 2027-12-31, or leave it empty for no expiry.'
-    elif days and not 1971 < days[0].year < 2999:
-        problem = f'"{expires}" is too far off. Correct it, or leave it empty for no expiry.'
-    instrument = instruments[0] if len(instruments) == 1 else None
-    return Listed("", row.number, username, instrument, days[0] if len(days) == 1 else None, problem)
-
-
-def _means_never(cell: str) -> bool:
-    """Not `?`, nor what Excel shows for an error or in too narrow a column: `#N/A`, `#####`."""
-    return _key(cell) in _NO_EXPIRY and not set(cell) & set("#?")
+def _check_names(table: _Table, row: Row, username: str, names: _Names) -> None:
+    if not username:
+        raise Doubt("It has no username.")
+    if table.instrument is not None:
+        named = row[table.instrument]
+        if not named:
+            raise Doubt("It has no instrument.")
+        if not (instruments := names.of(named)):
+            raise Doubt(f'The lab has no instrument "{named[:60]}". Give one id or name from the lab file.')
+        if len(instruments) > 1:
+            raise Doubt(f'"{named[:60]}" may be {" or ".join(instruments)}. Give the id.')
+    if not re.fullmatch(r"[a-z0-9._-]{1,64}", username):
+        raise Doubt(f'"{row[table.username][:60]}" is not a username. Give the one in their Mattermost profile.')

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from adapters.calendars.reading import Occurrence
@@ -43,8 +43,11 @@ def enter(
     progress: Progress,
     *,
     dry_run: bool,
+    include_free: bool,
 ) -> Iterator[Report]:
     """In the occurrences' order, each once it is in the ledger."""
+    if include_free:  # They go last, so that none takes the time of a real booking.
+        occurrences = [replace(each, is_free=False) for each in sorted(occurrences, key=lambda each: each.is_free)]
     sorted_out = [_sorted_out(each, places, holders) for each in occurrences]
     arrivals = [each for each in sorted_out if isinstance(each, Arrival)]
     verdicts = _rehearsed(ledger, arrivals) if dry_run else _entered(ledger, arrivals)
@@ -61,6 +64,8 @@ def _sorted_out(occurrence: Occurrence, places: Places, holders: Holders) -> Arr
     slot, title = occurrence.slot, UserText(occurrence.title.raw[:MAX_NOTE] or _UNTITLED)
     if occurrence.fault or slot is None:
         return Report(slot, title, occurrence.fault)
+    if occurrence.is_free:
+        return Report(slot, title, "it is marked as free, not busy; --include-free takes it")
     if slot.start.year < 1970 or slot.end.year > 2998:
         return Report(slot, title, "it reaches outside the years 1970 to 2998")
     place = places.of(occurrence)

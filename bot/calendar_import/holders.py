@@ -8,9 +8,11 @@ from pathlib import Path
 
 from adapters.calendars.reading import Occurrence
 from adapters.mattermost.errors import MattermostError
-from adapters.spreadsheets.reading import Row, Unreadable, sheets_of
+from adapters.spreadsheets.reading import Row, Unreadable, content_of, workbook_of
+from adapters.spreadsheets.words import Kind, kind_of
 from bot.calendar_import.placing import folded
 from bot.roster import Roster, look_up
+from config.decoding import decode_by_guess
 from config.errors import ConfigError
 from config.settings import Settings
 from ledger.features.calendar_import import known_as
@@ -20,6 +22,7 @@ from ledger.values import Holder, UserText
 _MEMBER_HEADINGS = ("username", "user name", "user", "member", "holder", "mattermost", "用户名", "用户", "成员")
 _KEY_HEADING = re.compile("title|mail|address|event|summary|subject|name|标题|邮|姓名")  # Not a column of notes.
 _NAME_OR_ADDRESS = re.compile(r"[a-z0-9._-]+|[A-Za-z0-9._+-]*@[A-Za-z0-9._-]+")
+_LIMITING = (Kind.EXPIRES, Kind.BEGINS, Kind.ALLOWS, Kind.FORBIDS)
 _SHAPE = "Give each row a title or an e-mail address, then a username."
 
 
@@ -27,12 +30,12 @@ class Holders:
     def __init__(self, members: Mapping[str, Holder | None]) -> None:
         """By title or address. None stands for a username that could not be resolved."""
         self._members = members
-        self._patterns = {key: key.replace("[", "[[]").replace("?", "[?]") for key in members if "*" in key}
+        self._patterns = [key for key in members if "*" in key]
 
     def of(self, occurrence: Occurrence) -> Holder | None:
         """The first of these that is listed decides, and only if it points to one member."""
         title = folded(occurrence.title.raw)
-        fitting = (key for key, pattern in self._patterns.items() if fnmatchcase(title, pattern))
+        fitting = (key for key in self._patterns if _fits(title, key))
         for keys in ([title], fitting, occurrence.organizers, occurrence.attendees):
             if found := {self._members[key] for key in keys if key in self._members}:
                 return found.pop() if len(found) == 1 else None
@@ -40,19 +43,24 @@ class Holders:
 
 
 def read_holders(
-    path: Path, occurrences: Iterable[Occurrence], settings: Settings, ledger: Ledger, warn: Callable[[str], None]
+    path: Path, occurrences: Sequence[Occurrence], settings: Settings, ledger: Ledger, warn: Callable[[str], None]
 ) -> Holders:
-    titles = folded(" ".join({each.title.raw for each in occurrences}))
+    titles = {folded(title) for title in {each.title.raw for each in occurrences}}
+    written = titles.union(*((*each.organizers, *each.attendees) for each in occurrences))
+    all_titles = " ".join(titles)
 
     def is_expected(cell: str) -> bool:
         text = folded(cell).strip("* ")
-        return bool(text) and (text in _MEMBER_HEADINGS or bool(_NAME_OR_ADDRESS.fullmatch(cell)) or text in titles)
+        return bool(text) and (text in _MEMBER_HEADINGS or bool(_NAME_OR_ADDRESS.fullmatch(cell)) or text in all_titles)
 
     try:
-        rows = next(iter(sheets_of(path.read_bytes(), is_expected).values()), [])
+        book = workbook_of(content_of(path), decode_by_guess, is_expected)
     except Unreadable as error:
         raise ConfigError(f"{path}: {error}") from None
-    usernames = _usernames_in(path, rows)
+    keys_by_row, usernames = _usernames_in(path, next(filter(None, book.sheets.values()), []))
+    for number, keys in keys_by_row.items():
+        if not any(key in written or ("*" in key and any(_fits(title, key) for title in titles)) for key in keys):
+            warn(f'{path}, row {number}: "{keys[0][:60]}" matches no event.{book.remark}')
     roster = _resolve(sorted(set(usernames.values())), settings, ledger, warn)
     for why in roster.others.values():
         warn(f"{path}: {why} Their events stay under their titles until you import again.")
@@ -60,22 +68,35 @@ def read_holders(
     return Holders({key: members.get(name) for key, name in usernames.items()})
 
 
-def _usernames_in(path: Path, rows: Iterable[Row]) -> dict[str, str]:
-    table = [(row.number, [folded(cell) for cell in row.cells]) for row in rows]
+def _fits(title: str, pattern: str) -> bool:
+    return fnmatchcase(title, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _usernames_in(path: Path, rows: Iterable[Row]) -> tuple[dict[int, list[str]], dict[str, str]]:
+    """Each row's titles and addresses, and the username for each of those."""
+    table = [(row.number, [folded(cell) for cell in row.cells]) for row in rows if not row.struck]
     start, column = _heading(table)
     headings = table[start - 1][1] if start else []
     wanted = [index for index, heading in enumerate(headings) if _KEY_HEADING.search(heading)]
+    for index, heading in enumerate(headings):
+        if kind_of(heading) in _LIMITING and any(any(cells[index : index + 1]) for _, cells in table[start:]):
+            raise ConfigError(
+                f'{path}: column "{heading}" may limit its rows, but a holder gets every event that fits. '
+                "Remove that column, and the rows that do not apply."
+            )
+    keys_by_row: dict[int, list[str]] = {}
     usernames: dict[str, str] = {}
     for line, cells in table[start:]:
         name = "".join(cells[column : column + 1]).removeprefix("@")
         places = (index for index in wanted or range(len(cells)) if index != column and index < len(cells))
         keys = [cells[index].removeprefix("mailto:") for index in places if cells[index]]
         for key in keys if name else ():
+            keys_by_row[line] = keys
             if usernames.setdefault(key, name) != name:
                 raise ConfigError(f'{path}, row {line}: "{key}" is listed for @{usernames[key]} too. Keep one of them.')
     if not usernames:
         raise ConfigError(f"{path}: lists no holder. {_SHAPE}")
-    return usernames
+    return keys_by_row, usernames
 
 
 def _heading(table: list[tuple[int, list[str]]]) -> tuple[int, int]:

@@ -1,13 +1,15 @@
 """`lq import calendar`."""
 
 import sys
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.shared import DAY, AsJson, Refused, open_ledger, print_json, progress_bar, settings_and_logs
+from config.decoding import decode
 from config.errors import one_line
 
 if TYPE_CHECKING:
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
 
 imports = typer.Typer()
 
-_FIRST_DAY, _LAST_DAY = date(1971, 1, 2), date(2990, 1, 1)
 _ENDLESS_FOR = timedelta(days=365)
 
 
@@ -41,12 +42,18 @@ def calendar(
     holders: Annotated[
         Path | None, typer.Option(metavar="FILE", help="CSV: a title or an e-mail address, then a username.")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The calendar's, such as cp1252 or gbk. [default: Unicode]")
+    ] = None,
+    include_free: Annotated[
+        bool, typer.Option("--include-free", help="Also take events marked as free, where nothing is in their way.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Enter a calendar's events as bookings, past ones too. Safe to repeat."""
     from adapters.calendars.files import NotACalendar
-    from adapters.calendars.reading import Window, read_export
+    from adapters.calendars.reading import FIRST_DAY, LAST_DAY, Window, read_export
     from bot.calendar_import.entering import enter
     from bot.calendar_import.holders import Holders, read_holders
     from bot.calendar_import.placing import Places
@@ -54,7 +61,11 @@ def calendar(
 
     if first and until and until <= first:
         raise typer.BadParameter("--to is the first day to leave out, so it must be after --from")
-    start, end = (min(max(day.date(), _FIRST_DAY), _LAST_DAY) if day else None for day in (first, until))
+    try:
+        decode(b"BEGIN", encoding, "replace")
+    except (LookupError, ValueError):
+        raise typer.BadParameter("--encoding takes a name such as cp1252, gbk or shift_jis") from None
+    start, end = (min(max(day.date(), FIRST_DAY), LAST_DAY) if day else None for day in (first, until))
     for path in filter(None, (file, holders)):
         if not path.exists() or path.is_dir():
             raise Refused(f"There is no file at {path.absolute()}. Check its name and folder.")
@@ -64,16 +75,27 @@ def calendar(
             lab, today = tx.lab, tx.lab.day_of(tx.now)
         chosen = None if instrument is None else _instrument(lab, instrument)
         cut = end or max(today, start or today) + _ENDLESS_FOR
-        window = Window(Slot(lab.at(start or _FIRST_DAY), lab.at(end or _LAST_DAY)), lab.at(cut), lab.zone)
+        window = Window(Slot(lab.at(start or FIRST_DAY), lab.at(end or LAST_DAY)), lab.at(cut), lab.zone)
         try:
             with progress_bar("Reading") as progress:
-                export = read_export(file, window, progress)
+                export = read_export(file, partial(decode, encoding=encoding), window, progress)
         except NotACalendar as error:
-            raise Refused(str(error)) from None
+            raise Refused(one_line(str(error))) from None
         places = Places(lab, export, chosen)
         members = read_holders(holders, export.occurrences, settings, ledger, _remark) if holders else Holders({})
         with progress_bar("Importing") as progress:
-            reports = list(enter(ledger, lab, export.occurrences, places, members, progress, dry_run=dry_run))
+            reports = list(
+                enter(
+                    ledger,
+                    lab,
+                    export.occurrences,
+                    places,
+                    members,
+                    progress,
+                    dry_run=dry_run,
+                    include_free=include_free,
+                )
+            )
     for report in reports:
         if as_json:
             print_json(_record(report))
@@ -81,6 +103,8 @@ def calendar(
             print(one_line(_line(lab, report)))
     say = _remark if as_json else print
     say(_summary(reports, dry_run=dry_run))
+    if export.outside:
+        say(f"Events outside that period: {export.outside}.")
     if export.endless:
         say(f"Events that repeat for ever: {export.endless}. They stop before {cut}; import again later, or give --to.")
 

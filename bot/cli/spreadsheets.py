@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, progress_bar, settings_and_logs
+from config.decoding import decode_by_guess
 from config.errors import one_line
 
 if TYPE_CHECKING:
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 imports = typer.Typer()
 exports = typer.Typer(help="Write records to a file.", no_args_is_help=True)
-
-_LARGEST_FILE = 20 * 1024 * 1024
 
 
 class Per(StrEnum):
@@ -36,31 +35,32 @@ class Format(StrEnum):
 
 @imports.command()
 def trainings(
-    file: Annotated[Path, typer.Argument(help="CSV or xlsx, with the columns username, instrument and expires.")],
+    file: Annotated[
+        Path, typer.Argument(help="CSV or xlsx, with username, instrument and expires, or with instruments across.")
+    ],
+    ignore_column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Pass over the column with this heading or number.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Record who is trained on what. Safe to repeat. Exits 1 if a row could not be taken."""
     import asyncio
 
-    from adapters.spreadsheets.reading import Unreadable
+    from adapters.spreadsheets.reading import Unreadable, content_of
     from adapters.spreadsheets.trainings import read_trainings
     from bot.roster import look_up
     from bot.training_import import take
 
     settings = settings_and_logs()
-    with file.open("rb") as opened:
-        content = opened.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise Refused(f"{file}: is larger than 20 MB. Check that it is the right file, or split it.")
     with open_ledger(settings) as ledger:
         with ledger.read() as tx:
-            setup = tx.setup
+            setup, today = tx.setup, tx.lab.day_of(tx.now)
         try:
-            rows = read_trainings(content, setup.lab.instruments)
+            rows = read_trainings(content_of(file), decode_by_guess, setup.lab.instruments, today, ignore_column or ())
         except Unreadable as error:
-            raise Refused(f"{file}: {error}") from None
-        usernames = sorted({row.username for row in rows if not row.problem})
+            raise Refused(one_line(f"{file}: {error}")) from None
+        usernames = sorted({row.username for row in rows if row.denied or not row.problem})
         with progress_bar("Looking up members") as progress:
             roster = asyncio.run(look_up(settings, setup, usernames, progress))
         fates = take(ledger, rows, roster, dry_run=dry_run)
@@ -87,7 +87,8 @@ def _as_record(fate: "Fate") -> dict[str, object]:
 def _as_line(fate: "Fate") -> str:
     row = fate.listed
     if fate.skipped:
-        return f"{row.place}: skipped{f' ({row.username[:64]})' if row.username else ''}. {fate.skipped}"
+        who = row.username[:64] + (f" on {row.instrument}" if row.in_matrix else "")
+        return f"{row.place}: skipped{f' ({who})' if row.username else ''}. {fate.skipped}"
     expiry = f"until {row.until}" if row.until else "no expiry"
     return f"{row.place}: {fate.effect}. @{row.username} on {row.instrument}, {expiry}."
 

@@ -1,23 +1,21 @@
 """`lq import calendar`, run in this process against a ledger that the test also holds."""
 
 import json
-import os
 import zipfile
 from datetime import date, timedelta
 
 import pytest
 from typer.testing import CliRunner
 
-from bot import operating
 from bot.cli import app, shared
 from config.errors import ConfigError
 from ledger.features.changes import ReleaseBooking
 from ledger.features.overrides import HandOver
 from ledger.mail import outbox
-from tests.calendars.samples import calendar, timed
+from tests.calendars.samples import calendar, event, timed
+from tests.support.homes import open_home
 from tests.support.ledgers import span
 from tests.support.processes import lq
-from tests.support.talk import open_talk
 
 TUESDAY = ("20270105T0900", "20270105T1000")
 FRIDAY = ("20270108T0900", "20270108T1000")
@@ -25,12 +23,7 @@ FRIDAY = ("20270108T0900", "20270108T1000")
 
 @pytest.fixture
 def talk(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("LQ_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("LQ_HOME", str(tmp_path))
-    monkeypatch.setattr("config.logs.set_up_logging", lambda *settings: None)
-    with open_talk(url=f"sqlite:///{tmp_path / 'labquorum.db'}") as opened:
-        monkeypatch.setattr(operating, "wall_clock", opened.clock)
+    with open_home(tmp_path, monkeypatch) as opened:
         yield opened
 
 
@@ -194,6 +187,60 @@ def test_a_later_list_of_holders_claims_a_block_once(talk, bring):
 def test_a_title_with_two_holders_stops_the_import(talk, bring):
     with talk.nothing_recorded(), pytest.raises(ConfigError, match="row 2"):
         bring(timed(*TUESDAY), holders="Ana,ana\nANA,ben")
+
+
+def test_a_cancelled_block_is_not_booked_again_for_a_holder(talk, bring):
+    bring(timed(*TUESDAY))
+    talk.tell_desk("cancel R1 not needed")
+    talk.decide()
+    assert (fates(bring(timed(*TUESDAY), holders="Ana,ana")), talk.booked()) == (["already imported as R1"], [])
+
+
+@pytest.mark.parametrize("free", ["TRANSP:TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS:FREE"])
+def test_what_is_marked_free_never_takes_the_time_of_a_run(bring, free):
+    note = event("DTSTART;VALUE=DATE:20270105", "RRULE:FREQ=DAILY;COUNT=2", free, uid="note", title="Contract renews")
+    why = "it is marked as free, not busy; --include-free takes it"
+    assert fates(bring(note, timed(*TUESDAY), options=("--instrument", "confocal", "--dry-run"))) == [why, "R1", why]
+    both = bring(note, timed(*TUESDAY), options=("--instrument", "confocal", "--include-free"))
+    assert fates(both) == ["R1", "it overlaps R1, Tue 2027-01-05 09:00-10:00 CET", "R2"]
+
+
+@pytest.mark.parametrize(("title", "encoding"), [("Inès 20 µm", "cp1252"), ("李明 成像", "gbk")])
+def test_a_calendar_that_is_not_unicode_is_refused_until_its_encoding_is_named(talk, bring, tmp_path, title, encoding):
+    (path := tmp_path / "old.ics").write_bytes(calendar(timed(*TUESDAY, title=title)).encode(encoding))
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"not valid utf-8.*SUMMARY:.*--encoding"):
+        bring(file=path)
+    assert (bring(file=path, options=("--encoding", "base64")), bring.status) == ([], 2)
+    assert bring(file=path, options=("--instrument", "confocal", "--encoding", encoding))[0]["title"] == title
+
+
+def test_a_lost_byte_garbles_no_title(talk, bring, tmp_path):
+    whole = calendar(timed(*TUESDAY, title="Jörg"), timed(*FRIDAY, uid="two", title="Inès")).encode()
+    (path := tmp_path / "cut.ics").write_bytes(whole.replace(b"\xa8", b""))
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"SUMMARY:In.s.*damaged"):
+        bring(file=path)
+
+
+def test_events_outside_the_period_are_counted(bring):
+    bring(timed(*TUESDAY), timed(*FRIDAY, uid="two"), options=("--instrument", "confocal", "--from", "2027-01-06"))
+    assert "Events outside that period: 1." in bring.said
+
+
+def test_a_holder_that_matches_nothing_is_named_with_the_encoding(talk, bring):
+    bring(timed(*TUESDAY, title="Hélène"), holders="Hélène;ana\nFrançois;ben\n".encode("cp1252"))
+    assert holders_of(talk) == ["id-ana"]
+    assert 'row 2: "françois" matches no event. The file was read as Windows-1252' in bring.said
+    assert "row 1" not in bring.said
+
+
+def test_a_column_that_limits_holders_stops_the_import(talk, bring):
+    with talk.nothing_recorded(), pytest.raises(ConfigError, match='column "until"'):
+        bring(timed(*TUESDAY), holders="title,username,until\nAna,ana,2026-01-01")
+
+
+def test_someone_who_declined_is_no_holder(talk, bring):
+    bring(timed(*TUESDAY, "ATTENDEE;PARTSTAT=DECLINED:mailto:ben@example.org"), holders="ben@example.org,ben")
+    assert holders_of(talk) == ["Ana"]
 
 
 async def test_it_works_on_a_ledger_that_never_ran_whatever_the_computers_zone(tmp_path):

@@ -36,6 +36,41 @@ CASES = {
         [zoned("Customized Time Zone", "RRULE:FREQ=DAILY;COUNT=2;BYDAY=MO, FR"), INVENTED_ZONE],
         ["2027-03-12 14:00 1h", "2027-03-15 13:00 1h"],
     ),
+    "a zone as Exchange labels it": (
+        [zoned('"(UTC-05:00) Eastern Time (US & Canada)"', TWICE)],
+        ["2027-03-12 14:00 1h", "2027-03-19 13:00 1h"],
+    ),
+    "a label with no quotation marks": ([zoned("(GMT+01:00) Bruxelles, Madrid, Paris")], ["2027-03-12 08:00 1h"]),
+    "a label of a place that keeps one time": (
+        [zoned('"(UTC-07:00) Arizona"', TWICE)],
+        ["2027-03-12 16:00 1h", "2027-03-19 16:00 1h"],
+    ),
+    "a label in Chinese": ([zoned('"(UTC+08:00) 北京，重庆"')], ["2027-03-12 01:00 1h"]),
+    "a calendar in an unknown zone": (
+        ["X-WR-TIMEZONE:Mars", event("DTSTART:20270322T090000", "DURATION:PT1H")],
+        ["2027-03-22 08:00 1h: its calendar's time zone, Mars, is unknown"],
+    ),
+    "long ago": ([event("DTSTART:19650322T090000Z", "DURATION:PT1H")], ["1965-03-22 09:00 1h"]),
+    "endless, from beyond where those stop": (
+        [timed("20300322T0900", "20300322T1000", "RRULE:FREQ=WEEKLY")],
+        ["2030-03-22 08:00 1h: it is beyond the day on which endless events stop; give --to"],
+    ),
+    "its only date moved": (
+        [timed(*NINE, "RRULE:FREQ=DAILY;COUNT=1"), zoned("UTC", "RECURRENCE-ID:20270322T080000Z")],
+        ["2027-03-12 09:00 1h"],
+    ),
+    "one date moved twice": (
+        [
+            timed(*NINE, TWICE),
+            timed("20270323T0900", "20270323T1000", "RECURRENCE-ID:20270322T080000Z", "SEQUENCE:1"),
+            timed("20270324T0900", "20270324T1000", "RECURRENCE-ID:20270322T080000Z", "SEQUENCE:2"),
+        ],
+        [
+            "2027-03-23 08:00 1h: it changes a date that the file also removes or changes otherwise",
+            "2027-03-24 08:00 1h",
+            "2027-03-29 07:00 1h",
+        ],
+    ),
     "floating": ([event("DTSTART:20270322T090000", "DURATION:PT90M")], ["2027-03-22 08:00 1.5h"]),
     "floating, in a calendar with a zone": (
         ["X-WR-TIMEZONE:Asia/Shanghai", event("DTSTART:20270322T090000", "DURATION:PT1H", TWICE)],
@@ -106,6 +141,10 @@ def test_each_kind_of_event_gives_its_times(saved, parts, expected):
         (timed(*NINE, "RRULE:FREQ=SECONDLY"), "more than 96 times a day"),
         (timed("19800101T0900", "19800101T0930", "RRULE:FREQ=HOURLY"), "more than 20000 times"),
         (zoned("Mars Standard Time"), "Mars Standard Time, is unknown"),
+        (zoned('"(UTC-05:00) Somewhere"'), "Somewhere, is unknown"),
+        (timed(*NINE, "RRULE:FREQ=WEEKLY;UNTIL=20270322T070000Z"), "ends before its first date"),
+        (timed(*NINE, TWICE, "EXDATE:20270322T080000Z,20270329T070000Z"), "leave it no date"),
+        (timed(*NINE, TWICE, "EXRULE:FREQ=MONTHLY"), "EXRULE"),
         (zoned("Europe"), "its DTSTART cannot be read"),
         (zoned("localtime"), "localtime, is unknown"),
         (timed(*NINE).removesuffix("END:VEVENT"), "breaks off"),
@@ -145,6 +184,7 @@ def test_however_the_file_was_saved_it_reads_the_same(saved, spell):
 def test_a_zip_gives_each_calendar_under_its_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
         archive.writestr("a.ics", calendar("X-WR-CALNAME:Furnace", timed(*NINE)))
+        archive.writestr("__MACOSX/._a.ics", b"\0\5\x16\7\xff")
         archive.writestr("Takeout/b.ics", calendar("X-WR-CALNAME:Birthdays", GOOD))
     assert [each.calendar.raw for each in occurrences(tmp_path / "export.zip")] == ["Furnace", "Birthdays"]
 

@@ -10,6 +10,7 @@ from adapters.spreadsheets.dates import days_meant
 from adapters.spreadsheets.reading import Unreadable
 from adapters.spreadsheets.trainings import read_trainings
 from bot.training_import import Roster, take
+from config.decoding import decode_by_guess
 from ledger import audit
 from ledger.lab import Instrument
 from ledger.state.trainings import trainings_of
@@ -23,8 +24,12 @@ RIGHT = [("sam", "sem", date(2027, 12, 31), None), ("ana", "furnace", None, None
 ROSTER = Roster({"sam": "id-sam", "ana": "id-ana"}, {"zed": "Not a member."})
 
 
+def rows_of(content):
+    return read_trainings(content, decode_by_guess, INSTRUMENTS, date(2027, 1, 4))
+
+
 def read(content):
-    return [(each.username, each.instrument, each.until, each.problem) for each in read_trainings(content, INSTRUMENTS)]
+    return [(each.username, each.instrument, each.until, each.problem) for each in rows_of(content)]
 
 
 def workbook(*sheets):
@@ -68,7 +73,7 @@ def test_a_workbook_may_have_a_title_date_cells_and_several_sheets():
     ]
     content = workbook([["Read me"]], first, [["member", "device"], ["ana", "Oven"]])
     assert read(content) == RIGHT
-    assert [each.place for each in read_trainings(content, INSTRUMENTS)] == ["Sheet2, row 4", "Sheet3, row 2"]
+    assert [each.place for each in rows_of(content)] == ["Sheet2, row 4", "Sheet3, row 2"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +117,7 @@ def test_a_day_number_is_counted_as_its_workbook_counts():
 
 def test_each_row_has_a_fate_and_a_repeat_records_nothing():
     rows = "sam,sem,2026-01-01 sam,sem,2027-01-31 sam,sem,2027-01-31 ana,sem, ana,sem,2027-12-31 zed,sem, ana,nmr,"
-    listed = read_trainings(rows.replace(" ", "\n").encode(), INSTRUMENTS)
+    listed = rows_of(rows.replace(" ", "\n").encode())
     with open_story("sqlite://") as story:
 
         def run(dry_run=False):
