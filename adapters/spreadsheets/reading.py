@@ -44,7 +44,7 @@ class Workbook:
     @property
     def remark(self) -> str:
         """To end a complaint that a wrong guess at the encoding could have caused."""
-        if self.encoding.lower().startswith("utf"):
+        if self.encoding.lower() in ("utf-8", "utf-8-sig", "utf-16"):  # These are no guesses.
             return ""
         return f" The file was read as {self.encoding}; if its letters look wrong, save it as CSV UTF-8 or xlsx."
 

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 
 from adapters.spreadsheets import words
-from adapters.spreadsheets.dates import DateOrder, day_numbered, last_day_of, length_meant
+from adapters.spreadsheets.dates import DateOrder, day_numbered, days_meant, last_day_of, length_meant
 from adapters.spreadsheets.reading import Row
 from adapters.spreadsheets.words import Kind
 from ledger.values import InstrumentId
@@ -56,7 +56,7 @@ class Terms:
             raise Denial(f"{said}.")
         if (asks_for_yes and words.is_no(cell)) or (kind is not Kind.NOTE and words.withholds(cell)):
             raise Denial(f"{said}.")
-        if kind is Kind.NOTE and words.may_limit(cell):
+        if kind is Kind.NOTE and (words.may_limit(cell) or days_meant(cell) or length_meant(cell)):
             raise Doubt(f"{said}, which may limit the training. If it does not, reword it, or give --ignore-column.")
         if asks_for_yes and cell.casefold() == "x" and self._has_ticks:
             raise Doubt(f"{said}, which beside ticks may mean no. Write yes or no.")

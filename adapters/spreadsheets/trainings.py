@@ -90,7 +90,7 @@ class _Names:
         plain = key(heading[:100])
         for cut in range(len(plain) - 1, 0, -1):
             if len(named := self.of(plain[:cut])) == 1 and (kind := kind_of(plain[cut:])):
-                return kind, named[0]
+                return None if kind in (Kind.ABOUT, Kind.EDITED) else (kind, named[0])
         return None
 
 
@@ -177,7 +177,7 @@ def _listed_in(table: _Table, row: Row, columns: Sequence[Column], terms: Terms,
     places: dict[InstrumentId | None, list[int]] = defaultdict(list)
     if table.instrument is None:
         for column in columns:
-            if column.instrument and not words.is_no(row[column.index]):
+            if column.instrument and column.kind is not Kind.NOTE and not words.is_no(row[column.index]):
                 places[column.instrument].append(column.index)
     else:
         named = names.of(row[table.instrument])

@@ -146,7 +146,9 @@ _LIMITED = (
 def kind_of(heading: str) -> Kind | None:
     """None unless each of its words is known, since one more word can turn a heading's meaning round."""
     plain = "no" if heading in ("#", "№") else heading_key(heading).rstrip("0123456789")
-    return next((kind for kind, words in _HEADINGS if len(plain) < 50 and words.fullmatch(plain)), None)
+    kind = next((kind for kind, words in _HEADINGS if len(plain) < 50 and words.fullmatch(plain)), None)
+    qualified = kind in (Kind.DONE, Kind.ALLOWS) and any(map(may_limit, re.findall(r"\((.*?)\)", heading)))
+    return None if qualified else kind
 
 
 def is_yes(cell: str) -> bool:

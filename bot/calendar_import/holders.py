@@ -58,6 +58,8 @@ def read_holders(
     except Unreadable as error:
         raise ConfigError(f"{path}: {error}") from None
     keys_by_row, usernames = _usernames_in(path, next(filter(None, book.sheets.values()), []))
+    if not usernames:
+        raise ConfigError(f"{path}: lists no holder. {_SHAPE}{book.remark}")
     for number, keys in keys_by_row.items():
         if not any(key in written or ("*" in key and any(_fits(title, key) for title in titles)) for key in keys):
             warn(f'{path}, row {number}: "{keys[0][:60]}" matches no event.{book.remark}')
@@ -94,8 +96,6 @@ def _usernames_in(path: Path, rows: Iterable[Row]) -> tuple[dict[int, list[str]]
             keys_by_row[line] = keys
             if usernames.setdefault(key, name) != name:
                 raise ConfigError(f'{path}, row {line}: "{key}" is listed for @{usernames[key]} too. Keep one of them.')
-    if not usernames:
-        raise ConfigError(f"{path}: lists no holder. {_SHAPE}")
     return keys_by_row, usernames
 
 

@@ -1,6 +1,7 @@
 """`lq import trainings` on Monday 2027-01-04, in a lab of which everyone is a member."""
 
 import json
+import re
 from datetime import date
 from io import BytesIO
 
@@ -65,6 +66,7 @@ def trained(talk):
         ("是否通过", "是", "否"),
         ("Formé", "oui", "non"),
         ("notes", "Prefers mornings", "Only with Tom"),
+        ("comment", "", "6 months"),
         ("备注", "博士生", "已毕业"),
         ("Group", "Rao", "Alumni"),
         ("trained on", "March 2025", "TBD"),
@@ -77,11 +79,18 @@ def test_a_column_that_denies_a_row_is_honoured(talk, bring, heading, yes, no):
 
 
 @pytest.mark.parametrize(
-    ("heading", "cell"), [("not trained", "yes"), ("Befugnis", "unter Aufsicht"), ("member", "no"), ("", "revoked")]
+    ("heading", "cell"),
+    [
+        ("not trained", "yes"),
+        ("trained (evenings only)", "yes"),
+        ("Befugnis", "unter Aufsicht"),
+        ("member", "no"),
+        ("", "revoked"),
+    ],
 )
 def test_a_column_that_is_not_understood_stops_the_import_by_name(talk, bring, heading, cell):
     content = f"username,instrument,{heading}\nsam,sem,{cell}"
-    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=rf'column 3 \("{heading}"\).*{cell}'):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=rf'column 3 \("{re.escape(heading)}"\).*{cell}'):
         bring(content)
     assert (bring(content, "--ignore-column", heading or "3"), trained(talk)) == ([], SAM)
 
@@ -141,6 +150,7 @@ def test_what_a_workbook_strikes_out_or_files_as_revoked_is_not_recorded(talk, b
     "content",
     [
         "username,Electron microscope,Tube furnace\nsam,x,\nana,,2027-12-31",
+        "username,sem,SEM notes,furnace\nsam,x,,\nana,,Asked in May,2027-12-31",
         "Trainings\n;SEM;furnace;E-mail\nsam;✓;✗;s@example.org\nana;no;31.12.2027;",
         "Name,User,sem,furnace,Furnace (expires)\nSam,sam,yes,no,\nAna,ana,-,yes,2027-12-31",
         "username,SEM trained on,furnace trained on,valid for\nsam,2020-01-01,,\nana,,2026-01-01,2 years",
