@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 SERIALS = range(36526, 73051)  # The years 2000 to 2099, as a spreadsheet numbers its days.
@@ -47,6 +48,7 @@ def days_meant(text: str) -> list[date]:
     return sorted(set(_readings(text)[1].values()))
 
 
+@lru_cache(maxsize=4096)
 def _readings(text: str) -> tuple[str, dict[str, date]]:
     """Its form, such as `n.n.yyyy`, and the day that it is in each order that gives one."""
     bare = _NOISE.sub("", _TIME.sub("", text.casefold())).strip(" ,.'")

@@ -142,5 +142,7 @@ def _row(number: int, values: Sequence[object], struck: frozenset[int] = frozens
 def _text(value: object) -> str:
     if value is None or isinstance(value, date):
         return f"{value:%Y-%m-%d}" if value else ""
+    if isinstance(value, str) and value.isascii():
+        return " ".join(value.split())
     plain = unicodedata.normalize("NFKC", str(value))
     return " ".join("".join(each for each in plain if unicodedata.category(each) != "Cf").split())

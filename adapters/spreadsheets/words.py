@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import Enum, auto
+from functools import lru_cache
 
 
 class Kind(Enum):
@@ -19,6 +20,7 @@ class Kind(Enum):
     EDITED = auto()  # When the row was written.
 
 
+@lru_cache(maxsize=4096)
 def key(text: str) -> str:
     """Its letters and digits, with no case or accents."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
