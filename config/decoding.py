@@ -2,8 +2,8 @@
 
 import json
 
-# What Excel saves in the West, China, Taiwan, Japan, Korea and Russia. More candidates spoil the guess for short files.
-_CODE_PAGES = ("cp1252", "gb18030", "big5hkscs", "cp932", "cp949", "cp1251")
+# What Excel saves in the West, China, Taiwan, Japan and Korea. More candidates spoil the guess for short files.
+_CODE_PAGES = ("cp1252", "gb18030", "big5hkscs", "cp932", "cp949")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 
 
