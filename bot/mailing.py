@@ -15,6 +15,7 @@ from ledger.mail import card_posts, outbox, postings, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address, Letter
 from ledger.state.cards import CardClosed, CardIssued, find_card, open_cards
+from ledger.state.members import has_left
 from ledger.tools import Level, Role
 from ledger.transaction import Transaction
 from ledger.values import Handle, UserId, stamp
@@ -94,7 +95,12 @@ class Mail:
     def _notice(self, notice: Notice) -> None:
         if notice.reader is None:
             return  # An outsider has no account to write to.
-        thread = threads.thread_of(self._tx, notice.request) if notice.request else None
+        # A former member would not see it in the channel.
+        thread = (
+            threads.thread_of(self._tx, notice.request)
+            if notice.request and not has_left(self._tx, notice.reader)
+            else None
+        )
         to = thread if thread and thread.reader == notice.reader else Address(bot=notice.bot, reader=notice.reader)
         message, whole = self._worded(notice.say, to)
         if message.private and not to.direct:

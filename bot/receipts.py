@@ -1,6 +1,7 @@
 """Holding the ledger against what the bots have posted, which an old copy of it cannot take back."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 
 from adapters.mattermost.wire import Post
@@ -8,13 +9,15 @@ from ledger import witnesses
 from ledger.audit import Broken
 from ledger.checkpoints import SigningKey
 from ledger.errors import LedgerError
-from ledger.mail import cursors
-from ledger.state.requests import find_request
+from ledger.mail import cursors, inbox
+from ledger.state.hub.messages import MESSAGES
+from ledger.state.hub.topics import TOPICS
+from ledger.state.projects import all_projects
 from ledger.state.restores import not_yet_resumed
 from ledger.transaction import Transaction
-from ledger.values import RequestId
 from ledger.witnesses import Witness
 
+_NUMBERED = ("request", "card", "grant", "fault", "outage", "wait")
 _RESTORE = (
     "Stop `lq run`, move this ledger away, and put the right one back or `lq restore` the newest backup. "
     "If there is neither, make a backup of this one first, and restore that."
@@ -39,17 +42,29 @@ def read_from(tx: Transaction, overlap: timedelta) -> int | None:
     return max(beginning + 1, latest - overlap // timedelta(milliseconds=1))
 
 
-def check(tx: Transaction, key: SigningKey, posts: Sequence[Post]) -> int:
+def check(tx: Transaction, key: SigningKey, posts: Sequence[Post], direct: Collection[str]) -> int:
     """Returns how many receipts agree. The posts must have been fetched before the transaction began.
 
     Raises `LedgerError` if they tell of something that the ledger lacks, and `Unproven` if a receipt is not ours.
     """
-    read = {*cursors.positions(tx), *([tx.pins.channel] if tx.pins else [])}
+    read = {*direct, *(each.channel for each in all_projects(tx))}
     for post in (each for each in posts if each.channel in read):  # Elsewhere, another ledger may have used the bots.
-        request = post.labquorum.get("request")
-        if request and post.labquorum.get("outcome") == "pending" and not find_request(tx.db, RequestId(request)):
-            raise LedgerError(f"The ledger is an old copy: it lacks {request}, which post {post.id} names. {_RESTORE}")
+        if lacking := _unknown_in(tx, post.labquorum):
+            raise LedgerError(f"The ledger is an old copy: it lacks {lacking}, which post {post.id} names. {_RESTORE}")
     try:
         return witnesses.check(tx, key, filter(None, map(witness_on, posts))).held
     except Broken as broken:
         raise LedgerError(f"The ledger is an old copy, or was altered. It fails at {broken}. {_RESTORE}") from None
+
+
+def _unknown_in(tx: Transaction, props: Mapping[str, str]) -> str | None:
+    """An id that the ledger has not given out, or a post that it has not answered."""
+    for name in (props.get(kind, "") for kind in _NUMBERED):
+        if re.fullmatch("[A-Z][0-9]{1,12}", name) and int(name[1:]) > tx.last_number(name[0]):
+            return name
+    for kind, shelf in (("topic", TOPICS), ("message", MESSAGES)):
+        if kind in props and "project" in props and not shelf.find(tx.db, props["project"], props[kind]):
+            return props[kind]
+    if (asked := props.get("reply_to")) and not ((fate := inbox.fate(tx, asked)) and fate.outcome):
+        return f"its answer to post {asked}"
+    return None

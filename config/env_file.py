@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dotenv.parser import Binding, parse_stream
 
 from config.errors import ConfigError
-from config.text import CURLY_QUOTES, LINE_END, UNDECODED, as_seen, nearest, read_text, rewrite
+from config.text import CURLY_QUOTES, LINE_END, UNDECODED, as_seen, mistyped, nearest, read_text, rewrite
 
 PREFIX = "LQ_"
 _OURS = re.compile(r"^[^#=\n]*\bLQ[_-](?!TEST_)", re.IGNORECASE | re.MULTILINE)
@@ -45,8 +45,9 @@ def read_env_file(path: Path, fields: Collection[str]) -> dict[str, Entry]:
             if UNDECODED.search(binding.value):
                 raise ConfigError(f"{path}, line {line}: {key} is not in UTF-8. Save the file as UTF-8.")
             entries[field] = Entry(binding.value.strip(CURLY_QUOTES), line)
-        elif meant := nearest(field, fields, _TYPO_LIKENESS):
-            raise ConfigError(f"{path}, line {line}: {key} is not a setting. Did you mean {variable(meant)}?")
+        elif nearest(field, fields, _TYPO_LIKENESS):
+            fix = f"Did you mean {variable(meant)}?" if (meant := mistyped(field, fields)) else "Remove it."
+            raise ConfigError(f"{path}, line {line}: {key} is not a setting. {fix}")
     return entries
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from config import lab_values
 from config.errors import ConfigError
 from config.hours import opening_times
-from config.text import LINE_END, nearest, quoted, read_text, rewrite
+from config.text import LINE_END, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
 from ledger.lab import DAY_MINUTES, WEEKDAYS, Closure, Hours, Instrument, Lab
 
@@ -155,11 +155,9 @@ def _unknown(key: str, table: Table) -> str:
     for other in (LAB, INSTRUMENT, CLOSURE, HOURS):
         if key in other.keys:
             return f"the key {quoted(key)} belongs {other.place}. Move it; the keys here are {', '.join(table.keys)}."
-    if meant := nearest(key, table.keys, 0.6):
+    if meant := mistyped(key, table.keys):
         return f'unknown key {quoted(key)}. Did you mean "{meant}"?'
-    return (
-        f'unknown key {quoted(key)}. The nearest is "{nearest(key, table.keys)}"; use one of {", ".join(table.keys)}.'
-    )
+    return f"unknown key {quoted(key)}. Remove it, or use one of {', '.join(table.keys)}."
 
 
 def _hours(file: TomlFile, path: KeyPath, owner: dict[str, Any]) -> Hours | None:

@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     database_url: str = Field("sqlite:///labquorum.db", repr=False)
     lab_file: Path = Path("lab.toml")
     key_file: Path = Path("labquorum.key")
+    backup_dir: Path = Path("backups")
     mattermost_url: str | None = None
     mattermost_ca_file: Path | None = None
     proposer_token: SecretStr | None = None
@@ -121,7 +122,7 @@ class Settings(BaseSettings):
     def _home(cls, value: Path) -> Path:
         return addresses.file_path(value, Path()).absolute()
 
-    @field_validator("lab_file", "key_file", "mattermost_ca_file")
+    @field_validator("lab_file", "key_file", "backup_dir", "mattermost_ca_file")
     @classmethod
     def _file(cls, value: Path | None, info: ValidationInfo) -> Path | None:
         return value and addresses.file_path(value, info.data.get("home", Path()))

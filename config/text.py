@@ -90,6 +90,20 @@ def nearest(word: str, known: Iterable[str], likeness: float = 0.0) -> str | Non
     return next(iter(difflib.get_close_matches(word[:100], list(known), n=1, cutoff=likeness)), None)
 
 
+def mistyped(written: str, known: Iterable[str]) -> str | None:
+    """The known key of which this is a slip of the fingers. One with another word in it means something else."""
+
+    def alike(word: str, meant: str) -> bool:
+        is_close = sorted(word) == sorted(meant) or difflib.SequenceMatcher(None, word, meant).ratio() > 0.72
+        return is_close and word[:1] == meant[:1]
+
+    def fits(key: str) -> bool:
+        words, meant = written[:100].replace("-", "_").split("_"), key.split("_")
+        return all(map(alike, words, meant)) if len(words) == len(meant) else "".join(words) == "".join(meant)
+
+    return nearest(written, filter(fits, known))
+
+
 def quoted(text: str) -> str:
     """A value short enough to quote in a message."""
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'

@@ -7,13 +7,14 @@ from ledger.authority import approver_of, may_decide
 from ledger.decisions import terms_on
 from ledger.integrity import is_intact, terms_are_intact
 from ledger.lab import without
-from ledger.refusals import OutOfScope, Refusal, UnknownRequest
+from ledger.refusals import HasLeft, OutOfScope, Refusal, UnknownRequest
 from ledger.state import calendar
 from ledger.state.cards import CardClosed, Closing, Subject, all_open_cards, close_cards, issue_card, open_cards
+from ledger.state.members import has_left
 from ledger.state.requests import Declined, Ended, Lost, Request, Revision, Stored, find_request, known_request
 from ledger.tools import Caller, Result
 from ledger.transaction import Transaction
-from ledger.values import Handle, RequestId, Slot, UserId, UserText
+from ledger.values import Entry, Handle, RequestId, Slot, UserId, UserText
 
 REQUEST = "request"  # The kind of subject.
 
@@ -55,9 +56,16 @@ def pending_in_scope(tx: Transaction, caller: Caller, request_id: RequestId) -> 
 
 def fit_for_a_card(tx: Transaction, caller: Caller, request_id: RequestId) -> Stored | Refusal:
     pending = pending_in_scope(tx, caller, request_id)
-    if isinstance(pending, Refusal) or is_intact(tx, known_request(tx.db, request_id), pending, pending.hash):
+    if isinstance(pending, Refusal):
         return pending
-    return Altered(request_id)
+    if has_left(tx, pending.of.holder.user):
+        return HasLeft(pending.of.holder)
+    return pending if is_intact(tx, known_request(tx.db, request_id), pending, pending.hash) else Altered(request_id)
+
+
+def live_asks(tx: Transaction) -> list[Entry]:
+    """A former member's requests rest until they come back."""
+    return [each for each in calendar.all_asks(tx.db, tx.now) if not has_left(tx, each.holder.user)]
 
 
 def ask_approver(tx: Transaction, revision: Revision, content_hash: str, whom: UserId | None = None) -> Handle:
@@ -69,7 +77,7 @@ def ask_approver(tx: Transaction, revision: Revision, content_hash: str, whom: U
 
 def awaiting_decision(tx: Transaction) -> list[Stored]:
     """The pending revisions whose time has not passed, soonest first, whether or not they have an open card."""
-    asked = dict.fromkeys(each.request for each in calendar.all_asks(tx.db, tx.now))
+    asked = dict.fromkeys(each.request for each in live_asks(tx))
     return [pending for each in asked if (pending := known_request(tx.db, each).pending)]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ledger.errors import LedgerError
+from ledger.state.members import has_left
 from ledger.state.requests import Revision
 from ledger.state.seats import Seat, all_seats
 from ledger.transaction import Transaction
@@ -28,8 +29,13 @@ class Authority:
 def authority(tx: Transaction) -> Authority:
     if tx.pins is None:
         raise LedgerError("The ledger has no PI yet. Start `lq run` once, which pins the PI of the lab file.")
-    current = tuple(seat for seat in tx.once(all_seats) if seat.until is None or tx.now < seat.until)
+    current = tuple(seat for seat in unexpired_seats(tx) if not (seat.waiting or has_left(tx, seat.holder.user)))
     return Authority(holder_of(tx.pins.pi, tx.pins.pi_name), current)
+
+
+def unexpired_seats(tx: Transaction) -> tuple[Seat, ...]:
+    """With those that do not count now, because their holder has left or they wait after a restore."""
+    return tuple(seat for seat in tx.once(all_seats) if seat.until is None or tx.now < seat.until)
 
 
 def approver_of(tx: Transaction, revision: Revision) -> Holder:

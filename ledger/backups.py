@@ -14,7 +14,7 @@ from ledger import audit, backup_file
 from ledger.audit import Progress
 from ledger.backup_file import Batch, Damaged, Header
 from ledger.errors import LedgerError
-from ledger.storage import database
+from ledger.storage import database, disks
 from ledger.storage.statements import Database
 from ledger.store import Clock, Ledger
 from ledger.transaction import Transaction
@@ -182,6 +182,7 @@ def _new_database(target: sa.URL, clock: Clock) -> Iterator[sa.Connection]:
 
 @contextmanager
 def _new_file(target: sa.URL, file: Path, clock: Clock) -> Iterator[sa.URL]:
+    disks.refuse_network_disk(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     if Path(f"{file.resolve()}.lock").exists():
         with Ledger(target.render_as_string(), clock) as gone, gone.sole_runner():

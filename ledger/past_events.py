@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from ledger.lab import Lab
 from ledger.state.requests import Committed
 from ledger.state.trainings import TrainingRecorded, TrainingRevoked
 from ledger.storage.statements import Database
@@ -13,6 +14,8 @@ from ledger.storage.tables import events
 from ledger.tools import Role
 
 _FIRST = sa.select(events).where(events.c.seq == 1)
+_LAST = sa.select(events.c.body).order_by(events.c.seq.desc()).limit(1)
+_LABS = sa.select(events.c.body).where(events.c.body.contains('"type":"lab_configured"')).order_by(events.c.seq)
 _NEWEST = sa.select(sa.func.max(events.c.seq))
 # Quotation marks in people's text are escaped, so nothing that they wrote can match.
 _COMMITS = (
@@ -33,6 +36,11 @@ _TRAININGS = (
 
 def began_at(db: Database) -> datetime:
     return datetime.fromisoformat(json.loads(db.execute(_FIRST).one().body)["at"])
+
+
+def last_event_at(db: Database) -> datetime | None:
+    body = db.scalar(_LAST)
+    return datetime.fromisoformat(json.loads(body)["at"]) if body else None
 
 
 def ledger_id(db: Database) -> str:
@@ -58,3 +66,8 @@ def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Co
                 return
             yield at, Committed.model_validate(body["data"])
         upto = rows[-1].seq - 1
+
+
+def earlier_labs(db: Database) -> list[Lab]:
+    """Every lab file that was recorded, oldest first."""
+    return [Lab.model_validate(json.loads(body)["data"]["lab"]) for body in db.scalars(_LABS)]

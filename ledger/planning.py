@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ledger.lab import Instrument
-from ledger.refusals import Refusal, UnknownInstrument
+from ledger.refusals import HasLeft, Refusal, UnknownInstrument
 from ledger.rules import Rules, Waivable
 from ledger.state import calendar
+from ledger.state.members import has_left
 from ledger.state.outages import unended_outages
 from ledger.state.requests import Revision, find_request
 from ledger.state.trainings import trainings_of
@@ -119,7 +120,9 @@ def rivals_of(tx: Transaction, revision: Revision) -> list[Entry]:
 
 def _rivals(tx: Transaction, instrument: Instrument, near: Slot, own: RequestId | None) -> list[Entry]:
     found = calendar.asked_on(tx.db, instrument.id, near.padded(instrument.cleaning))
-    return [each for each in found if each.request != own and each.slot.end > tx.now]
+    return [
+        each for each in found if each.request != own and each.slot.end > tx.now and not has_left(tx, each.holder.user)
+    ]
 
 
 def obstacles_to(tx: Transaction, revision: Revision) -> tuple[Refusal, ...]:
@@ -127,5 +130,7 @@ def obstacles_to(tx: Transaction, revision: Revision) -> tuple[Refusal, ...]:
     instrument = instrument_named(tx, revision.instrument)
     if isinstance(instrument, Refusal):
         return (instrument,)
+    if has_left(tx, revision.holder.user):
+        return (HasLeft(revision.holder),)
     planner = planner_for(tx, revision)
     return tuple(reason for slot in new_slots(tx, revision) for reason in planner.broken_by(slot, under_way=True))

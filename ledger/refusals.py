@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ledger.lab import Instrument
-from ledger.tools import Caller, Result
-from ledger.values import Holder, RequestId, UserText, holder_of
+from ledger.tools import Result
+from ledger.values import Holder, RequestId, UserText
 
 MAX_NOTE = 500  # Characters in a purpose or a reason: all of it has to fit on a card.
 MAX_NAME = 100  # Of an outsider.
@@ -69,14 +69,15 @@ class UnknownMember(Refusal):
 
 
 @dataclass(frozen=True)
+class HasLeft(Refusal):
+    code = "former_member"
+    member: Holder
+
+
+@dataclass(frozen=True)
 class NoteTooLong(Refusal):
     code = "text_too_long"
     limit: int = MAX_NOTE
-
-
-def member_named(caller: Caller, name: str) -> Holder | UnknownMember:
-    user = caller.named.get(name)
-    return holder_of(user, name) if user else UnknownMember(UserText(name))
 
 
 def overlong(note: UserText | None) -> NoteTooLong | None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from ledger.errors import AlreadyRunning, LedgerError, StorageFault
-from ledger.storage import database
+from ledger.storage import claims, database, disks
 from ledger.storage.statements import Database
 from ledger.storage.tables import head
 from ledger.transaction import Known, Transaction
@@ -18,8 +18,6 @@ from ledger.transaction import Known, Transaction
 Clock = Callable[[], datetime]
 
 _LOCK_HEAD = sa.select(head.c.seq, head.c.hash).with_for_update()
-# An advisory lock spans the database, which may hold a ledger in each schema. 19537 is "LQ".
-_CLAIM_RUN = sa.text("SELECT pg_try_advisory_lock(19537, 'head'::regclass::oid::integer)")
 _SPARES = 3
 _DATABASE_ERRORS = (sa.exc.DBAPIError, sa.exc.TimeoutError)
 _NO_PRIVILEGE = "42501"
@@ -78,6 +76,17 @@ class Ledger:
             if verdict != "ok":
                 raise self._damaged(verdict.splitlines()[-1])
 
+    def is_claimed(self) -> bool:
+        """Whether an `lq run` is using it."""
+        if not self.is_local:
+            with self._faults(), self._engine.connect() as db:
+                return claims.is_held(db)
+        try:
+            with self.sole_runner():
+                return False
+        except AlreadyRunning:
+            return True
+
     @contextmanager
     def sole_runner(self) -> Iterator[Callable[[], None]]:
         """Be the one `lq run` of this ledger. Yields a check that renews the claim, or raises if it is lost."""
@@ -101,8 +110,7 @@ class Ledger:
             # A session's advisory lock ends with its connection, as when the database restarts.
             with self._faults():
                 holding[:] = [each for each in holding if not each.invalidated] or [self._engine.connect()]
-                won = holding[0].scalar(_CLAIM_RUN)
-                holding[0].commit()
+                won = claims.take(holding[0])
             if not won:
                 raise taken
 
@@ -185,8 +193,10 @@ class Ledger:
             f"There is no ledger at {self.location}. Run `lq init` for a new lab, `lq restore FILE` to put a lost "
             "one back, or set LQ_HOME to its folder."
         )
+        if path := database.file_of(self._url):
+            disks.refuse_network_disk(path)
         try:
-            if (path := database.file_of(self._url)) and not path.exists():
+            if path and not path.exists():
                 if not create:
                     raise missing
                 path.parent.mkdir(parents=True, exist_ok=True)

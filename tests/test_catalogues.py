@@ -17,7 +17,7 @@ from ledger.toolbox import tools_for
 from ledger.tools import Result, Role
 
 ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
-OPERATORS_ONLY = ("ledger.features.setup", "ledger.features.seed", "ledger.features.restore")
+OPERATORS_ONLY = ("ledger.features.setup", "ledger.features.seed", "ledger.features.restore", "ledger.lab_changes")
 
 
 def fields(template):

@@ -41,6 +41,7 @@ class UserChanged:
 @dataclass(frozen=True, slots=True)
 class MembershipChanged:
     user: str
+    channel: str  # Empty if they left a team, and with it all its channels.
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,9 @@ def _news(body: dict[str, Any], data: dict[str, Any]) -> News | None:
             return UserChanged(User.model_validate(data["user"]))
         case "user_added" | "user_removed" | "leave_team":
             # One's own removal names the user only as the addressee.
-            return MembershipChanged(str(data.get("user_id") or body["broadcast"]["user_id"]))
+            audience = body["broadcast"]
+            channel = data.get("channel_id") or audience["channel_id"]
+            return MembershipChanged(str(data.get("user_id") or audience["user_id"]), str(channel))
         case "channel_deleted" | "channel_restored":
             return ChannelChanged(str(data["channel_id"]))
     return None

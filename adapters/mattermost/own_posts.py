@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Collection
 
 from adapters.mattermost.errors import MattermostError, worth_retrying
 from adapters.mattermost.rest import Client
-from adapters.mattermost.wire import Post
+from adapters.mattermost.wire import Channel, Post
 
 
 async def own_posts(
@@ -15,14 +15,23 @@ async def own_posts(
     A channel that the server will not show raises `MattermostError`, unless `unreadable` is there to be told.
     """
     bots = {(await client.me()).id for client in clients}
-    readers = {channel.id: client for client in clients for channel in await client.channels()}
-    for channel, client in readers.items():
+    for channel, client in (await channels_with_posts(clients, since)).items():
         try:
-            async for post in client.posts_since(channel, since):
-                # A webhook's post carries its owner's id, but anyone with the URL can send one.
-                if post.user in bots and post.labquorum and not post.raw_props.get("from_webhook"):
+            async for post in client.posts_since(channel.id, since):
+                if is_by(bots, post):
                     yield post
         except MattermostError as error:
             if unreadable is None or worth_retrying(error):
                 raise
-            unreadable(channel, error)
+            unreadable(channel.id, error)
+
+
+async def channels_with_posts(clients: Collection[Client], since: int) -> dict[Channel, Client]:
+    """The channels that have a post from that time on, each with one account that is in it."""
+    found = {each.id: (each, client) for client in clients for each in await client.channels()}
+    return {channel: client for channel, client in found.values() if channel.last_post_at >= since}
+
+
+def is_by(bots: Collection[str], post: Post) -> bool:
+    # A webhook's post carries its owner's id, but anyone with the URL can send one.
+    return post.user in bots and bool(post.labquorum) and not post.raw_props.get("from_webhook")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import partialmethod
+from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -24,6 +25,7 @@ from ledger.values import UserId
 TIMEOUT_SECONDS = 15
 _PAGE = 200
 _AT_ONCE = 16
+_EXACT_FOR_SECONDS = 60
 # Long enough for a conversation to need one TLS handshake. Mattermost hangs up after 60.
 _KEEP_OPEN_SECONDS = 45
 
@@ -47,21 +49,29 @@ class Server:
                 raise MattermostError(f"LQ_MATTERMOST_CA_FILE: {ca_file} is not a readable PEM certificate.") from error
         self.has_answered = False  # As Mattermost would, so the address is no typo.
         self.hidden_until = 0  # The newest post that a list has left out, as the free edition does with old ones.
-        self._ahead_ms: int | None = None
+        self._reading: tuple[int, float] | None = None  # The server's time, and when that was by the steady clock.
+        self._exact_until = 0.0
         self._quiet_until = 0.0
 
+    @property
+    def has_told_the_time(self) -> bool:
+        return self._reading is not None
+
     def now(self) -> int:
-        """The server's time in milliseconds. A lab PC's own clock may be minutes off."""
-        return round(time.time() * 1000) + (self._ahead_ms or 0)
+        """The server's time in milliseconds. Once it is known, setting this computer's clock does not change it."""
+        if self._reading is None:
+            return round(time.time() * 1000)
+        server_time, at = self._reading
+        return server_time + round((time.monotonic() - at) * 1000)
 
     def set_clock(self, server_time: int) -> None:
-        self._ahead_ms = server_time - round(time.time() * 1000)
+        self._reading, self._exact_until = (server_time, time.monotonic()), time.monotonic() + _EXACT_FOR_SECONDS
 
     def guess_clock(self, date: str) -> None:
-        """From a `Date` header. Waiting work starts before a socket has told us the exact time."""
-        if self._ahead_ms is None:
+        """From a `Date` header, while no socket tells the exact time. A proxy may have put its own there."""
+        if time.monotonic() >= self._exact_until:
             with suppress(ValueError, OverflowError):
-                self.set_clock(round(parsedate_to_datetime(date).timestamp() * 1000))
+                self._reading = (round(parsedate_to_datetime(date).timestamp() * 1000), time.monotonic())
 
     def keep_quiet(self, seconds: float) -> None:
         """The rate limit is per address, so one bot's 429 holds for both."""
@@ -155,7 +165,7 @@ class Client:
         return parse(Site, await self.driver.client.get("/config/client", params={"format": "old"}))
 
     async def user(self, user: UserId) -> User | None:
-        return await _optional(User, self.driver.users.get_user(user))
+        return await _optional(User, self.driver.users.get_user(_segment(user)), malformed_too=True)
 
     async def user_named(self, username: str) -> User | None:
         return await _optional(User, self.driver.users.get_user_by_username(_segment(username)), malformed_too=True)
@@ -183,6 +193,16 @@ class Client:
                 return False
             raise
         return True
+
+    async def members(self, channel: str) -> list[User]:
+        """Deactivated ones too. Someone may be missed if another leaves between two pages."""
+        found: list[User] = []
+        for number in count():
+            page = await self.driver.users.get_users({"in_channel": channel, "page": number, "per_page": _PAGE})
+            found += [parse(User, each) for each in page]
+            if len(page) < _PAGE:
+                break
+        return found
 
     async def direct_channel(self, user: UserId) -> str:
         if user not in self._direct:

@@ -67,6 +67,7 @@ def list_agents(as_json: AsJson = False) -> None:
     """Every agent, revoked ones too. Tokens are not kept, so none is shown."""
     from ledger.mail import credentials, presence
     from ledger.state.agents import all_agents
+    from ledger.state.members import has_left
     from ledger.values import stamp
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
@@ -77,7 +78,13 @@ def list_agents(as_json: AsJson = False) -> None:
                 "profile": each.profile,
                 "project": each.project,
                 "for": each.username,
-                "state": "revoked" if each.revoked else "active" if each.name in valid else "needs_token",
+                "state": "revoked"
+                if each.revoked
+                else "needs_token"
+                if each.name not in valid
+                else "member_left"
+                if has_left(tx, each.user)
+                else "active",
                 "last_call": stamp(seen[each.name]) if each.name in seen else None,
             }
             for each in all_agents(tx.db)

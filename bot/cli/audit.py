@@ -1,6 +1,7 @@
 """`lq audit`: read the chain, and check it."""
 
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,6 +122,7 @@ def _on_receipts(settings: "Settings") -> list["Witness"]:
     from bot.connecting import as_both_bots
     from bot.receipts import witness_on
     from bot.runtime.arrival import identify_both
+    from ledger.values import stamp
 
     async def fetch() -> list["Witness"]:
         async with as_both_bots(settings.connection()) as clients:
@@ -131,6 +133,11 @@ def _on_receipts(settings: "Settings") -> list["Witness"]:
                     found.append(witness)
                 if (read := read + 1) % 5000 == 0:
                     print(f"Reading receipts: {read} posts so far", file=sys.stderr)
+            if hidden := next(iter(clients.values())).server.hidden_until:
+                until = stamp(datetime.fromtimestamp(hidden / 1000, UTC))
+                print(
+                    f"Mattermost's limit of messages hides receipts up to {until} or later, so those are not checked."
+                )
             return found
 
     return asyncio.run(fetch())

@@ -44,19 +44,21 @@ def backup(
 def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` made.")]) -> None:
     """Make a ledger from a backup, where there is none. Needs no network."""
     from bot.restoring import restore_ledger
+    from ledger.authority import authority
+    from ledger.mail.people import name_of
     from ledger.values import stamp
 
     settings = settings_and_logs()
     with progress_bar("Restoring") as progress:
         header, cards = restore_ledger(file, settings.database_url, progress)
-    with open_ledger(settings) as ledger:
+    with open_ledger(settings) as ledger, ledger.read() as tx:
         print(f"Restored {header.events} events to {ledger.location}.")
+        pi = name_of(tx, authority(tx).pi) if tx.pins else tx.lab.pi
     if cards:
         print(f"Closed the open cards, and issued {cards} anew.")
-    print(
-        f"What was done after {stamp(header.at)} is lost, revocations and `lq pi set` included. "
-        "The next `lq run` tells the PI and the channel."
-    )
+    print(f"What was done after {stamp(header.at)} is lost. The next `lq run` tells the PI and the channel.")
+    print(f"The PI in this backup is @{pi}. If that has changed since, run `lq pi set USERNAME` before `lq run`.")
+    print("Calendar links have ended. Standing approvals, the deputy and managers wait until that PI confirms them.")
     if header.lab_file is not None and not settings.lab_file.exists():
         settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
         settings.lab_file.write_bytes(header.lab_file)

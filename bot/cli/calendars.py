@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import DAY, AsJson, Refused, open_ledger, print_json, progress_bar, settings_and_logs
+from bot.cli.shared import DAY, AsJson, Refused, check_clock, open_ledger, print_json, progress_bar, settings_and_logs
 from config.decoding import decode
 from config.errors import one_line
 
@@ -71,6 +71,7 @@ def calendar(
             raise Refused(f"There is no file at {path.absolute()}. Check its name and folder.")
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
+        check_clock(ledger)
         with ledger.read() as tx:
             lab, today = tx.lab, tx.lab.day_of(tx.now)
         chosen = None if instrument is None else _instrument(lab, instrument)

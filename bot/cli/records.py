@@ -14,11 +14,10 @@ app = typer.Typer()
 @app.command()
 def init() -> None:
     """Make the ledger, its signing key and a starter lab file. It keeps those that exist, so it is safe to repeat."""
-    from bot.operating import record_lab
+    from bot.operating import describe, record_lab
     from config.lab_file import read_lab, starter_text
     from ledger.audit import head_of
     from ledger.checkpoints import SigningKey
-    from ledger.features.setup import Recorded
 
     settings = settings_and_logs()
     if not settings.lab_file.exists():
@@ -27,9 +26,13 @@ def init() -> None:
         print(f"Wrote a starter lab file, {settings.lab_file}. Edit it to describe your lab, then run `lq setup`.")
     lab = read_lab(settings.lab_file)
     with open_ledger(settings, create=True) as ledger:
-        changed = record_lab(ledger, lab) == Recorded(changed=True)
+        recorded = record_lab(ledger, lab)
+        changed = recorded.changed
         news = "Recorded" if changed else "Nothing has changed for"
         print(f"{news} {one_line(lab.name)} ({len(lab.instruments)} instruments) in the ledger at {ledger.location}.")
+        if recorded.affected:
+            print("The change affects these. None is cancelled; `lq run` tells their holders and approvers.")
+            print(*(f"  {describe(lab, each)}" for each in recorded.affected), sep="\n")
         with ledger.read() as tx:
             is_new = changed and head_of(tx).seq == 1
     if settings.key_file.exists():

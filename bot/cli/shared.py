@@ -66,6 +66,15 @@ def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
     return Ledger.open(settings.database_url, wall_clock, create=create)
 
 
+def check_clock(ledger: "Ledger") -> None:
+    """For a command whose result depends on the time."""
+    from bot.clocks import clock_fault
+
+    with ledger.read() as tx:
+        if fault := clock_fault(tx, None):
+            raise Refused(f"{fault} If it is right, run this again once `lq run` has recorded something.")
+
+
 def print_json(record: Mapping[str, object]) -> None:
     print(json.dumps(record))
 

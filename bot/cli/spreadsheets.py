@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, progress_bar, settings_and_logs
+from bot.cli.shared import (
+    DAY,
+    AsJson,
+    Refused,
+    check_clock,
+    day_argument,
+    open_ledger,
+    print_json,
+    progress_bar,
+    settings_and_logs,
+)
 from config.decoding import decode_by_guess
 from config.errors import one_line
 
@@ -54,6 +64,7 @@ def trainings(
 
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
+        check_clock(ledger)
         with ledger.read() as tx:
             setup, today = tx.setup, tx.lab.day_of(tx.now)
         try:

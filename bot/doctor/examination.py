@@ -8,6 +8,7 @@ from bot.doctor.report import Report
 from bot.operating import wall_clock
 from config.settings import Settings
 from ledger.store import Ledger
+from ledger.tools import Role
 
 
 async def examine(report: Report, settings: Settings, post: str | None) -> None:
@@ -28,7 +29,7 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
     with report.checking("ledger"):
         opened = stack.enter_context(Ledger.open(settings.database_url, wall_clock))
         setup, ledger = home.check_ledger(report, opened), opened
-    lab = home.check_lab_file(report, settings, setup)
+    lab = home.check_lab_file(report, settings, ledger, setup)
     key = home.check_key(report, settings)
     if lab and lab.language == "zh":
         home.check_fonts(report)
@@ -38,7 +39,15 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
             runner = await home.check_runner(report, settings, ledger)
         with report.checking("queues"), ledger.read() as tx:
             queues.check(report, tx, running=runner is not home.Runner.STOPPED)
+        with report.checking("backups"):
+            home.check_backups(report, settings, ledger, runner)
+
     clients = await site.check_tokens(report, connection, stack) if connection else None
+    if clients:
+        await site.check_socket(report, clients)  # It also tells the server's exact time.
+    if ledger:
+        with report.checking("clock"):
+            home.check_clock(report, ledger, clients[Role.PROPOSER].server.now() if clients else None)
     if clients is None:
         report.note("skipped", "Membership, the PI, receipts and buttons can be checked once both tokens work.")
         return
@@ -48,6 +57,5 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
         await site.check_pi(report, clients, lab, pins, channel)
     if ledger and key:
         await site.check_receipts(report, clients, ledger, key)
-    await site.check_socket(report, clients)
     with report.checking("buttons"):
         await buttons.check(report, settings, clients, ledger, runner)

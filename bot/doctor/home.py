@@ -5,15 +5,17 @@ from enum import Enum, auto
 from pathlib import Path
 
 from adapters.readiness import reasons_not_ready
+from bot.clocks import clock_fault
 from bot.doctor.report import Report
 from bot.onboarding.place import leftovers
-from bot.operating import check_head, wall_clock
+from bot.operating import accepted, check_head, describe, wall_clock
 from bot.runtime.web import bind
 from config.errors import ConfigError
 from config.lab_file import read_lab
 from config.settings import Connection, Settings, in_env_file
+from ledger import daily_backups
 from ledger.checkpoints import SigningKey
-from ledger.errors import AlreadyRunning
+from ledger.features.setup import lab_change
 from ledger.lab import Lab
 from ledger.state.setup import Setup
 from ledger.store import Ledger
@@ -49,18 +51,19 @@ def check_ledger(report: Report, ledger: Ledger) -> Setup:
     return setup
 
 
-def check_lab_file(report: Report, settings: Settings, setup: Setup | None) -> Lab | None:
+def check_lab_file(report: Report, settings: Settings, ledger: Ledger | None, setup: Setup | None) -> Lab | None:
     with report.checking("lab file"):
         lab = read_lab(settings.lab_file)
-        if setup and setup.pins and lab.pi not in (setup.lab.pi, setup.pins.pi_name):
-            raise ConfigError(
-                f"It names `{lab.pi}` as PI, but the ledger's PI is `{setup.pins.pi_name}`, so `lq run` would not "
-                f"start. Run `lq pi set {lab.pi}`, or undo that edit."
-            )
+        change = None
+        if ledger:
+            with ledger.read() as tx:
+                change = accepted(lab_change(tx, lab))
         now = wall_clock().astimezone(lab.zone)
         summary = f"{lab.name}: {len(lab.instruments)} instruments; it is {now:%a %H:%M} there ({lab.timezone})."
         if setup and setup.pins and lab.model_copy(update={"pi": setup.lab.pi}) != setup.lab:
             report.note("lab file", f"{summary} Its latest changes apply from the next start of `lq run`.")
+            for each in change.affected if change else ():
+                report.note("lab file", f"They affect {describe(lab, each)}.")
         elif not (setup and setup.pins) and (kept := leftovers(lab)):
             report.note("lab file", f"{summary} {kept}")
         else:
@@ -80,6 +83,26 @@ def check_key(report: Report, settings: Settings) -> SigningKey | None:
     return None
 
 
+def check_clock(report: Report, ledger: Ledger, server_ms: int | None) -> None:
+    with ledger.read() as tx:
+        fault = clock_fault(tx, server_ms)
+    if fault:
+        report.fail("clock", f"{fault} Until then `lq run` does nothing that depends on time.")
+    else:
+        report.ok("clock", f"It agrees with {'the ledger' if server_ms is None else 'Mattermost'}.")
+
+
+def check_backups(report: Report, settings: Settings, ledger: Ledger, runner: Runner) -> None:
+    with ledger.read() as tx:
+        kept, today = daily_backups.kept(tx, settings.backup_dir), tx.lab.day_of(tx.now)
+    if not kept:
+        report.note("backups", f"There is no daily backup in {settings.backup_dir} yet. `lq run` makes them.")
+    elif runner is Runner.READY and (today - max(kept)).days > 1:
+        report.note("backups", f"The newest is of {max(kept)}. If that stays so, look for `backup_failed` in the log.")
+    else:
+        report.ok("backups", f"{settings.backup_dir} has {len(kept)}, the newest of {max(kept)}.")
+
+
 def check_fonts(report: Report) -> None:
     from adapters.pictures.fonts import can_write
 
@@ -91,7 +114,7 @@ def check_fonts(report: Report) -> None:
 
 async def check_runner(report: Report, settings: Settings, ledger: Ledger) -> Runner:
     """The ledger's lock says whether it is alive: whatever answers on the port might be another lab's."""
-    if not _is_claimed(ledger):
+    if not ledger.is_claimed():
         try:
             bind(*settings.listen).close()
         except ConfigError as error:
@@ -113,14 +136,6 @@ async def check_runner(report: Report, settings: Settings, ledger: Ledger) -> Ru
         report.ok("lq run", f"It is alive and ready, at {settings.listen}.")
         return Runner.READY
     return Runner.UNWELL
-
-
-def _is_claimed(ledger: Ledger) -> bool:
-    try:
-        with ledger.sole_runner():
-            return False
-    except AlreadyRunning:
-        return True
 
 
 def _others_may_read(path: Path) -> bool:

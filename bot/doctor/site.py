@@ -87,15 +87,18 @@ async def check_receipts(report: Report, clients: Clients, ledger: Ledger, key: 
             return
         unreadable: list[str] = []
         posts = [each async for each in own_posts(clients.values(), since, lambda at, _: unreadable.append(at))]
+        direct = {each.id for client in clients.values() for each in await client.channels() if each.is_direct}
         try:
             with ledger.read() as tx:
-                held = receipts.check(tx, key, posts)
+                held = receipts.check(tx, key, posts, direct)
         except Unproven:
             report.note("receipts", "One lacks this key's signature. `lq audit verify --mattermost` says what to do.")
             return
         agree = f"The bots' latest posts agree with the ledger (receipts among them: {held})."
         if unreadable:
             report.note("receipts", f"{agree} Mattermost would not show the channel {', '.join(unreadable)}.")
+        elif clients[Role.PROPOSER].server.hidden_until >= since:
+            report.note("receipts", f"{agree} Mattermost's limit of messages hides older ones.")
         else:
             report.ok("receipts", agree)
 

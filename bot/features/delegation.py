@@ -26,38 +26,42 @@ def face(voice: Voice, card: Card) -> Face:
         if before and before.holder.user != seat.holder.user
         else None,
     ]
-    what = voice("seat.entry", member=seat.holder, role=_role(voice, seat))
+    what = voice("seat.entry", member=seat.holder, role=role_of(voice, seat))
     question, approved = voice("seat.card.question"), voice("seat.card.approved")
     shown = lines(what, voice.bullets(details))
     return Face(question, shown, approved, gist=what, small_print=phrases.terms_hash(voice, card))
 
 
 def seated(voice: Voice, result: Seated) -> Message:
-    return Message(voice("seat.named", member=result.seat.holder, role=_role(voice, result.seat)), Outcome.BOOKED)
+    return Message(voice("seat.named", member=result.seat.holder, role=role_of(voice, result.seat)), Outcome.BOOKED)
 
 
 def removed(voice: Voice, result: Removed) -> Message:
-    seat = Seat(result.seat.instrument, result.seat.holder, None)
-    return Message(voice("seat.removed", member=seat.holder, role=_role(voice, seat)))
+    seat = Seat(instrument=result.seat.instrument, holder=result.seat.holder)
+    return Message(voice("seat.removed", member=seat.holder, role=role_of(voice, seat)))
 
 
 def approvers(voice: Voice, result: Approvers) -> Message:
-    seats = [voice("seat.entry", member=each.holder, role=_role(voice, each)) for each in result.authority.seats]
+    seats = [voice("seat.entry", member=each.holder, role=role_of(voice, each)) for each in result.authority.seats]
     pi = voice("seat.entry", member=result.authority.pi, role=voice("seat.pi"))
-    return Message(lines(voice.bullets([pi, *seats], most=100), voice("seat.order") if seats else None))
+    resting = [
+        voice("seat.waits" if each.waiting else "seat.rests", member=each.holder, role=role_of(voice, each))
+        for each in result.resting
+    ]
+    return Message(lines(voice.bullets([pi, *seats, *resting], most=100), voice("seat.order") if seats else None))
 
 
 def on_changed(tx: Transaction, event: Named | Unseated) -> Iterator[Notice]:
     key = "seat.notice.named" if isinstance(event, Named) else "seat.notice.removed"
-    yield Notice(event.user, None, lambda voice: Message(voice(key, role=_role(voice, _seat(event)))), Role.DESK)
+    yield Notice(event.user, None, lambda voice: Message(voice(key, role=role_of(voice, _seat(event)))), Role.DESK)
 
 
 def _seat(of: SeatTerms | Named | Unseated) -> Seat:
     until = None if isinstance(of, Unseated) else of.until
-    return Seat(of.instrument, Holder(user=of.user, name=UserText(of.username)), until)
+    return Seat(instrument=of.instrument, holder=Holder(user=of.user, name=UserText(of.username)), until=until)
 
 
-def _role(voice: Voice, seat: Seat) -> Markup:
+def role_of(voice: Voice, seat: Seat) -> Markup:
     if seat.instrument:
         return voice("seat.manager", instrument=voice.lab.instrument_or_retired(seat.instrument))
     if seat.until:

@@ -30,7 +30,7 @@ def face(voice: Voice, card: Card) -> Face:
 
 def made(voice: Voice, result: GrantMade) -> Message:
     return Message(
-        voice("grant.made", grant=result.grant.id, scope=_summary(voice, result.grant)),
+        voice("grant.made", grant=result.grant.id, scope=summary_of(voice, result.grant)),
         Outcome.BOOKED,
         more_props={"grant": result.grant.id},
     )
@@ -38,13 +38,17 @@ def made(voice: Voice, result: GrantMade) -> Message:
 
 def listed(voice: Voice, result: Grants) -> Message:
     entries = (
-        voice("grant.entry", grant=each.id, scope=_summary(voice, each), approver=each.by) for each in result.grants
+        voice("grant.entry", grant=each.id, scope=summary_of(voice, each), approver=each.by) for each in result.grants
     )
-    return Message(lines(voice("grant.in_force"), voice.bullets(entries)) if result.grants else voice("grant.none"))
+    waiting = (
+        voice("grant.waiting", grants=voice.series([each.id for each in result.waiting])) if result.waiting else None
+    )
+    in_force = lines(voice("grant.in_force"), voice.bullets(entries)) if result.grants else voice("grant.none")
+    return Message(lines(in_force, waiting))
 
 
 def ended(voice: Voice, result: GrantEnded) -> Message:
-    return Message(voice("grant.revoked", grant=result.grant.id, scope=_summary(voice, result.grant)))
+    return Message(voice("grant.revoked", grant=result.grant.id, scope=summary_of(voice, result.grant)))
 
 
 def booked_at_once(voice: Voice, result: BookedAtOnce) -> Message:
@@ -74,7 +78,7 @@ def _limits(voice: Voice, scope: Scope) -> Iterator[tuple[str, Markup]]:
     yield "agents", voice("grant.agents" if scope.agents else "grant.no_agents")
 
 
-def _summary(voice: Voice, grant: Grant) -> Markup:
+def summary_of(voice: Voice, grant: Grant) -> Markup:
     scope = grant.scope
     unlimited = {
         "length": scope.max_minutes,

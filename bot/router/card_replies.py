@@ -13,6 +13,7 @@ from bot.router import typed_answers
 from bot.router.addressing import without_bots
 from bot.router.typed_answers import Choice, Unclear
 from bot.runtime.chat import Chat
+from bot.runtime.members import Members
 from bot.runtime.storage import Storage
 from bot.understanding.reading import Say
 from bot.wording.catalogue import catalogue
@@ -36,7 +37,10 @@ log = structlog.get_logger()
 
 
 class CardReplies:
-    def __init__(self, chat: Chat, storage: Storage, checker: TriggerChecker | None, verify_clicks: bool) -> None:
+    def __init__(
+        self, chat: Chat, storage: Storage, members: Members, checker: TriggerChecker | None, verify_clicks: bool
+    ) -> None:
+        self._members = members
         self._chat, self._storage, self._checker, self._verify_clicks = chat, storage, checker, verify_clicks
 
     async def recognise(self, post: Incoming) -> CardReply | None:
@@ -85,6 +89,7 @@ class CardReplies:
                 if self._verify_clicks and nonce is None:
                     bound.warning("click_refused", outcome="refused", code=BadClick.code, reason="no valid trigger_id")
                     return await self._refuse(click)
+                await self._members.current()
                 written = await self._answer(click, nonce)
         except TimeoutError:
             bound.error("click_timed_out")

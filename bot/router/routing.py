@@ -13,6 +13,7 @@ from bot.replies import reply
 from bot.router.addressing import answer_address, is_for_someone_else, named_bot
 from bot.router.card_replies import CardReplies
 from bot.runtime.chat import Chat
+from bot.runtime.members import Members
 from bot.runtime.storage import Storage
 from bot.understanding import language_of
 from bot.understanding.reading import Memory, Say, Scene
@@ -56,10 +57,11 @@ class Router:
         chat: Chat,
         storage: Storage,
         agents: Mapping[Role, Agent],
+        members: Members,
         card_replies: CardReplies,
         messages_per_minute: int,
     ) -> None:
-        self._chat, self._storage, self._agents = chat, storage, agents
+        self._chat, self._storage, self._agents, self._members = chat, storage, agents, members
         self._card_replies, self._limit = card_replies, messages_per_minute
 
     async def route(self, post: Incoming) -> Written:
@@ -78,16 +80,24 @@ class Router:
         if named is None:
             # Someone who answers their card in the channel must hear that it decided nothing.
             heard = card_reply and await self._card_replies.is_from_addressee(post, card_reply)
-            if not (heard or (not post.edited and await self._storage.peek(partial(_is_overheard, post, to)))):
+            if not (
+                heard
+                or (
+                    not post.edited
+                    and await self._storage.peek(self._storage.on_time(partial(_is_overheard, post, to)))
+                )
+            ):
                 return await self._ignore(post, "not_addressed")
         structlog.contextvars.bind_contextvars(agent=role)
+        await self._members.current()
         if role is Role.PROPOSER and card_reply is None and not post.in_group:
             user, is_member = await self._chat.author_and_membership(post)
         else:
             user, is_member = await self._chat.user(post.user), True
         if user is None or not user.may_act:
             return await self._ignore(post, "not_an_active_person")
-        origin = Origin(Profile(user.id, user.username, user.timezone), post, to, overdue=self._overdue(post))
+        overdue = await self._storage.peek(self._storage.on_time(partial(self._overdue, post)))
+        origin = Origin(Profile(user.id, user.username, user.timezone), post, to, overdue=overdue)
         if post.in_group:
             return await self._storage.write(origin, _where_to_write)
         if card_reply and not post.edited:
@@ -101,7 +111,7 @@ class Router:
         project = await self._project_of(post) if agent.role is Role.PROPOSER else None
         direct = post.direct_with is not None
         caller = Caller(agent.role, user.id, user.username, project=project, by_ai=post.by_ai, direct=direct)
-        setting = await self._storage.peek(partial(self._survey, post, agent, caller, overheard))
+        setting = await self._storage.peek(self._storage.on_time(partial(self._survey, post, agent, caller, overheard)))
         scene = setting.scene
         refusal = _refusal(post, is_member, setting.admitted)
         reading = None if refusal else agent.understand(post.text.raw, scene)
@@ -167,18 +177,18 @@ class Router:
         continues = conversation.address if conversation and conversation.address.root != to.root else None
         if continues:
             memory = memory.model_copy(update={"request": None})
-        scene = agent.scene(tx, caller, self._written(post), memory, overheard=overheard or continues is not None)
+        scene = agent.scene(tx, caller, self._written(post, tx), memory, overheard=overheard or continues is not None)
         admitted = agent.role is not Role.DESK or may_use_desk(tx, post.user)
         return _Setting(scene, continues, admitted, *inbox.last_minute(tx, post))
 
-    def _written(self, post: Incoming) -> datetime:
+    def _written(self, post: Incoming, tx: Transaction) -> datetime:
         """ "Tomorrow" is the day after it was written. The age is by the server's clock, and the time by ours."""
         age = timedelta(milliseconds=self._chat.server.now() - post.written_at)
-        return self._storage.ledger.clock() - (age if age > _JUST_NOW else timedelta())
+        return tx.now - (age if age > _JUST_NOW else timedelta())
 
-    def _overdue(self, post: Incoming) -> datetime | None:
-        written = self._written(post)
-        return written if self._storage.ledger.clock() - written > OVERDUE else None
+    def _overdue(self, post: Incoming, tx: Transaction) -> datetime | None:
+        written = self._written(post, tx)
+        return written if tx.now - written > OVERDUE else None
 
     async def _ignore(self, post: Incoming, why: str) -> Written:
         return await self._storage.write(Origin(post=post), lambda tx: Silence(why))

@@ -8,6 +8,7 @@ from starlette.routing import BaseRoute, Route
 
 from adapters.calendars.writing import MEDIA_TYPE, write_calendar
 from bot.features.calendars import FEED_PATH, feed_contents
+from bot.runtime.members import Members
 from bot.runtime.storage import Storage
 from ledger.features.calendars import feed_at
 
@@ -15,16 +16,17 @@ _PATIENCE_SECONDS = 20
 _HEADERS = {"Cache-Control": "private, no-cache", "X-Content-Type-Options": "nosniff", "X-Robots-Tag": "noindex"}
 
 
-def feed_routes(storage: Storage) -> list[BaseRoute]:
+def feed_routes(storage: Storage, members: Members) -> list[BaseRoute]:
     # However many subscribers call at once, chat keeps a reader of the ledger to itself.
     one_at_a_time = asyncio.Lock()
 
     async def calendar_at(secret: str) -> bytes | None:
+        await members.current()
         feed = await storage.read(lambda tx: feed_at(tx, secret))
         if feed is None:
             return None
         async with one_at_a_time:
-            now, (name, items) = await storage.read(lambda tx: (tx.now, feed_contents(tx, feed)))
+            now, (name, items) = await storage.read(storage.on_time(lambda tx: (tx.now, feed_contents(tx, feed))))
             return await asyncio.to_thread(write_calendar, items, now, name)
 
     async def serve(request: Request) -> Response:
@@ -32,7 +34,7 @@ def feed_routes(storage: Storage) -> list[BaseRoute]:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 content = await calendar_at(request.path_params["secret"])
         except TimeoutError:
-            return PlainTextResponse("The ledger does not answer. Try again later.", 503, {"Retry-After": "60"})
+            return PlainTextResponse("The bot is not ready. Try again later.", 503, {"Retry-After": "60"})
         if content is None:
             return PlainTextResponse("Not Found", 404)
         return Response(content, headers=_HEADERS, media_type=MEDIA_TYPE)

@@ -84,6 +84,7 @@ class Gateway:
     async def _answer(self, bearer: _Bearer, name: str, arguments: Mapping[str, Any]) -> Answer:
         agent = bearer.agent
         async with asyncio.timeout(PATIENCE_SECONDS):
+            await asyncio.shield(self._chat)  # Until then the ledger may be an old copy.
             await self._note_presence(agent)
             tool = tool_named(agent.profile, name)
             if tool is None:
@@ -118,7 +119,7 @@ class Gateway:
         while True:
             is_last = loop.time() >= deadline
             async with asyncio.timeout(PATIENCE_SECONDS):
-                answered, seq = await self._storage.read(look)
+                answered, seq = await self._storage.read(self._storage.on_time(look))
             if is_last or answered.answer.facts.get("arrived", True):
                 return answered.answer
             with suppress(TimeoutError):
@@ -140,7 +141,7 @@ class Gateway:
         now, last = self._storage.ledger.clock(), self._seen.get(agent.name)
         if last is None or abs(now - last) >= _SEEN_EVERY:
             self._seen[agent.name] = now
-            await self._storage.keep(lambda tx: presence.seen(tx, agent.name))
+            await self._storage.keep(self._storage.on_time(lambda tx: presence.seen(tx, agent.name)))
 
 
 def _bearer(token_hash: str, tx: Transaction) -> _Bearer | None:

@@ -24,6 +24,8 @@ from bot.router.addressing import bot_mentioned
 from bot.router.intake import Intake
 from bot.runtime.chat import Chat
 from bot.runtime.health import Health
+from bot.runtime.members import Members
+from bot.runtime.old_copy import OldCopyGuard
 from bot.runtime.storage import Storage
 from ledger.mail import cursors, notes, people
 from ledger.mail.inbox import Incoming
@@ -49,7 +51,18 @@ class Listener:
     Events are taken strictly in turn, and those of a channel that is still being fetched are held back.
     """
 
-    def __init__(self, role: Role, chat: Chat, storage: Storage, health: Health, pulse: Pulse, intake: Intake) -> None:
+    def __init__(
+        self,
+        role: Role,
+        chat: Chat,
+        storage: Storage,
+        health: Health,
+        pulse: Pulse,
+        intake: Intake,
+        members: Members,
+        guard: OldCopyGuard,
+    ) -> None:
+        self._members, self._guard = members, guard
         self._role, self._chat, self._storage, self._health, self._intake = role, chat, storage, health, intake
         self._client = chat.clients[role]
         self._events: asyncio.Queue[SocketEvent] = asyncio.Queue()
@@ -76,6 +89,8 @@ class Listener:
 
     def _arrived(self, event: SocketEvent) -> None:
         """The connection's state is reported at once, even while storing is stuck."""
+        if self._role is Role.PROPOSER:
+            self._members.hear(event)
         match event:
             case UserChanged(user):
                 self._chat.forget(user.id)
@@ -133,6 +148,8 @@ class Listener:
         for task in self._chores:
             task.cancel()
         await asyncio.gather(*self._chores, return_exceptions=True)
+        for channel in self._behind:
+            self._health.notes.pop(self._part(channel), None)
         self._behind.clear()
         channels = [
             each for each in await self._until_done(self._progress, self._client.channels) if not each.deleted_at
@@ -143,19 +160,20 @@ class Listener:
         positions = await self._storage.read(cursors.positions)
         # Little is stored from a group, so it has no cursor to speak of, and an old mention there needs no answer.
         positions |= dict.fromkeys(self._groups, max(positions.values(), default=0))
-        fetches = {
-            self._start(
-                self._fetch(each.id, max(self._since(each.id), positions.get(each.id, 0) - OVERLAP_MS))
-            ): each.id
+        since = {
+            each.id: max(self._since(each.id), positions.get(each.id, 0) - OVERLAP_MS)
             for each in channels
             if self._reads(each.id)
         }
+        fetches = {self._start(self._fetch(channel, at)): channel for channel, at in since.items()}
         stuck = await _stragglers(fetches)
+        stuck |= {fetch for fetch in fetches.keys() - stuck if fetch.result() is None}
         for fetch in stuck:
-            self._behind[fetches[fetch]] = []
-            self._start(self._finish_later(fetches[fetch], fetch))
+            channel = fetches[fetch]
+            self._behind[channel] = []
+            self._start(self._finish_later(channel, since[channel], fetch))
         # All channels at once, so that a person who wrote in two of them is still answered in order.
-        missed = [post for fetch in fetches if fetch not in stuck for post in fetch.result()]
+        missed = [post for fetch in fetches if fetch not in stuck for post in fetch.result() or ()]
         if self._chat.server.hidden_until > max([self._beginning, *positions.values()]):
             log.warning("history_hidden", agent=self._role, reason=_HIDDEN)
         log.info(
@@ -165,22 +183,35 @@ class Listener:
             self._report_channel(lost=all(each.id != self._chat.channel for each in channels))
         self._report_progress()
 
-    async def _fetch(self, channel: str, since: int) -> list[Post]:
-        async def attempt() -> list[Post]:
+    async def _fetch(self, channel: str, since: int) -> list[Post] | None:
+        """None if the server refuses to show the channel."""
+        part = self._part(channel)
+
+        async def attempt() -> list[Post] | None:
             try:
                 async with self._fetching:
                     return [post async for post in self._client.posts_since(channel, since)][::-1]
             except MattermostError as error:
                 if worth_retrying(error):
                     raise
-                log.warning("channel_unreadable", agent=self._role, channel_id=channel, reason=str(error))
-                return []
+                if part not in self._health.notes:
+                    log.warning("channel_unreadable", agent=self._role, channel_id=channel, reason=str(error))
+                self._health.notes[part] = f"Its posts are not handled until Mattermost shows them: {error}"
+                return None
 
-        return await self._until_done(f"{self._role} channel {channel}", attempt)
+        if (posts := await self._until_done(part, attempt, local=True)) is not None:
+            await self._guard.check(posts, direct=channel in self._direct)
+            self._health.notes.pop(part, None)
+        return posts
 
-    async def _finish_later(self, channel: str, fetch: Awaitable[list[Post]]) -> None:
-        held = self._behind[channel]
-        held.extend(await fetch)
+    async def _finish_later(self, channel: str, since: int, fetch: Awaitable[list[Post] | None]) -> None:
+        held, missed = self._behind[channel], await fetch
+        for retry in count():
+            if missed is not None:
+                held.extend(missed)
+                break
+            await asyncio.sleep(pause_before(retry))
+            missed = await self._fetch(channel, since)
         while held:
             posts, held[:] = held[:], []
             await self._store(posts, advance=True)
@@ -188,7 +219,7 @@ class Listener:
         log.info("channel_caught_up", agent=self._role, channel_id=channel)
         self._report_progress()
 
-    async def _until_done(self, part: str, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def _until_done(self, part: str, attempt: Callable[[], Awaitable[T]], *, local: bool = False) -> T:
         failing = f"{part} fetch"
         try:
             for retry in count():
@@ -196,7 +227,7 @@ class Listener:
                     result = await attempt()
                     break
                 except MattermostError as error:
-                    if self._health.trouble(failing, f"Catching up failed: {error}"):
+                    if self._health.trouble(failing, f"Catching up failed: {error}", local=local):
                         log.warning("backfill_failed", agent=self._role, reason=str(error))
                     await asyncio.sleep(pause_before(retry, error))
         finally:
@@ -210,8 +241,8 @@ class Listener:
         return task
 
     def _report_progress(self) -> None:
-        if self._gaps or self._behind:
-            self._health.trouble(self._progress, "Catching up.")
+        if self._gaps or any(self._part(each) not in self._health.notes for each in self._behind):
+            self._health.trouble(self._progress, "Catching up.", local=not self._gaps)
         else:
             self._health.well(self._progress)
 
@@ -219,8 +250,11 @@ class Listener:
         reason = f"@{self._chat.names[self._role]} is not in the lab's channel. Add it again, or unarchive the channel."
         if not lost:
             self._health.well("channel")
-        elif self._health.trouble("channel", reason):
+        elif self._health.trouble("channel", reason, local=True):
             log.error("channel_lost", reason=reason)
+
+    def _part(self, channel: str) -> str:
+        return f"{self._role} channel {channel}"
 
     def _reads(self, channel: str) -> bool:
         return channel in self._direct or channel in self._groups or channel in self._projects

@@ -1,27 +1,21 @@
 """What `lq run` has to do, before it handles any post, about a ledger that was put back."""
 
-import asyncio
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 import structlog
 
 from adapters.mattermost.errors import MattermostError
-from adapters.mattermost.events import Connected, Disconnected
 from adapters.mattermost.own_posts import own_posts
-from adapters.mattermost.socket import EventSocket, Pulse, SocketEvent
-from adapters.mattermost.wire import Post
-from bot import receipts
 from bot.operating import as_operator
 from bot.runtime.chat import Chat, patiently
+from bot.runtime.clock import ask_the_time
 from bot.runtime.storage import Storage
 from bot.speech import Message
 from bot.wording.voice import Voice, lines
 from bot.write_path import Origin
-from ledger.checkpoints import SigningKey
 from ledger.features.restore import ResumeAfterRestore, Sent
 from ledger.mail import outbox
 from ledger.mail.outbox import Address, Letter
@@ -29,13 +23,11 @@ from ledger.state.restores import not_yet_resumed
 from ledger.tools import Result, Role
 from ledger.transaction import Transaction
 from ledger.values import Slot, stamp
-from ledger.witnesses import Unproven
 
 # The machine that made the backup may have had a wrong clock.
 _LOOK_BACK = timedelta(days=1)
 _NUMBERED = re.compile(r"([A-Z])([0-9]{1,12})")
 _MOST_NAMED = 30
-_RECEIPTS_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -59,7 +51,8 @@ async def resume_after_restore(chat: Chat, storage: Storage) -> None:
     lost = Slot(restores[0].backup_at, datetime.fromtimestamp(restored_at / 1000, UTC))
     log.info("resuming_after_restore", backup_at=stamp(lost.start), restored_at=stamp(lost.end))
     unsent = await storage.read(outbox.waiting)
-    ahead = await _server_ahead(chat)
+    await ask_the_time(chat)
+    ahead = chat.server.now() - round(time.time() * 1000)
     since = _millis(min([lost.start, *(each.queued_at for each in unsent)]) - _LOOK_BACK) + ahead
     keys = {each.key for each in unsent}
     seen = await patiently(lambda: _look_back(chat, since, _millis(lost.start) + ahead, keys))
@@ -78,39 +71,6 @@ async def resume_after_restore(chat: Chat, storage: Storage) -> None:
 
     await storage.write(Origin(), step)
     log.warning("resumed_after_restore", reason=f"What was done from {stamp(lost.start)} to {stamp(lost.end)} is lost.")
-
-
-async def refuse_old_copy(chat: Chat, storage: Storage, key: SigningKey) -> None:
-    """It would answer old posts again. A server that is slow to show them must not keep a sound ledger from running."""
-    if (since := await storage.read(lambda tx: receipts.read_from(tx, timedelta()))) is None:
-        return
-    posts: list[Post] = []
-    try:
-        async with asyncio.timeout(_RECEIPTS_SECONDS):
-            async for post in own_posts(chat.clients.values(), since, lambda channel, error: None):
-                posts.append(post)
-    except (MattermostError, TimeoutError) as error:
-        log.warning("receipts_unchecked", reason=str(error) or "Mattermost was slow to show the bots' posts.")
-    with suppress(Unproven):
-        await storage.read(lambda tx: receipts.check(tx, key, posts))
-
-
-async def _server_ahead(chat: Chat) -> int:
-    """Only a socket tells the server's time to the millisecond, and the listeners have not started yet."""
-    connected = asyncio.Event()
-
-    def arrived(event: SocketEvent) -> None:
-        if isinstance(event, Connected):
-            connected.set()
-        elif isinstance(event, Disconnected):
-            log.warning("disconnected", agent=Role.PROPOSER, reason=event.reason)
-
-    socket = EventSocket(chat.server, chat.clients[Role.PROPOSER].token, arrived, Pulse())
-    async with asyncio.TaskGroup() as group:
-        listening = group.create_task(socket.run())
-        await connected.wait()
-        listening.cancel()
-    return chat.server.now() - round(time.time() * 1000)
 
 
 async def _look_back(chat: Chat, since: int, backup_at: int, keys: set[str]) -> _Seen:

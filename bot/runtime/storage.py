@@ -10,6 +10,8 @@ from typing import TypeVar
 import structlog
 
 from adapters.mattermost.errors import pause_before
+from adapters.mattermost.rest import Server
+from bot.clocks import clock_fault
 from bot.runtime.health import Health
 from bot.write_path import Origin, Step, Written, write
 from ledger.checkpoints import SigningKey
@@ -20,15 +22,20 @@ from ledger.transaction import Transaction
 T = TypeVar("T")
 
 _LONGEST_PAUSE = 5.0
+_CLOCK_PAUSE = 0.5
 # Someone is waiting for the answer, and nobody for a card or a notice, which would only compete with it.
 _ANSWERS_HEAD_START = 0.03
 
 log = structlog.get_logger()
 
 
+class _WrongClock(Exception):
+    pass
+
+
 class Storage:
-    def __init__(self, ledger: Ledger, key: SigningKey, health: Health) -> None:
-        self.ledger, self._key, self._health = ledger, key, health
+    def __init__(self, ledger: Ledger, key: SigningKey, health: Health, server: Server) -> None:
+        self.ledger, self._key, self._health, self._server = ledger, key, health, server
         # Writers queue here, in order, rather than poll the database's lock.
         self._writer = ThreadPoolExecutor(1, "ledger-write")
         self._readers = ThreadPoolExecutor(2, "ledger-read")
@@ -37,6 +44,19 @@ class Storage:
     def close(self) -> None:
         for pool in (self._writer, self._readers):
             pool.shutdown(cancel_futures=True)
+
+    def clock_fault(self, tx: Transaction) -> str | None:
+        return clock_fault(tx, self._server.now() if self._server.has_told_the_time else None)
+
+    def on_time(self, work: Callable[[Transaction], T]) -> Callable[[Transaction], T]:
+        """For work that depends on the time. Like every `write`, it waits while the clock is wrong."""
+
+        def checked(tx: Transaction) -> T:
+            if self.clock_fault(tx):
+                raise _WrongClock
+            return work(tx)
+
+        return checked
 
     async def read(self, query: Callable[[Transaction], T]) -> T:
         def run() -> T:
@@ -48,7 +68,7 @@ class Storage:
     async def peek(self, query: Callable[[Transaction], T]) -> T:
         """For a few rows. A local file never makes a reader wait, and they cost less than the hop to a thread."""
         if self.ledger.is_local:
-            with suppress(StorageFault), self.ledger.read() as tx:
+            with suppress(StorageFault, _WrongClock), self.ledger.read() as tx:
                 return query(tx)
         return await self.read(query)
 
@@ -63,7 +83,7 @@ class Storage:
 
     async def write(self, origin: Origin, step: Step) -> Written:
         written = await self._patiently(
-            self._writer, lambda: write(self.ledger, self._key, origin, step), "ledger writes"
+            self._writer, lambda: write(self.ledger, self._key, origin, self.on_time(step)), "ledger writes"
         )
         answer = origin.to.lane if origin.to else None
         for lane in written.lanes:
@@ -78,6 +98,8 @@ class Storage:
             try:
                 result = await asyncio.get_running_loop().run_in_executor(pool, work)
                 break
+            except _WrongClock:
+                await asyncio.sleep(_CLOCK_PAUSE)
             except StorageFault as fault:
                 if self._health.trouble(part, str(fault)):
                     log.error("storage_fault", reason=str(fault))

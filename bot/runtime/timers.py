@@ -46,7 +46,7 @@ class Timers:
 
     async def fire(self) -> None:
         """What people wrote during an outage comes first: it may cancel what would be due."""
-        if self._health.problems:
+        if self._health.holds_timers:
             self._inbox_clear_at = monotonic()
             return
         rested = monotonic() - _REST_AFTER_FAILURE_SECONDS
@@ -54,7 +54,7 @@ class Timers:
         if not await self._storage.peek(self._should_look):
             return
         for action in await self._due([each for each in TIMERS if each.name not in self._failed_at]):
-            if repr(action) not in self._failed_at and not self._health.problems:
+            if repr(action) not in self._failed_at and not self._health.holds_timers:
                 await self._perform(action)
 
     def _should_look(self, tx: Transaction) -> bool:

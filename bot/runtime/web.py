@@ -20,6 +20,7 @@ from adapters.mattermost.wire import Callback
 from adapters.mcp import endpoint as mcp
 from bot.runtime.feeds import feed_routes
 from bot.runtime.health import Health
+from bot.runtime.members import Members
 from bot.runtime.storage import Storage
 from config.errors import ConfigError
 from ledger.mail import inbox, outbox
@@ -47,7 +48,11 @@ def bind(host: str, port: int, setting: str = "LQ_LISTEN") -> socket.socket:
 
 
 def application(
-    health: Health, storage: Storage, on_click: Callable[[Callback], Awaitable[str]], agents: mcp.Endpoint
+    health: Health,
+    storage: Storage,
+    members: Members,
+    on_click: Callable[[Callback], Awaitable[str]],
+    agents: mcp.Endpoint,
 ) -> Starlette:
     async def probe() -> bool:
         with suppress(TimeoutError):
@@ -61,9 +66,10 @@ def application(
 
     async def readyz(request: Request) -> Response:
         slow = {} if await probe() else {"ledger reads": "The ledger does not answer."}
+        notes = {"notes": health.notes} if health.notes else {}
         if problems := slow | health.problems:
-            return JSONResponse({"status": "not ready", "reasons": problems}, 503)
-        return JSONResponse({"status": "ready"})
+            return JSONResponse({"status": "not ready", "reasons": problems, **notes}, 503)
+        return JSONResponse({"status": "ready", **notes})
 
     async def metrics(request: Request) -> Response:
         await probe()
@@ -78,7 +84,7 @@ def application(
             clicks,
             Route(mcp.PATH, agents),
             Route(f"{mcp.PATH}/", agents),  # A redirect would lose a proxy's scheme and sub-path.
-            *feed_routes(storage),
+            *feed_routes(storage, members),
         ]
     )
 

@@ -3,7 +3,7 @@
 It is in no tool table, and import-linter lets only the router's card module reach this package.
 """
 
-from ledger.answers import batches, delegation, grants, hub, outages, overrides, requests
+from ledger.answers import batches, confirmation, delegation, grants, hub, outages, overrides, requests
 from ledger.answers.deciders import Decider
 from ledger.decisions import (
     Answer,
@@ -27,7 +27,7 @@ from ledger.tools import Caller, Level, Result, Role
 from ledger.transaction import Transaction
 from ledger.values import Handle
 
-_FEATURES = (requests, batches, grants, delegation, overrides, outages, hub)
+_FEATURES = (requests, batches, grants, delegation, overrides, outages, confirmation, hub)
 _DECIDERS: dict[str, Decider] = {each.kind: each for feature in _FEATURES for each in feature.DECIDERS}
 
 

@@ -10,11 +10,13 @@ from pydantic import Field
 from ledger.authority import is_pi
 from ledger.lab import Instrument
 from ledger.mail import feed_secrets, notes
+from ledger.naming import member_or_former
 from ledger.past_events import ledger_id
 from ledger.planning import instrument_named
-from ledger.refusals import Refusal, member_named
+from ledger.refusals import Refusal
 from ledger.state import calendar
 from ledger.state.calendars import Feed, FeedGiven, FeedsRevoked, feeds_of, find_feed
+from ledger.state.members import has_left
 from ledger.state.requests import Request, Stored, known_request
 from ledger.tools import AboutMember, Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
@@ -38,7 +40,7 @@ class RevokeFeeds(Action):
 
 
 class RevokeMemberFeeds(AboutMember):
-    """Make all of a member's calendar links stop working, as when they leave the lab."""
+    """Make all of a member's calendar links stop working."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,18 +99,20 @@ def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result
     if isinstance(instrument, Refusal):
         return instrument
     feeds = [each for each in feeds_of(tx.db, caller.user) if instrument is None or each.instrument == instrument.id]
-    return FeedsEnded(_revoke(tx, feeds))
+    return FeedsEnded(end_feeds(tx, feeds))
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
 def revoke_member_feeds(tx: Transaction, caller: Caller, action: RevokeMemberFeeds) -> Result:
-    member = member_named(caller, action.username)
+    member = member_or_former(tx, caller, action.username)
     if isinstance(member, Refusal):
         return member
-    return FeedsEnded(_revoke(tx, feeds_of(tx.db, caller.named[action.username])), member)
+    assert member.user is not None
+    return FeedsEnded(end_feeds(tx, feeds_of(tx.db, member.user)), member)
 
 
-def _revoke(tx: Transaction, feeds: list[Feed]) -> int:
+def end_feeds(tx: Transaction, feeds: list[Feed]) -> int:
+    """Of one person."""
     if feeds:
         ended = tx.record(FeedsRevoked(feeds=tuple(each.id for each in feeds), user=feeds[0].user))
         feed_secrets.forget(tx, ended.feeds)
@@ -116,8 +120,9 @@ def _revoke(tx: Transaction, feeds: list[Feed]) -> int:
 
 
 def feed_at(tx: Transaction, secret: str) -> Feed | None:
-    feed = feed_secrets.feed_opened_by(tx, secret)
-    return find_feed(tx.db, feed) if feed else None
+    name = feed_secrets.feed_opened_by(tx, secret)
+    feed = find_feed(tx.db, name) if name else None
+    return feed if feed and not has_left(tx, feed.user) else None
 
 
 def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:

@@ -7,15 +7,17 @@ from datetime import datetime
 from pydantic import Field
 
 from ledger.approvals import reassign_cards
-from ledger.authority import Authority, authority, is_pi
+from ledger.authority import Authority, authority, is_pi, unexpired_seats
 from ledger.decisions import Terms, put_on_card
+from ledger.features.confirmation import renew_confirmation
+from ledger.naming import member_named, member_or_former
 from ledger.planning import instrument_named
-from ledger.refusals import Refusal, UnknownMember
+from ledger.refusals import Refusal
 from ledger.rules import Past
 from ledger.state.seats import Seat, Unseated, all_seats
 from ledger.tools import AboutMember, Action, Caller, Day, Level, Result, Role, Username, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId, UserText
+from ledger.values import Holder, InstrumentId, UserId
 
 
 class NameManager(AboutMember):
@@ -72,6 +74,7 @@ class Removed(Result):
 @dataclass(frozen=True)
 class Approvers(Result):
     authority: Authority
+    resting: tuple[Seat, ...]  # Their holders have left, or they wait after a restore.
 
 
 @dataclass(frozen=True)
@@ -108,18 +111,20 @@ def remove_approver(tx: Transaction, caller: Caller, action: RemoveApprover) -> 
     seat = seat_of(tx, instrument)
     if seat is None:
         return SeatEmpty()
-    # Someone who has left the channel no longer resolves, and is known by the name on record.
-    named = action.username
-    if named and named != seat.holder.name.raw and caller.named.get(named) != seat.holder.user:
-        return SeatIsAnothers(seat.holder)
+    if (name := action.username) and name != seat.holder.name.raw:
+        named = member_or_former(tx, caller, name)
+        if isinstance(named, Refusal) or named.user != seat.holder.user:
+            return SeatIsAnothers(seat.holder)
     unseat(tx, seat)
     reassign_cards(tx)
+    renew_confirmation(tx)
     return Removed(seat)
 
 
 @tool(Level.OBSERVE, Role.DESK, Role.PROPOSER)
 def list_approvers(tx: Transaction, caller: Caller, action: ListApprovers) -> Result:
-    return Approvers(authority(tx))
+    deciding = authority(tx)
+    return Approvers(deciding, tuple(seat for seat in unexpired_seats(tx) if seat not in deciding.seats))
 
 
 def due(tx: Transaction) -> Iterator[Action]:
@@ -143,9 +148,9 @@ def unseat(tx: Transaction, seat: Seat) -> None:
 def _name(
     tx: Transaction, caller: Caller, name: str, instrument: InstrumentId | None, until: datetime | None
 ) -> Result:
-    if (user := caller.named.get(name)) is None:
-        return UnknownMember(UserText(name))
-    if is_pi(tx, user):
+    if isinstance(refusal := member_named(tx, caller, name), Refusal):
+        return refusal
+    if is_pi(tx, user := caller.named[name]):
         return AlreadyPi()
     return put_on_card(tx, caller.user, SeatTerms(user=user, username=name, instrument=instrument, until=until))
 

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ledger.approvals import REQUEST, ask_approver, decline, fit_for_a_card, in_scope, pending_in_scope
+from ledger.approvals import REQUEST, ask_approver, decline, fit_for_a_card, in_scope, live_asks, pending_in_scope
 from ledger.authority import authority
 from ledger.planning import obstacles_to, rivals_of
 from ledger.refusals import Refusal, overlong
-from ledger.state import calendar
 from ledger.state.cards import all_open_cards, open_cards
 from ledger.state.requests import Request, Revision
 from ledger.tools import Action, Caller, Level, RequestArgument, Result, Role, tool
@@ -81,8 +80,7 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
 
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
     deciding = authority(tx)
-    asks = calendar.all_asks(tx.db, tx.now)
-    return [each for each in asks if deciding.may_decide(user, each.instrument, each.holder.user)]
+    return [each for each in live_asks(tx) if deciding.may_decide(user, each.instrument, each.holder.user)]
 
 
 @tool(Level.OBSERVE, Role.DESK)

@@ -7,10 +7,12 @@ from pydantic import Field
 
 from ledger.authority import is_pi
 from ledger.decisions import Terms, put_on_card
+from ledger.features.confirmation import renew_confirmation
+from ledger.naming import member_named
 from ledger.planning import instrument_named
-from ledger.refusals import Refusal, UnknownMember
+from ledger.refusals import Refusal
 from ledger.rules import Past
-from ledger.state.grants import Grant, GrantRevoked, Scope, grants_in_force
+from ledger.state.grants import Grant, GrantRevoked, Scope, grants_in_force, waiting_grants
 from ledger.tools import Action, Caller, Day, Level, Result, Role, Username, tool
 from ledger.transaction import Transaction
 from ledger.values import Holder, InstrumentId, UserId, UserText
@@ -60,6 +62,7 @@ class GrantMade(Result):
 @dataclass(frozen=True)
 class Grants(Result):
     grants: tuple[Grant, ...]
+    waiting: tuple[Grant, ...]  # For the PI to confirm them after a restore.
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,9 @@ def request_grant(tx: Transaction, caller: Caller, action: RequestGrant) -> Resu
         if isinstance(instrument := instrument_named(tx, name), Refusal):
             return instrument
         instruments.append(instrument.id)
-    if stranger := next((name for name in action.people if name not in caller.named), None):
-        return UnknownMember(UserText(stranger))
+    for username in action.people:
+        if isinstance(refusal := member_named(tx, caller, username), Refusal):
+            return refusal
     until = tx.lab.days(action.until).end
     if until <= tx.now:
         return Past(tx.now)
@@ -92,15 +96,17 @@ def request_grant(tx: Transaction, caller: Caller, action: RequestGrant) -> Resu
 
 @tool(Level.OBSERVE, Role.DESK, Role.PROPOSER)
 def list_grants(tx: Transaction, caller: Caller, action: ListGrants) -> Result:
-    return Grants(tuple(grants_in_force(tx.db, tx.now)))
+    return Grants(tuple(grants_in_force(tx.db, tx.now)), tuple(waiting_grants(tx.db, tx.now)))
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
 def revoke_grant(tx: Transaction, caller: Caller, action: RevokeGrant) -> Result:
-    grant = next((each for each in grants_in_force(tx.db, tx.now) if each.id == action.grant), None)
+    unended = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    grant = next((each for each in unended if each.id == action.grant), None)
     if grant is None:
         return UnknownGrant(action.grant)
     tx.record(GrantRevoked(grant=grant.id))
+    renew_confirmation(tx)
     return GrantEnded(grant)
 
 

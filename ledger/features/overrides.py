@@ -11,9 +11,10 @@ from ledger.decisions import Terms, put_on_card
 from ledger.features.desk import CardBrought
 from ledger.freeing import date_meant, running_booking, unfinished
 from ledger.lab import Instrument
+from ledger.naming import member_named
 from ledger.planning import Planner, instrument_named, obstacles_to
 from ledger.proposals import first_revision, next_revision, put_to_approver
-from ledger.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, member_named, overlong
+from ledger.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, overlong
 from ledger.rules import Waivable
 from ledger.state.requests import Revision, Waiver, find_request, known_request
 from ledger.tools import (
@@ -142,7 +143,7 @@ def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
     instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
-    holder = member_named(caller, action.username) if action.username else _outsider(action.outsider)
+    holder = member_named(tx, caller, action.username) if action.username else _outsider(action.outsider)
     if isinstance(holder, Refusal):
         return holder
     if not authority(tx).may_decide(caller.user, instrument.id, holder.user):
@@ -174,7 +175,7 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
 
 @tool(Level.OWN, Role.DESK)
 def hand_over(tx: Transaction, caller: Caller, action: HandOver) -> Result:
-    request, holder = in_scope(tx, caller, action.request), member_named(caller, action.username)
+    request, holder = in_scope(tx, caller, action.request), member_named(tx, caller, action.username)
     if isinstance(request, Refusal):
         return request
     if isinstance(holder, Refusal):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from ledger.past_events import commits_since
+from ledger.state.members import has_left
 from ledger.state.reminders import Reminded, ReminderSkipped, RemindersSet, unreminded, wants_reminders
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
@@ -44,7 +45,7 @@ def start_reminders(tx: Transaction, caller: Caller, action: StartReminders) -> 
 
 
 def due(tx: Transaction) -> Iterator[Action]:
-    return (Remind(user=user) for user in dict(unreminded(tx.db, tx.now, tx.now + LEAD)))
+    return (Remind(user=user) for user in dict(unreminded(tx.db, tx.now, tx.now + LEAD)) if not has_left(tx, user))
 
 
 @tool(Level.OWN, Role.TIMER, due=due)

@@ -7,7 +7,11 @@ from string import ascii_uppercase
 import sqlalchemy as sa
 from pydantic import AwareDatetime
 
+from ledger.approvals import reassign_cards
+from ledger.features.calendars import end_feeds
+from ledger.features.confirmation import ConfirmationTerms, ask_to_confirm, suspend_authority
 from ledger.mail import card_posts, cursors, inbox, outbox, postings, threads
+from ledger.state.calendars import feeds_of, people_with_feeds
 from ledger.state.cards import Card, CardClosed, all_open_cards, find_card, issue_card
 from ledger.state.hub.shelves import FLOORS
 from ledger.state.restores import Restored, Resumed
@@ -22,7 +26,10 @@ BEFORE_RESTORE = "before_restore"  # Why a post in the inbox was not run.
 
 
 class RecordRestore(Action):
-    """Record that the ledger was put back from a backup, skip the counters ahead, and replace the open cards."""
+    """Record that the ledger was put back from a backup, skip the counters ahead, and replace the open cards.
+
+    Whatever may have been revoked since the backup ends, or waits for the PI.
+    """
 
     backup_at: AwareDatetime
     restored_at: int
@@ -60,7 +67,16 @@ def record_restore(tx: Transaction, caller: Caller, action: RecordRestore) -> Re
         while post := inbox.next_from(tx, user):
             inbox.mark_handled(tx, post, inbox.IGNORED, BEFORE_RESTORE, counted=False)
     tx.db.execute(threads.conversations.delete())  # A "yes" must not answer a question from before the backup.
-    return _reissue(tx, all_open_cards(tx.db))
+    for user in people_with_feeds(tx.db):
+        end_feeds(tx, feeds_of(tx.db, user))
+    if tx.pins is None:
+        return Reissued(0)
+    before = [card.handle for card in all_open_cards(tx.db) if card.subject.kind != ConfirmationTerms.kind]
+    suspend_authority(tx)
+    passed_on = reassign_cards(tx)
+    reissued = _reissue(tx, [card for card in all_open_cards(tx.db) if card.handle in before])
+    ask_to_confirm(tx)
+    return Reissued(passed_on + reissued.cards)
 
 
 @tool(Level.GRANTED, Role.OPERATOR)

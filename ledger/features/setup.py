@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
 from ledger.approvals import reassign_cards
+from ledger.features.confirmation import ask_to_confirm
 from ledger.lab import Lab
+from ledger.lab_changes import affected_by, as_first_spelt, changed_id
 from ledger.refusals import Refusal
+from ledger.state.lab_changes import Affected, BookingsAffected
 from ledger.state.setup import LabConfigured, PiChanged, Pinned, Pins, is_configured
-from ledger.storage.tables import state_tables
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import UserId
 
 
 class ConfigureLab(Action):
-    """Record the lab file if it has changed. That never cancels a booking."""
+    """Record the lab file if it has changed. That never cancels a booking, but those whom it affects are told."""
 
     lab: Lab
 
@@ -37,6 +37,13 @@ class SetPi(Action):
 class Recorded(Result):
     changed: bool
     new_cards: int = 0
+    affected: tuple[Affected, ...] = ()
+
+
+@dataclass(frozen=True)
+class LabChange:
+    lab: Lab
+    affected: tuple[Affected, ...]
 
 
 @dataclass(frozen=True)
@@ -53,16 +60,28 @@ class NotPinned(Refusal):
 
 @tool(Level.GRANTED, Role.OPERATOR)
 def configure_lab(tx: Transaction, caller: Caller, action: ConfigureLab) -> Result:
-    lab = action.lab
-    if is_configured(tx.db):
-        lab = _as_first_spelt(tx, lab)
-        if lab == tx.lab:
-            return Recorded(changed=False)
-        # After `lq pi set`, the file may still name the old PI or already the new one.
-        if tx.pins and lab.pi not in (tx.lab.pi, tx.pins.pi_name):
-            return PiEdited(tx.pins.pi_name, lab.pi)
-    tx.record(LabConfigured(lab=lab))
-    return Recorded(changed=True)
+    change = lab_change(tx, action.lab)
+    if isinstance(change, Refusal):
+        return change
+    if change is None:
+        return Recorded(changed=False)
+    tx.record(LabConfigured(lab=change.lab))
+    if change.affected:
+        tx.record(BookingsAffected(affected=change.affected))
+    return Recorded(changed=True, affected=change.affected)
+
+
+def lab_change(tx: Transaction, lab: Lab) -> LabChange | Refusal | None:
+    """What recording that lab file would do. None if it has not changed."""
+    if not is_configured(tx.db):
+        return LabChange(lab, ())
+    lab = as_first_spelt(tx, lab)
+    if lab == tx.lab:
+        return None
+    # After `lq pi set`, the file may still name the old PI or already the new one.
+    if tx.pins and lab.pi not in (tx.lab.pi, tx.pins.pi_name):
+        return PiEdited(tx.pins.pi_name, lab.pi)
+    return changed_id(tx, lab) or LabChange(lab, affected_by(tx, lab))
 
 
 @tool(Level.GRANTED, Role.OPERATOR)
@@ -85,16 +104,7 @@ def set_pi(tx: Transaction, caller: Caller, action: SetPi) -> Result:
     tx.record(PiChanged(pins=pins))
     if pins.pi == old.pi:
         return Recorded(changed=True)
-    return Recorded(changed=True, new_cards=reassign_cards(tx))
-
-
-def _as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
-    """Ids ignore letter case but records are keyed by them, so an id keeps its spelling, also after a time away."""
-    keyed = [table for table in state_tables() if "instrument" in table.c]
-    on_record = tx.db.scalars(sa.union(*(sa.select(table.c.instrument) for table in keyed)))
-    spelt = {each.casefold(): each for each in (*on_record, *(known.id for known in tx.lab.instruments)) if each}
-    instruments = (each.model_copy(update={"id": spelt.get(each.id.casefold(), each.id)}) for each in lab.instruments)
-    return lab.model_copy(update={"instruments": tuple(instruments)})
+    return Recorded(changed=True, new_cards=reassign_cards(tx) + bool(ask_to_confirm(tx)))
 
 
 TOOLS = (configure_lab, pin_lab, set_pi)

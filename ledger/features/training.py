@@ -6,13 +6,14 @@ from typing import Literal
 
 from ledger.authority import authority
 from ledger.lab import Instrument
+from ledger.naming import member_named, member_or_former
 from ledger.planning import instrument_named
-from ledger.refusals import OutOfScope, Refusal, UnknownMember
+from ledger.refusals import OutOfScope, Refusal
 from ledger.rules import Past
 from ledger.state.trainings import TrainingRecorded, TrainingRevoked, trainings_of
 from ledger.tools import AboutMember, Caller, Day, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import Holder, InstrumentId, UserId, UserText, holder_of
+from ledger.values import Holder, InstrumentId, UserId, holder_of
 
 Effect = Literal["new", "changed", "unchanged", "expired"]
 
@@ -63,7 +64,7 @@ def effect_of(tx: Transaction, user: UserId, instrument: InstrumentId, until: da
 
 @tool(Level.GRANTED, Role.DESK, Role.OPERATOR, read_back=True)
 def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> Result:
-    named = _named(tx, caller, action)
+    named = _in_scope(tx, caller, member_named(tx, caller, action.username), action.instrument)
     if isinstance(named, Refusal):
         return named
     user, instrument = named
@@ -77,7 +78,7 @@ def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
 def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> Result:
-    named = _named(tx, caller, action)
+    named = _in_scope(tx, caller, member_or_former(tx, caller, action.username), action.instrument)
     if isinstance(named, Refusal):
         return named
     user, instrument = named
@@ -88,13 +89,16 @@ def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> 
     return NoLongerTrained(member, instrument)
 
 
-def _named(tx: Transaction, caller: Caller, action: _AboutTraining) -> tuple[UserId, Instrument] | Refusal:
-    if action.username not in caller.named:
-        return UnknownMember(UserText(action.username))
-    instrument = instrument_named(tx, action.instrument)
+def _in_scope(
+    tx: Transaction, caller: Caller, member: Holder | Refusal, name: InstrumentId
+) -> tuple[UserId, Instrument] | Refusal:
+    if isinstance(member, Refusal):
+        return member
+    instrument = instrument_named(tx, name)
     if isinstance(instrument, Refusal):
         return instrument
-    user = caller.named[action.username]
+    user = member.user
+    assert user is not None
     in_scope = caller.role is Role.OPERATOR or authority(tx).may_decide(caller.user, instrument.id, user)
     return (user, instrument) if in_scope else OutOfScope()
 

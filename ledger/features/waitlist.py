@@ -13,6 +13,7 @@ from ledger.proposals import own_request
 from ledger.refusals import Refusal, overlong
 from ledger.rules import Conflict, OutOfService
 from ledger.state import calendar
+from ledger.state.members import has_left
 from ledger.state.outages import unended_outages
 from ledger.state.requests import known_request
 from ledger.state.waitlist import (
@@ -182,7 +183,7 @@ def _news(tx: Transaction) -> Iterator[tuple[Wait, Slot | None]]:
     told = offered(tx.db, tx.now) if candidates else []
     for wait in candidates:
         instrument = tx.lab.instrument(wait.instrument)
-        if instrument is None or not _has_room(tx, wait, instrument):
+        if instrument is None or has_left(tx, wait.user) or not _has_room(tx, wait, instrument):
             continue
         if _own(tx, wait):
             yield wait, None

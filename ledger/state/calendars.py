@@ -22,6 +22,7 @@ _ADD = feeds.insert()
 _DROP = feeds.delete().where(feeds.c.id.in_(sa.bindparam("of", expanding=True)))
 _READ = sa.select(feeds).where(feeds.c.id == sa.bindparam("of"))
 _OF_USER = sa.select(feeds).where(feeds.c.user_id == sa.bindparam("of")).order_by(feeds.c.id)
+_PEOPLE = sa.select(feeds.c.user_id).distinct().order_by(feeds.c.user_id)
 _NOTE = imported.insert()
 _NOTED = sa.select(imported).where(imported.c.mark == sa.bindparam("of"))
 _SUPERSEDE = revisions.update().where(revisions.c.request == sa.bindparam("of")).values(state="superseded")
@@ -80,6 +81,10 @@ class HolderFound(Entered):
 
 def find_feed(db: Database, feed: str) -> Feed | None:
     return next((Feed(*row) for row in db.execute(_READ, {"of": feed})), None)
+
+
+def people_with_feeds(db: Database) -> list[UserId]:
+    return db.scalars(_PEOPLE)
 
 
 def feeds_of(db: Database, user: UserId) -> list[Feed]:

@@ -13,7 +13,19 @@ from ledger.transaction import Transaction
 from ledger.values import Handle, Record, UserId, storable
 
 Closing = Literal[
-    "approved", "declined", "later", "revised", "withdrawn", "lost", "failed", "replaced", "blocked", "lapsed", "void"
+    "approved",
+    "declined",
+    "later",
+    "revised",
+    "withdrawn",
+    "lost",
+    "failed",
+    "replaced",
+    "blocked",
+    "lapsed",
+    "void",
+    "left",
+    "moot",
 ]
 
 cards = state_table(

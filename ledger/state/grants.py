@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from ledger.events import Event, canonical, count_off, fields_of
 from ledger.storage.statements import Database
-from ledger.storage.tables import Time, column, state_table
+from ledger.storage.tables import Time, column, flag, state_table
 from ledger.values import Handle, Holder, InstrumentId, Record, holder_of
 
 grants = state_table(
@@ -18,13 +18,14 @@ grants = state_table(
     column("granted_by"),
     column("granted_by_name"),
     column("revoked", sa.Boolean),
+    flag("waiting"),  # For the PI to confirm it after a restore.
 )
 
 _ADD = grants.insert()
-_REVOKE = grants.update().where(grants.c.id == sa.bindparam("of")).values(revoked=True)
-_IN_FORCE = (
+_MARK = grants.update().where(grants.c.id == sa.bindparam("of"))
+_UNENDED = (
     sa.select(grants)
-    .where(sa.not_(grants.c.revoked), grants.c.until > sa.bindparam("now"))
+    .where(sa.not_(grants.c.revoked), grants.c.until > sa.bindparam("now"), grants.c.waiting == sa.bindparam("waits"))
     .order_by(sa.func.length(grants.c.id), grants.c.id)
 )
 
@@ -65,17 +66,29 @@ class GrantRevoked(Event):
     grant: str
 
     def apply(self, db: Database) -> None:
-        db.execute(_REVOKE, {"of": self.grant})
+        db.execute(_MARK, {"of": self.grant, "revoked": True})
+
+
+def mark_waiting(db: Database, grant: str, *, waiting: bool) -> None:
+    db.execute(_MARK, {"of": grant, "waiting": waiting})
 
 
 def grants_in_force(db: Database, now: datetime) -> list[Grant]:
+    return _unended(db, now, waiting=False)
+
+
+def waiting_grants(db: Database, now: datetime) -> list[Grant]:
+    return _unended(db, now, waiting=True)
+
+
+def _unended(db: Database, now: datetime, *, waiting: bool) -> list[Grant]:
     return [
         Grant(
             row.id,
             Scope.model_validate_json(row.scope),
             holder_of(row.granted_by, row.granted_by_name),
         )
-        for row in db.execute(_IN_FORCE, {"now": now})
+        for row in db.execute(_UNENDED, {"now": now, "waits": waiting})
     ]
 
 

@@ -9,6 +9,8 @@ from ledger.state import (
     faults,
     grants,
     hub,
+    lab_changes,
+    members,
     outages,
     projects,
     reminders,
@@ -22,6 +24,8 @@ from ledger.state import (
 
 _STATE = (
     setup,
+    lab_changes,
+    members,
     requests,
     cards,
     trainings,

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from pydantic import AwareDatetime
 
 from ledger.events import Event
+from ledger.state import grants, seats
+from ledger.state.seats import Seat
 from ledger.storage.statements import Database
 from ledger.storage.tables import Time, column, counters, state_table, upsert
 
@@ -60,6 +62,33 @@ class Resumed(_Skipping):
         db.execute(_RESUME, {"resumed_at": self.resumed_at})
 
 
+class _AboutAuthority(Event):
+    grants: tuple[str, ...]
+    seats: tuple[Seat, ...]
+
+    def _mark(self, db: Database, *, waiting: bool) -> None:
+        for grant in self.grants:
+            grants.mark_waiting(db, grant, waiting=waiting)
+        for seat in self.seats:
+            seats.mark_waiting(db, seat, waiting=waiting)
+
+
+class AuthoritySuspended(_AboutAuthority):
+    """A backup cannot know which of these were revoked after it was made."""
+
+    kind = "authority_suspended"
+
+    def apply(self, db: Database) -> None:
+        self._mark(db, waiting=True)
+
+
+class AuthorityConfirmed(_AboutAuthority):
+    kind = "authority_confirmed"
+
+    def apply(self, db: Database) -> None:
+        self._mark(db, waiting=False)
+
+
 def all_restores(db: Database) -> list[Restore]:
     return [Restore(*row) for row in db.execute(_ALL)]
 
@@ -69,4 +98,4 @@ def not_yet_resumed(db: Database) -> list[Restore]:
     return [each for each in all_restores(db) if each.resumed_at is None]
 
 
-EVENTS = (Restored, Resumed)
+EVENTS = (Restored, Resumed, AuthoritySuspended, AuthorityConfirmed)

@@ -108,6 +108,10 @@ def waits_of(db: Database, user: UserId, now: datetime) -> list[Wait]:
     return [Wait.model_validate_json(row.content) for row in db.execute(_OF_USER, {"user": user, "now": now})]
 
 
+def all_waits(db: Database, now: datetime) -> list[Wait]:
+    return [Wait.model_validate_json(row.content) for row in db.execute(_WAITING, {"now": now})]
+
+
 def hopeful(db: Database, now: datetime) -> list[Wait]:
     """In order of joining, less those that someone else's booking plainly still blocks."""
     return [Wait.model_validate_json(row.content) for row in db.execute(_HOPEFUL, {"now": now})]

@@ -1,5 +1,6 @@
 """Engines for SQLite and PostgreSQL that behave alike, and the migrations that keep their schema current."""
 
+import secrets
 import threading
 from pathlib import Path
 from typing import Any
@@ -31,12 +32,13 @@ def make_engine(url: sa.URL) -> sa.Engine:
     if url.get_backend_name() != "sqlite":
         try:
             options = {"connect_timeout": 5, "keepalives_idle": 20, "tcp_user_timeout": 30_000}
+            name = {"application_name": f"labquorum-{secrets.token_hex(8)}"}  # See `claims`.
             # Whatever the server's default: a writer that waited for the head must see what was written meanwhile.
             return sa.create_engine(
                 url,
                 hide_parameters=True,
                 pool_pre_ping=True,
-                connect_args=options,
+                connect_args=options | name,
                 isolation_level="READ COMMITTED",
                 paramstyle="format",  # By position, as for SQLite.
             )

@@ -87,7 +87,11 @@ class Database:
         if self._dialect.name == "sqlite":
             self.command("BEGIN IMMEDIATE" if writing else "BEGIN")
         elif writing:
-            self.command(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+            # A writer whose connection is dropped on the way must not keep the lock for ever.
+            self.command(
+                f"SELECT set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true), "
+                f"set_config('idle_in_transaction_session_timeout', '{4 * LOCK_WAIT_SECONDS}s', true)"
+            )
         else:
             self.command("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
+from adapters.mattermost.rest import Server
 from bot.runtime import timers
 from bot.runtime.health import Health
 from bot.runtime.storage import Storage
@@ -76,7 +77,7 @@ async def test_a_post_that_waits_comes_first_and_a_failing_action_starves_no_oth
         story.write(lambda tx: inbox.store(tx, post))
         story.it_is("Mon 11:00")
         health = Health()
-        storage = Storage(story.ledger, None, health)
+        storage = Storage(story.ledger, None, health, Server("http://127.0.0.1"))
         running = timers.Timers(storage, health)
         try:
             await running.fire()
@@ -98,7 +99,7 @@ async def test_a_timer_that_cannot_say_what_is_due_is_logged_once_and_stops_no_o
         story.pending("sam", "furnace", "Mon 09:00-10:00")
         story.pending("ana", "furnace", "Mon 10:00-11:00")
         health = Health()
-        storage = Storage(story.ledger, None, health)
+        storage = Storage(story.ledger, None, health, Server("http://127.0.0.1"))
         running = timers.Timers(storage, health)
         try:
             for time, request in (("Mon 10:00", "R1"), ("Mon 11:00", "R2")):

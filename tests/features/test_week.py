@@ -160,6 +160,7 @@ def test_the_day_cuts_no_name_short_that_can_be_made_to_fit(talk, written):
     talk.say("ben", "today")
     assert {"alexandra.", "petrova", "christopher", "sam"} <= set(written)
 
+    talk.configure(instruments=())
     talk.configure(instruments=tuple(Instrument(id=f"INS-{each}", name="Confocal microscope") for each in range(9)))
     written.clear()
     talk.say("ben", "today")

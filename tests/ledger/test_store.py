@@ -3,8 +3,9 @@
 import os
 import pkgutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib import import_module
-from threading import Barrier
+from threading import Barrier, Event
 
 import pytest
 import sqlalchemy as sa
@@ -117,12 +118,29 @@ def test_without_its_head_nothing_is_written(story):
         story.ask("ana", "furnace", "Tue 09:00-10:00")
 
 
+@contextmanager
+def running(ledger):
+    """It holds the claim and keeps renewing it, as `lq run` does."""
+    ended = Event()
+
+    def keep(renew):
+        while not ended.wait(0.05):
+            renew()
+
+    with ledger.sole_runner() as renew, ThreadPoolExecutor(1) as pool:
+        renewing = pool.submit(keep, renew)
+        try:
+            yield
+        finally:
+            ended.set()
+        renewing.result()
+
+
 def test_a_second_runner_is_refused_until_the_first_has_stopped(story):
     with open_story(story.url, create=False) as other:
-        with story.ledger.sole_runner() as renew:
+        with running(story.ledger):
             with pytest.raises(LedgerError, match="Another `lq run` is using"), other.ledger.sole_runner():
                 pass
-            renew()
             assert other.pending("ana", "furnace", "Tue 09:00-10:00") == "R1"  # Commands may still write.
         with other.ledger.sole_runner():
             pass
@@ -130,10 +148,9 @@ def test_a_second_runner_is_refused_until_the_first_has_stopped(story):
 
 def test_two_labs_side_by_side_each_have_a_runner(story, database, tmp_path):
     with story.ledger.sole_runner(), empty_database(database, tmp_path) as url, open_story(url) as other:
+        assert (story.ledger.is_claimed(), other.ledger.is_claimed()) == (True, False)
         with other.ledger.sole_runner():
-            pass
-        with pytest.raises(LedgerError, match="Another `lq run`"), story.ledger.sole_runner():
-            pass
+            assert (story.ledger.is_claimed(), other.ledger.is_claimed()) == (True, True)
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
@@ -147,8 +164,7 @@ def test_a_claim_lost_with_its_connection_is_renewed_unless_another_took_it(stor
     with open_story(story.url, create=False) as other, story.ledger.sole_runner() as renew:
         cut_the_claim()
         renew()
-        with pytest.raises(LedgerError, match="Another `lq run`"), other.ledger.sole_runner():
-            pass
+        assert other.ledger.is_claimed()
         cut_the_claim()
-        with other.ledger.sole_runner(), pytest.raises(LedgerError, match="Another `lq run`"):
+        with running(other.ledger), pytest.raises(LedgerError, match="Another `lq run`"):
             renew()

@@ -128,6 +128,9 @@ class Life:
         else:
             await lab.tell(approver, lab.desk, f"{handle} 1")
         await lab.settled()
+        for second in lab.read(lambda tx: all_open_cards(tx.db)):
+            if second.confirms == handle:
+                await self.approves(second.handle)
         assert any(each["data"] == {"card": handle, "how": "approved"} for each in lab.events("card_closed")), handle
 
     async def by_card(self, text):

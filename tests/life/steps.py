@@ -80,7 +80,7 @@ async def asks_for_a_series(life):
     reply = await life.says(who, text, "pending")
     reply.who, reply.hour = who, start + timedelta(weeks=1)
     await life.grants(reply)
-    await life.says(who, f"cancel {reply.request} on {reply.hour:%Y-%m-%d}", "booked", "cancelled")
+    await life.says(who, f"cancel {reply.request} on {reply.hour:%Y-%m-%d}", "booked")
 
 
 @uses("move_request")
@@ -105,7 +105,7 @@ async def is_reminded_and_finishes_early(life):
     booking = await life.books(who)
     await life.timer_fires("remind", booking.hour - timedelta(minutes=30))
     life.it_is(booking.hour + timedelta(minutes=20))
-    await life.says(who, f"done {booking.request}", "booked", "cancelled")
+    await life.says(who, f"done {booking.request}", "booked")
     await life.says(who, "reminders off")
     assert life.is_booked(booking)
 
@@ -351,9 +351,22 @@ async def imports_a_calendar(life):
     await life.says(life.someone(), f"book INS-04 {hour(start)}", "refused")
 
 
-@uses("record_restore", "resume_after_restore")
+@uses("update_roster")
+async def someone_leaves_and_comes_back(life):
+    lab, asked = life.lab, await life.asks(instrument="INS-04")
+    await life.by_card(f"manager @{asked.who.name} INS-01")
+    await lab.site.leave(lab.channel, asked.who)
+    await life.desk(f"approve {asked.request}", "refused")
+    await life.books(life.someone(but=asked.who), "INS-01")
+    await lab.site.join(lab.channel, asked.who)
+    await life.says(asked.who, "mine")
+    await life.grants(asked)
+
+
+@uses("record_restore", "resume_after_restore", "request_confirmation")
 async def loses_the_disk(life):
     lab, file = life.lab, life.lab.home / life.name("backup")
+    await life.by_card(f"manager @{life.someone().name} INS-01")
     await life.lq("backup", file)
     kept = (await life.lq("bookings", "--json")).records
     lost = await life.books()
@@ -367,6 +380,7 @@ async def loses_the_disk(life):
     await life.start()
     assert (await life.lq("bookings", "--json")).records == kept
     assert int((await life.books()).request[1:]) > int(lost.request[1:])
+    await life.by_card("confirm restore")
 
 
 async def seeds(life):

@@ -8,12 +8,12 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from bot import wiring
 from bot.doctor.buttons import why_undelivered
 from bot.doctor.examination import examine
 from bot.doctor.report import Report
 from bot.operating import record_lab, wall_clock
 from bot.runtime import web
+from bot.runtime.old_copy import OldCopyGuard
 from config.settings import Settings
 from ledger.checkpoints import SigningKey
 from ledger.errors import LedgerError
@@ -234,10 +234,10 @@ async def test_an_old_copy_of_the_ledger_fails_until_it_is_restored_properly(lab
     await lab.stop()
     assert "receipts among them: 3" in (await doctor())["receipts"]
 
-    for url, evidence in ((before_request, "it lacks R1"), (before_decision, "it is missing")):
+    for url in (before_request, before_decision):
         found = await doctor(database_url=url)
         assert found.failed == ["receipts"]
-        assert all(words in found["receipts"] for words in ("an old copy", evidence, "`lq restore`"))
+        assert all(words in found["receipts"] for words in ("an old copy", "it lacks", "`lq restore`"))
 
     with Ledger.open(before_decision, lab.clock) as old:
         file = back_up(old, tmp_path / "backup")
@@ -259,7 +259,7 @@ async def test_an_old_copy_is_still_noticed_after_the_bot_has_run_on_it(lab, doc
     lab.options["database_url"], lab.ledger = url, Ledger.open(url, lab.clock)
     with pytest.raises(LedgerError, match="an old copy"):
         await lab.start()
-    monkeypatch.setattr(wiring, "refuse_old_copy", lambda *_: asyncio.sleep(0))  # As when Mattermost was slow.
+    monkeypatch.setattr(OldCopyGuard, "check", lambda *_, direct: asyncio.sleep(0))
     await lab.start()
     await lab.ask(lab.ana, "book INS-02 2026-11-09 14:00-15:00")
     await lab.stop()
@@ -278,6 +278,8 @@ async def test_receipts_under_a_lost_key_are_no_failure(lab, doctor):
 
 @pytest.mark.sandbox_only
 async def test_a_channel_whose_receipts_cannot_be_read_is_named(lab, doctor):
+    lab.clock.now = FRIDAY_MORNING
+    await lab.request()
     await lab.stop()
     lab.faults.fail("GET", f"/channels/{lab.desk_channel}/posts$", status=403, times=None)
     line = (await doctor())["receipts"]

@@ -1,8 +1,5 @@
 """The first `lq run` after a restore, as the lab sees it."""
 
-import pytest
-from structlog.testing import capture_logs
-
 from adapters.mattermost.rest import Client
 from bot.connecting import as_proposer
 from bot.write_path import Origin, write
@@ -126,12 +123,3 @@ async def test_another_ledgers_requests_in_another_channel_do_not_stop_a_start(l
         await client.create_post(elsewhere, "Pending", {"key": "trial", "outcome": "pending", "request": "R99"})
     await lab.start()
     assert (await lab.ask(lab.sam, "mine")).outcome == "info"
-
-
-@pytest.mark.sandbox_only
-async def test_a_start_that_could_not_look_for_an_old_copy_says_so(lab):
-    await lab.stop()
-    lab.faults.fail("GET", "/posts$", status=500)
-    with capture_logs() as lines:
-        await lab.start()
-    assert [line["log_level"] for line in lines if line["event"] == "receipts_unchecked"] == ["warning"]

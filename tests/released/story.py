@@ -4,8 +4,10 @@ from datetime import date
 
 from ledger.decisions import Option
 from ledger.features.calendar_import import Arrival
+from ledger.features.members import UpdateRoster
 from ledger.features.restore import RecordRestore, ResumeAfterRestore
 from ledger.features.setup import SetPi
+from ledger.lab import Closure
 from ledger.mail import notes
 from ledger.values import Holder
 from tests.hub.hubs import ACTIONS, PROOF, Hub
@@ -115,6 +117,11 @@ def _hub(talk):
 
 def _operating(talk):
     talk.operator(SetPi(user=f"id-{PI}", username="prof-rao"))
+    mei = (Holder(user="id-mei", name="mei"),)
+    for change in ({"present": mei}, {"gone": mei}, {"present": mei}):
+        talk.operator(UpdateRoster(**change))
+    talk.configure(closures=(Closure(first=date(2027, 2, 8), last=date(2027, 2, 8)),))
     talk.operator(RecordRestore(backup_at=talk.clock(), restored_at=1))
     talk.operator(ResumeAfterRestore(now=2, beginning=2, highest={}, sent={}))
+    talk.decide()
     talk.pending("ben", "furnace", "2027-03-01 09:00-10:00")  # Left for a later version to approve.

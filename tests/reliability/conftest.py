@@ -6,6 +6,7 @@ import pytest
 import structlog
 
 from adapters.sandbox import wire
+from bot import clocks
 
 
 @pytest.fixture
@@ -17,9 +18,11 @@ def logged():
 
 @pytest.fixture
 def pass_time(idle_lab, monkeypatch):
-    """Moves the sandbox's clock and the lab's together. The bot learns the server's time when it next connects."""
+    """Moves every clock together. The bot learns the server's time when it next connects."""
     ahead = SimpleNamespace(ns=0)
     monkeypatch.setattr(wire, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + ahead.ns))
+
+    monkeypatch.setattr(clocks, "time", lambda: time.time() + ahead.ns / 10**9)
 
     def advance(**span):
         ahead.ns += int(timedelta(**span).total_seconds()) * 10**9

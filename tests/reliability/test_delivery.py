@@ -177,9 +177,8 @@ async def test_word_for_an_archived_channel_goes_to_a_direct_message_and_readine
 
 async def test_word_for_a_deactivated_person_with_nowhere_to_go_costs_one_log_line(lab, logged):
     await lab.request()
-    await lab.admin.call(f"DELETE /channels/{lab.channel}")
     await lab.admin.call(f"DELETE /users/{lab.sam.id}")
-    assert (await lab.tell_desk("A1 2")).outcome == "declined"
+    assert (await lab.tell_desk("decline R1")).outcome == "declined"
     assert [(line["user_id"], "deactivated" in line["reason"]) for line in logged("post_undeliverable")] == [
         (lab.sam.id, True)
     ]

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from adapters.mattermost.rest import Server
 from bot.router import intake
 from bot.runtime.health import Health
 from bot.runtime.storage import Storage
@@ -70,7 +71,7 @@ async def test_two_sockets_that_bring_one_persons_posts_at_once_keep_their_order
         return await storage.write(Origin(post=post), lambda tx: Silence("chatter"))
 
     with open_story(f"sqlite:///{tmp_path}/ledger.db") as story:
-        storage = Storage(story.ledger, None, Health())
+        storage = Storage(story.ledger, None, Health(), Server("http://127.0.0.1"))
         taking = intake.Intake(storage, Health(), SimpleNamespace(route=route))
         posts = [inbox.Incoming(name, "id-sam", name, None, "", UserText("mine"), at) for at, name in enumerate("ab")]
         async with asyncio.TaskGroup() as group:

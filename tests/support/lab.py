@@ -14,9 +14,12 @@ from config.settings import Settings
 from ledger import audit
 from ledger.checkpoints import SigningKey
 from ledger.features.seed import SeedDemo
+from ledger.features.training import RecordTraining
 from ledger.mail import inbox, outbox
 from ledger.state import calendar
 from ledger.store import Ledger
+from ledger.toolbox import perform
+from ledger.tools import Caller, Role
 from tests.support.basics import PATIENCE, Clock, eventually
 from tests.support.site import Post
 
@@ -111,6 +114,12 @@ class Lab:
     def seed(self):
         operate(self.ledger, SeedDemo())
 
+    def train(self, who, instrument):
+        """As an import would."""
+        importer = Caller(Role.OPERATOR, named={who.name: who.id})
+        with self.ledger.write() as tx:
+            perform(tx, importer, RecordTraining(username=who.name, instrument=instrument))
+
     def read(self, query):
         with self.ledger.read() as tx:
             return query(tx)
@@ -183,6 +192,21 @@ class Lab:
         """What the proposer has sent this person unasked."""
         await self.settled()
         return [post for post in await self.said_in(await who.direct(self.labops)) if not post.reply_to]
+
+    async def told_by_desk(self, who=None):
+        await self.settled()
+        channel = await (who or self.rao).direct(self.desk)
+        return [post for post in await self.said_in(channel) if not (post.reply_to or post.card)]
+
+    async def by_card(self, order):
+        answer = await self.tell_desk(f"{(await self.tell_desk(order)).card} 1")
+        assert answer.outcome == "booked", answer
+
+    async def feed_of(self, who):
+        return re.search(r"http://\S+", (await self.tell(who, self.labops, "feed")).text)[0]
+
+    async def status_of(self, url):
+        return (await self.site.http.get(url)).status_code
 
     async def reread(self, post):
         await self.settled()

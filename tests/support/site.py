@@ -128,6 +128,15 @@ class Site:
     async def join(self, channel, member):
         await self.admin.call(f"POST /channels/{channel}/members", {"user_id": member.id})
 
+    async def leave(self, channel, member):
+        await self.admin.call(f"DELETE /channels/{channel}/members/{member.id}")
+
+    async def set_active(self, member, active):
+        """Deactivation ends their logins, so they log in again afterwards."""
+        await self.admin.call(f"PUT /users/{member.id}/active", {"active": active})
+        if active:
+            member.token = (await self.login(member.name)).token
+
     async def _in_team(self, account):
         team = self.team["id"]
         await self.admin.call(f"POST /teams/{team}/members", {"team_id": team, "user_id": account.id})

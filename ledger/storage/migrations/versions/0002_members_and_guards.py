@@ -14,7 +14,15 @@ TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    op.create_table(
+        "members",
+        sa.Column("user_id", TEXT, primary_key=True),
+        sa.Column("username", TEXT, nullable=False),
+        sa.Column("former", sa.Boolean, nullable=False),
+    )
     for table, flag in (
+        ("grants", "waiting"),
+        ("seats", "waiting"),
         ("inbox", "by_ai"),
         ("inbox", "in_group"),
         ("card_posts", "folded"),

@@ -1,0 +1,89 @@
+"""Keeps `lq run` off an old copy of its ledger, on which it would answer old posts again and reuse ids."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from itertools import count
+
+import structlog
+
+from adapters.mattermost.errors import MattermostError, Rejected, pause_before, worth_retrying
+from adapters.mattermost.own_posts import channels_with_posts, is_by
+from adapters.mattermost.rest import Client
+from adapters.mattermost.wire import Channel, Post
+from bot import receipts
+from bot.runtime.chat import Chat, patiently
+from bot.runtime.health import Health
+from bot.runtime.storage import Storage
+from ledger.checkpoints import SigningKey
+from ledger.mail import cursors
+from ledger.transaction import Transaction
+from ledger.witnesses import Unproven
+
+_AT_ONCE = 4
+_TRIES = 3
+
+log = structlog.get_logger()
+
+
+class OldCopyGuard:
+    """Its checks raise `LedgerError` if the bots have posted something that the ledger does not know of."""
+
+    def __init__(self, chat: Chat, storage: Storage, health: Health, key: SigningKey) -> None:
+        self._chat, self._storage, self._health, self._key = chat, storage, health, key
+
+    async def check_all(self) -> None:
+        """For before the first write. It takes as long as the server does, but does not wait for one bad channel."""
+        if (since := await self._storage.read(lambda tx: receipts.read_from(tx, timedelta()))) is None:
+            return
+        channels = await patiently(lambda: channels_with_posts(self._chat.clients.values(), since))
+        turns = asyncio.Semaphore(_AT_ONCE)
+
+        async def look_in(channel: Channel, client: Client) -> None:
+            async with turns:
+                await self.check(await self._fetch(client, channel.id, since), direct=channel.is_direct)
+
+        async with asyncio.TaskGroup() as group:
+            for channel, client in channels.items():
+                group.create_task(look_in(channel, client))
+        if self._chat.server.hidden_until >= since:
+            log.warning("receipts_unchecked", reason="Mattermost's limit of messages hides some of the bots' posts.")
+
+    async def check(self, posts: Sequence[Post], *, direct: bool) -> None:
+        """For one channel. The listeners check all that they fetch, so none is ever handled unchecked."""
+        bots = [bot.id for bot in self._chat.bots.values()]
+        own = [post for post in posts if is_by(bots, post)]
+
+        def compare(tx: Transaction) -> None:
+            ours = [post for post in own if post.created_at > (cursors.beginning(tx) or 0)]
+            receipts.check(tx, self._key, ours, [own[0].channel] if direct else [])
+
+        if own:
+            with suppress(Unproven):
+                await self._storage.read(compare)
+
+    async def _fetch(self, client: Client, channel: str, since: int) -> list[Post]:
+        for retry in count():
+            is_last = retry >= _TRIES - 1 and await self._shows_another(client, channel)
+            try:
+                return [post async for post in client.posts_since(channel, since)]
+            except MattermostError as error:
+                is_channels_own = not (isinstance(error, Rejected) and error.status in (401, 429))
+                if not worth_retrying(error) or (is_last and is_channels_own):
+                    log.warning("receipts_unchecked", channel_id=channel, reason=str(error))
+                    break
+                if self._health.trouble("start", f"Checking that the ledger is no old copy: {error}"):
+                    log.error("waiting_for_mattermost", reason=str(error))
+                await asyncio.sleep(pause_before(retry, error))
+        return []
+
+    async def _shows_another(self, client: Client, channel: str) -> bool:
+        """If the server shows the posts of no channel, it is the server that is failing."""
+        with suppress(MattermostError):
+            others = sorted({each.id for each in await client.channels()} - {channel}, key=self._chat.channel.__ne__)
+            for other in others[:_TRIES]:
+                with suppress(MattermostError):
+                    _ = [post async for post in client.posts_since(other, self._chat.server.now())]
+                    return True
+        return False
