@@ -68,7 +68,7 @@ def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
 
 def check_clock(ledger: "Ledger") -> None:
     """For a command whose result depends on the time."""
-    from bot.clocks import clock_fault
+    from bot.wrong_time import clock_fault
 
     with ledger.read() as tx:
         if fault := clock_fault(tx, None):

@@ -5,11 +5,11 @@ from enum import Enum, auto
 from pathlib import Path
 
 from adapters.readiness import reasons_not_ready
-from bot.clocks import clock_fault
 from bot.doctor.report import Report
 from bot.onboarding.place import leftovers
 from bot.operating import accepted, check_head, describe, wall_clock
 from bot.runtime.web import bind
+from bot.wrong_time import clock_fault
 from config.errors import ConfigError
 from config.lab_file import read_lab
 from config.settings import Connection, Settings, in_env_file

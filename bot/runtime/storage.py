@@ -11,9 +11,9 @@ import structlog
 
 from adapters.mattermost.errors import pause_before
 from adapters.mattermost.rest import Server
-from bot.clocks import clock_fault
 from bot.runtime.health import Health
 from bot.write_path import Origin, Step, Written, write
+from bot.wrong_time import clock_fault
 from ledger.checkpoints import SigningKey
 from ledger.errors import StorageFault
 from ledger.store import Ledger

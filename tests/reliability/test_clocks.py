@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot import clocks
+from bot import wrong_time
 from ledger.mail import inbox
 from tests.reliability.outages import BOOK, reason, say
 from tests.support.basics import eventually
@@ -21,7 +21,7 @@ def set_clock(idle_lab, monkeypatch):
     right = idle_lab.clock.now
 
     def shift(**span):
-        monkeypatch.setattr(clocks, "time", lambda: time.time() + timedelta(**span).total_seconds())
+        monkeypatch.setattr(wrong_time, "time", lambda: time.time() + timedelta(**span).total_seconds())
         idle_lab.clock.now = right + timedelta(**span)
 
     return shift
