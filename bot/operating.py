@@ -65,7 +65,7 @@ def accepted(result: T | Refusal) -> T:
             )
         case IdChanged(old, new, at_once):
             another = (
-                f"first take `{old}` out and run `lq init`, then add `{new}`"
+                f"first take `{old}` out or rename it and run `lq init`, then make the change to `{new}`"
                 if at_once
                 else f"give it another name, or have the bookings of `{old}` cancelled first"
             )

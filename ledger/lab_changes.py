@@ -22,7 +22,7 @@ class IdChanged(Refusal):
     code = "id_changed"
     old: InstrumentId
     new: InstrumentId
-    at_once: bool  # One edit takes the old one out and puts the new one in.
+    at_once: bool  # One edit takes the old one, or its name, out and puts the new one in.
 
 
 def as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
@@ -34,16 +34,16 @@ def as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
 
 def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
     """Records stay with the old id, so under a new one an instrument's booked hours could be booked again."""
-    added = [each for each in lab.instruments if tx.lab.instrument(each.id) is None]
-    if not added:
-        return None
-    on_record = _ids_on_record(tx)
+    added, on_record = [each for each in lab.instruments if tx.lab.instrument(each.id) is None], _ids_on_record(tx)
     fresh = [each for each in added if each.id not in on_record]
     for old in tx.lab.instruments:
-        if old.id in on_record and lab.instrument(old.id) is None:
-            twin = next((each for each in added if _names(each) & _names(old)), None)
-            if twin or fresh:
-                return IdChanged(old.id, (twin or fresh[0]).id, at_once=True)
+        same_id = lab.instrument(old.id)
+        if old.id not in on_record or (same_id and same_id.name == old.name):
+            continue
+        given_up = _names(old) - (_names(same_id) if same_id else set())
+        heirs = [each for each in lab.instruments if _names(each) & given_up]
+        if heirs := heirs or ([] if same_id else fresh):
+            return IdChanged(old.id, heirs[0].id, at_once=True)
     retired = {each.id: each for was in earlier_labs(tx.db) for each in was.instruments if not lab.instrument(each.id)}
     for old in retired.values():
         twin = next((each for each in added if each.name.casefold() == old.name.casefold()), None)
