@@ -14,6 +14,7 @@ InstrumentId = NewType("InstrumentId", str)
 RequestId = NewType("RequestId", str)
 Handle = NewType("Handle", str)
 
+DAWN = datetime(1970, 1, 1, tzinfo=UTC)
 FOREVER = datetime(3000, 1, 1, tzinfo=UTC)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

@@ -27,7 +27,7 @@ from ledger.values import Slot, stamp
 # The machine that made the backup may have had a wrong clock.
 _LOOK_BACK = timedelta(days=1)
 _NUMBERED = re.compile(r"([A-Z])([0-9]{1,12})")
-_MOST_NAMED = 30
+_MOST_NAMED = 200
 
 log = structlog.get_logger()
 
@@ -47,8 +47,10 @@ async def resume_after_restore(chat: Chat, storage: Storage) -> None:
     restores = await storage.read(lambda tx: not_yet_resumed(tx.db))
     if not restores:
         return
-    restored_at = restores[-1].restored_at
+    restored_at, started = restores[-1].restored_at, await storage.read(lambda tx: tx.now)
     lost = Slot(restores[0].backup_at, datetime.fromtimestamp(restored_at / 1000, UTC))
+    if not lost.start <= lost.end <= started:  # The restore's clock was wrong.
+        lost = Slot(lost.start, started)
     log.info("resuming_after_restore", backup_at=stamp(lost.start), restored_at=stamp(lost.end))
     unsent = await storage.read(outbox.waiting)
     await ask_the_time(chat)

@@ -13,11 +13,13 @@ from ledger.mail import feed_secrets, notes
 from ledger.naming import member_or_former
 from ledger.past_events import ledger_id
 from ledger.planning import instrument_named
-from ledger.refusals import Refusal
+from ledger.refusals import Refusal, WrittenByAi
 from ledger.state import calendar
 from ledger.state.calendars import Feed, FeedGiven, FeedsRevoked, feeds_of, find_feed
 from ledger.state.members import has_left
 from ledger.state.requests import Request, Stored, known_request
+from ledger.state.restores import all_restores
+from ledger.storage.statements import Database
 from ledger.tools import AboutMember, Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import Entry, Holder, InstrumentId, Slot, UserText
@@ -79,6 +81,8 @@ class TooManyFeeds(Refusal):
 @tool(Level.OWN, Role.PROPOSER)
 def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
     assert caller.user is not None
+    if caller.by_ai:
+        return WrittenByAi()
     instrument = instrument_named(tx, action.instrument) if action.instrument else None
     if isinstance(instrument, Refusal):
         return instrument
@@ -148,7 +152,7 @@ def appointments_of(tx: Transaction, request: Request) -> list[Appointment]:
 
     def appointment(name: object, entry: Entry, *, cancelled: bool = False) -> Appointment:
         uid = f"{request.id}-{name}@{tx.once(ledger_id)}.labquorum"
-        return Appointment(uid, last.changes, entry, booking.purpose, cancelled)
+        return Appointment(uid, last.changes + tx.once(_sequence_floor), entry, booking.purpose, cancelled)
 
     found = []
     # Latest first: where a date was cut in two, the part that lies ahead keeps the name.
@@ -163,6 +167,11 @@ def appointments_of(tx: Transaction, request: Request) -> list[Appointment]:
                 appointment(number, Entry(request.id, booking.instrument, slot, booking.holder), cancelled=True)
             )
     return sorted(found, key=lambda each: each.entry.slot)
+
+
+def _sequence_floor(db: Database) -> int:
+    """A calendar ignores a lower number than it has seen, and a restore forgets changes. It must fit 31 bits."""
+    return max([0, *((each.resumed_at or 0) // 1000 - 1_700_000_000 for each in all_restores(db))])
 
 
 def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:

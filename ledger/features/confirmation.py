@@ -8,10 +8,10 @@ from ledger.refusals import Refusal
 from ledger.state.cards import CardClosed, all_open_cards
 from ledger.state.grants import Grant, grants_in_force, waiting_grants
 from ledger.state.restores import AuthoritySuspended
-from ledger.state.seats import Seat
+from ledger.state.seats import Seat, all_seats
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
-from ledger.values import UserId
+from ledger.values import DAWN, UserId
 
 
 class RequestConfirmation(Action):
@@ -43,8 +43,9 @@ def request_confirmation(tx: Transaction, caller: Caller, action: RequestConfirm
 
 
 def suspend_authority(tx: Transaction) -> None:
-    grants = tuple(each.id for each in grants_in_force(tx.db, tx.now))
-    seats = tuple(each for each in unexpired_seats(tx) if not each.waiting)
+    """Also what seems to have run out: a restore is offline, so nothing vouches for its clock."""
+    grants = tuple(each.id for each in grants_in_force(tx.db, DAWN))
+    seats = tuple(each for each in tx.once(all_seats) if not each.waiting)
     if grants or seats:
         tx.record(AuthoritySuspended(grants=grants, seats=seats))
 
@@ -64,10 +65,10 @@ def ask_to_confirm(tx: Transaction) -> OnCard | None:
     return put_on_card(tx, authority(tx).pi.user, terms) if waits else None
 
 
-def renew_confirmation(tx: Transaction) -> None:
+def renew_confirmation(tx: Transaction, *, even_if_none: bool = False) -> None:
     """After something was revoked or named anew, an open card must not go on showing it."""
     cards = [card for card in all_open_cards(tx.db) if card.subject.kind == ConfirmationTerms.kind]
-    if any(ConfirmationTerms.on(card) != what_waits(tx) for card in cards):
+    if any(ConfirmationTerms.on(card) != what_waits(tx) for card in cards) or (even_if_none and not cards):
         ask_to_confirm(tx)
 
 

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime
 
 from ledger.approvals import reassign_cards
 from ledger.features.calendars import end_feeds
-from ledger.features.confirmation import ConfirmationTerms, ask_to_confirm, suspend_authority
+from ledger.features.confirmation import ConfirmationTerms, ask_to_confirm, renew_confirmation, suspend_authority
 from ledger.mail import card_posts, cursors, inbox, outbox, postings, threads
 from ledger.state.calendars import feeds_of, people_with_feeds
 from ledger.state.cards import Card, CardClosed, all_open_cards, find_card, issue_card
@@ -91,6 +91,9 @@ def resume_after_restore(tx: Transaction, caller: Caller, action: ResumeAfterRes
     cursors.begin_at(tx, max(action.beginning, cursors.beginning(tx) or 0))
     taken = [card for card in all_open_cards(tx.db) if int(card.handle[1:]) <= action.highest.get(card.handle[0], 0)]
     reissued = _reissue(tx, taken)
+    # The restore's clock may have been wrong about what has run out.
+    reassign_cards(tx)
+    renew_confirmation(tx, even_if_none=True)
     for queued in outbox.waiting(tx):
         if not queued.letter.rewrite:
             _settle(tx, queued, action.sent.get(queued.key))

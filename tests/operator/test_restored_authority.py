@@ -1,5 +1,8 @@
 """A restore brings back nothing that was revoked after its backup."""
 
+import re
+from datetime import timedelta
+
 import pytest
 
 from ledger import audit
@@ -84,3 +87,35 @@ async def test_the_operator_is_told_who_the_pi_is_and_the_card_follows_a_new_one
     assert [each for each in await lab.cards() if each.outcome == "card"] == []
     [card] = await lab.cards(lab.ana)
     assert (await lab.tell(lab.ana, lab.desk, f"{card.card} 1")).outcome == "booked"
+
+
+@pytest.mark.parametrize("days", [30, -2])
+async def test_a_restore_under_a_wrong_clock_revives_nothing_and_loses_no_card(lab, tmp_path, monkeypatch, days):
+    for order in ("grant everyone INS-02", f"deputy @{lab.sam.name}"):
+        await lab.by_card(f"{order} until 2026-11-20")
+    waiting = await lab.ask(lab.rao, "book INS-01 2026-11-09 09:00-10:00")
+    monkeypatch.setattr("bot.restoring.wall_clock", lambda: lab.clock() + timedelta(days=days))
+    await lose_and_restore(lab, back_up(lab.ledger, tmp_path / "backup"))
+    await lab.start()
+
+    assert not await books_at_once(lab, "INS-02", 10)
+    assert (await lab.tell(lab.sam, lab.desk, "queue")).code == "not_owner"
+    assert waiting.request in [each.request for each in await lab.cards() if each.outcome == "card"]
+    assert "G1" in (await open_confirmation(lab)).text
+    [told] = [each.text for each in await lab.told_by_desk() if "may be lost" in each.text]
+    assert told.count("6 Nov") == 2
+
+
+async def test_a_calendar_file_outranks_those_from_before_the_restore(lab, tmp_path):
+    async def sequence(reply):
+        return int(
+            re.search(r"SEQUENCE:(\d+)", (await lab.admin.send(f"GET /files/{reply.raw['file_ids'][0]}")).text)[1]
+        )
+
+    await lab.request(text="book INS-02 2026-11-09 14:00-17:00")
+    await lab.tell_desk("A1 1")
+    backup = back_up(lab.ledger, tmp_path / "backup")
+    before = [await sequence(await lab.ask(lab.sam, "shorten R1 by 30 min")) for _ in range(3)]
+    await lose_and_restore(lab, backup)
+    await lab.start()
+    assert max(before) < await sequence(await lab.ask(lab.sam, "cancel R1")) < 2**31
