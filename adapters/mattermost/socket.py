@@ -18,7 +18,9 @@ from adapters.mattermost.rest import Client, Server
 SocketEvent = Connected | Disconnected | News
 
 _LARGEST_FRAME = 8 * 2**20  # A post's props may hold 800,000 characters, escaped twice.
-_REVOKED = "Mattermost no longer accepts this bot's token. Put a new one in .env, and restart."
+_REVOKED = (
+    "Mattermost no longer accepts this bot's token. Enable the bot again, or put a new token in .env and restart."
+)
 
 
 @dataclass(frozen=True, slots=True)

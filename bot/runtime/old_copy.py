@@ -23,6 +23,7 @@ from ledger.witnesses import Unproven
 
 _AT_ONCE = 4
 _TRIES = 3
+_TRIES_WHEN_BUSY = 9  # Over a minute. "Busy" and silence usually pass, and say nothing of the channel.
 
 log = structlog.get_logger()
 
@@ -65,12 +66,14 @@ class OldCopyGuard:
 
     async def _fetch(self, client: Client, channel: str, since: int) -> list[Post]:
         for retry in count():
-            is_last = retry >= _TRIES - 1 and await self._shows_another(client, channel)
+            may_be_left = channel != self._chat.channel and retry >= _TRIES - 1
+            is_alone = may_be_left and await self._shows_another(client, channel)
             try:
                 return [post async for post in client.posts_since(channel, since)]
             except MattermostError as error:
-                is_channels_own = not (isinstance(error, Rejected) and error.status in (401, 429))
-                if not worth_retrying(error) or (is_last and is_channels_own):
+                status = error.status if isinstance(error, Rejected) else None
+                is_channels_own = status == 500 or (status not in (401, 429) and retry >= _TRIES_WHEN_BUSY - 1)
+                if not worth_retrying(error) or (is_alone and is_channels_own):
                     log.warning("receipts_unchecked", channel_id=channel, reason=str(error))
                     break
                 if self._health.trouble("start", f"Checking that the ledger is no old copy: {error}"):

@@ -102,3 +102,24 @@ async def test_evidence_in_a_channel_that_was_refused_at_the_start_still_stops_t
     with pytest.raises(LedgerError, match="old copy"):
         await lab.readiness()
     assert len(await lab.said_in(channel)) == 1
+
+
+@pytest.mark.parametrize(("where", "status"), [("channel", 500), ("channel", 503), ("direct", 503)])
+async def test_it_waits_for_the_labs_channel_and_for_one_that_is_busy(lab, where, status):
+    channel = lab.channel if where == "channel" else await lab.ana.direct(lab.labops)
+    text = f"@{lab.labops.name} mine"
+
+    async def ask():
+        await lab.only_reply_to(await lab.ana.post(channel, text))
+
+    events = await roll_back_after(lab, ask)
+    lab.faults.fail("GET", f"/channels/{channel}/posts$", status=status, times=None)
+    lab.faults.requests.clear()
+    await lab.start(wait=False)
+    await eventually(lambda: len([each for each in lab.faults.requests if f"{channel}/posts" in each.path]) > 3)
+    assert "old copy" in await reason(lab, "start")
+
+    lab.faults.clear()
+    with pytest.raises(LedgerError, match="old copy"):
+        await lab.ready()
+    assert len(lab.events()) == events
