@@ -54,6 +54,8 @@ def _held_by(voice: Voice, member: Holder) -> Iterator[Markup]:
         "booked": _entries(voice, held.booked),
         "asked": _entries(voice, held.asked),
         "seats": [role_of(voice, seat) for seat in held.seats],
+        "grants": held.grants,
+        "waits": held.waits,
         "trainings": [voice.lab.instrument_or_retired(each) for each in held.trainings],
         "feeds": [held.feeds] if held.feeds else [],
         "agents": [UserText(each) for each in held.agents],

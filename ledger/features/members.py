@@ -12,12 +12,13 @@ from ledger.state import calendar
 from ledger.state.agents import agents, all_agents
 from ledger.state.calendars import feeds, feeds_of
 from ledger.state.cards import close_cards, open_cards
+from ledger.state.grants import grants_in_force, waiting_grants
 from ledger.state.members import MembersJoined, MembersLeft, MembersReturned, roster
-from ledger.state.projects import all_projects
+from ledger.state.projects import projects_given_to
 from ledger.state.requests import Lost, Stored, known_request
 from ledger.state.seats import Seat, all_seats, seats
 from ledger.state.trainings import trainings, trainings_of
-from ledger.state.waitlist import waits
+from ledger.state.waitlist import waits, waits_of
 from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import Entry, Holder, InstrumentId, UserId
@@ -41,6 +42,8 @@ class Holdings:
     booked: tuple[Entry, ...]
     asked: tuple[Entry, ...]
     seats: tuple[Seat, ...]
+    grants: tuple[str, ...]  # Those that name them.
+    waits: tuple[str, ...]
     trainings: tuple[InstrumentId, ...]
     feeds: int
     agents: tuple[str, ...]
@@ -60,7 +63,8 @@ def update_roster(tx: Transaction, caller: Caller, action: UpdateRoster) -> Resu
         close_cards(tx, REQUEST, pending.of.request, "left")
     for pending in _pending_of(tx, returned):
         _take_up(tx, pending)
-    if {each.user for each in left} & {seat.holder.user for seat in tx.once(all_seats)}:
+    seated = {each.user for each in left} & {seat.holder.user for seat in tx.once(all_seats)}
+    if seated or any(projects_given_to(tx, each.user) for each in (*left, *returned)):
         reassign_cards(tx)
     return Recorded(changed=bool(tx.recorded))
 
@@ -73,14 +77,17 @@ def presumed_members(tx: Transaction) -> set[UserId]:
 
 
 def holdings_of(tx: Transaction, user: UserId) -> Holdings:
+    grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
     return Holdings(
         tuple(calendar.booked_by(tx.db, user, tx.now)),
         tuple(calendar.asked_by(tx.db, user, tx.now)),
         tuple(seat for seat in tx.once(all_seats) if seat.holder.user == user),
+        tuple(each.id for each in grants if any(person.user == user for person in each.scope.people)),
+        tuple(each.id for each in waits_of(tx.db, user, tx.now)),
         tuple(trainings_of(tx.db, user)),
         len(feeds_of(tx.db, user)),
         tuple(each.name for each in tx.once(all_agents) if each.user == user and not each.revoked),
-        tuple(each.name for each in all_projects(tx) if each.owner.user == user),
+        tuple(each.name for each in projects_given_to(tx, user)),
     )
 
 

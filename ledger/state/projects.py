@@ -1,11 +1,12 @@
 """Projects: each has one channel and one owner. The lab itself is the default one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
 from ledger.authority import authority
 from ledger.events import Event
+from ledger.state.members import has_left
 from ledger.storage.statements import Database
 from ledger.storage.tables import column, state_table
 from ledger.tools import LAB_PROJECT
@@ -49,9 +50,15 @@ class ProjectAdded(Event):
 
 
 def all_projects(tx: Transaction) -> tuple[Project, ...]:
-    """The lab's own comes first, once its PI and channel are pinned."""
+    """The lab's own comes first, once its PI and channel are pinned. The PI stands in for an owner who has left."""
     lab = [Project(LAB_PROJECT, tx.pins.channel, tx.pins.channel_name, authority(tx).pi, 0)] if tx.pins else []
-    return (*lab, *tx.once(_added))
+    added = tx.once(_added)
+    return (*lab, *(replace(each, owner=lab[0].owner) if has_left(tx, each.owner.user) else each for each in added))
+
+
+def projects_given_to(tx: Transaction, user: UserId | None) -> list[Project]:
+    """Also while the PI stands in for them."""
+    return [each for each in tx.once(_added) if each.owner.user == user]
 
 
 def find_project(tx: Transaction, name: str | None) -> Project | None:

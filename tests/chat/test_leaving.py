@@ -146,3 +146,32 @@ async def test_someone_who_left_before_the_ledger_had_a_roster_is_noticed_and_a_
     [told] = await lab.told_by_desk()
     assert gone.name in told.text
     assert (await lab.tell_desk(f"untrain @{gone.name} INS-03")).outcome == "info"
+
+
+async def test_the_pi_hears_of_a_leavers_standing_approval_and_waitlist_entry(lab):
+    await lab.by_card(f"let @{lab.ana.name} use the HPLC until the end of March")
+    await lab.rao.click((await lab.request())[1], "approve")
+    await lab.ask(lab.ana, "waitlist INS-01 2026-11-09 14:00-15:00")
+    await by_deactivation(lab, lab.ana)
+    await eventually(lambda: lab.events("members_left"))
+    [told] = [each.text for each in await lab.told_by_desk() if "has left" in each.text]
+    assert ("G1" in told, "W1" in told) == (True, True)
+
+
+async def test_the_pi_supervises_a_leavers_project_until_they_are_back(lab):
+    outside = Outside(lab)
+    project = await outside.project(lab.ana, lab.sam)
+    author, _ = outside.hub(project), outside.hub(project)
+    await lab.restart()
+    await author.write("request_decision", topic=(await author.proposes())["id"])
+
+    await by_deactivation(lab, lab.ana)
+    await eventually(lambda: lab.events("members_left"))
+    assert any("T1" in each.text for each in await lab.told_by_desk())
+    card = await lab.tell_desk("decide T1")
+    assert card.outcome == "card"
+
+    await by_deactivation(lab, lab.ana, back=True)
+    await eventually(lambda: lab.events("members_returned"))
+    assert (await lab.tell_desk(f"{card.card} 1")).code == "card_closed"
+    assert (await lab.tell(lab.ana, lab.desk, "decide T1")).outcome == "card"

@@ -23,7 +23,8 @@ from ledger.state.hub.topics import (
     unresolved_topics,
     watched_topics,
 )
-from ledger.state.projects import all_projects
+from ledger.state.members import MembersLeft, MembersReturned
+from ledger.state.projects import all_projects, projects_given_to
 from ledger.state.restores import Resumed, all_restores
 from ledger.state.setup import PiChanged
 from ledger.tools import LAB_PROJECT, Role
@@ -77,8 +78,18 @@ def after_restore(tx: Transaction, event: Resumed) -> Iterator[News]:
 
 
 def on_new_pi(tx: Transaction, event: PiChanged) -> Iterator[News]:
-    """The lab's topics have a new owner, who has heard nothing of them and may now be their reviewer."""
-    room = owners_room(tx, LAB_PROJECT)
+    return _handed_over(owners_room(tx, LAB_PROJECT))
+
+
+def on_come_or_gone(tx: Transaction, event: MembersLeft | MembersReturned) -> Iterator[News]:
+    for member in event.members:
+        for project in projects_given_to(tx, member.user):
+            yield from _handed_over(owners_room(tx, project.name))
+
+
+def _handed_over(room: Room) -> Iterator[News]:
+    """Its topics have a new owner, who has heard nothing of them and may now be their reviewer."""
+    tx = room.tx
     for topic in watched_topics(tx.db, room.name):
         view = TopicView.of(room, topic.id)
         yield _first_post(room, view)
@@ -139,5 +150,7 @@ NOTICES: dict[type[Event], Callable[[Transaction, Any], Iterable[News]]] = {
     **dict.fromkeys(messages.EVENTS, on_message),
     AvailabilityChanged: on_availability,
     PiChanged: on_new_pi,
+    MembersLeft: on_come_or_gone,
+    MembersReturned: on_come_or_gone,
     Resumed: after_restore,
 }
