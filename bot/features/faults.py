@@ -21,9 +21,11 @@ def warning(voice: Voice, instrument: InstrumentId) -> Markup | None:
 
 def reported(voice: Voice, result: Reported) -> Message:
     whom = authority(voice.tx).deciders(result.fault.instrument)[0]
-    return Message(
-        voice("fault.reported", **_facts(voice, result.fault), approver=whom), more_props={"fault": result.fault.id}
+    text = voice.sentences(
+        voice("fault.reported", **_facts(voice, result.fault), approver=whom),
+        voice("fault.kept_private") if result.fault.private and result.fault.description else None,
     )
+    return Message(text, more_props={"fault": result.fault.id})
 
 
 def mended(voice: Voice, result: Mended) -> Message:
@@ -40,7 +42,7 @@ def troubles(voice: Voice, result: Troubles) -> Message:
 
 
 def on_reported(tx: Transaction, event: FaultReported) -> Iterator[Notice]:
-    fault = Fault(event.fault, event.instrument, event.reporter, event.description)
+    fault = Fault(event.fault, event.instrument, event.reporter, event.description, event.private)
     whom = authority(tx).deciders(event.instrument)[0].user
     yield Notice(whom, None, lambda voice: Message(voice("fault.notice.reported", **_facts(voice, fault))), Role.DESK)
 
@@ -60,8 +62,18 @@ def _facts(voice: Voice, fault: Fault) -> dict[str, object]:
         "fault": fault.id,
         "instrument": voice.lab.instrument_or_retired(fault.instrument),
         "reporter": fault.reporter,
-        "why": voice("phrase.because", reason=fault.description) if fault.description else Markup(),
+        "why": _words(voice, fault) or Markup(),
     }
+
+
+def _words(voice: Voice, fault: Fault) -> Markup | None:
+    """What was said by direct message is for its reporter and the instrument's approvers."""
+    if not fault.description:
+        return None
+    if not fault.private:
+        return voice("phrase.because", reason=fault.description)
+    may_read = voice.reader == fault.reporter.user or authority(voice.tx).may_decide(voice.reader, fault.instrument)
+    return voice.in_private("phrase.because", reason=fault.description) if may_read else None
 
 
 FEATURE = Feature(

@@ -60,12 +60,16 @@ def report_fault(tx: Transaction, caller: Caller, action: ReportFault) -> Result
     if isinstance(instrument, Refusal):
         return instrument
     for each in tx.once(open_faults):
-        if (each.instrument, each.reporter.user, each.description) == (instrument.id, caller.user, action.description):
+        same = (each.instrument, each.reporter.user, each.description) == (
+            instrument.id,
+            caller.user,
+            action.description,
+        )
+        if same and (caller.direct or not each.private):
             return Reported(each)
-    fault = Fault(tx.next_name("F"), instrument.id, caller.holder, action.description)
-    tx.record(
-        FaultReported(fault=fault.id, instrument=instrument.id, reporter=fault.reporter, description=fault.description)
-    )
+    fault = Fault(tx.next_name("F"), instrument.id, caller.holder, action.description, caller.direct)
+    words = {"description": fault.description, "private": fault.private}
+    tx.record(FaultReported(fault=fault.id, instrument=instrument.id, reporter=fault.reporter, **words))
     return Reported(fault)
 
 

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from ledger.events import Event, count_off
 from ledger.storage.statements import Database
-from ledger.storage.tables import column, state_table
+from ledger.storage.tables import column, flag, state_table
 from ledger.values import Holder, InstrumentId, UserText, holder_of
 
 faults = state_table(
@@ -16,6 +16,7 @@ faults = state_table(
     column("reporter"),
     column("reporter_name"),
     column("description", null=True),
+    flag("private"),
 )
 
 _ADD = faults.insert()
@@ -29,6 +30,7 @@ class Fault:
     instrument: InstrumentId
     reporter: Holder
     description: UserText | None
+    private: bool  # Reported by direct message.
 
 
 class _AboutFault(Event):
@@ -40,12 +42,15 @@ class _AboutFault(Event):
 class FaultReported(_AboutFault):
     kind = "fault_reported"
     description: UserText | None = None
+    private: bool = False
 
     def apply(self, db: Database) -> None:
         count_off(db, self.fault)
         who = {"reporter": self.reporter.user, "reporter_name": self.reporter.name.raw}
         words = self.description.raw if self.description else None
-        db.execute(_ADD, who | {"id": self.fault, "instrument": self.instrument, "description": words})
+        db.execute(
+            _ADD, who | {"id": self.fault, "instrument": self.instrument, "description": words, "private": self.private}
+        )
 
 
 class FaultClosed(_AboutFault):
@@ -62,6 +67,7 @@ def open_faults(db: Database) -> tuple[Fault, ...]:
             row.instrument,
             holder_of(row.reporter, row.reporter_name),
             None if row.description is None else UserText(row.description),
+            row.private,
         )
         for row in db.execute(_ALL)
     )

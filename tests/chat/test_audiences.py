@@ -42,3 +42,15 @@ async def test_an_approvers_reasons_reach_the_member_and_not_the_channel(lab):
         assert (reason in public, reason in private) == (False, True), reason
     [notice] = [post for post in await lab.notices(declined) if post.outcome == "declined"]
     assert "direct message" in notice.text
+
+
+async def test_a_fault_reported_directly_warns_everyone_but_its_words_are_for_the_approver(lab):
+    await lab.tell(lab.sam, lab.labops, "fault INS-02: somebody dropped a sample in it")
+    await lab.ask(lab.sam, "fault INS-01: it leaks")
+    await lab.ask(lab.sam, "faults")
+    assert "F1" in (await lab.ask(lab.ana, f"book {SLOT}")).text
+    to_ana = (await lab.tell(lab.ana, lab.labops, "faults")).text
+
+    for heard in (await everything_in(lab, lab.channel), to_ana):
+        assert ("F1" in heard, "dropped" in heard, "leaks" in heard) == (True, False, True)
+    assert "dropped" in (await lab.tell_desk("faults")).text

@@ -1,4 +1,4 @@
-"""The roster, authority that waits after a restore, long cards, AI and group posts, and time that was given up."""
+"""The roster, waiting authority, long cards, private faults, AI and group posts, and time that was given up."""
 
 import json
 from collections import defaultdict
@@ -26,6 +26,7 @@ def upgrade() -> None:
         ("inbox", "by_ai"),
         ("inbox", "in_group"),
         ("card_posts", "folded"),
+        ("faults", "private"),
     ):
         op.add_column(table, sa.Column(flag, sa.Boolean, nullable=False, server_default=sa.false()))
     for table, name in (("cards", "confirms"), ("postings", "latest"), ("request_revisions", "freed")):
