@@ -87,6 +87,7 @@ class Mail:
         key, reply_to = (known.key, known.reply_to) if known else (outbox.new_key(), reply_to)
         if known is None:
             card_posts.prepare(self._tx, handle, key, reply_to)
+            self._change_subject(letter.to, letter.props.get("request"))
         if folded:
             card_posts.mark_folded(self._tx, handle)
         props = letter.props | ({"reply_to": reply_to} if reply_to else {})
@@ -106,12 +107,19 @@ class Mail:
         if message.private and not to.direct:
             to, message, whole = to.in_private, whole or message, None
         self._say(to, message, whole=whole)
+        self._change_subject(to, message.props.get("request"))
         if message.offer:
             ongoing = threads.conversation_at(self._tx, to)
             memory = Memory.model_validate_json(ongoing.memory) if ongoing else Memory()
             refused = offer_of(message.refused) if message.refused else None
             offered = memory.model_copy(update={"offer": offer_of(message.offer), "refused": refused})
             threads.keep(self._tx, to, offered.model_dump_json(), lasts=OFFER_LASTS)
+
+    def _change_subject(self, to: Address, request: str | None) -> None:
+        """After news of another request, "it" could mean either, so it means neither."""
+        ongoing = threads.conversation_at(self._tx, to) if request else None
+        if ongoing and (memory := Memory.model_validate_json(ongoing.memory)).request != request:
+            threads.revise(self._tx, to, memory.model_copy(update={"request": None}).model_dump_json())
 
     def _posting(self, posting: Posting) -> None:
         tx = self._tx

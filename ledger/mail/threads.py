@@ -53,6 +53,7 @@ _LIVE = sa.select(conversations).where(_OF_USER, conversations.c.expires_at > sa
 _READ = _LIVE.where(_HERE)
 _READ_FOLLOWING = _LIVE.where(_FOLLOWS)
 _KEEP = upsert(conversations, "memory", "address", "follows_in", "expires_at")
+_REVISE = conversations.update().where(_OF_USER, _HERE)
 _FORGET = conversations.delete().where(_OF_USER, sa.or_(_HERE, conversations.c.expires_at <= sa.bindparam("now")))
 _STOP_FOLLOWING = conversations.update().where(_OF_USER, _FOLLOWS).values(follows_in=None)
 
@@ -110,6 +111,11 @@ def keep(
         "expires_at": tx.now + (lasts or CONVERSATION_LASTS),
     }
     tx.db.execute(_KEEP, row)
+
+
+def revise(tx: Transaction, address: Address, memory: str) -> None:
+    """It ends when it would have."""
+    tx.db.execute(_REVISE, {"user": address.reader, "at": _place(address), "memory": memory})
 
 
 def forget(tx: Transaction, address: Address) -> None:
