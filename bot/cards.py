@@ -10,8 +10,9 @@ from bot.wording.folding import fits_a_phone
 from bot.wording.voice import Voice, lines
 from ledger.decisions import OnCard, Option, PutOff, Rejected, SecondStep, TermsAltered
 from ledger.integrity import terms_are_intact
+from ledger.mail import card_posts
 from ledger.mail.outbox import Address, Letter
-from ledger.state.cards import Card
+from ledger.state.cards import Card, all_open_cards
 from ledger.tools import Result, Role
 from ledger.transaction import Transaction
 
@@ -76,6 +77,13 @@ def draw(tx: Transaction, card: Card) -> tuple[Letter, bool]:
     props = Message(text, outcome, face.about, more_props=face.more_props).props | {"card": card.handle}
     to = Address(bot=Role.DESK, reader=card.addressee)
     return Letter(to=to, text=text, props=props, buttons=buttons, card=card.handle, renewable=True), folded
+
+
+def note_folded(tx: Transaction) -> None:
+    """For cards that were posted by a release that did not measure them."""
+    for card in all_open_cards(tx.db):
+        if draw(tx, card)[1]:
+            card_posts.mark_folded(tx, card.handle)
 
 
 REPLIES: dict[type[Result], Callable[[Voice, Any], Message]] = {

@@ -17,6 +17,7 @@ from adapters.mattermost.socket import Pulse
 from adapters.mattermost.wire import Callback, Site, User
 from adapters.mcp.endpoint import Endpoint
 from bot.agents import make_agents
+from bot.cards import note_folded
 from bot.connecting import Clients, as_both_bots
 from bot.operating import accepted, as_operator, check_head, describe, wall_clock
 from bot.router.card_replies import CardReplies
@@ -116,6 +117,7 @@ async def run_bot(
                 await wait_for_right_clock(chat, storage)
                 await _settle_in(storage, settings, lab, found)
                 await resume_after_restore(chat, storage)
+                await storage.keep(note_folded)
                 click_url = settings.public_url + web.CLICK_PATH if settings.public_url else None
                 sender = Sender(chat, storage, health, click_url)
                 storage.on_letter = on_letter

@@ -103,6 +103,9 @@ def origin(voice: Voice, revision: Revision) -> Iterator[Markup | None]:
 def _as_of_now(voice: Voice, request: Request, revision: Revision) -> Iterator[Markup | None]:
     if request.booked:
         yield voice("approval.card.replaces", **facts(voice, request.booked.of))
+    if obstacles := obstacles_to(voice.tx, revision):
+        why = phrases.explain(voice, obstacles[0], instrument=revision.instrument)
+        yield voice("approval.card.obstacle", why=why)
     yield phrases.rivals(voice, rivals_of(voice.tx, revision), revision.span)
     yield warning(voice, revision.instrument)
     if isinstance(covered := coverage(voice.tx, revision), Shortfall):
@@ -244,7 +247,7 @@ def on_withdrawn(tx: Transaction, event: Withdrawn) -> Iterator[Notice | Redraw]
         text = voice(
             "approval.notice.withdrawn_by_agent", **facts(voice, revision), agent=UserText(tx.actor.agent or "")
         )
-        return Message(text, Outcome.CANCELLED, revision)
+        return Message(text, *phrases.after_loss(tx, revision))
 
     if tx.actor.agent:
         yield Notice(revision.holder.user, revision.request, say)

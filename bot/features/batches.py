@@ -8,7 +8,6 @@ from bot.wording import phrases
 from bot.wording.inert import Markup
 from bot.wording.phrases import facts
 from bot.wording.voice import Voice, lines
-from ledger.approvals import known_revision
 from ledger.decisions import CannotApprove, Outdated
 from ledger.features.batches import BatchDecided, BatchTerms, Item, NothingToBatch
 from ledger.refusals import Refusal
@@ -29,11 +28,18 @@ def face(voice: Voice, card: Card) -> Face:
         voice("batch.card.options", hash=Markup(card.subject.hash[:_HASH_DIGITS]), zone=voice.lab.timezone),
     )
     question = voice("batch.card.question", count=len(terms.items))
-    return Face(question, shown, voice("batch.card.approved"), gist=_gist(voice, terms), small_print=rest)
+    return Face(
+        question,
+        shown,
+        voice("batch.card.approved"),
+        gist=_gist(voice, terms, is_open=card.state == "open"),
+        small_print=rest,
+    )
 
 
-def _gist(voice: Voice, terms: BatchTerms) -> Markup:
-    revisions = [known_revision(voice.tx, item.request, item.revision) for item in terms.items]
+def _gist(voice: Voice, terms: BatchTerms, *, is_open: bool) -> Markup:
+    listed = [known_request(voice.tx.db, item.request).revision(item.revision) for item in terms.items]
+    revisions = [each.of for each in listed if each.state == "pending" and is_open] or [each.of for each in listed]
     slots = sorted(slot for each in revisions for slot in each.slots)
     return voice(
         "batch.card.gist",

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from bot.speech import Feature, Message, Notice
+from bot.speech import Feature, Message, Notice, Redraw
 from bot.wording.voice import Voice, lines
+from ledger.approvals import REQUEST
 from ledger.authority import authority
 from ledger.state.lab_changes import Affected, BookingsAffected
 from ledger.tools import Role
@@ -15,7 +16,7 @@ from ledger.values import UserId
 _IN_ONE_POST = 40
 
 
-def on_affected(tx: Transaction, event: BookingsAffected) -> Iterator[Notice]:
+def on_affected(tx: Transaction, event: BookingsAffected) -> Iterator[Notice | Redraw]:
     if tx.pins is None:
         return  # Before the first run, there is no way to anyone.
     deciding = authority(tx)
@@ -24,6 +25,8 @@ def on_affected(tx: Transaction, event: BookingsAffected) -> Iterator[Notice]:
         theirs[each.holder.user, Role.PROPOSER].append(each)
         if each.holding != "waiting":
             theirs[deciding.deciders(each.instrument, each.holder.user)[0].user, Role.DESK].append(each)
+        if each.holding == "pending":
+            yield Redraw(REQUEST, each.name)
     for (reader, bot), affected in theirs.items():
         for first in range(0, len(affected), _IN_ONE_POST):
             yield Notice(reader, None, partial(_listed, bot, affected[first : first + _IN_ONE_POST]), bot)

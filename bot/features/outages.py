@@ -7,7 +7,7 @@ from bot.features.requests import offer
 from bot.speech import CardKind, Face, Feature, Message, Notice, Outcome, Redraw
 from bot.wording import phrases
 from bot.wording.inert import Markup
-from bot.wording.phrases import MOST_NAMED, facts, outage_facts
+from bot.wording.phrases import MOST_NAMED, after_loss, facts, outage_facts
 from bot.wording.voice import Voice, lines
 from ledger.approvals import known_revision
 from ledger.features.outages import MOST_DISPLACED, BackInService, OutageSet, OutageTerms
@@ -59,7 +59,7 @@ def on_displaced(tx: Transaction, event: Displaced) -> Iterator[Notice]:
             words,
             voice("outage.notice.will_tell"),
         )
-        return Message(text, Outcome.CANCELLED, lost, offer=action, refused=waiting_for(lost))
+        return Message(text, *after_loss(tx, lost), offer=action, refused=waiting_for(lost))
 
     yield Notice(event.user, event.request, say)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.features.approvals import gist, particulars, small_print, told
 from bot.speech import CardKind, Face, Feature, Message, Notice, Outcome
 from bot.wording import phrases
-from bot.wording.phrases import facts
+from bot.wording.phrases import after_loss, facts
 from bot.wording.voice import Voice, lines
 from ledger.approvals import known_revision
 from ledger.features.overrides import BookingCancelled, CancelTerms, CannotEnter, ReasonNeeded
@@ -35,12 +35,13 @@ def face(voice: Voice, card: Card) -> Face:
     shown = particulars(voice, revision, phrases.reason(voice, terms.reason))
     in_short, exact = gist(voice, revision), small_print(voice, revision, terms.hash)
     question, approved = voice("override.card.question"), voice("override.card.approved")
-    return Face(question, shown, approved, about=revision, outcome=Outcome.CANCELLED, gist=in_short, small_print=exact)
+    outcome, about = after_loss(voice.tx, revision) if card.state == "approved" else (Outcome.CANCELLED, revision)
+    return Face(question, shown, approved, about=about, outcome=outcome, gist=in_short, small_print=exact)
 
 
 def cancelled(voice: Voice, result: BookingCancelled) -> Message:
     text = voice.sentences(voice("override.cancelled", **facts(voice, result.revision)), told(voice, result.revision))
-    return Message(text, Outcome.CANCELLED, result.revision)
+    return Message(text, *after_loss(voice.tx, result.revision))
 
 
 def on_overruled(tx: Transaction, event: Overruled) -> Iterator[Notice]:
@@ -48,7 +49,7 @@ def on_overruled(tx: Transaction, event: Overruled) -> Iterator[Notice]:
 
     def say(voice: Voice) -> Message:
         headline = voice("override.notice", **facts(voice, revision), approver=tx.actor.holder)
-        return Message(lines(headline, phrases.reason(voice, event.reason)), Outcome.CANCELLED, revision)
+        return Message(lines(headline, phrases.reason(voice, event.reason)), *after_loss(tx, revision))
 
     yield Notice(revision.holder.user, revision.request, say)
 

@@ -6,7 +6,7 @@ from bot.features.faults import warning
 from bot.speech import Feature, Message, Outcome
 from bot.wording import phrases
 from bot.wording.inert import Markup
-from bot.wording.phrases import MOST_NAMED, entry_facts, facts
+from bot.wording.phrases import MOST_NAMED, after_loss, entry_facts, facts
 from bot.wording.voice import Voice, lines
 from ledger.approvals import REQUEST
 from ledger.authority import approver_of, may_decide
@@ -91,7 +91,7 @@ def offer(
 
 def cancelled(voice: Voice, result: Cancelled) -> Message:
     text = lines(voice("request.withdrawn", **facts(voice, result.revision)), still_booked(voice, result.keeps))
-    return Message(text, Outcome.CANCELLED, result.revision)
+    return Message(text, *after_loss(voice.tx, result.revision))
 
 
 def date_withdrawn(voice: Voice, result: DateWithdrawn) -> Message:

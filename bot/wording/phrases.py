@@ -4,17 +4,19 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
+from bot.speech import Outcome
 from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from ledger.approvals import NotPending
 from ledger.authority import authority
 from ledger.decisions import CardIsClosed
-from ledger.freeing import NotBooked
+from ledger.freeing import NotBooked, unfinished
 from ledger.refusals import Refusal
 from ledger.rules import Closed, Conflict, Outage, OutOfService, OutsideHours
 from ledger.standing_approvals import Shortfall
 from ledger.state.cards import Card
-from ledger.state.requests import Revision
+from ledger.state.requests import Revision, known_request
+from ledger.transaction import Transaction
 from ledger.values import Entry, InstrumentId, Slot, UserText
 
 MOST_NAMED = 3
@@ -78,6 +80,12 @@ def waived_rules(voice: Voice, revision: Revision) -> Markup | None:
         return None
     rules = voice.series([voice(f"override.rule.{each}") for each in revision.waiver.rules])
     return voice("override.waived", rules=rules)
+
+
+def after_loss(tx: Transaction, lost: Revision) -> tuple[Outcome, Revision]:
+    """A post's outcome and subject once that is gone. A request is not `cancelled` while some of it stands."""
+    booked = known_request(tx.db, lost.request).booked
+    return (Outcome.BOOKED, booked.of) if booked and unfinished(tx, booked.of) else (Outcome.CANCELLED, lost)
 
 
 def purpose(voice: Voice, text: UserText | None) -> Markup | None:

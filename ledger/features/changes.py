@@ -8,7 +8,7 @@ from ledger.freeing import Over, date_meant, free_time, release, running_booking
 from ledger.lab import Instrument, without
 from ledger.planning import Planner, Unavailable, instrument_named
 from ledger.proposals import next_revision, own_request, submit
-from ledger.refusals import Refusal, overlong
+from ledger.refusals import Refusal, WrittenByAi, overlong
 from ledger.rules import OverlapsItself
 from ledger.state import calendar
 from ledger.state.requests import Request, Revision, known_request
@@ -107,7 +107,7 @@ def _shorten(
     if not (freed or request.pending):
         return Status(request)
     if caller.unconfirmed:
-        return WouldShorten(action, booked, freed)
+        return WrittenByAi() if caller.by_ai else WouldShorten(action, booked, freed)
     if request.pending and not freed:  # Back to where it is booked.
         withdraw(tx, request.pending.of)
         return Cancelled(request.pending.of, booked)

@@ -6,7 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bot.wording.folding import fits_a_phone
-from ledger.mail import inbox
+from ledger.mail import card_posts, inbox
+from tests.mcp.clients import Outside, about
 from tests.support.clicks import open_forger
 
 pytestmark = pytest.mark.servers("old", "newest")
@@ -177,3 +178,35 @@ async def test_the_labs_names_read_as_written_on_the_web_and_on_the_phone(idle_l
     on_the_phone = "".join(each.content for each in spans if each.type in ("text", "code_inline"))
     assert [name for name in names if name not in on_the_phone] == []
     assert [each for each in (r"\&", r"\<", r"\$", "\\\\") if each in text] == []  # The web app would show these.
+
+
+async def test_the_assistant_shortens_nothing_and_gets_no_secret_link(lab):
+    await lab.request()
+    await lab.tell_desk("A1 1")
+    for text in ("shorten R1 by 30 min", "feed"):
+        assert (await assistant_says(lab, lab.sam, lab.labops, text)).code == "written_by_ai"
+
+
+async def test_a_long_card_from_a_release_that_did_not_measure_it_takes_the_second_step(lab):
+    await lab.request(text=LONG_SERIES)
+    await lab.stop()
+    with lab.ledger.write() as tx:
+        tx.db.execute(card_posts.card_posts.update().values(folded=False))
+    await lab.start()
+    assert (await lab.tell_desk("A1 1")).outcome == "card"
+    lab.assert_nothing_booked()
+
+
+async def test_a_review_that_asks_for_changes_is_never_folded_away(lab):
+    outside = Outside(lab)
+    author, friend, critic = outside.hub(), outside.hub(), outside.hub()
+    topic = await author.proposes()
+    ran = {"kind": "command", "reference": "make test", "output": "one line\n" * 10}
+    await friend.reviews(topic, evidence=[ran | {"checked": "Ran the tests " + "x y " * 40, "exit_status": 0}])
+    found = [ran | {"checked": f"It deletes the raw data of run {run}", "exit_status": 1} for run in range(4)]
+    await critic.write("review_proposal", **about(topic), verdict="changes", evidence=found)
+
+    card = await lab.tell_desk("decide T1")
+    assert card.text.index("deletes the raw data") < card.text.index("Ran the tests")
+    second = await lab.tell_desk(f"{card.card} 1")
+    assert (second.outcome, critic.name in second.text) == ("card", True)

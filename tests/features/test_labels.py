@@ -44,3 +44,27 @@ def test_cancelling_a_booking_that_is_over_says_that_it_is_over(talk, text):
     with talk.nothing_recorded():
         assert talk.say("sam", text).code == "in_the_past"
         assert talk.tell_desk("cancel R1 a mistake").code == "in_the_past"
+
+
+def test_a_series_that_loses_one_date_to_the_desk_is_still_booked(talk):
+    request = talk.say("sam", "book furnace every Tuesday 09:00-12:00 for 3 weeks").request
+    talk.decide()
+    for order, left in (
+        (f"cancel {request} on 2027-01-12 visitor", "2"),
+        ("outage furnace 2027-01-19 08:00-13:00: repair", None),
+    ):
+        talk.decide(card=talk.tell_desk(order).card)
+        [told] = talk.told("sam")
+        assert (talk.reply.outcome, told.outcome, told.start, told.dates) == (
+            "booked",
+            "booked",
+            "2027-01-05T08:00:00Z",
+            left,
+        )
+
+
+def test_a_booking_whose_move_is_withdrawn_is_still_booked(talk):
+    request = talk.book("sam", "furnace", "Tue 09:00-12:00")
+    talk.say("sam", f"move {request} to 2027-01-06 09:00-10:00")
+    reply = talk.say("sam", f"cancel the move of {request}")
+    assert (reply.outcome, reply.revision, reply.start) == ("booked", "1", "2027-01-05T08:00:00Z")

@@ -79,3 +79,11 @@ def test_a_batch_takes_no_more_than_its_post_can_hold(talk):
     assert booked
     assert [request for request in booked if f"**{request}**" not in card.text] == []
     assert f"{card.card} 1" in card.text.splitlines()[-1]
+
+
+def test_the_second_card_of_a_batch_counts_only_what_is_still_pending(talk):
+    several_requests(talk, 20)
+    card = talk.tell_desk("approve all").card
+    talk.say("sam", "cancel R1")
+    talk.decide(card=card)
+    assert "19 requests" in talk.shown(talk.result.card).text

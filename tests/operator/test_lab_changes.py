@@ -112,3 +112,34 @@ def test_an_unknown_key_is_not_matched_to_one_that_means_something_else(idle_lab
     edit(idle_lab, QPCR, f"{QPCR}{key} = 1\n")
     with pytest.raises(ConfigError, match=f'unknown key "{key}". Remove it'):
         record(idle_lab)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [(QPCR, '[[instruments]]\nid = "INS-04"\nname = "Plate reader"\n\n' + QPCR.replace("INS-04", "INS-05"))],
+        [('id = "INS-04"', 'id = "X"'), ('id = "INS-02"', 'id = "INS-04"'), ('id = "X"', 'id = "INS-02"')],
+    ],
+    ids=["inserted", "swapped"],
+)
+async def test_renumbering_is_refused(booked, edits):
+    for old, new in edits:
+        edit(booked, old, new)
+    with pytest.raises(ConfigError, match=r'keep id = "INS-0[24]"'):
+        record(booked)
+
+
+async def test_a_successor_can_take_the_name_in_a_second_edit(booked):
+    edit(booked, QPCR, renamed := QPCR.replace("qPCR", "Old cycler"))
+    assert record(booked).changed
+    edit(booked, renamed, QPCR.replace("INS-04", "INS-05") + renamed)
+    assert record(booked).changed
+
+
+async def test_a_card_says_that_its_request_can_no_longer_be_booked(booked):
+    await booked.ask(booked.sam, f"book INS-04 {DAY} 09:00-10:00")
+    assert "can't be booked" not in (await booked.cards())[-1].text
+    edit(booked, "from = 2020-07-05", f"from = {DAY}")
+    await booked.restart()
+    await booked.settled()
+    assert "can't be booked" in (await booked.cards())[-1].text

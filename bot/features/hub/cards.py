@@ -31,14 +31,21 @@ def decision(voice: Voice, card: Card) -> Face:
         voice("phrase.reason", reason=terms.why) if terms.why else None,
     ]
     effect = voice(f"hub.card.effect.{terms.basis if terms.adopt else 'drop'}") if card.state == "open" else None
-    shown = phrases.fitted(voice, effect, voice.bullets(facts), phrases.passage(voice, made.text if made else None))
+    against = [phrases.review(voice, each) for each in topic.reviews if each.verdict != "approve"]
+    proposal = phrases.passage(voice, made.text if made else None)
+    shown = phrases.fitted(voice, effect, voice.bullets(facts), *against, proposal)
     evidence = phrases.fitted(
         voice,
-        *(phrases.review(voice, each) for each in topic.reviews),
+        *(phrases.review(voice, each) for each in topic.reviews if each.verdict == "approve"),
         lines(voice("hub.card.own_evidence"), voice.bullets(phrases.evidence(voice, own))) if own else None,
         after=shown,
     )
-    gist = lines(effect, voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)))
+    opposed = [each.by for each in topic.reviews if each.verdict != "approve"] + [each.by for each in topic.objections]
+    gist = lines(
+        effect,
+        voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)),
+        voice("hub.card.opposed", who=everyone(voice, list(dict.fromkeys(opposed)))) if opposed else None,
+    )
     about = {"project": terms.project, "topic": topic.id}
     later = voice("hub.card.later", topic=name)
     question, approved = voice(f"hub.card.{what}", topic=name), voice("hub.card.decided", topic=name)
