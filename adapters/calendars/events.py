@@ -17,6 +17,7 @@ _FREE = {"TRANSP": "TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS": "FREE"}
 _FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", *_FREE)
 _ZONE = re.compile(r'(?i);TZID=(?:"([^"]*)"|((?:\\;|[^;])*))')
 _ADDRESS = re.compile(r"(?i)(?:mailto:|email=\"?)([^\s\";:]+@[^\s\";:]+)")
+_CANCELLED = re.compile(r"(?i)(cancell?ed( event)?|已取消|annulée?|abgesagt)\s*[:：]")
 _EMPTY = re.compile("[^:]*:$")
 _SECONDS = {"SECONDLY": 1, "MINUTELY": 60, "HOURLY": 3600}
 _MOST_A_DAY = 96
@@ -49,6 +50,11 @@ class Parsed:
     def is_free(self) -> bool:
         """Its owner has said that it takes up no time."""
         return any(self.text(name).upper() == value for name, value in _FREE.items())
+
+    @property
+    def is_cancelled(self) -> bool:
+        """Outlook keeps a cancelled meeting, and may say so only in its title."""
+        return self.text("STATUS").upper() == "CANCELLED" or bool(_CANCELLED.match(self.text("SUMMARY")))
 
     @property
     def rules(self) -> list[Any]:

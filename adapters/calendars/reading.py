@@ -214,7 +214,7 @@ class _Reader:
 
     def _occurrence(self, parsed: Parsed, slot: Slot | None, original: date | None) -> Occurrence:
         title, fault = parsed.text("SUMMARY"), parsed.fault
-        if self._called_off or parsed.text("STATUS").upper() == "CANCELLED":
+        if self._called_off or parsed.is_cancelled:
             fault = "it is cancelled"
         elif slot and not fault and slot.end <= slot.start:
             fault = "it has no length" if slot.end == slot.start else "it ends before it starts"

@@ -221,6 +221,12 @@ def test_a_lost_byte_garbles_no_title(talk, bring, tmp_path):
         bring(file=path)
 
 
+@pytest.mark.parametrize("title", ["Cancelled: Ana", "Canceled: Ana", "已取消: 李明", "已取消：李明", "Annulé : Inès"])
+def test_a_meeting_that_outlook_keeps_as_cancelled_is_listed(bring, title):
+    records = bring(timed(*TUESDAY, title=title), timed(*TUESDAY, uid="two", title="Cancelled run: second try"))
+    assert fates(records) == ["it is cancelled", "R1"]
+
+
 def test_events_outside_the_period_are_counted(bring):
     bring(timed(*TUESDAY), timed(*FRIDAY, uid="two"), options=("--instrument", "confocal", "--from", "2027-01-06"))
     assert "Events outside that period: 1." in bring.said
