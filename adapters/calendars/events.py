@@ -14,7 +14,7 @@ from adapters.calendars.zones import zone_meant
 
 _TIMES = ("DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXDATE")
 _FREE = {"TRANSP": "TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS": "FREE"}
-_FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", *_FREE)
+_FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", "CLASS")
 _ZONE = re.compile(r'(?i);TZID=(?:"([^"]*)"|((?:\\;|[^;])*))')
 _ADDRESS = re.compile(r"(?i)(?:mailto:|email=\"?)([^\s\";:]+@[^\s\";:]+)")
 _CANCELLED = re.compile(r"(?i)(cancell?ed( event)?|已取消|annulée?|abgesagt)\s*[:：]")
@@ -52,6 +52,11 @@ class Parsed:
         return any(self.text(name).upper() == value for name, value in _FREE.items())
 
     @property
+    def is_private(self) -> bool:
+        """RFC 5545 has a class that is not known treated as private."""
+        return self.text("CLASS").upper() not in ("", "PUBLIC")
+
+    @property
     def is_cancelled(self) -> bool:
         """Outlook keeps a cancelled meeting, and may say so only in its title."""
         return self.text("STATUS").upper() == "CANCELLED" or bool(_CANCELLED.match(self.text("SUMMARY")))
@@ -63,7 +68,7 @@ class Parsed:
 
 def parse(lines: Sequence[str]) -> Parsed:
     """Only the lines that matter are read, so a fault in any other does no harm."""
-    kept = [_mended(line) for line in lines if name_of(line) in (*_TIMES, *_FACTS) and not _EMPTY.match(line)]
+    kept = [_mended(line) for line in lines if name_of(line) in (*_TIMES, *_FACTS, *_FREE) and not _EMPTY.match(line)]
     event = _event(kept)
     if event is None:  # As for a zone's name that is a folder of zones. The line that is left out becomes the fault.
         event = _event([line for line in kept if _event([line]) is not None]) or Event()

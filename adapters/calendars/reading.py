@@ -43,6 +43,7 @@ class Occurrence:
     attendees: tuple[str, ...]
     fault: str | None  # Why it is no booking.
     is_free: bool  # Shown as free time, as a note or a reminder is.
+    is_private: bool = False  # Its title is not for everyone.
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +123,8 @@ class _Reader:
             # A rule that began before the window may have been meant to reach into it.
             if slot is None or self._is_wanted(slot) or (each.rules and slot.start < self._window.during.start):
                 found.append(self._occurrence(each, slot, None))
-        return found
+        private = any(each.is_private for each in series)  # A changed date need not repeat its series' class.
+        return [replace(each, is_private=True) for each in found] if private else found
 
     def _expanded(self, series: Sequence[Parsed]) -> list[Occurrence]:
         main, window = series[0], self._window

@@ -71,7 +71,8 @@ def _sorted_out(occurrence: Occurrence, places: Places, holders: Holders) -> Arr
     place = places.of(occurrence)
     if isinstance(place, UserText):
         return Report(slot, title, place.raw)
-    return Arrival(source=occurrence.source, instrument=place, slot=slot, title=title, member=holders.of(occurrence))
+    member, private = holders.of(occurrence), occurrence.is_private
+    return Arrival(source=occurrence.source, instrument=place, slot=slot, title=title, member=member, private=private)
 
 
 def _rehearsed(ledger: Ledger, arrivals: Sequence[Arrival]) -> Iterator[Verdict]:

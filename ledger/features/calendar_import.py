@@ -21,6 +21,7 @@ from ledger.tools import Action, Caller, Level, Result, Role, tool
 from ledger.transaction import Transaction
 from ledger.values import Entry, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText, stamp
 
+_PRIVATE = "(private)"
 _NAMED = sa.select(people.c.user_id).where(people.c.username == sa.bindparam("name"))
 
 
@@ -30,6 +31,7 @@ class Arrival(Record):
     slot: Slot
     title: UserText
     member: Holder | None = None
+    private: bool = False  # Everyone sees a holder's name, so the title may then be only the purpose.
 
     @property
     def marks(self) -> tuple[str, str]:
@@ -38,7 +40,7 @@ class Arrival(Record):
         return digest(canonical(looks))[:32], digest(canonical([self.instrument, self.source]))[:32]
 
     def as_revision(self, request: RequestId, number: int = 1) -> Revision:
-        holder = self.member or Holder(name=UserText(self.title.raw[:MAX_NAME]))
+        holder = self.member or Holder(name=UserText(_PRIVATE if self.private else self.title.raw[:MAX_NAME]))
         purpose = None if holder.name == self.title and not self.member else self.title
         what = {"instrument": self.instrument, "slots": (self.slot,), "purpose": purpose}
         return Revision.model_validate({"request": request, "revision": number, "holder": holder, **what})

@@ -227,6 +227,18 @@ def test_a_meeting_that_outlook_keeps_as_cancelled_is_listed(bring, title):
     assert fates(records) == ["it is cancelled", "R1"]
 
 
+@pytest.mark.parametrize("kind", ["PRIVATE", "confidential"])
+def test_a_private_title_names_no_holder(talk, bring, kind):
+    series = timed(*TUESDAY, f"CLASS:{kind}", "RRULE:FREQ=DAILY;COUNT=2", title="Patent run")
+    moved = timed(*FRIDAY, "RECURRENCE-ID;TZID=Europe/Berlin:20270106T090000", title="Patent run")
+    bring(series, moved, timed("20270109T0900", "20270109T1000", "CLASS:PUBLIC", uid="two"))
+    assert holders_of(talk) == ["(private)", "(private)", "Ana"]
+    for question in ("week confocal", "show R1", "is the confocal free tomorrow 9-10?", "book confocal tomorrow 9-10"):
+        assert "Patent" not in talk.say("ben", question).text
+    assert fates(bring(series, moved, holders="Patent run,ana")) == ["R1", "R2"]
+    assert holders_of(talk) == ["id-ana", "id-ana", "Ana"]
+
+
 def test_events_outside_the_period_are_counted(bring):
     bring(timed(*TUESDAY), timed(*FRIDAY, uid="two"), options=("--instrument", "confocal", "--from", "2027-01-06"))
     assert "Events outside that period: 1." in bring.said
