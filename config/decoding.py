@@ -1,10 +1,7 @@
 """The one place where the bytes of a file or a pipe become text."""
 
+import io
 import json
-
-# What Excel saves in the West, China, Taiwan, Japan and Korea. More candidates spoil the guess for short files.
-_CODE_PAGES = ("cp1252", "gb18030", "big5hkscs", "cp932", "cp949")
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 
 
 def decode(content: bytes, encoding: str | None = None, errors: str = "strict") -> str:
@@ -17,10 +14,21 @@ def unicode_form(start: bytes) -> str:
     return json.detect_encoding(start)
 
 
+def decode_lines(stream: io.TextIOWrapper) -> None:
+    """Has a pipe or a terminal read as Unicode, line by line as it arrives. Only a line feed ends a line."""
+    piped = stream.buffer
+    start = piped.peek(4) if isinstance(piped, io.BufferedReader) and not piped.isatty() else b""
+    stream.reconfigure(encoding=unicode_form(start), errors="replace", newline="\n")
+
+
 def decode_by_guess(content: bytes) -> tuple[str, str]:
-    """The text, and the encoding that was assumed. That can be wrong, so the text may be matched but never stored."""
+    """The text, and the encoding that was assumed. Raises UnicodeError if the bytes are no text.
+
+    The guess can be wrong, so the text may be matched but never stored.
+    """
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=(*_UNICODE, *_CODE_PAGES))
-    encoding = found["encoding"] or "utf-8"  # It names none for what looks binary.
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
+        raise UnicodeError("not text")
     return decode(content, encoding), encoding

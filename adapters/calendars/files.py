@@ -11,10 +11,11 @@ from pathlib import Path
 # What the libraries raise for a value that is not what its name promises.
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, AssertionError, OSError)
 
-Decode = Callable[..., str]  # Takes bytes, and `errors` as `bytes.decode` does.
+Decode = Callable[[bytes], str]  # Raises UnicodeDecodeError.
 
 _MOST_BYTES = 200 * 1024 * 1024
-_FOLD = r"(?<![\r\n])[\r\n]+[ \t]"
+_FOLD = re.compile(r"(?<![\r\n])[\r\n]+[ \t]")
+_FOLD_IN_A_CHARACTER = re.compile(rb"(?<=[\x80-\xff])\r*\n[ \t](?=[\x80-\xff])")  # RFC 5545 warns of these.
 _LINE_END = re.compile("[\r\n]+")
 _MEMBER = re.compile(r"(?!\._).*\.(ics|ical)", re.IGNORECASE)  # A Mac zips a `._` file beside each real one.
 _NAME = re.compile("[A-Za-z0-9-]*")
@@ -65,21 +66,18 @@ def _unzipped(path: Path, content: bytes) -> list[tuple[str, bytes]]:
 
 
 def _read(name: str, content: bytes, decode: Decode, zipped: bool) -> list[Source]:
-    if b"\0" not in content:  # A fold may fall inside a character. In UTF-16 the same bytes may be no fold.
-        content = re.sub(_FOLD.encode(), b"", content)
-    text = decode(content, errors="replace")
-    sources = list(_cut(re.sub(_FOLD, "", text), zipped))
-    if not sources:
-        raise NotACalendar(f"{name} holds no calendar. Export it as iCalendar (.ics), and give that file or its zip.")
     try:
-        decode(content)
+        text = decode(_FOLD_IN_A_CHARACTER.sub(b"", content))
     except UnicodeDecodeError as error:
-        line = next(line for line in _LINE_END.split(text) if "\ufffd" in line)
+        before = error.object[: error.end].splitlines()[-1][-60:]
         raise NotACalendar(
-            f'{name} is not valid {error.encoding.replace("charmap", "text in that encoding")}, as in "{line[:80]}". '
-            "If the file was saved in another encoding, name it: --encoding cp1252 for Western Europe, "
+            f"{name} is not iCalendar text in the encoding that was expected, at {repr(before)[1:]}. "
+            "If it was saved in another encoding, name that: --encoding cp1252 for Western Europe, "
             "--encoding gbk for China. If only this line is damaged, correct it, or export the calendar again."
         ) from None
+    sources = list(_cut(_FOLD.sub("", text), zipped))
+    if not sources:
+        raise NotACalendar(f"{name} holds no calendar. Export it as iCalendar (.ics), and give that file or its zip.")
     return sources
 
 

@@ -44,7 +44,7 @@ class Workbook:
     @property
     def remark(self) -> str:
         """To end a complaint that a wrong guess at the encoding could have caused."""
-        if self.encoding.lower() in ("utf-8", "utf-8-sig", "utf-16"):  # These are no guesses.
+        if self.encoding.lower() in ("ascii", "utf-8", "utf-8-sig", "utf-16"):  # These are no guesses.
             return ""
         return f" The file was read as {self.encoding}; if its letters look wrong, save it as CSV UTF-8 or xlsx."
 
@@ -65,8 +65,8 @@ def workbook_of(content: bytes, guess: Guess, is_expected: Callable[[str], bool]
         return Workbook(_sheets(content))
     try:
         text, encoding = guess(content)
-    except UnicodeDecodeError:
-        raise Unreadable("is neither text in one encoding nor a workbook. Save it as .xlsx or CSV UTF-8.") from None
+    except UnicodeError:
+        raise Unreadable("is neither text nor a workbook. Save it as .xlsx or CSV UTF-8.") from None
 
     def expected(delimiter: str) -> int:
         with suppress(csv.Error):

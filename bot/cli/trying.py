@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Refused, print_json, settings_and_logs
-from config.decoding import unicode_form
+from config.decoding import decode_lines
 from config.errors import one_line
 
 if TYPE_CHECKING:
@@ -52,11 +52,8 @@ def try_out(
     agent = make_agents(settings)[Role.PROPOSER]
     if sys.stdin is None:
         raise Refused("Standard input is closed. Run `lq try` on a terminal, or pipe the messages into it.")
-    # Only a line feed ends a line, so that there is one answer for each line that the caller counts.
     if isinstance(sys.stdin, io.TextIOWrapper):
-        piped = sys.stdin.buffer
-        start = piped.peek(4) if isinstance(piped, io.BufferedReader) and not piped.isatty() else b""
-        sys.stdin.reconfigure(encoding=unicode_form(start), errors="replace", newline="\n")
+        decode_lines(sys.stdin)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     with Ledger.in_memory(lambda: fixed or wall_clock()) as ledger, asyncio.Runner() as runner:

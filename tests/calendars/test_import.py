@@ -208,7 +208,7 @@ def test_what_is_marked_free_never_takes_the_time_of_a_run(bring, free):
 @pytest.mark.parametrize(("title", "encoding"), [("Inès 20 µm", "cp1252"), ("李明 成像", "gbk")])
 def test_a_calendar_that_is_not_unicode_is_refused_until_its_encoding_is_named(talk, bring, tmp_path, title, encoding):
     (path := tmp_path / "old.ics").write_bytes(calendar(timed(*TUESDAY, title=title)).encode(encoding))
-    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"not valid utf-8.*SUMMARY:.*--encoding"):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"not iCalendar text.*SUMMARY:.*--encoding"):
         bring(file=path)
     assert (bring(file=path, options=("--encoding", "base64")), bring.status) == ([], 2)
     assert bring(file=path, options=("--instrument", "confocal", "--encoding", encoding))[0]["title"] == title
@@ -217,7 +217,7 @@ def test_a_calendar_that_is_not_unicode_is_refused_until_its_encoding_is_named(t
 def test_a_lost_byte_garbles_no_title(talk, bring, tmp_path):
     whole = calendar(timed(*TUESDAY, title="Jörg"), timed(*FRIDAY, uid="two", title="Inès")).encode()
     (path := tmp_path / "cut.ics").write_bytes(whole.replace(b"\xa8", b""))
-    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"SUMMARY:In.s.*damaged"):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=r"SUMMARY:In\\xc3.*damaged"):
         bring(file=path)
 
 
@@ -249,6 +249,11 @@ def test_a_holder_that_matches_nothing_is_named_with_the_encoding(talk, bring):
     assert holders_of(talk) == ["id-ana"]
     assert 'row 2: "françois" matches no event. The file was read as Windows-1252' in bring.said
     assert "row 1" not in bring.said
+
+
+def test_nothing_is_said_of_the_encoding_of_plain_ascii(bring):
+    bring(timed(*TUESDAY), holders="Ana,ana\nBen,ben\n")
+    assert '"ben" matches no event.\n' in bring.said
 
 
 def test_a_column_that_limits_holders_stops_the_import(talk, bring):

@@ -201,3 +201,11 @@ def test_a_denial_of_what_is_on_record_says_how_to_revoke_it(talk, bring):
 def test_a_row_that_matches_nothing_names_the_encoding_that_was_assumed(talk, bring):
     [why] = bring("用户名,仪器\nsam,sem\nana,质谱仪".encode("gbk"))
     assert ('"质谱仪"' in why, "read as GB18030" in why, trained(talk)) == (True, True, SAM)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Zoé Müller çà", "mac_roman"), ("Hélène Noël", "mac_roman"), ("Иван Петров", "cp1251"), ("Šťastný", "cp1250")],
+)
+def test_the_encoding_of_a_column_that_is_passed_over_does_not_matter(talk, bring, name, encoding):
+    assert (bring(f"username,instrument,name\nsam,sem,{name}\n".encode(encoding)), trained(talk)) == ([], SAM)
