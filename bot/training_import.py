@@ -71,7 +71,7 @@ def _fates(tx: Transaction, rows: Sequence[Listed], roster: Roster) -> list[Fate
         for index in (each for each in indexes if not rows[each].denied):
             row = rows[index]
             if denial:
-                fates[index] = Fate(row, skipped=f"The list denies it in {denial.place}. Keep one of the two.")
+                fates[index] = Fate(row, skipped=f"The list does not allow it in {denial.place}. Keep one of the two.")
             elif rival := next((rows[each] for each in indexes if rows[each].until != row.until), None):
                 fates[index] = Fate(row, skipped=f"Its expiry differs from that in {rival.place}. Keep one of them.")
             elif index != indexes[0]:

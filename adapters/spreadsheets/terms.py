@@ -1,6 +1,5 @@
 """What the cells of one row say about one training: whether it holds, and until when."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -18,7 +17,7 @@ class Doubt(Exception):
 
 
 class Denial(Doubt):
-    """The row says that there is no such training."""
+    """The row says, or may be saying, that there is no such training."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,17 +51,13 @@ class Terms:
     def _check(self, row: Row, column: Column) -> None:
         cell, kind, said = row[column.index], column.kind, column.quoting(row)
         asks_for_yes = kind in (Kind.DONE, Kind.ALLOWS, Kind.MARK)
-        if kind is Kind.FORBIDS and not (words.is_no(cell) or words.is_never(cell)):
+        if (kind is Kind.FORBIDS and not words.is_no(cell)) or (asks_for_yes and words.is_no(cell)):
             raise Denial(f"{said}.")
-        if (asks_for_yes and words.is_no(cell)) or (kind is not Kind.NOTE and words.withholds(cell)):
-            raise Denial(f"{said}.")
-        if kind is Kind.NOTE and (words.may_limit(cell) or days_meant(cell) or length_meant(cell)):
-            raise Doubt(f"{said}, which may limit the training. If it does not, reword it, or give --ignore-column.")
         if asks_for_yes and cell.casefold() == "x" and self._has_ticks:
             raise Doubt(f"{said}, which beside ticks may mean no. Write yes or no.")
         days = self._days(row, column) if kind is not Kind.ALLOWS else []
         if asks_for_yes and not (words.is_yes(cell) or days or (kind is Kind.MARK and length_meant(cell))):
-            raise Doubt(f"{said}, which is neither yes nor no. Write one of them, or give --ignore-column.")
+            raise Denial(f"{said}, which is neither yes nor no. Write one of them, or give --ignore-column.")
         if kind in (Kind.DONE, Kind.BEGINS):
             self._check_start(row, column, days)
 
@@ -70,10 +65,10 @@ class Terms:
         cell = row[column.index]
         if days and days[-1] > self._today:
             raise Doubt(f"The training begins on {self._one_day(row, column)}. Import the list again then.")
-        year = re.search(r"\b(19|20)\d\d(?!\d)", cell)  # "March 2025" will do where nothing is counted from it.
-        past = year and int(year[0]) <= self._today.year and not words.may_limit(cell)
-        if not (days or past or words.is_yes(cell) or cell in ("", "-", "unknown")):
-            raise Doubt(f"{column.quoting(row)}, which is not a date. Write it as 2025-03-14.")
+        month = days_meant(f"1 {cell}")  # "March 2025" will do where nothing is counted from it.
+        past = days or (month and month[-1] <= self._today)
+        if not (past or words.is_yes(cell)) and any(each[column.index] for each in self._rows):
+            raise Denial(f"{column.quoting(row)}. If they were trained, write the day as 2025-03-14.")
 
     def _end(self, row: Row, column: Column, columns: Sequence[Column]) -> date | None:
         cell = row[column.index]
@@ -83,7 +78,7 @@ class Terms:
             return self._one_day(row, column)
         length = length_meant(cell, column.heading)
         if length is None:
-            raise Doubt(
+            raise Denial(
                 f"{column.quoting(row)}, which is not a date. "
                 "Write it as 2027-12-31 or 12 months, or leave it empty for no expiry."
             )

@@ -15,8 +15,7 @@ from ledger.lab import Instrument
 from ledger.values import InstrumentId
 
 _BARE_HEADER = Row(0, ("username", "instrument", "expires"))
-_ADDRESS = re.compile(r"\S+@\S+\.\w+")
-_LONGEST_CAPTION = 40
+A_USERNAME = re.compile("[a-z0-9._-]{1,64}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +28,9 @@ class Listed:
     instrument: InstrumentId | None
     until: date | None = None
     problem: str | None = None
-    denied: bool = False  # The problem is that the list says no.
+    denied: bool = False  # The problem is that the list says no, or may.
     in_matrix: bool = False
+    may_be_caption: bool = False  # It does not look like a training. It is a record only if it names a member.
 
     @property
     def place(self) -> str:
@@ -43,7 +43,9 @@ class _Table:
     username: int
     instrument: int | None  # None in a matrix, which has the instruments across.
     rows: list[Row] = field(default_factory=list)
-    withheld: dict[int, str] = field(default_factory=dict)  # By row: a caption above it, such as "Former members".
+
+    def username_in(self, row: Row) -> str:
+        return row[self.username].lstrip("'@ ").lower()
 
 
 def read_trainings(
@@ -60,15 +62,31 @@ def read_trainings(
         )
     found = []
     for sheet, tables in lists.items():
+        if len(lists) > 1 and not (names.of(sheet) or words.is_harmless_sheet(sheet)):
+            raise Unreadable(
+                f'sheet "{sheet}" may list people who are not trained. If so, hide or delete it. '
+                "If not, name it after an instrument, or as `Trainings 2`."
+            )
         for table in tables:
-            columns = list(_columns(table, names, ignored, book.remark))
+            columns = _columns(table, names, ignored, book.remark)
             terms = Terms(columns, table.rows, today)
             for row in table.rows:
                 for each in _listed_in(table, row, columns, terms, names):
-                    remark = "" if each.denied or "".join(row.cells).isascii() else book.remark
+                    remark = "" if "".join(row.cells).isascii() else book.remark
                     problem = each.problem and each.problem + remark
                     found.append(replace(each, sheet=sheet if len(lists) > 1 else "", problem=problem))
     return found
+
+
+def without_captions(rows: Sequence[Listed], members: Collection[str]) -> list[Listed]:
+    """Raises Unreadable for a row that is no record. A member who has no mark in a matrix is left out."""
+    captions = dict.fromkeys(row.place for row in rows if row.may_be_caption and row.username not in members)
+    if captions:
+        raise Unreadable(
+            f"has rows that are no member's training, and may limit those around them: {'; '.join(captions)}. "
+            "Delete them, and any rows that they rule out."
+        )
+    return [row for row in rows if row.instrument or not row.in_matrix]
 
 
 class _Names:
@@ -90,7 +108,7 @@ class _Names:
         plain = key(heading[:100])
         for cut in range(len(plain) - 1, 0, -1):
             if len(named := self.of(plain[:cut])) == 1 and (kind := kind_of(plain[cut:])):
-                return None if kind in (Kind.ABOUT, Kind.EDITED) else (kind, named[0])
+                return None if kind is Kind.HARMLESS else (kind, named[0])
         return None
 
 
@@ -101,24 +119,17 @@ def _tables(sheet: str, rows: list[Row], names: _Names) -> list[_Table]:
     tables = []
     if not headers and any(names.of(row[1]) for row in rows) and not any(any(row.cells[3:]) for row in rows):
         tables = [_Table(_BARE_HEADER, 0, 1)]
-    of_sheet = above = caption = sheet if _is_withholding(sheet) else ""
+    titles = [sheet]
     for row in rows:
         if row.number in headers:
             tables.append(headers[row.number])
-            caption = above
-            continue
-        first, *others = filter(None, row.cells)
-        above = first if not others and _is_withholding(first) else of_sheet
-        caption = above or caption
-        if tables:
+        elif tables:
             tables[-1].rows.append(row)
-            tables[-1].withheld[row.number] = caption
+        else:
+            titles += row.cells
+    if tables and (title := next(filter(words.withholds, titles), None)):
+        raise Unreadable(f'has a list under "{title[:60]}". Delete the list, or reword that if its people are trained.')
     return tables
-
-
-def _is_withholding(caption: str) -> bool:
-    found = words.withholds(caption)
-    return found is not None and found.start() == 0 and len(caption) <= _LONGEST_CAPTION
 
 
 def _place_of(wanted: Sequence[str], header: Row) -> int | None:
@@ -140,32 +151,29 @@ def _matrix_under(row: Row, names: _Names) -> _Table | None:
     return _Table(row, across[0] - 1, None) if corner_is_empty else None
 
 
-def _columns(table: _Table, names: _Names, ignored: Collection[str], remark: str) -> Iterator[Column]:
+def _columns(table: _Table, names: _Names, ignored: Collection[str], remark: str) -> list[Column]:
     """Passing over a column that we do not understand could train someone whom it forbids."""
-    has_expiry = Kind.EXPIRES in map(kind_of, table.header.cells)
+    columns, unknown = [], {}
     for index in range(max(len(row.cells) for row in (table.header, *table.rows))):
-        heading = table.header[index]
+        heading, filled = table.header[index], [row for row in table.rows if row[index]]
         passed_over = any(each == str(index + 1) or key(each) == (key(heading) or None) for each in ignored)
         if passed_over or index in (table.username, table.instrument):
             continue
         if table.instrument is None and (about := names.in_heading(heading)):
-            yield Column(index, heading, *about)
-            continue
-        kind, filled = kind_of(heading), [row for row in table.rows if row[index]]
-        cells = [row[index] for row in filled]
-        if kind is Kind.ABOUT or heading_key(heading) in ("date", "datum", "日期"):  # Its cells may belie it.
-            answers = all(words.is_yes(each) or words.is_no(each) for each in cells)
-            says_no = answers and any(words.may_limit(each) or key(each) in ("n", "false") for each in cells)
-            kind = None if says_no or (not has_expiry and any(map(days_meant, cells))) else kind
-        if kind:
-            yield Column(index, heading, kind)
-        elif filled and not (all(map(_ADDRESS.fullmatch, cells)) or (not heading and _are_row_numbers(cells))):
-            raise Unreadable(
-                f'column {index + 1} ("{heading[:40]}") may limit who is trained: row {filled[0].number} says '
-                f'"{cells[0][:40]}". Head it `expires` if training ends then, `trained on` if it began then, '
-                f"{'`trained` if it says yes or no' if table.instrument is not None else 'or as one instrument'}. "
-                f"If it limits nobody, give --ignore-column {index + 1}.{remark}"
-            )
+            columns.append(Column(index, heading, *about))
+        elif kind := kind_of(heading):
+            columns.append(Column(index, heading, kind))
+        elif filled and (heading or not _are_row_numbers([row[index] for row in filled])):
+            said = f'says "{filled[0][index][:40]}" in row {filled[0].number}'
+            unknown[f"--ignore-column {index + 1}"] = f'column {index + 1} ("{heading[:40]}") {said}'
+    if unknown:
+        raise Unreadable(
+            f"{'; '.join(unknown.values())}. Such a column may limit who is trained. "
+            "Head it `expires` if training ends then, `trained on` if it began then, "
+            f"{'`trained` if it says yes or no' if table.instrument is not None else 'or as one instrument'}. "
+            f"If it limits nobody, delete it, or give {' '.join(unknown)}.{remark}"
+        )
+    return columns
 
 
 def _are_row_numbers(cells: Sequence[str]) -> bool:
@@ -173,22 +181,26 @@ def _are_row_numbers(cells: Sequence[str]) -> bool:
 
 
 def _listed_in(table: _Table, row: Row, columns: Sequence[Column], terms: Terms, names: _Names) -> Iterator[Listed]:
-    username = row[table.username].lstrip("'@ ").lower()
+    username = table.username_in(row)
     places: dict[InstrumentId | None, list[int]] = defaultdict(list)
     if table.instrument is None:
         for column in columns:
-            if column.instrument and column.kind is not Kind.NOTE and not words.is_no(row[column.index]):
+            if column.instrument and not words.is_no(row[column.index]):
                 places[column.instrument].append(column.index)
     else:
         named = names.of(row[table.instrument])
         places[named[0] if len(named) == 1 else None].append(table.instrument)
+    may_be_caption = not _is_training(table, row, columns, names)
+    if may_be_caption and not places:
+        places[None] = []
     for instrument, indexes in places.items():
-        listed = Listed("", row.number, username, instrument, in_matrix=table.instrument is None)
+        listed = Listed(
+            "", row.number, username, instrument, in_matrix=table.instrument is None, may_be_caption=may_be_caption
+        )
         try:
             _check_names(table, row, username, names)
-            assert instrument is not None
-            if caption := table.withheld[row.number]:
-                raise Denial(f'It is listed under "{caption}".')
+            if instrument is None:
+                raise Doubt("It has no instrument.")
             if row.struck & {table.username, *indexes}:
                 raise Denial("It is struck through.")
             if table.header is _BARE_HEADER and key(row[2]) == "no":
@@ -198,16 +210,22 @@ def _listed_in(table: _Table, row: Row, columns: Sequence[Column], terms: Terms,
             yield replace(listed, problem=str(doubt), denied=isinstance(doubt, Denial))
 
 
+def _is_training(table: _Table, row: Row, columns: Sequence[Column], names: _Names) -> bool:
+    """In its shape, even if a cell is wrong."""
+    if table.instrument is not None:
+        named = row[table.instrument]
+        return bool(names.of(named) or (A_USERNAME.fullmatch(table.username_in(row)) and any(map(str.isalpha, named))))
+    marks = [row[each.index] for each in columns if each.instrument and row[each.index]]
+    return any(words.is_yes(each) or words.is_no(each) or days_meant(each) for each in marks)
+
+
 def _check_names(table: _Table, row: Row, username: str, names: _Names) -> None:
     if not username:
         raise Doubt("It has no username.")
-    if table.instrument is not None:
-        named = row[table.instrument]
-        if not named:
-            raise Doubt("It has no instrument.")
+    if named := row[table.instrument]:
         if not (instruments := names.of(named)):
             raise Doubt(f'The lab has no instrument "{named[:60]}". Give one id or name from the lab file.')
         if len(instruments) > 1:
             raise Doubt(f'"{named[:60]}" may be {" or ".join(instruments)}. Give the id.')
-    if not re.fullmatch(r"[a-z0-9._-]{1,64}", username):
+    if not A_USERNAME.fullmatch(username):
         raise Doubt(f'"{row[table.username][:60]}" is not a username. Give the one in their Mattermost profile.')

@@ -9,7 +9,7 @@ from pathlib import Path
 from adapters.calendars.reading import Occurrence
 from adapters.mattermost.errors import MattermostError
 from adapters.spreadsheets.reading import Row, Unreadable, content_of, workbook_of
-from adapters.spreadsheets.words import Kind, kind_of
+from adapters.spreadsheets.words import Kind, heading_key, kind_of
 from bot.calendar_import.placing import folded
 from bot.roster import Roster, look_up
 from config.decoding import decode_by_guess
@@ -20,9 +20,10 @@ from ledger.store import Ledger
 from ledger.values import Holder, UserText
 
 _MEMBER_HEADINGS = ("username", "user name", "user", "member", "holder", "mattermost", "用户名", "用户", "成员")
-_KEY_HEADING = re.compile("title|mail|address|event|summary|subject|name|标题|邮|姓名")  # Not a column of notes.
+_KEY_HEADINGS = re.compile(
+    "(title|eventtitle|event|summary|subject|name|email|emailaddress|mail|address|or|标题|邮箱|姓名|或)+"
+)
 _NAME_OR_ADDRESS = re.compile(r"[a-z0-9._-]+|[A-Za-z0-9._+-]*@[A-Za-z0-9._-]+")
-_LIMITING = (Kind.EXPIRES, Kind.BEGINS, Kind.ALLOWS, Kind.FORBIDS)
 _SHAPE = "Give each row a title or an e-mail address, then a username."
 
 
@@ -57,7 +58,7 @@ def read_holders(
         book = workbook_of(content_of(path), decode_by_guess, is_expected)
     except Unreadable as error:
         raise ConfigError(f"{path}: {error}") from None
-    keys_by_row, usernames = _usernames_in(path, next(filter(None, book.sheets.values()), []))
+    keys_by_row, usernames = _usernames_in(path, next(filter(None, book.sheets.values()), []), written)
     if not usernames:
         raise ConfigError(f"{path}: lists no holder. {_SHAPE}{book.remark}")
     for number, keys in keys_by_row.items():
@@ -74,24 +75,31 @@ def _fits(title: str, pattern: str) -> bool:
     return fnmatchcase(title, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
-def _usernames_in(path: Path, rows: Iterable[Row]) -> tuple[dict[int, list[str]], dict[str, str]]:
+def _usernames_in(path: Path, rows: Iterable[Row], written: set[str]) -> tuple[dict[int, list[str]], dict[str, str]]:
     """Each row's titles and addresses, and the username for each of those."""
     table = [(row.number, [folded(cell) for cell in row.cells]) for row in rows if not row.struck]
     start, column = _heading(table)
     headings = table[start - 1][1] if start else []
-    wanted = [index for index, heading in enumerate(headings) if _KEY_HEADING.search(heading)]
-    for index, heading in enumerate(headings):
-        if kind_of(heading) in _LIMITING and any(any(cells[index : index + 1]) for _, cells in table[start:]):
+    filled = sorted({index for _, cells in table[start:] for index, cell in enumerate(cells) if cell} - {column})
+    others = {index: "".join(headings[index : index + 1]) for index in filled}
+    wanted = [index for index in others if not start or _KEY_HEADINGS.fullmatch(heading_key(others[index]))]
+    wanted = wanted or filled[:1]
+    for index, heading in others.items():
+        if index not in wanted and kind_of(heading) is not Kind.HARMLESS:
             raise ConfigError(
-                f'{path}: column "{heading}" may limit its rows, but a holder gets every event that fits. '
-                "Remove that column, and the rows that do not apply."
+                f'{path}: column {index + 1} ("{heading}") may limit its rows, but a holder gets all that fits. '
+                "Head it `title` or `e-mail` if it is one. If not, delete it, and the rows that do not apply."
             )
     keys_by_row: dict[int, list[str]] = {}
     usernames: dict[str, str] = {}
     for line, cells in table[start:]:
         name = "".join(cells[column : column + 1]).removeprefix("@")
-        places = (index for index in wanted or range(len(cells)) if index != column and index < len(cells))
-        keys = [cells[index].removeprefix("mailto:") for index in places if cells[index]]
+        keys = [cell.removeprefix("mailto:") for index, cell in enumerate(cells) if cell and index in wanted]
+        if (start or usernames) and not (name or written.intersection(keys)):
+            raise ConfigError(
+                f"{path}, row {line}: it has no username and matches no event, so it may limit the rows below. "
+                "Delete it, and any rows that it rules out."
+            )
         for key in keys if name else ():
             keys_by_row[line] = keys
             if usernames.setdefault(key, name) != name:

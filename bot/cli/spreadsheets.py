@@ -58,7 +58,7 @@ def trainings(
     import asyncio
 
     from adapters.spreadsheets.reading import Unreadable, content_of
-    from adapters.spreadsheets.trainings import read_trainings
+    from adapters.spreadsheets.trainings import A_USERNAME, read_trainings, without_captions
     from bot.roster import look_up
     from bot.training_import import take
 
@@ -69,11 +69,13 @@ def trainings(
             setup, today = tx.setup, tx.lab.day_of(tx.now)
         try:
             rows = read_trainings(content_of(file), decode_by_guess, setup.lab.instruments, today, ignore_column or ())
+            asked = (row for row in rows if row.denied or row.may_be_caption or not row.problem)
+            usernames = sorted({row.username for row in asked if A_USERNAME.fullmatch(row.username)})
+            with progress_bar("Looking up members") as progress:
+                roster = asyncio.run(look_up(settings, setup, usernames, progress))
+            rows = without_captions(rows, roster.members)
         except Unreadable as error:
             raise Refused(one_line(f"{file}: {error}")) from None
-        usernames = sorted({row.username for row in rows if row.denied or not row.problem})
-        with progress_bar("Looking up members") as progress:
-            roster = asyncio.run(look_up(settings, setup, usernames, progress))
         fates = take(ledger, rows, roster, dry_run=dry_run)
     for fate in fates:
         if as_json:

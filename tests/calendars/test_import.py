@@ -161,8 +161,8 @@ def test_an_unknown_instrument_names_the_known_ones(bring):
         "Who is who\r\n\r\nUsername;Title;E-mail\r\n@Ana;Müller *;\r\nben;;ben@example.org\r\nnobody;Guest;\r\n",
         "title\tusername\nMüller *\tana\nben@example.org\tben\nGuest\tnobody\n".encode("utf-16"),
         "Müller *;ana\r\nben@example.org;ben\r\nGuest;nobody\r\n".encode("cp1252"),
-        "title or e-mail,username,note\nMüller *,ana,ok\nben@example.org,ben,ok\nGuest,nobody,ok\n",
-        "\ufefftitle,member\nMüller *,ana\nben@example.org,ben\nGuest,nobody\nService,\n",
+        "title or e-mail,username,phone\nMüller *,ana,12\nben@example.org,ben,13\nGuest,nobody,14\n",
+        "\ufefftitle,member\nMüller *,ana\nben@example.org,ben\nGuest,nobody\nGuest,\n",
     ],
 )
 def test_holders_get_their_bookings_and_each_stranger_is_named(talk, bring, holders):
@@ -256,9 +256,19 @@ def test_nothing_is_said_of_the_encoding_of_plain_ascii(bring):
     assert '"ben" matches no event.\n' in bring.said
 
 
-def test_a_column_that_limits_holders_stops_the_import(talk, bring):
-    with talk.nothing_recorded(), pytest.raises(ConfigError, match='column "until"'):
-        bring(timed(*TUESDAY), holders="title,username,until\nAna,ana,2026-01-01")
+@pytest.mark.parametrize(
+    ("holders", "named"),
+    [
+        ("title,username,until\nAna,ana,2026-01-01", 'column 3 ."until"'),
+        ("title,username,approved\nAna,ana,no", 'column 3 ."approved"'),
+        ("title,username,event cancelled\nAna,ana,x", 'column 3 ."event cancelled"'),
+        ("entry,username,note\nAna,ana,not hers", 'column 3 ."note"'),
+        ("title,username\nBen,ben\nNo longer theirs\nAna,ana", "row 3"),
+    ],
+)
+def test_what_may_limit_holders_stops_the_import(talk, bring, holders, named):
+    with talk.nothing_recorded(), pytest.raises(ConfigError, match=named):
+        bring(timed(*TUESDAY), holders=holders)
 
 
 def test_someone_who_declined_is_no_holder(talk, bring):

@@ -1,4 +1,4 @@
-"""`lq import trainings` on Monday 2027-01-04, in a lab of which everyone is a member."""
+"""`lq import trainings` on Monday 2027-01-04, in a lab of which everyone but "alumni" is a member."""
 
 import json
 import re
@@ -22,7 +22,7 @@ SAM = {("sam", "sem"): None}
 @pytest.fixture
 def talk(tmp_path, monkeypatch):
     async def everyone(settings, setup, usernames, progress):
-        return Roster({name: f"id-{name}" for name in usernames}, {})
+        return Roster({name: f"id-{name}" for name in usernames if name != "alumni"}, {})
 
     monkeypatch.setattr("bot.roster.look_up", everyone)
     with open_home(tmp_path, monkeypatch) as opened:
@@ -65,10 +65,9 @@ def trained(talk):
         ("restrictions", "none", "office hours"),
         ("是否通过", "是", "否"),
         ("Formé", "oui", "non"),
-        ("notes", "Prefers mornings", "Only with Tom"),
-        ("comment", "", "6 months"),
-        ("备注", "博士生", "已毕业"),
-        ("Group", "Rao", "Alumni"),
+        ("trained on", "2026-03-01", ""),
+        ("Training date (dd/mm/yyyy)", "31/03/2026", "-"),
+        ("trained on", "2026-03-01", "planned 2026"),
         ("trained on", "March 2025", "TBD"),
         ("expires", "never", "✗"),
     ],
@@ -85,6 +84,17 @@ def test_a_column_that_denies_a_row_is_honoured(talk, bring, heading, yes, no):
         ("trained (evenings only)", "yes"),
         ("Befugnis", "unter Aufsicht"),
         ("member", "no"),
+        ("Training date (valid 12 months)", "2025-03-01"),
+        ("Trained (1 year)", "2025-03-01"),
+        ("Training (end)", "2025-03-01"),
+        ("Certificate", "2025-03-01"),
+        ("No training", "x"),
+        ("No certificate", "yes"),
+        ("Trainee", "x"),
+        ("role", "observer only"),
+        ("trained by", "not yet"),
+        ("notes", "on leave"),
+        ("Group", "Alumni"),
         ("", "revoked"),
     ],
 )
@@ -95,9 +105,32 @@ def test_a_column_that_is_not_understood_stops_the_import_by_name(talk, bring, h
     assert (bring(content, "--ignore-column", heading or "3"), trained(talk)) == ([], SAM)
 
 
+def test_every_column_that_is_not_understood_is_named_at_once(bring):
+    with pytest.raises(shared.Refused, match=r'"role".*"notes".*--ignore-column 3 --ignore-column 4'):
+        bring("username,instrument,role,notes\nsam,sem,user,mornings")
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("username,instrument\nsam,sem\nNo longer trained\nana,sem", "row 3"),
+        ("username,instrument\nsam,sem\n\nWaiting for training\nusername,instrument\nana,sem", "row 4"),
+        ("username,instrument\nsam,sem\nAlumni,2025\nana,sem", "row 3"),
+        ("username,instrument\nsam,sem\n,On hold\nana,sem", "row 3"),
+        ("sam,sem\n已离开\nana,sem", "row 2"),
+        ("username,sem\nsam,x\nalumni\nana,x", "row 3"),
+        ("username,sem\nsam,x\n,From here on with Tom\nana,x", "row 3"),
+        ("Former members\nusername,instrument\nsam,sem", "Former members"),
+    ],
+)
+def test_a_caption_stops_the_import(talk, bring, content, named):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=named):
+        bring(content)
+
+
 def test_columns_that_only_describe_are_passed_over(talk, bring):
-    header = "#,Full name,username,E-mail,Research group,instrument,Trained by,Room no.,Last updated,Unused"
-    assert bring(f"{header}\n1,Sam No,sam,s@example.org,Rao,sem,Tom,0,03/04/2026,") == []
+    header = "#,Full name,username,E-mail,instrument,Last updated,Unused"
+    assert bring(f"{header}\n1,Sam No,sam,s@example.org,sem,03/04/2026,") == []
     assert trained(talk) == SAM
 
 
@@ -123,8 +156,8 @@ def test_the_earliest_limit_holds(talk, bring, headings, cells, until):
         ("username,instrument,valid for\nsam,sem,12 months", "not from which day"),
         ("username,instrument,trained on,valid for\nsam,sem,2026-03-14,12", '"valid for" says "12"'),
         ("username,instrument,valid from\nsam,sem,2027-02-01", "begins on 2027-02-01"),
-        ("username,instrument,trained\nsam,sem,yes\nsam,sem,no", "denies it in row 3"),
-        ("Former members\nusername,instrument\nsam,sem", "Former members"),
+        ("username,instrument,trained\nsam,sem,yes\nsam,sem,no", "not allow it in row 3"),
+        ("sam,sem,2027-12-31\nsam,sem,withdrawn", "not allow it in row 2"),
         ("sam,sem,no", "header row"),
         ("username,sem\nsam,2026-03-14", 'head the column "sem trained on"'),
         ("username,sem\nsam,ask Tom", "neither yes nor no"),
@@ -135,14 +168,18 @@ def test_what_does_not_hold_today_is_not_recorded(talk, bring, content, why):
     assert trained(talk) == {}
 
 
-def test_what_a_workbook_strikes_out_or_files_as_revoked_is_not_recorded(talk, bring):
+def test_what_a_workbook_strikes_out_or_files_apart_is_not_recorded(talk, bring):
     book, file = Workbook(), BytesIO()
     for row in (["username", "instrument"], ["sam", "sem"], ["ana", "sem"]):
         book.active.append(row)
     book.active["A3"].font = Font(strike=True)
-    book.create_sheet("Revoked").append(["ana", "furnace"])
+    book.create_sheet("Next intake").append(["ana", "furnace"])
     book.save(file)
-    assert bring(file.getvalue()) == ["It is struck through.", 'It is listed under "Revoked".']
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match='sheet "Next intake"'):
+        bring(file.getvalue())
+    book["Next intake"].sheet_state = "hidden"
+    book.save(file := BytesIO())
+    assert bring(file.getvalue()) == ["It is struck through."]
     assert trained(talk) == SAM
 
 
@@ -150,7 +187,7 @@ def test_what_a_workbook_strikes_out_or_files_as_revoked_is_not_recorded(talk, b
     "content",
     [
         "username,Electron microscope,Tube furnace\nsam,x,\nana,,2027-12-31",
-        "username,sem,SEM notes,furnace\nsam,x,,\nana,,Asked in May,2027-12-31",
+        "username,sem,SEM notes,furnace\nsam,x,,\nben,,,\nana,,,2027-12-31",
         "Trainings\n;SEM;furnace;E-mail\nsam;✓;✗;s@example.org\nana;no;31.12.2027;",
         "Name,User,sem,furnace,Furnace (expires)\nSam,sam,yes,no,\nAna,ana,-,yes,2027-12-31",
         "username,SEM trained on,furnace trained on,valid for\nsam,2020-01-01,,\nana,,2026-01-01,2 years",
