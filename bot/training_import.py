@@ -7,7 +7,7 @@ from datetime import date
 from functools import partial
 
 from adapters.spreadsheets.trainings import Listed
-from bot.roster import Roster
+from bot.usernames import Roster
 from bot.write_path import Origin, Silence, write
 from ledger.features.training import Effect, RecordTraining, Trained, effect_of
 from ledger.past_events import training_history

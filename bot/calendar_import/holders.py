@@ -11,7 +11,7 @@ from adapters.mattermost.errors import MattermostError
 from adapters.spreadsheets.reading import Row, Unreadable, content_of, workbook_of
 from adapters.spreadsheets.words import Kind, heading_key, kind_of
 from bot.calendar_import.placing import folded
-from bot.roster import Roster, look_up
+from bot.usernames import Roster, look_up
 from config.decoding import decode_by_guess
 from config.errors import ConfigError
 from config.settings import Settings

@@ -59,8 +59,8 @@ def trainings(
 
     from adapters.spreadsheets.reading import Unreadable, content_of
     from adapters.spreadsheets.trainings import A_USERNAME, read_trainings, without_captions
-    from bot.roster import look_up
     from bot.training_import import take
+    from bot.usernames import look_up
 
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:

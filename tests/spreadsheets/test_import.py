@@ -11,7 +11,7 @@ from openpyxl.styles import Font
 from typer.testing import CliRunner
 
 from bot.cli import app, shared
-from bot.roster import Roster
+from bot.usernames import Roster
 from ledger.features.training import RevokeTraining
 from ledger.state.trainings import trainings_of
 from tests.support.homes import open_home
@@ -24,7 +24,7 @@ def talk(tmp_path, monkeypatch):
     async def everyone(settings, setup, usernames, progress):
         return Roster({name: f"id-{name}" for name in usernames if name != "alumni"}, {})
 
-    monkeypatch.setattr("bot.roster.look_up", everyone)
+    monkeypatch.setattr("bot.usernames.look_up", everyone)
     with open_home(tmp_path, monkeypatch) as opened:
         yield opened
 
