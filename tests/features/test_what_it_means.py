@@ -1,5 +1,7 @@
 """After news of another request, "it" is never taken for the earlier one."""
 
+import pytest
+
 
 def test_a_member_is_asked_which(talk):
     first = talk.say("sam", "book furnace 2027-01-05 09:00-10:00").request
@@ -24,3 +26,12 @@ def test_the_pi_declines_nothing_by_a_word_that_a_new_card_has_overtaken(talk):
 
     assert talk.tell_desk("decline that one").outcome == "question"
     assert len(talk.open_cards()) == 2
+
+
+@pytest.mark.parametrize(
+    "words", ["oh sorry I meant 10:00 to 11:00", "oh I meant 10:00 to 11:00", "ah no, 10:00 to 11:00"]
+)
+def test_a_correction_that_opens_with_a_sigh_is_still_a_correction(talk, words):
+    request = talk.say("sam", "book furnace 2027-01-06 09:00-10:00").request
+    moved = talk.say("sam", words)
+    assert (moved.request, moved.start) == (request, "2027-01-06T09:00:00Z")

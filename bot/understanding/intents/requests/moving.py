@@ -53,7 +53,7 @@ def _asks_to_move(details: Details, scene: Scene) -> bool:
         return not details.has("status", "query", "statement", "cancel", "book")  # "R13 until 4".
     if not details.has("correction", "revise"):
         return False
-    opening = next((token for token in details.tokens if not token.has("symbol", "break")), None)
+    opening = next((token for token in details.tokens if not token.has("symbol", "break", "particle")), None)
     second_thought = opening is not None and opening.has("correction") and details.timed and not details.instruments
     return (known and second_thought) or (details.has("revise") and (known or details.has("my")))
 
