@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from ledger.lab import Instrument
 from ledger.refusals import HasLeft, Refusal, UnknownInstrument
-from ledger.rules import Rules, Waivable
+from ledger.rules import WAIVED_BY, Rules, Waivable
 from ledger.state import calendar
 from ledger.state.members import has_left
 from ledger.state.outages import unended_outages
-from ledger.state.requests import Revision, find_request
+from ledger.state.requests import Revision, find_request, known_request
 from ledger.state.trainings import trainings_of
 from ledger.tools import Result
 from ledger.transaction import Transaction
@@ -132,5 +132,10 @@ def obstacles_to(tx: Transaction, revision: Revision) -> tuple[Refusal, ...]:
         return (instrument,)
     if has_left(tx, revision.holder.user):
         return (HasLeft(revision.holder),)
-    planner = planner_for(tx, revision)
-    return tuple(reason for slot in new_slots(tx, revision) for reason in planner.broken_by(slot, under_way=True))
+    planner, new = planner_for(tx, revision), new_slots(tx, revision)
+    broken = [reason for slot in new for reason in planner.broken_by(slot, under_way=True)]
+    booked = known_request(tx.db, revision.request).booked if new != revision.slots else None
+    if booked and booked.of.holder.user != revision.holder.user:  # The time stays, but its new holder is judged.
+        found = (reason for slot in revision.slots for reason in planner.broken_by(slot, under_way=True))
+        broken += [each for each in found if WAIVED_BY.get(type(each)) == "training"][:1]
+    return tuple(broken)

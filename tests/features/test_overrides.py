@@ -43,7 +43,19 @@ def test_waiving_a_pending_request_makes_a_new_revision(talk):
     assert talk.states("R1") == ["revised", "booked"]
 
 
+def test_an_imported_booking_goes_to_an_untrained_member_only_with_a_waiver(talk):
+    request = talk.enter("Group meeting", "sem", "Tue 09:00-10:00")
+    assert "can't be booked" in talk.tell_desk(f"hand {request} to @sam").text
+    talk.decide()
+    assert (talk.reply.code, [each.holder.user for each in talk.bookings()]) == ("training_required", [None])
+
+    talk.desk(WaiveRules(request=request, waive=("training",), reason="supervised"))
+    talk.decide()
+    assert [each.holder.user for each in talk.bookings()] == ["id-sam"]
+
+
 def test_an_imported_booking_is_handed_over_and_a_members_is_not(talk):
+    talk.train("sam")
     request = talk.enter("Group meeting", "sem", "Tue 09:00-10:00")
     talk.desk(HandOver(request=request, username="sam"))
     assert talk.member("sam", ReleaseBooking(request=request)).code == "not_owner"
