@@ -14,7 +14,15 @@ from ledger.features.outages import MOST_DISPLACED, BackInService, OutageSet, Ou
 from ledger.planning import Planner
 from ledger.rules import Outage
 from ledger.state.cards import Card
-from ledger.state.outages import Blocked, Displaced, OutageEnded, displaced_by, known_outage, unended_outages
+from ledger.state.outages import (
+    Blocked,
+    Displaced,
+    OutageDeclared,
+    OutageEnded,
+    displaced_by,
+    known_outage,
+    unended_outages,
+)
 from ledger.transaction import Transaction
 
 
@@ -32,7 +40,10 @@ def face(voice: Voice, card: Card) -> Face:
     )
     gist = voice("outage.card.gist", **shown, count=count)
     question = voice("outage.card.extend", outage=terms.extends) if terms.extends else voice("outage.card.question")
-    return Face(question, text, voice("outage.card.approved"), gist=gist, small_print=phrases.terms_hash(voice, card))
+    # After a click, no other post names the outage, and a restore goes by the posts.
+    declared = next((each.outage for each in voice.tx.recorded if isinstance(each, OutageDeclared)), terms.extends)
+    named, exact = {"outage": declared} if declared else {}, phrases.terms_hash(voice, card)
+    return Face(question, text, voice("outage.card.approved"), more_props=named, gist=gist, small_print=exact)
 
 
 def outage_set(voice: Voice, result: OutageSet) -> Message:

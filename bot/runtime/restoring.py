@@ -14,6 +14,7 @@ from bot.runtime.chat import Chat, patiently
 from bot.runtime.clock import ask_the_time
 from bot.runtime.storage import Storage
 from bot.speech import Message
+from bot.wording.inert import Markup
 from bot.wording.voice import Voice, lines
 from bot.write_path import Origin
 from ledger.features.restore import ResumeAfterRestore, Sent
@@ -27,6 +28,7 @@ from ledger.values import Slot, stamp
 # The machine that made the backup may have had a wrong clock.
 _LOOK_BACK = timedelta(days=1)
 _NUMBERED = re.compile(r"([A-Z])([0-9]{1,12})")
+_NAMED = ("outage", "fault", "request")
 _MOST_NAMED = 200
 
 log = structlog.get_logger()
@@ -39,7 +41,7 @@ class _Seen:
     newest: int = 0
     highest: dict[str, int] = field(default_factory=dict)
     sent: dict[str, Sent] = field(default_factory=dict)
-    requests: set[str] = field(default_factory=set)
+    lost: dict[str, set[str]] = field(default_factory=lambda: {kind: set() for kind in _NAMED})
 
 
 async def resume_after_restore(chat: Chat, storage: Storage) -> None:
@@ -68,7 +70,7 @@ async def resume_after_restore(chat: Chat, storage: Storage) -> None:
             return Result()  # The database took the last try, and only its answer was lost.
         result = as_operator(action)(tx)
         assert isinstance(result, Result)
-        _tell(tx, lost, sorted(seen.requests, key=lambda request: (len(request), request)))
+        _tell(tx, lost, seen.lost)
         return result
 
     await storage.write(Origin(), step)
@@ -89,21 +91,25 @@ async def _look_back(chat: Chat, since: int, backup_at: int, keys: set[str]) -> 
             # The lab chooses its instruments' ids, and one may look like a number of ours.
             if name != "instrument" and (found := _NUMBERED.fullmatch(value)):
                 seen.highest[found[1]] = max(seen.highest.get(found[1], 0), int(found[2]))
-                if name == "request" and post.created_at >= backup_at:
-                    seen.requests.add(value)
+                if name in _NAMED and post.created_at >= backup_at:
+                    seen.lost[name].add(value)
     return seen
 
 
-def _tell(tx: Transaction, lost: Slot, requests: list[str]) -> None:
+def _tell(tx: Transaction, lost: Slot, ids: dict[str, set[str]]) -> None:
     assert tx.pins is not None
     to_pi = Address(bot=Role.DESK, reader=tx.pins.pi)
     to_channel = Address(bot=Role.PROPOSER, reader=None, channel=tx.pins.channel, direct=False)
     for to, advice in ((to_pi, "restore.pi"), (to_channel, "restore.channel")):
         voice = Voice(tx, to.reader)
-        more = [voice("form.more", count=len(requests) - _MOST_NAMED)] if len(requests) > _MOST_NAMED else []
-        named = voice("restore.requests", requests=voice.series([*requests[:_MOST_NAMED], *more])) if requests else None
-        message = Message(lines(voice("restore.lost", start=lost.start, end=lost.end), named, voice(advice)))
+        named = [voice(f"restore.named.{kind}", ids=_listed(voice, found)) for kind, found in ids.items() if found]
+        message = Message(lines(voice("restore.lost", start=lost.start, end=lost.end), *named, voice(advice)))
         outbox.add(tx, Letter(to=to, text=message.text, props=message.props))
+
+
+def _listed(voice: Voice, ids: set[str]) -> Markup:
+    more = [voice("form.more", count=len(ids) - _MOST_NAMED)] if len(ids) > _MOST_NAMED else []
+    return voice.series([*sorted(ids, key=lambda each: (len(each), each))[:_MOST_NAMED], *more])
 
 
 def _millis(moment: datetime) -> int:

@@ -119,3 +119,14 @@ async def test_a_calendar_file_outranks_those_from_before_the_restore(lab, tmp_p
     await lose_and_restore(lab, backup)
     await lab.start()
     assert max(before) < await sequence(await lab.ask(lab.sam, "cancel R1")) < 2**31
+
+
+async def test_the_notice_names_the_outages_and_faults_that_are_lost(lab, tmp_path):
+    backup = back_up(lab.ledger, tmp_path / "backup")
+    await lab.ask(lab.sam, "fault INS-01: it leaks")
+    await lab.rao.click(await lab.tell_desk("outage INS-02 2026-11-10 08:00-15:00: laser"), "approve")
+    await lab.settled()
+    await lose_and_restore(lab, backup)
+    await lab.start()
+    [told] = [each.text for each in await lab.told_by_desk() if "may be lost" in each.text]
+    assert ("X1" in told, "F1" in told) == (True, True)
