@@ -29,7 +29,7 @@ def test_the_pi_declines_nothing_by_a_word_that_a_new_card_has_overtaken(talk):
 
 
 @pytest.mark.parametrize(
-    "words", ["oh sorry I meant 10:00 to 11:00", "oh I meant 10:00 to 11:00", "ah no, 10:00 to 11:00"]
+    "words", ["oh sorry I meant 10:00 to 11:00", "oh I meant 10:00 to 11:00", "well, actually 10:00 to 11:00"]
 )
 def test_a_correction_that_opens_with_a_sigh_is_still_a_correction(talk, words):
     request = talk.say("sam", "book furnace 2027-01-06 09:00-10:00").request

@@ -6,7 +6,7 @@ import pytest
 import structlog
 
 from adapters.sandbox import wire
-from bot import clocks
+from bot import wrong_time
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def pass_time(idle_lab, monkeypatch):
     ahead = SimpleNamespace(ns=0)
     monkeypatch.setattr(wire, "time", SimpleNamespace(time_ns=lambda: time.time_ns() + ahead.ns))
 
-    monkeypatch.setattr(clocks, "time", lambda: time.time() + ahead.ns / 10**9)
+    monkeypatch.setattr(wrong_time, "time", lambda: time.time() + ahead.ns / 10**9)
 
     def advance(**span):
         ahead.ns += int(timedelta(**span).total_seconds()) * 10**9
