@@ -45,7 +45,7 @@ def one_request(wish: Wish, scene: Scene) -> RequestId | Ask:
     fitting = pointed_at(pointer, scene.held, scene)
     ids = list(dict.fromkeys(each.request for each in fitting))
     if wish.request:
-        own = [each for each in scene.held if each.request == wish.request]
+        own = sorted((each for each in scene.held if each.request == wish.request), key=lambda each: not each.booked)
         if not own or wish.request in ids:
             return wish.request
         # "Cancel R12 on Friday", when R12 is on Tuesday.
@@ -59,7 +59,9 @@ def one_request(wish: Wish, scene: Scene) -> RequestId | Ask:
     if not options:
         return Ask(Say("ask.no_request"), "request")
     shown = options[:_NAMED_AT_MOST]
-    slots = tuple(next(each.slot for each in scene.held if each.request == request) for request in shown)
+    # Of a booking whose move is pending, the time that was described, and else the one that stands.
+    known = sorted(fitting or scene.held, key=lambda each: not each.booked)
+    slots = tuple(next(each.slot for each in known if each.request == request) for request in shown)
     say = Say("ask.which_request" if ids else "ask.no_such_request", {"options": tuple(shown), "slots": slots})
     return Ask(say, "request", tuple(_only(wish, request) for request in options))
 

@@ -35,3 +35,13 @@ def test_a_correction_that_opens_with_a_sigh_is_still_a_correction(talk, words):
     request = talk.say("sam", "book furnace 2027-01-06 09:00-10:00").request
     moved = talk.say("sam", words)
     assert (moved.request, moved.start) == (request, "2027-01-06T09:00:00Z")
+
+
+def test_the_question_gives_the_time_that_stands_and_not_that_of_a_pending_move(talk):
+    moving = talk.book("sam", "furnace", "Tue 09:00-11:00")
+    talk.book("sam", "furnace", "Tue 17:00-19:30")
+    talk.say("sam", f"move {moving} to 2027-01-06 14:00-16:00")
+    for words in ("cancel my furnace booking on Tuesday", "cancel my furnace booking"):
+        asked = talk.say("sam", words).text
+        assert ("09:00–11:00" in asked, "14:00" in asked) == (True, False)
+        talk.say("sam", "never mind")
