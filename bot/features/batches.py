@@ -3,15 +3,18 @@
 from datetime import UTC, timedelta
 
 from bot.features.approvals import origin
+from bot.features.faults import fault_facts
 from bot.speech import CardKind, Face, Feature, Message, Outcome
 from bot.wording import phrases
 from bot.wording.inert import Markup
-from bot.wording.phrases import facts
+from bot.wording.phrases import MOST_NAMED, facts
 from bot.wording.voice import Voice, lines
+from ledger.approvals import known_revision
 from ledger.decisions import CannotApprove, Outdated
 from ledger.features.batches import BatchDecided, BatchTerms, Item, NothingToBatch
 from ledger.refusals import Refusal
 from ledger.state.cards import Card
+from ledger.state.faults import open_faults
 from ledger.state.requests import known_request
 from ledger.tools import Result
 from ledger.values import RequestId
@@ -21,7 +24,9 @@ _HASH_DIGITS = 12  # Fewer than on a single card, so that each request stays on 
 
 def face(voice: Voice, card: Card) -> Face:
     terms = BatchTerms.on(card)
-    shown = voice.bullets(_line(voice, item, is_open=card.state == "open") for item in terms.items)
+    is_open = card.state == "open"
+    faults = _faults(voice, terms) if is_open else None
+    shown = lines(voice.bullets(_line(voice, item, is_open=is_open) for item in terms.items), faults)
     rest = lines(
         _left_off(voice, terms.rivals),
         voice("batch.card.more", count=terms.more) if terms.more else None,
@@ -32,9 +37,15 @@ def face(voice: Voice, card: Card) -> Face:
         question,
         shown,
         voice("batch.card.approved"),
-        gist=_gist(voice, terms, is_open=card.state == "open"),
+        gist=_gist(voice, terms, is_open=is_open),
         small_print=rest,
     )
+
+
+def _faults(voice: Voice, terms: BatchTerms) -> Markup | None:
+    wanted = {known_revision(voice.tx, item.request, item.revision).instrument for item in terms.items}
+    found = [each for each in voice.tx.once(open_faults) if each.instrument in wanted][:MOST_NAMED]
+    return voice.bullets(voice("fault.entry", **fault_facts(voice, each)) for each in found) or None
 
 
 def _gist(voice: Voice, terms: BatchTerms, *, is_open: bool) -> Markup:

@@ -16,13 +16,15 @@ from ledger.values import InstrumentId
 
 def warning(voice: Voice, instrument: InstrumentId) -> Markup | None:
     found = [each for each in voice.tx.once(open_faults) if each.instrument == instrument]
-    return voice.sentences(*(voice("fault.warning", **_facts(voice, each)) for each in found[-MOST_NAMED:])) or None
+    return (
+        voice.sentences(*(voice("fault.warning", **fault_facts(voice, each)) for each in found[-MOST_NAMED:])) or None
+    )
 
 
 def reported(voice: Voice, result: Reported) -> Message:
     whom = authority(voice.tx).deciders(result.fault.instrument)[0]
     text = voice.sentences(
-        voice("fault.reported", **_facts(voice, result.fault), approver=whom),
+        voice("fault.reported", **fault_facts(voice, result.fault), approver=whom),
         voice("fault.kept_private") if result.fault.private and result.fault.description else None,
     )
     return Message(text, more_props={"fault": result.fault.id})
@@ -36,7 +38,7 @@ def mended(voice: Voice, result: Mended) -> Message:
 
 
 def troubles(voice: Voice, result: Troubles) -> Message:
-    faults = [voice("fault.entry", **_facts(voice, each)) for each in result.faults]
+    faults = [voice("fault.entry", **fault_facts(voice, each)) for each in result.faults]
     outages = [voice("outage.entry", **outage_facts(voice, each)) for each in result.outages]
     return Message(voice.bullets([*outages, *faults], most=50) or voice("fault.none"))
 
@@ -44,7 +46,9 @@ def troubles(voice: Voice, result: Troubles) -> Message:
 def on_reported(tx: Transaction, event: FaultReported) -> Iterator[Notice]:
     fault = Fault(event.fault, event.instrument, event.reporter, event.description, event.private)
     whom = authority(tx).deciders(event.instrument)[0].user
-    yield Notice(whom, None, lambda voice: Message(voice("fault.notice.reported", **_facts(voice, fault))), Role.DESK)
+    yield Notice(
+        whom, None, lambda voice: Message(voice("fault.notice.reported", **fault_facts(voice, fault))), Role.DESK
+    )
 
 
 def on_closed(tx: Transaction, event: FaultClosed) -> Iterator[Notice]:
@@ -57,7 +61,7 @@ def on_closed(tx: Transaction, event: FaultClosed) -> Iterator[Notice]:
         yield Notice(event.reporter.user, None, lambda voice: Message(voice("fault.notice.closed", **fields)))
 
 
-def _facts(voice: Voice, fault: Fault) -> dict[str, object]:
+def fault_facts(voice: Voice, fault: Fault) -> dict[str, object]:
     return {
         "fault": fault.id,
         "instrument": voice.lab.instrument_or_retired(fault.instrument),

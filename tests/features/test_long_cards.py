@@ -87,3 +87,9 @@ def test_the_second_card_of_a_batch_counts_only_what_is_still_pending(talk):
     talk.say("sam", "cancel R1")
     talk.decide(card=card)
     assert "19 requests" in talk.shown(talk.result.card).text
+
+
+def test_a_batch_warns_of_a_fault_as_each_of_its_cards_would(talk):
+    several_requests(talk, 2)
+    talk.say("ana", "fault furnace: it leaks")
+    assert "F1" in talk.tell_desk("approve all").text
