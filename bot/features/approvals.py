@@ -21,6 +21,7 @@ from ledger.planning import new_slots, obstacles_to, planner_for, rivals_of
 from ledger.rules import Conflict, OutOfService
 from ledger.standing_approvals import Shortfall, coverage
 from ledger.state.cards import Card, CardClosed, find_card
+from ledger.state.members import has_left
 from ledger.state.requests import (
     Committed,
     Declined,
@@ -119,7 +120,14 @@ def booked(voice: Voice, result: Booked) -> Message:
 
 
 def told(voice: Voice, revision: Revision) -> Markup:
+    if has_left(voice.tx, revision.holder.user):
+        return voice("approval.leaver_not_told")
     return voice("approval.holder_told" if revision.holder.user else "approval.outsider_not_told")
+
+
+def _told_why(voice: Voice, revision: Revision) -> Markup:
+    reachable = revision.holder.user and not has_left(voice.tx, revision.holder.user)
+    return voice("approval.told") if reachable else told(voice, revision)
 
 
 def turned_down(voice: Voice, result: TurnedDown) -> Message:
@@ -129,7 +137,9 @@ def turned_down(voice: Voice, result: TurnedDown) -> Message:
 
 def cannot_approve(voice: Voice, result: CannotApprove) -> Message:
     headline = voice("approval.failed", **facts(voice, result.revision))
-    text = lines(headline, phrases.explain_all(voice, result.reasons, result.revision.span), voice("approval.told"))
+    text = lines(
+        headline, phrases.explain_all(voice, result.reasons, result.revision.span), _told_why(voice, result.revision)
+    )
     return Message(text, Outcome.REFUSED, result.revision, result.reasons[0].code)
 
 

@@ -175,3 +175,12 @@ async def test_the_pi_supervises_a_leavers_project_until_they_are_back(lab):
     await eventually(lambda: lab.events("members_returned"))
     assert (await lab.tell_desk(f"{card.card} 1")).code == "card_closed"
     assert (await lab.tell(lab.ana, lab.desk, "decide T1")).outcome == "card"
+
+
+async def test_the_pi_is_not_told_that_a_leaver_has_heard(lab):
+    await lab.request()
+    await lab.tell_desk("A1 1")
+    await by_deactivation(lab, lab.sam)
+    await eventually(lambda: lab.events("members_left"))
+    card = await lab.tell_desk("cancel R1 he left")
+    assert "please tell them" in (await lab.tell_desk(f"{card.card} 1")).text
