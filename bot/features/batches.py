@@ -12,6 +12,7 @@ from bot.wording.voice import Voice, lines
 from ledger.approvals import known_revision
 from ledger.decisions import CannotApprove, Outdated
 from ledger.features.batches import BatchDecided, BatchTerms, Item, NothingToBatch
+from ledger.planning import obstacles_to
 from ledger.refusals import Refusal
 from ledger.state.cards import Card
 from ledger.state.faults import open_faults
@@ -75,6 +76,8 @@ def _line(voice: Voice, item: Item, *, is_open: bool) -> Markup:
     moves = voice("batch.card.moves") if is_open and request.booked else None
     purpose = voice.render(revision.purpose) if revision.purpose else None
     state = None if is_open else voice(f"state.{stored.state}")
+    if is_open and stored.state == "pending" and obstacles_to(voice.tx, revision):
+        state = voice("approval.card.obstacle", why=Markup())
     parts = [voice("batch.card.line", **shown), moves, *origin(voice, revision), purpose, state]
     return Markup(" · ".join(part for part in parts if part))
 
