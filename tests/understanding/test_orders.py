@@ -193,8 +193,9 @@ OVERRIDES = {
     "CancelBooking R12 repair 2026-11-17": ["cancel R12 on 17 Nov: repair", "取消 R12 11月17日：repair"],
     "ask.cancel_by_id": ["cancel Sam's booking tomorrow"],
     "ask.unread_cancel": ["don't cancel R12"],
+    "ask.one_at_a_time": ["cancel R12 and R13"],
     "ask.second_thought": [
-        "cancel R12 and R13", "cancel R12?", "decline R12 sorry R13", "驳回R12，不对，R13",
+        "cancel R12?", "decline R12 sorry R13", "驳回R12，不对，R13",
         "decline R12, no wait, approve it",
         "decline R12, actually no", "decline R12? not sure", "decline R12? or approve?", "decline R12 if it clashes",
         "拒绝R12会怎么样", "驳回 R12 还是算了", "decline R12 later",

@@ -169,6 +169,8 @@ def _read_cancellation(sentence: Sentence, wish: Wish) -> Wish | Say | None:
     if not (request and verb):
         anothers = sentence.find(f"{MENTION}|'s") and not sentence.find("training|certification|outage|培训|停用")
         return Say("ask.cancel_by_id") if anothers else None
+    if sentence.find(f"{_REQUEST} (?:{AND})? {_REQUEST}"):  # The second would pass for the reason.
+        return Say("ask.one_at_a_time")
     start = max(request.end(), verb.end())
     if dated := _day_after(sentence, start):
         wish, start = wish.but(when=dated[0]), dated[1]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 from bot.understanding.details import Details, details_of
 from bot.understanding.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
@@ -77,6 +78,8 @@ def _manner(details: Details) -> str | None:
 
 def _gather_move(details: Details, scene: Scene) -> tuple[Wish, Details]:
     wish, details = _old_and_new(details, scene)
+    if wish.manner in _RESIZED and any(a.has("the") and b.has("from") for a, b in pairwise(details.tokens)):
+        wish = wish.but(manner=f"{wish.manner}_at_start")
     said = [kind for kind in _RESIZED if details.has(kind)]
     if not (said or details.has("move", "revise", "wind_up", "correction")) and _only_an_end(wish.when):
         said = ["longer"]  # "R12 until 3" must give up no time.
@@ -204,7 +207,8 @@ def _moved(held: Held, new: When, scene: Scene) -> When:
 
 
 def _shifted(slot: Slot, manner: str, by: timedelta) -> Slot | None:
-    moves = {"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)}.get(manner)
+    at_start = {"longer_at_start": (-1, 0), "shorter_at_start": (1, 0)}
+    moves = ({"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)} | at_start).get(manner)
     shifted = Slot(slot.start + moves[0] * by, slot.end + moves[1] * by) if moves else None
     return shifted if shifted and shifted.start < shifted.end else None
 
