@@ -45,3 +45,14 @@ def test_the_question_gives_the_time_that_stands_and_not_that_of_a_pending_move(
         asked = talk.say("sam", words).text
         assert ("09:00–11:00" in asked, "14:00" in asked) == (True, False)
         talk.say("sam", "never mind")
+
+
+@pytest.mark.parametrize("words", ["move the 19 jan furnace to 20 jan", "move furnace to 20 jan", "move furnace"])
+def test_a_move_that_names_another_instrument_is_not_of_the_last_request(talk, words):
+    furnace = talk.book("sam", "furnace", "2027-01-19 15:00-16:00")
+    confocal = talk.say("sam", "book confocal 2027-01-06 14:00-16:00").request
+    talk.decide()
+
+    if talk.say("sam", words).outcome == "question":
+        talk.say("sam", "20 jan 15:00-16:00")
+    assert (talk.states(furnace), talk.states(confocal)) == (["booked", "pending"], ["booked"])

@@ -97,7 +97,7 @@ def _old_and_new(whole: Details, scene: Scene) -> tuple[Wish, Details]:
         ending = token.has("until") or (manner in _RESIZED and not at(tokens, index + 2).has("unit", "a"))
         joint = token.meaning({"until": True} if ending else {"revise": True})
         old, new = details_of(tokens[:index], scene), details_of([joint, *tokens[index + 1 :]], scene)
-        described = token.has("onto") or old.has("my", "the", "booking") or has_any(tokens[:index], "from")
+        described = token.has("onto") or has_any(tokens[:index], "my", "the", "booking", "from")
         one_date_of_it = request and not old.when.has_time and (token.has("to") or is_series(request, scene))
         described = described or bool(one_date_of_it)
         stray = any(each.has("number") and not each.has("pronoun") for each in (*old.tokens, *new.tokens))
@@ -112,7 +112,8 @@ def _old_and_new(whole: Details, scene: Scene) -> tuple[Wish, Details]:
         return Wish(
             intent="move", request=request, pointer=pointer, when=When(minutes=whole.when.minutes), manner=manner
         ), whole
-    if request or not whole.has("my", "booking"):
+    names_no_goal = whole.has("move") and whole.instruments and not has_any(tokens, "to", "onto", "for", "pronoun")
+    if request or not (whole.has("my", "booking") or names_no_goal):
         return wish_of("move", whole), whole
     return Wish(intent="move", pointer=pointer_of(whole)), whole
 
