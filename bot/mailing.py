@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot import cards
 from bot.features import FEATURES
 from bot.speech import Message, News, Notice, Outcome, Posting
-from bot.understanding import offer_of
+from bot.understanding.conversation import offer_of
 from bot.understanding.reading import Memory
 from bot.wording.voice import Voice, lines
 from ledger.checkpoints import SigningKey
@@ -44,6 +44,8 @@ class Mail:
             self._say(to, Message(Voice(self._tx, to.reader)("router.sent_privately")), reply_to)
         else:
             self._say(to, message, reply_to, whole)
+        if not to.direct:
+            self._change_subject(to.in_private, message.props.get("request"))
         return message
 
     def answer_click(self, message: Message, clicker: UserId, card: str) -> None:

@@ -125,3 +125,11 @@ async def test_the_language_follows_the_message(lab):
     assert (await tell("90")).startswith("**待审批，尚未约上**")
     assert (await tell("make it 3pm")).startswith("**Pending, not booked.**")
     assert (await tell("改成下午四点")).startswith("**待审批，尚未约上**")
+
+
+async def test_it_in_a_direct_message_is_not_an_older_request_once_another_was_made_in_the_channel(lab):
+    await lab.tell(lab.sam, lab.labops, "book INS-02 2026-11-09 14:00-15:00")
+    await lab.ask(lab.sam, "book INS-01 2026-11-10 10:00-11:00")
+
+    asked = await lab.tell(lab.sam, lab.labops, "make it 11-12 instead")
+    assert (asked.outcome, len(lab.events("proposed"))) == ("question", 2)
