@@ -1,75 +1,86 @@
 """Reading `lab.toml` into the lab's rules."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from datetime import date
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
 
 from config import lab_values
 from config.errors import ConfigError
 from config.hours import opening_times
 from config.text import LINE_END, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
-from ledger.lab import DAY_MINUTES, WEEKDAYS, Closure, Hours, Instrument, Lab
+from ledger.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
+from ledger.values import Record
 
-__all__ = ["read_lab", "save_to_lab_file", "starter_lab", "starter_text"]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """A kind of table in the file: how each of its keys is read, and which of them it must have."""
-
-    heading: str
-    keys: Mapping[str, "Callable[[object], object] | Table"]
-    required: tuple[str, ...] = ()
-
-    @property
-    def repeats(self) -> bool:
-        return self.heading.startswith("[[")
-
-    @property
-    def place(self) -> str:
-        return f"under {self.heading}" if self.heading else "at the top of the file, above the first [heading]"
+__all__ = ["LabFile", "read_lab", "save_to_lab_file", "starter_lab", "starter_text"]
 
 
-HOURS = Table("[hours]", dict.fromkeys(WEEKDAYS, opening_times))
-CLOSURE = Table(
-    "[[closures]]",
-    {"from": lab_values.day, "to": lab_values.day, "reason": lab_values.optional_text},
-    required=("from",),
-)
-INSTRUMENT = Table(
-    "[[instruments]]",
-    {
-        "id": lab_values.instrument_id,
-        "name": lab_values.text,
-        "aliases": lab_values.aliases,
-        "cleaning_minutes": lab_values.whole_number(0, DAY_MINUTES),
-        "max_minutes": lab_values.whole_number(1, 366 * DAY_MINUTES),
-        "horizon_days": lab_values.whole_number(1, 3660),
-        "training_required": lab_values.yes_or_no,
-        "hours": Table("[instruments.hours]", HOURS.keys),
-    },
-    required=("id", "name"),
-)
-LAB = Table(
-    "",
-    {
-        "name": lab_values.text,
-        "timezone": lab_values.zone,
-        "team": lab_values.url_name,
-        "channel": lab_values.url_name,
-        "pi": lab_values.username,
-        "language": lab_values.language,
-        "hours": HOURS,
-        "closures": CLOSURE,
-        "instruments": INSTRUMENT,
-    },
-    required=("name", "timezone", "team", "channel", "pi"),
-)
+def _open_days(hours: Hours) -> Hours:
+    if not hours:
+        raise ValueError("names no day, so nothing could be booked. Add the days, or remove it.")
+    return {day: hours[day] for day in WEEKDAYS if hours.get(day)}
+
+
+Text = Annotated[str, BeforeValidator(lab_values.text)]
+UrlName = Annotated[str, BeforeValidator(lab_values.url_name)]
+Day = Annotated[date, BeforeValidator(lab_values.day)]
+Spans = Annotated[tuple[tuple[int, int], ...], BeforeValidator(opening_times)]
+HoursTable = Annotated[dict[Weekday, Spans], AfterValidator(_open_days)]
+
+
+class ClosureTable(Record):
+    first: Day = Field(alias="from")
+    last: Day = Field(alias="to", default_factory=lambda values: values.get("first"))
+    reason: Annotated[str, BeforeValidator(lab_values.optional_text)] = ""
+
+    @field_validator("last")
+    @classmethod
+    def _in_order(cls, last: date, info: ValidationInfo) -> date:
+        if last < (first := info.data.get("first", last)):
+            raise ValueError(f"({last}) is before from ({first}). Correct or swap the dates.")
+        return last
+
+
+class InstrumentTable(Record):
+    id: Annotated[str, BeforeValidator(lab_values.instrument_id)]
+    name: Text
+    aliases: Annotated[tuple[str, ...], BeforeValidator(lab_values.aliases)] = ()
+    cleaning_minutes: Annotated[int, BeforeValidator(lab_values.whole_number(0, DAY_MINUTES))] = 0
+    max_minutes: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, 366 * DAY_MINUTES))] = None
+    horizon_days: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, 3660))] = None
+    training_required: Annotated[bool, BeforeValidator(lab_values.yes_or_no)] = False
+    hours: HoursTable | None = None
+
+
+class LabFile(Record):
+    """The keys of a lab file. Like every `Record`, it and its tables refuse keys that they do not know."""
+
+    name: Text
+    timezone: Annotated[str, BeforeValidator(lab_values.zone)]
+    team: UrlName
+    channel: UrlName
+    pi: Annotated[str, BeforeValidator(lab_values.username)]
+    language: Annotated[str, BeforeValidator(lab_values.language)] = "en"
+    hours: HoursTable | None = None
+    closures: tuple[ClosureTable, ...] = ()
+    instruments: tuple[InstrumentTable, ...] = ()
+
+
+# The keys that may stand under each heading, for the messages.
+_KEYS: dict[str, Sequence[str]] = {
+    "": list(LabFile.model_fields),
+    "[[instruments]]": list(InstrumentTable.model_fields),
+    "[[closures]]": [field.alias or name for name, field in ClosureTable.model_fields.items()],
+    "[hours]": WEEKDAYS,
+    "[instruments.hours]": WEEKDAYS,
+}
 _VALUE = re.compile(r"""(=\s*)("[^"]*"|'[^']*'|[^\s#]+)""")
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "tues", "thur", "thurs")
 
@@ -115,71 +126,54 @@ def starter_lab() -> Lab:
 
 def _lab(name: str, text: str) -> Lab:
     file = TomlFile(name, text, synonyms={day: day[:3] for day in _DAY_NAMES})
-    values = _read(file, (), LAB, file.content)
-    closures = [_closure(file, index, each) for index, each in enumerate(values.pop("closures", ()))]
-    instruments = [
-        Instrument(**each | {"hours": _hours(file, ("instruments", index), each)})
-        for index, each in enumerate(values.pop("instruments", ()))
-    ]
-    _check_names(file, instruments)
-    return Lab(**values | {"hours": _hours(file, (), values), "closures": closures, "instruments": instruments})
+    try:
+        lab = Lab.model_validate(LabFile.model_validate(file.content).model_dump())
+    except ValidationError as error:
+        raise file.error(*_first_mistake(error.errors())) from None
+    _check_names(file, lab.instruments)
+    return lab
 
 
-def _read(file: TomlFile, path: KeyPath, table: Table, content: object) -> dict[str, Any]:
-    if not isinstance(content, dict):
-        raise file.error(path, f"a table is needed here. Write {table.heading} on a line, and its keys below that.")
-    values: dict[str, Any] = {}
-    for key, value in content.items():
-        here, reader = (*path, key), table.keys.get(key)
-        if reader is None:
-            raise file.error(here, _unknown(key, table))
-        if not isinstance(reader, Table):
-            try:
-                values[key] = reader(value)
-            except ValueError as error:
-                raise file.error(here, f"{key} {error}") from None
-        elif not reader.repeats:
-            values[key] = _read(file, here, reader, value)
-        elif isinstance(value, list):
-            values[key] = [_read(file, (*here, index), reader, each) for index, each in enumerate(value)]
-        else:
-            raise file.error(here, f"{key} is a list. Start each entry with {reader.heading}, in double brackets.")
-    # Last, because a key that is missing here is usually mistyped or misplaced, and that has a line to point at.
-    if missing := [key for key in table.required if key not in values]:
-        verb, them = ("is", "it") if len(missing) == 1 else ("are", "them")
-        raise file.error(path, f"{', '.join(missing)} {verb} missing. Add {them} {table.place}.")
-    return values
+def _first_mistake(errors: list[ErrorDetails]) -> tuple[KeyPath, str]:
+    """Where it is, and what to say about it."""
+    # A key that is missing is usually mistyped or misplaced, and that has a line to point at.
+    error = min(errors, key=lambda each: each["type"] in ("missing", "default_factory_not_called"))
+    path = error["loc"][:-1] if error["type"] == "literal_error" else error["loc"]  # An unknown day ends in "[key]".
+    table, key = path[:-1], str(path[-1])
+    match error["type"]:
+        case "value_error":
+            return path, f"{key} {error['ctx']['error']}"
+        case "extra_forbidden" | "literal_error":
+            return path, _unknown(key, _KEYS[_heading(table)])
+        case "missing":
+            keys = [str(each["loc"][-1]) for each in errors if each["type"] == "missing" and each["loc"][:-1] == table]
+            verb, them = ("is", "it") if len(keys) == 1 else ("are", "them")
+            return table, f"{', '.join(keys)} {verb} missing. Add {them} {_place(_heading(table))}."
+        case "tuple_type":
+            return path, f"{key} is a list. Start each entry with {_heading(path)}, in double brackets."
+        case _:
+            return path, f"a table is needed here. Write {_heading(path)} on a line, and its keys below that."
 
 
-def _unknown(key: str, table: Table) -> str:
-    for other in (LAB, INSTRUMENT, CLOSURE, HOURS):
-        if key in other.keys:
-            return f"the key {quoted(key)} belongs {other.place}. Move it; the keys here are {', '.join(table.keys)}."
-    if meant := mistyped(key, table.keys):
+def _heading(table: KeyPath) -> str:
+    name = ".".join(step for step in table if isinstance(step, str))
+    return next(heading for heading in _KEYS if heading.strip("[]") == name)
+
+
+def _place(heading: str) -> str:
+    return f"under {heading}" if heading else "at the top of the file, above the first [heading]"
+
+
+def _unknown(key: str, known: Sequence[str]) -> str:
+    for heading, keys in _KEYS.items():
+        if key in keys:
+            return f"the key {quoted(key)} belongs {_place(heading)}. Move it; the keys here are {', '.join(known)}."
+    if meant := mistyped(key, known):
         return f'unknown key {quoted(key)}. Did you mean "{meant}"?'
-    return f"unknown key {quoted(key)}. Remove it, or use one of {', '.join(table.keys)}."
+    return f"unknown key {quoted(key)}. Remove it, or use one of {', '.join(known)}."
 
 
-def _hours(file: TomlFile, path: KeyPath, owner: dict[str, Any]) -> Hours | None:
-    days = owner.get("hours")
-    if days is None:
-        return None
-    if not days:
-        raise file.error(
-            (*path, "hours"), "hours names no day, so nothing could be booked. Add the days, or remove it."
-        )
-    return {day: days[day] for day in WEEKDAYS if days.get(day)}
-
-
-def _closure(file: TomlFile, index: int, values: dict[str, Any]) -> Closure:
-    first = values["from"]
-    last = values.get("to", first)
-    if last < first:
-        raise file.error(("closures", index, "to"), f"to ({last}) is before from ({first}). Correct or swap the dates.")
-    return Closure(first=first, last=last, reason=values.get("reason", ""))
-
-
-def _check_names(file: TomlFile, instruments: list[Instrument]) -> None:
+def _check_names(file: TomlFile, instruments: Sequence[Instrument]) -> None:
     """An id or a name always means one instrument. Only an alias may stand for several."""
     owners: dict[str, tuple[int, str]] = {}
     for key in ("id", "name", "aliases"):

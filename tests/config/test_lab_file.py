@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from config.errors import ConfigError
 from config.lab_file import read_lab, starter_lab, starter_text
+from ledger.lab import WEEKDAYS, Closure, Instrument
 
 TOP = 'name = "Lab"\ntimezone = "UTC"\nteam = "t"\nchannel = "c"\npi = "p"\n'
 SCOPE = '[[instruments]]\nid = "S-1"\nname = "Scope"\n'
@@ -53,6 +54,44 @@ def test_what_is_left_out_is_no_limit(read):
     assert (lab.hours, lab.instruments[0].hours, lab.instruments[0].max_minutes) == (None, None, None)
     assert lab.closures[0].last == date(2027, 1, 2)
     assert read(TOP).instruments == ()
+
+
+RELEASED = """
+name = "Lab"
+timezone = "Asia/Shanghai"
+team = "t"
+channel = "c"
+pi = "p"
+language = "zh"
+hours = { mon = "1-2", tue = "2-3", wed = "3-4", thu = "4-5", fri = "5-6", sat = "6-7", sun = "7-8" }
+
+[[closures]]
+from = 2027-01-02
+to = 2027-01-03
+reason = "Move"
+
+[[instruments]]
+id = "S-1"
+name = "Scope"
+aliases = ["eye"]
+cleaning_minutes = 5
+max_minutes = 60
+horizon_days = 7
+training_required = true
+hours = { sun = "8-9" }
+"""
+
+
+def test_a_file_with_every_key_of_release_0_1_0_still_reads(read):
+    lab = read(RELEASED)
+    assert (lab.name, lab.timezone, lab.language) == ("Lab", "Asia/Shanghai", "zh")
+    assert (lab.team, lab.channel, lab.pi) == ("t", "c", "p")
+    assert lab.hours == {day: ((60 * hour, 60 * hour + 60),) for hour, day in enumerate(WEEKDAYS, start=1)}
+    assert lab.closures == (Closure(first=date(2027, 1, 2), last=date(2027, 1, 3), reason="Move"),)
+    limits = {"cleaning_minutes": 5, "max_minutes": 60, "horizon_days": 7, "training_required": True}
+    assert lab.instruments == (
+        Instrument(id="S-1", name="Scope", aliases=("eye",), hours={"sun": ((480, 540),)}, **limits),
+    )
 
 
 SAVED = {
@@ -183,6 +222,7 @@ def test_line_is_found_past_brackets_in_strings_and_inside_a_list(read):
 def test_missing_keys_are_named(read):
     assert "lab.toml: name, timezone, team, channel, pi are missing" in refusal(read, "")
     assert "line 9: name is missing" in refusal(read, TOP + SCOPE + '[[instruments]]\nid = "b"')
+    assert "line 6: from is missing. Add it under [[closures]]" in refusal(read, TOP + "[[closures]]")
 
 
 def test_other_encoding_is_refused_with_its_line(read):

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from config.env_file import read_env_file
-from config.lab_file import CLOSURE, HOURS, INSTRUMENT, LAB, read_lab
+from config.lab_file import ClosureTable, InstrumentTable, LabFile, read_lab
 from config.settings import Settings
+from ledger.lab import WEEKDAYS
 
 PAGE = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
 
@@ -31,20 +32,27 @@ def test_every_setting_is_listed_with_its_default():
     }
 
 
+def listed(heading):
+    """Each key under a heading, and whether it is said to be required."""
+    return {key: required == "yes" for keys, required, _ in rows(heading) for key in re.findall(r"`(\w+)`", keys)}
+
+
 @pytest.mark.parametrize(
-    ("heading", "table"),
-    [("Keys at the top", LAB), ("Hours", HOURS), ("Closures", CLOSURE), ("Instruments", INSTRUMENT)],
+    ("heading", "table"), [("Keys at the top", LabFile), ("Closures", ClosureTable), ("Instruments", InstrumentTable)]
 )
 def test_every_key_is_listed_with_whether_it_is_required(heading, table):
-    listed = {key: required for keys, required, _ in rows(heading) for key in re.findall(r"`(\w+)`", keys)}
-    assert listed == {key: "yes" if key in table.required else "no" for key in table.keys}
+    assert listed(heading) == {field.alias or name: field.is_required() for name, field in table.model_fields.items()}
+
+
+def test_every_day_is_listed():
+    assert listed("Hours") == dict.fromkeys(WEEKDAYS, False)
 
 
 @pytest.mark.parametrize("key", ["cleaning_minutes", "max_minutes", "horizon_days"])
 def test_stated_ranges_are_the_real_ones(key):
     meaning = next(row[2] for row in rows("Instruments") if row[0] == f"`{key}`")
     with pytest.raises(ValueError, match=f"from {re.search('[0-9]+ to [0-9]+', meaning)[0]},"):
-        INSTRUMENT.keys[key](-1)
+        InstrumentTable.model_validate({"id": "a", "name": "b", key: -1})
 
 
 @pytest.mark.parametrize(("given", "used"), rows("The site URL"))
