@@ -8,13 +8,15 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
+import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
+from tomlkit.exceptions import TOMLKitError
 
 from config import lab_values
 from config.errors import ConfigError
 from config.hours import opening_times
-from config.text import LINE_END, mistyped, quoted, read_text, rewrite
+from config.text import as_seen, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
 from ledger.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
 from ledger.values import Record
@@ -64,8 +66,8 @@ class LabFile(Record):
 
     name: Text
     timezone: Annotated[str, BeforeValidator(lab_values.zone)]
-    team: UrlName
-    channel: UrlName
+    team: UrlName = ""
+    channel: UrlName = ""
     pi: Annotated[str, BeforeValidator(lab_values.username)]
     language: Annotated[str, BeforeValidator(lab_values.language)] = "en"
     hours: HoursTable | None = None
@@ -81,7 +83,8 @@ _KEYS: dict[str, Sequence[str]] = {
     "[hours]": WEEKDAYS,
     "[instruments.hours]": WEEKDAYS,
 }
-_VALUE = re.compile(r"""(=\s*)("[^"]*"|'[^']*'|[^\s#]+)""")
+# The first heading, with the comments and blank lines above it.
+_FIRST_HEADING = re.compile(r"^(?:[^\S\n]*(?:#.*)?\n)*[^\S\n]*\[", re.MULTILINE)
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "tues", "thur", "thurs")
 
 
@@ -94,19 +97,19 @@ def read_lab(path: Path) -> Lab:
 
 
 def save_to_lab_file(path: Path, names: Mapping[str, str]) -> None:
-    """Set `team`, `channel` or `pi`, and keep all else as it is. Raises ConfigError if that cannot be done."""
+    """Set or add `team`, `channel` or `pi`, and keep all else as it is. Raises ConfigError if that fails."""
     wanted = read_lab(path).model_copy(update=names)
     by_hand = " and ".join(f'{key} = "{name}"' for key, name in names.items())
 
     def change(text: str) -> str:
-        file = TomlFile(str(path), LINE_END.sub("\n", text), synonyms={})
-        lines = re.split(f"({LINE_END.pattern})", text)  # Every other item is a line's end.
-        for key, name in names.items():
-            index = 2 * (file.line_of((key,)) - 1)
-            lines[index] = _VALUE.sub(rf'\1"{name}"', lines[index], count=1)
-        with suppress(ConfigError):
-            if _lab(str(path), LINE_END.sub("\n", "".join(lines))) == wanted:
-                return "".join(lines)
+        # Given the whole file, tomlkit would regroup [[tables]], and add a key between a heading and its comment.
+        end = found.start() if (found := _FIRST_HEADING.search(text)) else len(text)
+        with suppress(ConfigError, TOMLKitError):
+            top = tomlkit.parse(as_seen(text[:end]))
+            spellings = {written.strip().lower(): written for written in top}
+            top.update({spellings.get(key, key): tomlkit.string(name) for key, name in names.items()})
+            if _lab(str(path), edited := top.as_string() + text[end:]) == wanted:
+                return edited
         raise ConfigError(f"{path}: cannot be updated safely. Set {by_hand} in it yourself.")
 
     try:

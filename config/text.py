@@ -47,21 +47,22 @@ def read_text(path: Path) -> str | None:
 
 
 def rewrite(path: Path, change: Callable[[str], str], mode: int | None = None) -> None:
-    """Replace a file in one step, in the encoding that it has. `change` gets its text, with the line ends as they are.
+    """Replace a file in one step, keeping its encoding and line ends. `change` gets the text that `read_text` gives.
 
     Raises OSError if it cannot be written, and ConfigError if it cannot be read.
     """
     path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
     old = None if read_text(path) is None else path.stat()
     content = path.read_bytes() if old else b""
-    encoding = unicode_form(content)
+    encoding = unicode_form(content).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):  # These codecs would write this computer's byte order, not the file's.
         encoding += "-le" if content.startswith(codecs.BOM_LE) else "-be"
-    encoding = encoding.removesuffix("-sig")
     text = decode(content, encoding, "surrogateescape")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    content = (mark + change(text.removeprefix(mark))).encode(encoding, "surrogateescape")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    end = found[0] if (found := LINE_END.search(text)) else "\n"
+    text = mark + change(LINE_END.sub("\n", text.removeprefix(mark))).replace("\n", end)
+    content = text.encode(encoding, "surrogateescape")
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")  # Made with mode 0600.
     try:
         with os.fdopen(descriptor, "wb") as file:

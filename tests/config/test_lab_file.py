@@ -220,7 +220,7 @@ def test_line_is_found_past_brackets_in_strings_and_inside_a_list(read):
 
 
 def test_missing_keys_are_named(read):
-    assert "lab.toml: name, timezone, team, channel, pi are missing" in refusal(read, "")
+    assert "lab.toml: name, timezone, pi are missing" in refusal(read, "")
     assert "line 9: name is missing" in refusal(read, TOP + SCOPE + '[[instruments]]\nid = "b"')
     assert "line 6: from is missing. Add it under [[closures]]" in refusal(read, TOP + "[[closures]]")
 

@@ -4,7 +4,7 @@ import pytest
 
 from config.addresses import channel_link, post_id
 from config.errors import ConfigError
-from config.lab_file import save_to_lab_file, starter_text
+from config.lab_file import read_lab, save_to_lab_file, starter_text
 
 POST = "p" * 26
 
@@ -49,9 +49,27 @@ def test_editing_the_lab_file_changes_those_values_alone(tmp_path, encoding, end
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
 
 
+@pytest.mark.parametrize("space", [" ", "\u00a0"])
+def test_team_and_channel_are_added_below_the_other_keys(tmp_path, space):
+    path, top = tmp_path / "lab.toml", 'name = "Lab"\ntimezone = "UTC"\npi = "p"  # Ours.\n'
+    closure = "[[closures]]\nfrom = 2027-01-02\n"
+    tables = f'\n# Holidays.\n{closure}[[instruments]]\nid = "a"\nname = "b"\n{closure}'.replace(" ", space)
+    path.write_text(top.replace(" ", space) + tables, encoding="utf-8")
+    assert (read_lab(path).team, read_lab(path).channel) == ("", "")
+    save_to_lab_file(path, {"team": "optics", "channel": "scopes"})
+    assert path.read_text(encoding="utf-8") == f'{top}team = "optics"\nchannel = "scopes"\n{tables}'
+
+
+def test_a_key_is_added_to_a_file_without_a_last_line_end(tmp_path):
+    path = tmp_path / "lab.toml"
+    path.write_text('name = "Lab"\ntimezone = "UTC"\npi = """\np""" # Ours.', encoding="utf-8")
+    save_to_lab_file(path, {"team": "optics", "pi": "lena"})
+    assert (read_lab(path).team, read_lab(path).pi) == ("optics", "lena")
+
+
 def test_an_edit_that_would_spoil_the_lab_file_is_left_to_its_owner(tmp_path):
-    path, text = tmp_path / "lab.toml", starter_text().replace('"rao"', '"""\nrao"""')
+    path, text = tmp_path / "lab.toml", starter_text()
     path.write_text(text, encoding="utf-8")
-    with pytest.raises(ConfigError, match='Set pi = "lena" in it yourself'):
-        save_to_lab_file(path, {"pi": "lena"})
+    with pytest.raises(ConfigError, match='Set pi = "Lena Park" in it yourself'):
+        save_to_lab_file(path, {"pi": "Lena Park"})
     assert path.read_text(encoding="utf-8") == text

@@ -41,7 +41,10 @@ def listed(heading):
     ("heading", "table"), [("Keys at the top", LabFile), ("Closures", ClosureTable), ("Instruments", InstrumentTable)]
 )
 def test_every_key_is_listed_with_whether_it_is_required(heading, table):
-    assert listed(heading) == {field.alias or name: field.is_required() for name, field in table.model_fields.items()}
+    fields = {field.alias or name: field for name, field in table.model_fields.items()}
+    assert listed(heading).keys() == fields.keys()
+    for key in fields.keys() - {"team", "channel"}:  # Only a lab that uses Mattermost needs these.
+        assert listed(heading)[key] == fields[key].is_required(), key
 
 
 def test_every_day_is_listed():
