@@ -2,24 +2,21 @@
 
 import io
 import re
-from collections.abc import Collection, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory
 
-from dotenv.parser import Binding, parse_stream
+from dotenv import set_key
+from dotenv.parser import parse_stream
+from pydantic_settings import BaseSettings, DotEnvSettingsSource
 
 from config.errors import ConfigError
-from config.text import CURLY_QUOTES, LINE_END, UNDECODED, as_seen, mistyped, nearest, read_text, rewrite
+from config.text import CURLY_QUOTES, UNDECODED, as_seen, mistyped, nearest, read_text, rewrite
 
 PREFIX = "LQ_"
 _OURS = re.compile(r"^[^#=\n]*\bLQ[_-](?!TEST_)", re.IGNORECASE | re.MULTILINE)
+_UNCLOSED = re.compile(f"[{CURLY_QUOTES}].*[^{CURLY_QUOTES}]")
 _TYPO_LIKENESS = 0.7
-
-
-class Entry(NamedTuple):
-    value: str
-    line: int
 
 
 def variable(field: str) -> str:
@@ -27,28 +24,33 @@ def variable(field: str) -> str:
     return PREFIX + field.upper().removeprefix(PREFIX)
 
 
-def read_env_file(path: Path, fields: Collection[str]) -> dict[str, Entry]:
-    """What the file gives for each of these fields. A field's last line wins; other programs' lines are skipped."""
-    entries: dict[str, Entry] = {}
-    for binding in parse_stream(io.StringIO(as_seen(read_text(path) or ""))):
-        written = binding.original.string
-        if not _OURS.search(written):
-            continue
-        line = binding.original.line + _leading_space(binding).count("\n")
-        key = (binding.key or "").upper()
-        if binding.value is None or not re.fullmatch(r"LQ[_-][\w.-]*", key):
-            raise ConfigError(
-                f"{path}, line {line}: is not a setting. Write LQ_NAME=value on one line, and close any quote."
-            )
-        field = key[len(PREFIX) :].lower()
-        if field in fields and key.startswith(PREFIX):
-            if UNDECODED.search(binding.value):
-                raise ConfigError(f"{path}, line {line}: {key} is not in UTF-8. Save the file as UTF-8.")
-            entries[field] = Entry(binding.value.strip(CURLY_QUOTES), line)
-        elif nearest(field, fields, _TYPO_LIKENESS):
-            fix = f"Did you mean {variable(meant)}?" if (meant := mistyped(field, fields)) else "Remove it."
-            raise ConfigError(f"{path}, line {line}: {key} is not a setting. {fix}")
-    return entries
+class EnvFile(DotEnvSettingsSource):
+    """Call it for the file's values by field; `places` has the line of each. Raises ConfigError for a wrong line."""
+
+    def __init__(self, settings: type[BaseSettings], path: Path) -> None:
+        self._path = path
+        self.places: dict[str, str] = {}
+        super().__init__(settings)
+
+    def _load_env_vars(self) -> dict[str, str]:
+        # The inherited method expands ${NAME} inside a password, skips a line that it cannot parse, and keeps no lines.
+        values, fields = {}, self.settings_cls.model_fields
+        for name, value, (written, line), _ in parse_stream(io.StringIO(as_seen(read_text(self._path) or ""))):
+            if not _OURS.search(written):
+                continue
+            line += written.removesuffix(written.lstrip()).count("\n")  # The parser starts at the blank lines above.
+            place, key = f"{self._path}, line {line}: ", (name or "").upper()
+            if value is None or _UNCLOSED.fullmatch(value) or not re.fullmatch(r"LQ[_-][\w.-]*", key):
+                raise ConfigError(f"{place}is not a setting. Write LQ_NAME=value on one line, and close any quote.")
+            field = key[len(PREFIX) :].lower()
+            if field in fields and key.startswith(PREFIX):
+                if UNDECODED.search(value):
+                    raise ConfigError(f"{place}{key} is not in UTF-8. Save the file as UTF-8.")
+                values[key.lower()], self.places[field] = value.strip(CURLY_QUOTES), place
+            elif nearest(field, fields, _TYPO_LIKENESS):
+                fix = f"Did you mean {variable(meant)}?" if (meant := mistyped(field, fields)) else "Remove it."
+                raise ConfigError(f"{place}{key} is not a setting. {fix}")
+        return values
 
 
 def save_to_env_file(home: Path, values: Mapping[str, str]) -> None:
@@ -57,38 +59,22 @@ def save_to_env_file(home: Path, values: Mapping[str, str]) -> None:
     The file keeps its encoding and line ends, and only its owner can read it. Raises ConfigError if it is not written.
     """
     path = home / ".env"
+
+    def change(text: str) -> str:
+        # `set_key` gets a copy in a private folder, since it would change the file's line ends and owner.
+        with TemporaryDirectory(dir=path.resolve().parent) as folder:
+            copy = Path(folder, ".env")
+            copy.write_text(text, encoding="utf-7")  # Unlike UTF-8, it can carry a comment's UNDECODED characters.
+            exported = {b.key: "export" in b.original.string.split()[:1] for b in parse_stream(io.StringIO(text))}
+            for name, value in values.items():
+                quotes = "never" if re.fullmatch(r"[\w@%+=:,./-]*", value) else "always"
+                spellings = [key for key in exported if key and as_seen(key).upper() == variable(name)]
+                for key in spellings or [variable(name)]:
+                    set_key(copy, key, value, quotes, export=exported.get(key, False), encoding="utf-7")
+            return copy.read_text(encoding="utf-7")
+
     try:
-        rewrite(path, partial(_with_values, values), mode=0o600)
+        rewrite(path, change, mode=0o600)
     except OSError as error:
-        raise ConfigError(
-            f"{path}: cannot be written ({error.strerror}). Set LQ_HOME to a folder that you may write to."
-        ) from None
-
-
-def _with_values(values: Mapping[str, str], old: str) -> str:
-    end = found[0] if (found := LINE_END.search(old)) else "\n"
-    lines = {variable(name): f"{variable(name)}={_written(value)}{end}" for name, value in values.items()}
-    text, replaced = "", set()
-    for binding in parse_stream(io.StringIO(old)):
-        key = as_seen(binding.key or "").upper()
-        if key not in lines:
-            text += binding.original.string
-            continue
-        text += _leading_space(binding)
-        if key not in replaced:
-            text += ("export " if binding.original.string.split()[0] == "export" else "") + lines[key]
-            replaced.add(key)
-    added = "".join(line for key, line in lines.items() if key not in replaced)
-    return text + (end if added and text and not text.endswith(("\n", "\r")) else "") + added
-
-
-def _leading_space(binding: Binding) -> str:
-    # The parser counts the blank lines above a setting as part of it.
-    written = binding.original.string
-    return written[: len(written) - len(written.lstrip())]
-
-
-def _written(value: str) -> str:
-    if re.fullmatch(r"[\w@%+=:,./-]*", value):
-        return value
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        fix = "Set LQ_HOME to a folder that you may write to."
+        raise ConfigError(f"{path}: cannot be written ({error.strerror}). {fix}") from None

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from config.env_file import read_env_file
 from config.lab_file import ClosureTable, InstrumentTable, LabFile, read_lab
-from config.settings import Settings
+from config.settings import Settings, in_env_file
 from ledger.lab import WEEKDAYS
 
 PAGE = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
@@ -67,4 +66,4 @@ def test_examples_are_read(tmp_path):
     (tmp_path / "lab.toml").write_text(example("toml"), encoding="utf-8")
     (tmp_path / ".env").write_text(example("dotenv"), encoding="utf-8")
     assert read_lab(tmp_path / "lab.toml").instruments[0].hours == {"fri": ((18 * 60, 30 * 60),)}
-    assert read_env_file(tmp_path / ".env", Settings.model_fields)["lab_file"].value == r"D:\rao\lab.toml"
+    assert in_env_file(tmp_path)["lab_file"] == r"D:\rao\lab.toml"

@@ -1,6 +1,7 @@
 import os
 import stat
 import traceback
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -108,6 +109,8 @@ def test_env_file_reads_the_same_however_it_was_saved(home, content):
         (f"LQ_DESK_TOKEN {TOKEN}", "LQ_NAME=value"),
         (f"$env:LQ_DESK_TOKEN={TOKEN}", "LQ_NAME=value"),
         (f'LQ_DESK_TOKEN="{TOKEN}', "close any quote"),
+        (f'LQ_DESK_TOKEN=“{TOKEN}"', "close any quote"),
+        (f"LQ_DESK_TOKEN=“{TOKEN} #2”", "close any quote"),
         (f"LQ_DESK_TOKEN=Bearer {TOKEN}", "Paste the token alone"),
         (f"LQ_MATTERMOST_URL={TOKEN}", "does not start with https://"),
         (f"LQ_MATTERMOST_URL=https://me:{TOKEN}@chat.test", "user name or password"),
@@ -212,7 +215,9 @@ def test_saving_keeps_the_other_lines_and_the_encoding(tmp_path, mark, encoding,
     path.write_bytes(saved("export lq_desk_token = a\n# Café\nodd line\n\nLQ_DESK_TOKEN=b\nX='1'"))
     path.chmod(0o644)
     save_to_env_file(tmp_path, {"LQ_DESK_TOKEN": "new", "proposer_token": "p"})
-    assert path.read_bytes() == saved("export LQ_DESK_TOKEN=new\n# Café\nodd line\n\nX='1'\nLQ_PROPOSER_TOKEN=p\n")
+    assert path.read_bytes() == saved(
+        "export lq_desk_token=new\n# Café\nodd line\nLQ_DESK_TOKEN=new\nX='1'\nLQ_PROPOSER_TOKEN=p\n"
+    )
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert list(tmp_path.iterdir()) == [path]
 
@@ -221,6 +226,27 @@ def test_saving_keeps_the_other_lines_and_the_encoding(tmp_path, mark, encoding,
 def test_saved_value_is_read_back(home, value):
     save_to_env_file(home, {"model": value})
     assert load_settings().model == value
+
+
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_dollar_in_a_secret_stays_literal(home, quote):
+    secret = "a$HOME${HOME}${UNSET:-b}$$"
+    assert loaded(home, f"LQ_MODEL_API_KEY={quote}{secret}{quote}").secrets() == [secret]
+
+
+def test_token_is_never_readable_by_others_while_it_is_saved(tmp_path, monkeypatch):
+    replace, private = os.replace, []
+
+    def watched(source, target):
+        private.append(any(each.stat().st_mode & 0o077 == 0 for each in (Path(source), Path(source).parent)))
+        replace(source, target)
+
+    tmp_path.chmod(0o755)
+    (tmp_path / ".env").write_text("A=1\n")
+    (tmp_path / ".env").chmod(0o644)
+    monkeypatch.setattr(os, "replace", watched)
+    save_to_env_file(tmp_path, {"desk_token": TOKEN})
+    assert set(private) == {True}
 
 
 def test_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
