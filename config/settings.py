@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
@@ -29,31 +29,63 @@ class Connection:
     desk_token: str = field(repr=False)
 
 
+def _from_home(path: Path, info: ValidationInfo) -> Path:
+    return addresses.file_path(path, info.data.get("home", Path())).absolute()
+
+
+def _database(url: str, info: ValidationInfo) -> str:
+    return addresses.database_url(url, info.data.get("home", Path()))
+
+
+def _address(value: object) -> object:
+    return addresses.listen_address(value) if isinstance(value, str) else value
+
+
+def _token(value: SecretStr) -> SecretStr:
+    # An HTTP library would refuse such a header with a message that quotes it.
+    if not re.fullmatch("[!-~]+", value.get_secret_value()):
+        raise ValueError("has a space or an unusual character in it. Paste the token alone.")
+    return value
+
+
+def _word(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    word = unicodedata.normalize("NFKC", value).lower()  # A Chinese keyboard may type full-width letters.
+    return "warning" if word == "warn" else word
+
+
+File = Annotated[Path, AfterValidator(_from_home)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
+BaseUrl = Annotated[str, AfterValidator(addresses.base_url)]
+_WORD = BeforeValidator(_word)
+
+
 class Settings(BaseSettings):
     """Every setting, with absolute paths and normalised URLs. Made by `load_settings` or `Settings.isolated`."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True, hide_input_in_errors=True)
 
-    home: Path = Path()  # First, since the paths below start from it.
-    database_url: str = Field("sqlite:///labquorum.db", repr=False)
-    lab_file: Path = Path("lab.toml")
-    key_file: Path = Path("labquorum.key")
-    backup_dir: Path = Path("backups")
-    mattermost_url: str | None = None
-    mattermost_ca_file: Path | None = None
-    proposer_token: SecretStr | None = None
-    desk_token: SecretStr | None = None
-    admin_token: SecretStr | None = None
-    listen: Annotated[Address, NoDecode] = Address("127.0.0.1", 8321)
-    public_url: str | None = None
-    verify_clicks: bool = True
+    home: File = Path()  # First, since the paths below start from it.
+    database_url: Annotated[str, AfterValidator(_database)] = Field("sqlite:///labquorum.db", repr=False)
+    lab_file: File = Path("lab.toml")
+    key_file: File = Path("labquorum.key")
+    backup_dir: File = Path("backups")
+    mattermost_url: Annotated[str, AfterValidator(addresses.site_url)] | None = None
+    mattermost_ca_file: File | None = None
+    proposer_token: Token | None = None
+    desk_token: Token | None = None
+    admin_token: Token | None = None
+    listen: Annotated[Address, NoDecode, BeforeValidator(_address)] = Address("127.0.0.1", 8321)
+    public_url: BaseUrl | None = None
+    verify_clicks: Annotated[bool, _WORD] = True
     model: str | None = None
-    model_url: str | None = None
-    model_api_key: SecretStr | None = None
-    model_reasoning_effort: str | None = None
-    messages_per_minute: int = Field(30, ge=1)
-    log_format: Literal["auto", "json", "console"] = "auto"
-    log_level: Literal["debug", "info", "warning", "error", "critical"] = "info"
+    model_url: BaseUrl | None = None
+    model_api_key: Token | None = None
+    model_reasoning_effort: Annotated[str | None, _WORD] = None
+    messages_per_minute: Annotated[int, _WORD] = Field(30, ge=1)
+    log_format: Annotated[Literal["auto", "json", "console"], _WORD] = "auto"
+    log_level: Annotated[Literal["debug", "info", "warning", "error", "critical"], _WORD] = "info"
 
     @classmethod
     def isolated(cls, home: Path, **values: object) -> Self:
@@ -62,12 +94,8 @@ class Settings(BaseSettings):
 
     def connection(self) -> Connection:
         """Raises ConfigError if a setting that it needs is missing, or cannot be right."""
-        url, proposer, desk, ca_file = (
-            self.mattermost_url,
-            self.proposer_token,
-            self.desk_token,
-            self.mattermost_ca_file,
-        )
+        url, ca_file = self.mattermost_url, self.mattermost_ca_file
+        proposer, desk = self.proposer_token, self.desk_token
         if url is None or proposer is None or desk is None:
             needed = {"mattermost_url": url, "proposer_token": proposer, "desk_token": desk}
             missing = [variable(name) for name, value in needed.items() if value is None]
@@ -92,78 +120,18 @@ class Settings(BaseSettings):
         return [*found, password] if password else found
 
     @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[PydanticBaseSettingsSource, ...]:
         # `load_settings` merges the sources itself: one of them says where the other is, and errors name the source.
-        return (init_settings,)
+        return (sources["init_settings"],)
 
     @classmethod
     def _checked(cls, values: dict[str, Any], places: dict[str, str]) -> Self:
         try:
-            return cls(**values)
+            return cls(**_filled(values))
         except ValidationError as error:
             first = error.errors()[0]
         name = str(first["loc"][0])
         raise ConfigError(f"{places.get(name, '')}{variable(name)} {_complaint(first)}")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _drop_blanks(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return _filled(values)
-
-    @field_validator("home")
-    @classmethod
-    def _home(cls, value: Path) -> Path:
-        return addresses.file_path(value, Path()).absolute()
-
-    @field_validator("lab_file", "key_file", "backup_dir", "mattermost_ca_file")
-    @classmethod
-    def _file(cls, value: Path | None, info: ValidationInfo) -> Path | None:
-        return value and addresses.file_path(value, info.data.get("home", Path()))
-
-    @field_validator("database_url")
-    @classmethod
-    def _database(cls, value: str, info: ValidationInfo) -> str:
-        return addresses.database_url(value, info.data.get("home", Path()))
-
-    @field_validator("mattermost_url")
-    @classmethod
-    def _site(cls, value: str | None) -> str | None:
-        return value and addresses.site_url(value)
-
-    @field_validator("public_url", "model_url")
-    @classmethod
-    def _base_url(cls, value: str | None) -> str | None:
-        return value and addresses.base_url(value)
-
-    @field_validator("listen", mode="before")
-    @classmethod
-    def _listen(cls, value: object) -> object:
-        return addresses.listen_address(value) if isinstance(value, str) else value
-
-    @field_validator("proposer_token", "desk_token", "admin_token", "model_api_key")
-    @classmethod
-    def _token(cls, value: SecretStr | None) -> SecretStr | None:
-        # An HTTP library would refuse such a header with a message that quotes it.
-        if value is not None and not re.fullmatch("[!-~]+", value.get_secret_value()):
-            raise ValueError("has a space or an unusual character in it. Paste the token alone.")
-        return value
-
-    @field_validator(
-        "log_format", "log_level", "model_reasoning_effort", "verify_clicks", "messages_per_minute", mode="before"
-    )
-    @classmethod
-    def _word(cls, value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        word = unicodedata.normalize("NFKC", value).lower()  # A Chinese keyboard may type full-width letters.
-        return "warning" if word == "warn" else word
 
     @field_validator("*", mode="before")
     @classmethod
