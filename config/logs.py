@@ -4,11 +4,10 @@ import logging
 import math
 import re
 import sys
-import threading
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 from urllib.parse import quote
 
 import structlog
@@ -18,7 +17,6 @@ from config.errors import one_line
 
 __all__ = ["set_up_logging"]
 
-_LEVELS = logging.getLevelNamesMapping()
 _LIBRARIES = ("alembic", "asyncio", "httpcore2", "httpx2", "uvicorn", "uvicorn.access", "uvicorn.error", "websockets")
 _MAX_DEPTH = 8
 
@@ -28,7 +26,7 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
 
     Libraries are heard from WARNING up, whatever the level. Exceptions keep their messages only at `debug`.
     """
-    level = _LEVELS[log_level.upper()]
+    level = logging.getLevelNamesMapping()[log_level.upper()]
     terminal = sys.stderr is not None and sys.stderr.isatty()
     console = log_format == "console" or (log_format == "auto" and terminal)
     render: list[Processor] = (
@@ -37,25 +35,25 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
         else [structlog.processors.JSONRenderer()]
     )
     debug = level <= logging.DEBUG
-    steps: list[Processor] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso", utc=True),
-        _Scrubber(secrets, with_messages=debug),
-        *render,
-    ]
-    handler = _StandardError(max(level, logging.WARNING), steps)
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=[structlog.stdlib.add_logger_name, *([] if debug else [_headline_only])],
-            processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *steps],
-        )
+    formatter = structlog.stdlib.ProcessorFormatter(
+        foreign_pre_chain=[structlog.stdlib.add_logger_name, *([] if debug else [_headline_only])],
+        processors=[
+            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+            structlog.contextvars.merge_contextvars,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso", utc=True),
+            _Scrubber(secrets, with_messages=debug),
+            *render,
+        ],
     )
-    root = logging.getLogger()
-    for earlier in [each for each in root.handlers if isinstance(each, _StandardError)]:
-        root.removeHandler(earlier)
-    root.addHandler(handler)
+    handler, root, ours = _StandardError(level), logging.getLogger(), logging.getLogger("labquorum")
+    handler.setFormatter(formatter)
+    # A library may lower its own logger's level later, and `websockets` then prints its headers.
+    handler.addFilter(lambda record: record.name == ours.name or record.levelno >= logging.WARNING)
+    root.handlers = [*(each for each in root.handlers if not isinstance(each, _StandardError)), handler]
     root.setLevel(logging.WARNING)
+    ours.handlers, ours.propagate = [handler], False  # Any other handler would get our events unscrubbed.
+    ours.setLevel(level)
     for library in map(logging.getLogger, _LIBRARIES):
         library.handlers.clear()
         library.propagate = True
@@ -63,56 +61,27 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
     # Switched off first, or it would not notice that someone has put `warnings.showwarning` back.
     logging.captureWarnings(False)
     logging.captureWarnings(True)
-
-    def write(logger: WrappedLogger, method: str, event: EventDict) -> NoReturn:
-        """Our own lines go round `logging`, whose record costs more than the line, and two precede every reply."""
-        if _LEVELS[method.upper()] >= level:
-            handler.write_event(method, event)
-        raise structlog.DropEvent
-
     structlog.configure(
-        processors=[write],
+        processors=[structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
-        logger_factory=structlog.ReturnLoggerFactory(),
+        logger_factory=lambda *_: ours,
         cache_logger_on_first_use=False,
     )
 
 
 class _StandardError(logging.Handler):
-    """Writes to whatever `sys.stderr` is at the time, since progress bars and test runners replace it.
-
-    Its level is at least WARNING: a library may lower its own logger's later, and `websockets` then prints its headers.
-    """
-
-    def __init__(self, level: int, steps: Sequence[Processor]) -> None:
-        super().__init__(level)
-        self._steps, self._writing = steps, threading.RLock()
+    """Writes to whatever `sys.stderr` is at the time, since progress bars and test runners replace it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
             line = self.format(record)
-        except Exception as error:
-            line = self._unloggable(record.name, record.levelname, error)
-        self.write(line)
-
-    def write_event(self, method: str, event: Any) -> None:
-        try:
-            for step in self._steps:
-                event = step(None, method, event)
-        except Exception as error:
-            event = self._unloggable("labquorum", method.upper(), error)
-        self.write(event)
-
-    def write(self, line: str) -> None:
+        except Exception as error:  # `logging` would print the record's arguments as they are.
+            said = f"unloggable record ({type(error).__name__})"
+            line = self.format(logging.makeLogRecord({"name": record.name, "levelname": record.levelname, "msg": said}))
         # A full disk or a closed pipe must not fail the work that was being logged.
-        with self._writing, suppress(OSError, ValueError, AttributeError):
+        with suppress(OSError, ValueError, AttributeError):
             sys.stderr.write(line + "\n")
             sys.stderr.flush()
-
-    def _unloggable(self, name: str, level: str, error: Exception) -> str:
-        # `logging` would print the record's arguments as they are.
-        blank = {"name": name, "msg": "unloggable record (%s)", "args": (type(error).__name__,), "levelname": level}
-        return self.format(logging.makeLogRecord(blank))
 
 
 def _headline_only(logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
