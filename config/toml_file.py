@@ -3,7 +3,8 @@
 import bisect
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any
 
 from config.errors import ConfigError
@@ -11,10 +12,6 @@ from config.text import CURLY_QUOTES, UNDECODED, as_seen, line_at, quoted
 
 KeyPath = tuple[str | int, ...]
 
-# Strings and comments are matched only to step over the brackets and line breaks inside them.
-_TOKEN = re.compile(
-    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[][{}\n]''', re.DOTALL
-)
 _HINTS = (
     (f"^[^#]*[{CURLY_QUOTES}]", 'Replace the curly quotes with straight ones (").'),
     ("^[^#]*[，＝［］＂]", 'Replace the full-width punctuation with plain , = [ ] and ".'),
@@ -40,7 +37,7 @@ class TomlFile:
         if undecoded := UNDECODED.search(text):
             raise self._at(line_at(text, undecoded.start()), "the text is not in UTF-8. Save the file as UTF-8.")
         try:
-            self.content = self._parsed(self._text)
+            self.content: dict[str, Any] = self._folded(tomllib.loads(self._text))
         except tomllib.TOMLDecodeError as error:
             raise self._syntax_error(str(error)) from None
         except _TwiceError as twice:
@@ -61,19 +58,20 @@ class TomlFile:
 
     def _first_line(self, reached: Callable[[dict[str, Any]], bool]) -> int:
         """tomllib keeps no positions, so this finds the shortest beginning of the file that has the thing sought."""
+        lines = self._text.split("\n")
 
-        def found(cut: tuple[int, str]) -> bool:
-            try:
-                return reached(self._parsed(self._text[: cut[0] + 1] + cut[1]))
-            except _TwiceError:
-                return True
+        def found(count: int) -> bool:
+            # A beginning that stops inside a list needs a closing bracket; inside another value, more lines.
+            for end, closer in product(range(count, len(lines)), ("", "]")):
+                try:
+                    return reached(self._folded(tomllib.loads("\n".join([*lines[:end], closer]))))
+                except _TwiceError:
+                    return True
+                except tomllib.TOMLDecodeError:
+                    continue
+            return True
 
-        cuts = list(_cuts(self._text))
-        return line_at(self._text, cuts[bisect.bisect_left(cuts, True, hi=len(cuts) - 1, key=found)][0])
-
-    def _parsed(self, text: str) -> dict[str, Any]:
-        content: dict[str, Any] = self._folded(tomllib.loads(text))
-        return content
+        return bisect.bisect_left(range(len(lines)), True, lo=1, key=found)
 
     def _folded(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -104,21 +102,6 @@ class TomlFile:
         else:
             hint = next(hint for sign, hint in _HINTS if re.search(sign, lines[line - 1]))
         return self._at(line, f"this is not valid TOML ({cause[:1].lower()}{cause[1:80]}). {hint}")
-
-
-def _cuts(text: str) -> Iterator[tuple[int, str]]:
-    """Each line's end outside a string, with the brackets that would complete the file if it stopped there."""
-    closers = ""
-    for token in _TOKEN.finditer(text):
-        match token[0]:
-            case "[":
-                closers = "]" + closers
-            case "{":
-                closers = "}" + closers
-            case "]" | "}":
-                closers = closers[1:]
-            case "\n":
-                yield token.start(), closers
 
 
 def _holds(content: Any, path: KeyPath) -> bool:
