@@ -132,16 +132,16 @@ def _lab(name: str, text: str) -> Lab:
     try:
         lab = Lab.model_validate(LabFile.model_validate(file.content).model_dump())
     except ValidationError as error:
-        raise file.error(*_first_mistake(error.errors())) from None
+        raise file.error(*_first_mistake(file, error.errors())) from None
     _check_names(file, lab.instruments)
     return lab
 
 
-def _first_mistake(errors: list[ErrorDetails]) -> tuple[KeyPath, str]:
-    """Where it is, and what to say about it."""
-    # A key that is missing is usually mistyped or misplaced, and that has a line to point at.
-    error = min(errors, key=lambda each: each["type"] in ("missing", "default_factory_not_called"))
-    path = error["loc"][:-1] if error["type"] == "literal_error" else error["loc"]  # An unknown day ends in "[key]".
+def _first_mistake(file: TomlFile, errors: list[ErrorDetails]) -> tuple[KeyPath, str]:
+    """Where it is, and what to say. A missing key comes last in its table, since it is usually there but mistyped."""
+    # pydantic reports an unknown day as a literal_error, with "[key]" after its path.
+    found = [(each["loc"][:-1] if each["type"] == "literal_error" else each["loc"], each) for each in errors]
+    path, error = min(found, key=lambda pair: file.position(pair[0]))
     table, key = path[:-1], str(path[-1])
     match error["type"]:
         case "value_error":

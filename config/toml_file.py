@@ -2,6 +2,7 @@
 
 import bisect
 import re
+import sys
 import tomllib
 from collections.abc import Callable, Mapping
 from itertools import product
@@ -52,6 +53,17 @@ class TomlFile:
 
     def line_of(self, path: KeyPath) -> int:
         return self._first_line(lambda content: _holds(content, path))
+
+    def position(self, path: KeyPath) -> list[int]:
+        """Sorts keys as they stand in the file. One that is not there comes after the others of its table."""
+        content: Any = self.content
+        position: list[int] = []
+        for step in path:
+            if not _holds(content, (step,)):
+                return [*position, sys.maxsize]
+            position.append(step if isinstance(step, int) else list(content).index(step))
+            content = content[step]
+        return position
 
     def _at(self, line: int | None, complaint: str) -> ConfigError:
         return ConfigError(f"{self._name}, line {line}: {complaint}" if line else f"{self._name}: {complaint}")

@@ -147,6 +147,7 @@ def test_hours_of_the_lab_and_of_an_instrument(read, written, pairs):
         ("[[closures]]", "[[closure]]", 'Did you mean "closures"?'),
         ("wed =", "xyz =", "use one of mon, tue"),
         ("wed =", "language =", "belongs at the top of the file"),
+        ('wed = "08:00-20:00"', 'pi = "rao"', "belongs at the top of the file"),
         ("tue =", "Monday =", '"mon" is given twice'),
         ("tue =", "mon =", "given twice"),
         ("[[closures]]", "[closures]", "double brackets"),
@@ -217,6 +218,10 @@ def test_line_is_found_past_brackets_in_strings_and_inside_a_list(read):
         'instruments = [ # ]"\n{ id = "a", name = """[\nx""" },\n{ id = \'b\', name = "}\\"", max_minutes = 0 },\n]'
     )
     assert "line 9: max_minutes" in refusal(read, TOP + listed)
+
+
+def test_the_mistake_highest_in_the_file_is_named(read):
+    assert 'line 6: the key "mon" belongs under [hours]' in refusal(read, f'{TOP}mon = "8-9"\n{SCOPE}max_minutes = 0')
 
 
 def test_missing_keys_are_named(read):
