@@ -10,12 +10,12 @@ from datetime import UTC, datetime, timedelta
 
 from benchmarks import history, peers
 from benchmarks.measuring import CACHE, Stopwatch, median_ms
-from bot.write_path import Origin, write
-from ledger.answers import answer_card
-from ledger.checkpoints import SigningKey
-from ledger.decisions import Booked
-from ledger.tools import Role
-from ledger.values import stamp
+from ledger.answering import answer_card
+from ledger.audit.signing import SigningKey
+from ledger.booking.requests.card import Booked
+from ledger.core.callers import Role
+from ledger.core.storage.backup_file import write
+from ledger.core.values import stamp
 from tests.support.ledgers import DATABASES, PI, caller
 
 _LEDGER, _WHOLE, _NEMO = "LabQuorum: check and commit", "LabQuorum: with its posts queued", "NEMO: check and save"

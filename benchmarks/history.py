@@ -13,16 +13,16 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from benchmarks.measuring import CACHE
-from ledger.approvals import ask_approver
-from ledger.events import digest
-from ledger.lab import Instrument
-from ledger.mail import people
-from ledger.state.cards import CardClosed
-from ledger.state.requests import Committed, Proposed, Revision
-from ledger.storage.database import MIGRATIONS
-from ledger.storage.tables import metadata
-from ledger.tools import Level, Role
-from ledger.values import Slot
+from ledger.booking.requests.approvals import ask_approver
+from ledger.booking.requests.state import Committed, Proposed, Revision
+from ledger.cards.state import CardClosed
+from ledger.core.callers import Level, Role
+from ledger.core.events import digest
+from ledger.core.lab import Instrument
+from ledger.core.storage.engines import MIGRATIONS
+from ledger.core.storage.tables import metadata
+from ledger.core.values import Slot
+from ledger.people.roster.names import Person, note_person
 from tests.support.ledgers import LAB, PI, at, caller, open_story
 from tests.support.postgres import fresh_schema
 
@@ -106,7 +106,7 @@ def _fill(story, bookings):
     for first in range(story.read(lambda tx: tx.last_number("R")), bookings, _AT_ONCE):
         with story.ledger.write() as tx:
             for name in (PI, *PEOPLE):
-                people.remember(tx, people.Profile(f"id-{name}", name))
+                note_person(tx, Person(f"id-{name}", name))
             for number in range(first, min(first + _AT_ONCE, bookings)):
                 _book(tx, f"R{number + 1}", *booking(number))
         print(f"\rMaking a ledger: {min(first + _AT_ONCE, bookings)} of {bookings} bookings", end="\r", file=sys.stderr)

@@ -8,9 +8,9 @@ from datetime import timedelta
 
 from benchmarks import history
 from benchmarks.measuring import Stopwatch, median_ms
-from ledger.features.desk import Queue
-from ledger.features.requests import CancelMyProposal, MyRequests
-from ledger.features.week import ShowWeek
+from ledger.booking.desk import Queue
+from ledger.booking.requests.tools import CancelMyProposal, MyRequests
+from ledger.booking.week import ShowWeek
 from tests.support.ledgers import DATABASES
 from tests.support.talk import Talk
 
@@ -31,7 +31,7 @@ def one_round(talk, watch, number, waiting):
         assert talk.desk(Queue()).asks
     with watch("the week's picture"):
         talk.member(name, ShowWeek(instrument=instrument, day=history.TODAY + timedelta(days=number % 14)))
-        assert talk.reply.letter.files
+        assert talk.reply.outgoing.files
     if len(waiting) > _WAITING:
         name, request = waiting.pop(0)
         talk.member(name, CancelMyProposal(request=request))

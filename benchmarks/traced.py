@@ -48,8 +48,11 @@ def main():
     from anyio._backends._asyncio import SocketStream
 
     from adapters.mattermost import rest, socket
-    from bot import agents, cli, mailing, write_path
-    from bot.router import routing
+    from adapters.sandbox.routes import bots as agents
+    from bot import cli
+    from bot.chat.sending import exchange as write_path
+    from bot.chat.sending import mail as mailing
+    from bot.mattermost import router as routing
 
     _note(socket, "parse_frame", "parse it, log it and read the conversation")
     _note(agents.Agent, "understand", "read the message", "hand over to the writer, and store the post")

@@ -13,7 +13,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from config.logs import set_up_logging
-from ledger import audit
+from ledger.audit import chain as audit
 from tests.support.basics import NEW_YORK, local
 from tests.support.lab import open_lab
 from tests.support.site import open_site

@@ -1,9 +1,11 @@
 """The one error that a mistake in the settings or the lab file becomes."""
 
+from ledger.core.errors import Fixable
+
 __all__ = ["ConfigError"]
 
 
-class ConfigError(Exception):
+class ConfigError(Fixable):
     """An operator's mistake, as one line that names the place, the cause and the fix, and never a secret."""
 
     def __init__(self, message: str) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any
 
 from config.text import quoted
-from ledger.lab import DAY_MINUTES
+from ledger.core.lab import DAY_MINUTES
 
 _TIME = r"([0-9]{1,2})(?:[:.]([0-5][0-9]))?"
 _RANGE = re.compile(rf"{_TIME}\s*(?:[-‐‑‒–—−~〜]+|to)\s*{_TIME}")

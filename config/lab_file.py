@@ -18,8 +18,8 @@ from config.errors import ConfigError
 from config.hours import opening_times
 from config.text import as_seen, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
-from ledger.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
-from ledger.values import Record
+from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
+from ledger.core.values import Record
 
 __all__ = ["LabFile", "read_lab", "save_to_lab_file", "starter_lab", "starter_text"]
 

@@ -92,6 +92,10 @@ class Settings(BaseSettings):
         """These values over the defaults, whatever `.env` and the environment say. Raises ConfigError."""
         return cls._checked({"home": home, **values}, {})
 
+    @property
+    def names_mattermost(self) -> bool:
+        return bool(self.mattermost_url or self.proposer_token or self.desk_token)
+
     def connection(self) -> Connection:
         """Raises ConfigError if a setting that it needs is missing, or cannot be right."""
         url, ca_file = self.mattermost_url, self.mattermost_ca_file

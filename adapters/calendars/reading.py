@@ -14,7 +14,7 @@ from icalendar.timezone import tzp
 from adapters.calendars.events import Parsed, parse, times_a_day
 from adapters.calendars.files import MALFORMED, Decode, Source, sources_in
 from adapters.calendars.zones import learn_zones, zone_meant
-from ledger.values import Slot, UserText, stamp, storable
+from ledger.core.values import Slot, UserText, stamp, storable
 
 FIRST_DAY, LAST_DAY = date(1971, 1, 2), date(2990, 1, 1)  # A window that reaches one of these is open at that end.
 

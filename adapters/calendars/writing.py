@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ledger.values import Slot
+from ledger.core.values import Slot
 
 MEDIA_TYPE = "text/calendar; charset=utf-8"
 

@@ -7,7 +7,7 @@ import httpx2
 from adapters.mattermost.errors import MattermostError, Rejected, unreachable
 from adapters.mattermost.rest import Client, Server, parse
 from adapters.mattermost.wire import Channel, Team, User, Wire
-from ledger.values import UserId
+from ledger.core.values import UserId
 
 
 class _Token(Wire):

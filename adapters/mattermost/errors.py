@@ -1,15 +1,15 @@
 """What can go wrong on the way to Mattermost, and which of it deserves another try."""
 
-import random
 import ssl
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-_LONGEST_WAIT = 30.0
+from ledger.core.errors import Fixable
+
 _LONGEST_RETRY_AFTER = 3600.0
 
 
-class MattermostError(Exception):
+class MattermostError(Fixable):
     """The message is one line, and holds no token and nothing that a person wrote."""
 
     retry_after: float | None = None
@@ -25,6 +25,8 @@ class Untrusted(Unreachable):
 
 class Rejected(MattermostError):
     """`error_id` is empty when something in front of Mattermost answered in its place."""
+
+    advice = ". Try again; if that lasts, show this line to your Mattermost's admins."
 
     def __init__(self, what: str, status: int, error_id: str = "", retry_after: float | None = None) -> None:
         super().__init__(f"{what} was answered with {status} {error_id}".strip())
@@ -68,10 +70,3 @@ def seconds_in(retry_after: str | None) -> float | None:
         except (TypeError, ValueError, OverflowError):
             return None
     return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER)
-
-
-def pause_before(retry: int, error: BaseException | None = None) -> float:
-    """Seconds to wait before retry number 0, 1, …: under one at first, then doubling, with jitter."""
-    asked = error.retry_after if isinstance(error, MattermostError) else None
-    own = random.uniform(0.5, 1.0) * min(0.4 * 2.0 ** min(retry, 10), _LONGEST_WAIT)
-    return own if asked is None else max(own, asked + random.uniform(0.05, 0.25))

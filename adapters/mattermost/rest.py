@@ -20,7 +20,7 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.mattermost.errors import MattermostError, Rejected, Unreachable, seconds_in, too_late_to_edit, unreachable
 from adapters.mattermost.wire import Channel, Post, PostPage, Site, Team, Uploaded, User
-from ledger.values import UserId
+from ledger.core.values import UserId
 
 TIMEOUT_SECONDS = 15
 _PAGE = 200

@@ -11,9 +11,10 @@ from urllib.parse import urlencode
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from adapters.mattermost.errors import MattermostError, Rejected, Unreachable, pause_before, seconds_in, unreachable
+from adapters.mattermost.errors import MattermostError, Rejected, Unreachable, seconds_in, unreachable
 from adapters.mattermost.events import Connected, Disconnected, Frame, News, parse_frame
 from adapters.mattermost.rest import Client, Server
+from adapters.mattermost.retrying import retry
 
 SocketEvent = Connected | Disconnected | News
 
@@ -38,19 +39,18 @@ class EventSocket:
         self._next_seq = 0
         self._gap = True  # Nothing is known of the time before the first connection.
         self._held: list[News] = []
-        self._retries = 0
         self._socket: ClientConnection | None = None
         self._answered = False  # Whether the present socket has answered a ping.
 
     async def run(self) -> NoReturn:
         """`deliver` must not wait: whatever it has been handed counts as received."""
+
+        def report(error: MattermostError, retries: int) -> bool:
+            self._deliver(Disconnected(str(error)))
+            return True
+
         while True:
-            try:
-                await self._listen()
-            except MattermostError as error:
-                self._deliver(Disconnected(str(error)))
-                await asyncio.sleep(pause_before(self._retries, error))
-                self._retries += 1
+            await retry(self._listen, report, got_through=lambda: self._answered)
 
     async def renew(self) -> None:
         """Replace the socket with a new one, which reports a gap."""
@@ -108,7 +108,7 @@ class EventSocket:
             self._server.set_clock(server_time)
             if number == 1 or self._gap:
                 self._deliver(Connected(self._gap, server_time))
-                self._gap, self._retries, self._answered = False, 0, True
+                self._gap, self._answered = False, True
                 self._flush()
             try:
                 async with asyncio.timeout(self._pulse.every):

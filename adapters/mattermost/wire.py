@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
-from ledger.values import UserId, UserText, storable
+from ledger.core.values import UserId, UserText, storable
 
 # Ids go into URL paths unescaped, so nothing else may pass for one.
 _ID = Field(pattern=r"^[a-z0-9]{26}$")

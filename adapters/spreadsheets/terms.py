@@ -9,7 +9,7 @@ from adapters.spreadsheets import words
 from adapters.spreadsheets.dates import DateOrder, day_numbered, days_meant, last_day_of, length_meant
 from adapters.spreadsheets.reading import Row
 from adapters.spreadsheets.words import Kind
-from ledger.values import InstrumentId
+from ledger.core.values import InstrumentId
 
 
 class Doubt(Exception):

@@ -11,8 +11,8 @@ from adapters.spreadsheets.dates import days_meant
 from adapters.spreadsheets.reading import Guess, Row, Unreadable, workbook_of
 from adapters.spreadsheets.terms import Column, Denial, Doubt, Terms
 from adapters.spreadsheets.words import Kind, heading_key, key, kind_of
-from ledger.lab import Instrument
-from ledger.values import InstrumentId
+from ledger.core.lab import Instrument
+from ledger.core.values import InstrumentId
 
 _BARE_HEADER = Row(0, ("username", "instrument", "expires"))
 A_USERNAME = re.compile("[a-z0-9._-]{1,64}")

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 from benchmarks.chaos.checks import Findings, examine
 from benchmarks.chaos.proxy import RATES, open_proxy
+from ledger.cards.state import find_card
 from ledger.mail import card_posts
-from ledger.state.cards import find_card
 from tests.support.basics import eventually
 from tests.support.lab import open_lab
 from tests.support.processes import lq_run

@@ -18,15 +18,16 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from bot.understanding import read
-from bot.understanding.reading import Held, Say, Scene
-from ledger.features.changes import FinishBooking, MoveRequest, ReleaseBooking
-from ledger.features.faults import ReportFault
-from ledger.features.requests import CancelMyProposal, ProposeBooking
-from ledger.features.series import ProposeSeries
-from ledger.lab import WEEKDAYS, Lab
-from ledger.tools import Action, Role
-from ledger.values import InstrumentId, RequestId, Slot, UserText
+from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.reader.reader import read
+from ledger.booking.changes import FinishBooking, MoveRequest, ReleaseBooking
+from ledger.booking.faults import ReportFault
+from ledger.booking.requests.tools import CancelMyProposal, ProposeBooking
+from ledger.booking.series import ProposeSeries
+from ledger.core.callers import Role
+from ledger.core.lab import WEEKDAYS, Lab
+from ledger.core.tools import Action
+from ledger.core.values import InstrumentId, RequestId, Slot, UserText
 
 LAB = Lab.model_validate(
     {

@@ -6,7 +6,20 @@ from contextlib import suppress
 
 import typer
 
-from bot.cli import agents, audit, backups, calendars, demo, doctor, records, serving, setup, spreadsheets, trying
+from bot.cli import (
+    agents,
+    audit,
+    backups,
+    calendars,
+    demo,
+    doctor,
+    people,
+    records,
+    serving,
+    setup,
+    spreadsheets,
+    trying,
+)
 
 __all__ = ["main"]
 
@@ -21,6 +34,7 @@ for commands in (demo, records, setup, serving, doctor, backups, trying):
     app.add_typer(commands.app)
 app.add_typer(audit.app, name="audit")
 app.add_typer(setup.pi, name="pi")
+app.add_typer(people.app, name="person")
 imports = typer.Typer(help="Bring records in from a file.", no_args_is_help=True)
 imports.add_typer(calendars.imports)
 imports.add_typer(spreadsheets.imports)

@@ -1,19 +1,17 @@
 """`lq agent` and `lq project`."""
 
 import re
-from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, argument, open_ledger, print_json, settings_and_logs
-from config.errors import one_line
+from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs
 
 if TYPE_CHECKING:
-    from adapters.mattermost.wire import User
-    from ledger.store import Ledger
-    from ledger.tools import Action
+    from ledger.core.store import Ledger
+    from ledger.core.tools import Action
+    from ledger.people.roster.names import Person
 
 agent = typer.Typer(help="Credentials for outside AI agents, which join over MCP.", no_args_is_help=True)
 project = typer.Typer(help="Projects, within which agents and people discuss topics.", no_args_is_help=True)
@@ -38,13 +36,14 @@ def add_agent(
     """Make a credential. Prints the client's settings, then the token as the last line. `lq run` may keep running."""
     import asyncio
 
-    from bot.outside import tokens
-    from bot.outside.lookups import find_member
-    from bot.outside.welcome import welcome
+    from bot.mattermost.lookups import find_member
+    from bot.mcp import tokens
+    from bot.mcp.welcome import welcome
+    from bot.operating.people import member_on_roster, uses_mattermost
     from config import lab_values
-    from ledger.features.agents import AddAgent
-    from ledger.state.agents import OutsideAgent
-    from ledger.tools import LAB_PROJECT
+    from ledger.core.callers import LAB_PROJECT
+    from ledger.people.agents.state import OutsideAgent
+    from ledger.people.agents.tools import AddAgent
 
     name, project = argument("NAME", _name, name), argument("--project", _name, project)
     if profile is Profile.PROPOSER and (member is None or project != LAB_PROJECT):
@@ -54,8 +53,11 @@ def add_agent(
     username = None if member is None else argument("--for", lab_values.username, member)
     settings, token = settings_and_logs(), tokens.new_token()
     with open_ledger(settings) as ledger:
-        user = asyncio.run(find_member(settings, ledger, username)) if username else None
-        who = {"name": name, "profile": profile.value, "project": project, "user": user and user.id}
+        if username and uses_mattermost(settings, ledger):
+            user: Person | None = asyncio.run(find_member(settings, ledger, username))
+        else:
+            user = member_on_roster(settings, ledger, username) if username else None
+        who = {"name": name, "profile": profile.value, "project": project, "user": user and user.user}
         action = AddAgent.model_validate(who | {"username": username, "token_hash": tokens.hash_of(token)})
         _record(ledger, action, user)
     print(welcome(settings, OutsideAgent(name, action.profile, project, action.user, username, revoked=False)))
@@ -65,10 +67,10 @@ def add_agent(
 @agent.command("list")
 def list_agents(as_json: AsJson = False) -> None:
     """Every agent, revoked ones too. Tokens are not kept, so none is shown."""
-    from ledger.mail import credentials, presence
-    from ledger.state.agents import all_agents
-    from ledger.state.members import has_left
-    from ledger.values import stamp
+    from ledger.core.values import stamp
+    from ledger.people.agents import credentials, presence
+    from ledger.people.agents.state import all_agents
+    from ledger.people.roster.state import has_left
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         valid, seen = credentials.with_token(tx), presence.last_seen(tx)
@@ -89,7 +91,7 @@ def list_agents(as_json: AsJson = False) -> None:
             }
             for each in all_agents(tx.db)
         ]
-    _show(rows, as_json, "There are no agents. Make one with `lq agent add`.")
+    print_table(rows, as_json, "There are no agents. Make one with `lq agent add`.")
     if not as_json and any(row["state"] == "needs_token" for row in rows):
         print("No token outlives a restore. Run `lq agent add` again for each agent that should come back.")
 
@@ -97,7 +99,7 @@ def list_agents(as_json: AsJson = False) -> None:
 @agent.command("revoke")
 def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Shut an agent out at once, also while `lq run` is serving it."""
-    from ledger.features.agents import RevokeAgent
+    from ledger.people.agents.tools import RevokeAgent
 
     name = argument("NAME", _name, name)
     with open_ledger(settings_and_logs()) as ledger:
@@ -108,69 +110,61 @@ def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
 @project.command("add")
 def add_project(
     name: Annotated[str, typer.Argument(metavar="NAME")],
-    channel: Annotated[str, typer.Option(metavar="C", help="Its channel: the name as in its URL, or that URL.")],
     owner: Annotated[str, typer.Option(metavar="USERNAME", help="Who decides what its agents cannot.")],
+    channel: Annotated[
+        str | None, typer.Option(metavar="C", help="With Mattermost, its channel: the name as in its URL, or that URL.")
+    ] = None,
 ) -> None:
-    """Make a project. The proposer joins its channel, whose members are its people. `lq run` may keep running."""
+    """Make a project. With Mattermost, the members of its channel are its people. `lq run` may keep running."""
     import asyncio
 
-    from bot.outside.lookups import prepare_project
+    from bot.mattermost.lookups import prepare_project
+    from bot.operating.people import member_on_roster, uses_mattermost
     from config import lab_values
+    from ledger.people.projects import AddProject
 
     name, owner = argument("NAME", _name, name), argument("--owner", lab_values.username, owner)
-    team, channel = argument("--channel", _channel, channel)
+    place = None if channel is None else argument("--channel", _channel, channel)
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
-        action, user = asyncio.run(prepare_project(settings, ledger, name, team, channel, owner))
+        if place:
+            action, user = asyncio.run(prepare_project(settings, ledger, name, *place, owner))
+        elif uses_mattermost(settings, ledger):
+            raise typer.BadParameter("In a lab with Mattermost, a project needs a channel. Give --channel.")
+        else:
+            user = member_on_roster(settings, ledger, owner)
+            action = AddProject(name=name, owner=user.user, owner_name=owner)
         _record(ledger, action, user)
-    print(f"Added the project {name} in ~{action.channel_name}, owned by @{owner}.")
+    print(f"Added the project {name}{f' in ~{action.channel_name}' if place else ''}, owned by @{owner}.")
     print(f"Let an agent in with `lq agent add NAME --profile hub --project {name}`.")
 
 
 @project.command("list")
 def list_projects(as_json: AsJson = False) -> None:
     """Every project, with its channel and its owner."""
-    from ledger.mail import people
-    from ledger.state.projects import all_projects
-    from ledger.tools import LAB_PROJECT
+    from ledger.core.callers import LAB_PROJECT
+    from ledger.people.projects import all_projects
+    from ledger.people.roster.names import name_of
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
-        found = [(each.name, each.channel_name, people.name_of(tx, each.owner)) for each in all_projects(tx)]
-        unpinned = [] if tx.pins else [(LAB_PROJECT, tx.lab.channel, tx.lab.pi)]
-    _show([dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unpinned, *found)], as_json)
+        found = [(each.name, each.channel_name or None, name_of(tx, each.owner)) for each in all_projects(tx)]
+        unpinned = [] if tx.binding else [(LAB_PROJECT, tx.lab.channel or None, tx.lab.pi)]
+    print_table([dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unpinned, *found)], as_json)
 
 
-def _record(ledger: "Ledger", action: "Action", about: "User | None" = None) -> bool:
-    from bot.operating import operate
-    from bot.outside.lookups import complaint
-    from ledger.features.setup import Recorded
-    from ledger.mail import people
-    from ledger.refusals import Refusal
+def _record(ledger: "Ledger", action: "Action", about: "Person | None" = None) -> bool:
+    from bot.operating.commands import complaint, operate
+    from ledger.core.refusals import Refusal
+    from ledger.core.tools import Recorded
 
-    result = operate(ledger, action, people.Profile(about.id, about.username, about.timezone) if about else None)
+    result = operate(ledger, action, about)
     if isinstance(result, Refusal):
         raise complaint(ledger, result)
     return result == Recorded(changed=True)
 
 
-def _show(rows: Sequence[Mapping[str, str | None]], as_json: bool, nothing: str = "") -> None:
-    if as_json:
-        for row in rows:
-            print_json(row)
-    elif not rows:
-        print(nothing)
-    else:
-        table = [
-            [name.upper() for name in rows[0]],
-            *([one_line(cell or "-") for cell in row.values()] for row in rows),
-        ]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for line in table:
-            print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
-
-
 def _name(text: str) -> str:
-    from ledger.features.agents import NAME
+    from ledger.people.projects import NAME
 
     name = text.strip().removeprefix("@").lower()
     if not re.fullmatch(NAME, name):

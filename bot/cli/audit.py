@@ -13,7 +13,7 @@ from config.errors import one_line
 
 if TYPE_CHECKING:
     from config.settings import Settings
-    from ledger.witnesses import Witness
+    from ledger.audit.checkpoints import KeptCheckpoint
 
 app = typer.Typer(help="Read and check the ledger's chain of events.", no_args_is_help=True)
 
@@ -35,8 +35,9 @@ def verify(
     ] = None,
 ) -> None:
     """Check the chain. It is replayed, and compared with the stored state and any checkpoints."""
-    from ledger import audit, witnesses
-    from ledger.checkpoints import SigningKey
+    from ledger.audit import chain as audit
+    from ledger.audit.checkpoints import Unproven, check_checkpoints, describe
+    from ledger.audit.signing import SigningKey
 
     if not (checkpoints or mattermost) and (accept_restore_gap or key_replaced_at is not None):
         raise typer.BadParameter("that option needs --checkpoints FILE or --mattermost")
@@ -49,12 +50,12 @@ def verify(
             try:
                 head = audit.verify(tx, progress)
                 if key:
-                    found = witnesses.check(
+                    found = check_checkpoints(
                         tx, key, kept, accept_gap=accept_restore_gap, key_replaced_at=key_replaced_at
                     )
             except audit.Broken as broken:
                 raise Refused(f"FAILED at {broken}. Restore the ledger from a backup that passes.") from None
-            except witnesses.Unproven as unproven:
+            except Unproven as unproven:
                 raise Refused(f"FAILED at {unproven}.") from None
     print(f"OK: {head.seq} events chain to {head.hash[:16]}, and replaying them gives the stored state.")
     if found is None:
@@ -66,19 +67,20 @@ def verify(
     if found.unsigned:
         print(f"{found.unsigned} of them lack this key's signature, so only their hashes were checked.")
     for restore, count in found.gaps.items():
-        print(f"Accepted: {count} checkpoint(s) are of events lost in {witnesses.describe(restore)}.")
+        print(f"Accepted: {count} checkpoint(s) are of events lost in {describe(restore)}.")
 
 
 @app.command()
 def checkpoint() -> None:
     """Print the signed head of the chain as one line. Keep such lines on another machine."""
-    from ledger import audit, witnesses
-    from ledger.checkpoints import SigningKey
+    from ledger.audit import chain as audit
+    from ledger.audit.checkpoints import sign_head
+    from ledger.audit.signing import SigningKey
 
     settings = settings_and_logs()
     with open_ledger(settings) as ledger, ledger.read() as tx:
         try:
-            print(witnesses.sign_head(tx, SigningKey.load(settings.key_file)), flush=True)
+            print(sign_head(tx, SigningKey.load(settings.key_file)), flush=True)
         except audit.Broken as broken:
             raise Refused(f"Will not sign {broken}. Run `lq audit verify`.") from None
 
@@ -86,8 +88,8 @@ def checkpoint() -> None:
 @app.command()
 def tail(count: Annotated[int, typer.Option("-n", min=0, help="How many.")] = 20, as_json: AsJson = False) -> None:
     """Print the newest events, one per line."""
-    from bot.event_lines import summary
-    from ledger import audit
+    from bot.operating.event_lines import summary
+    from ledger.audit import chain as audit
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         try:
@@ -101,43 +103,34 @@ def tail(count: Annotated[int, typer.Option("-n", min=0, help="How many.")] = 20
             print(one_line(f"{event['seq']:>5} {event['at']} {event['level']} {event['type']:<17} {summary(event)}"))
 
 
-def _in_file(path: Path) -> list["Witness"]:
-    from ledger.witnesses import Witness
+def _in_file(path: Path) -> list["KeptCheckpoint"]:
+    from ledger.audit.checkpoints import KeptCheckpoint
 
     try:
         raw = path.read_bytes()
     except OSError as error:
         raise Refused(f"{path} cannot be read: {error.strerror}. Name a file of `lq audit checkpoint` lines.") from None
     lines = enumerate((line.strip() for line in decode(raw, errors="replace").splitlines()), 1)
-    found = [Witness(line, f"line {number} of {path}") for number, line in lines if line and not line.startswith("#")]
+    found = [
+        KeptCheckpoint(line, f"line {number} of {path}") for number, line in lines if line and not line.startswith("#")
+    ]
     if not found:
         raise Refused(f"{path} holds no checkpoint. Add one with `lq audit checkpoint >> {path}`.")
     return found
 
 
-def _on_receipts(settings: "Settings") -> list["Witness"]:
+def _on_receipts(settings: "Settings") -> list["KeptCheckpoint"]:
     import asyncio
 
-    from adapters.mattermost.own_posts import own_posts
-    from bot.connecting import as_both_bots
-    from bot.receipts import witness_on
-    from bot.runtime.arrival import identify_both
-    from ledger.values import stamp
+    from bot.mattermost.guards.receipts import fetch_checkpoints
+    from ledger.core.values import stamp
 
-    async def fetch() -> list["Witness"]:
-        async with as_both_bots(settings.connection()) as clients:
-            await identify_both(clients)
-            found, read = [], 0
-            async for post in own_posts(clients.values()):
-                if witness := witness_on(post):
-                    found.append(witness)
-                if (read := read + 1) % 5000 == 0:
-                    print(f"Reading receipts: {read} posts so far", file=sys.stderr)
-            if hidden := next(iter(clients.values())).server.hidden_until:
-                until = stamp(datetime.fromtimestamp(hidden / 1000, UTC))
-                print(
-                    f"Mattermost's limit of messages hides receipts up to {until} or later, so those are not checked."
-                )
-            return found
+    def progress(read: int) -> None:
+        if read % 5000 == 0:
+            print(f"Reading receipts: {read} posts so far", file=sys.stderr)
 
-    return asyncio.run(fetch())
+    found, hidden = asyncio.run(fetch_checkpoints(settings.connection(), progress))
+    if hidden:
+        until = stamp(datetime.fromtimestamp(hidden / 1000, UTC))
+        print(f"Mattermost's limit of messages hides receipts up to {until} or later, so those are not checked.")
+    return found

@@ -19,15 +19,16 @@ def backup(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier backup of that name.")] = False,
 ) -> None:
     """Write the ledger and the lab file to one file. `lq run` may keep running."""
-    from ledger import audit, backups
-    from ledger.values import stamp
+    from ledger.audit import chain as audit
+    from ledger.audit.backups import back_up
+    from ledger.core.values import stamp
 
     settings = settings_and_logs()
     key = _fingerprint(settings)
     lab_file = settings.lab_file.read_bytes() if settings.lab_file.is_file() else None
     with open_ledger(settings) as ledger, ledger.read() as tx, progress_bar("Backing up") as progress:
         try:
-            header = backups.back_up(tx, file, key=key, lab_file=lab_file, overwrite=overwrite, progress=progress)
+            header = back_up(tx, file, key=key, lab_file=lab_file, overwrite=overwrite, progress=progress)
         except audit.Broken as broken:
             raise Refused(
                 f"No backup was made: the ledger fails its audit at {broken}. Keep your earlier ones."
@@ -43,20 +44,26 @@ def backup(
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` made.")]) -> None:
     """Make a ledger from a backup, where there is none. Needs no network."""
-    from bot.restoring import restore_ledger
-    from ledger.authority import authority
-    from ledger.mail.people import name_of
-    from ledger.values import stamp
+    from bot.operating.restoring import restore_ledger
+    from ledger.core.values import stamp
+    from ledger.people.approvers.authority import authority
+    from ledger.people.roster.names import name_of
 
     settings = settings_and_logs()
     with progress_bar("Restoring") as progress:
         header, cards = restore_ledger(file, settings.database_url, progress)
     with open_ledger(settings) as ledger, ledger.read() as tx:
         print(f"Restored {header.events} events to {ledger.location}.")
-        pi = name_of(tx, authority(tx).pi) if tx.pins else tx.lab.pi
+        pi = name_of(tx, authority(tx).pi) if tx.pi else tx.lab.pi
+        keeps_own_roster = tx.pi and not tx.setup.has_chat
     if cards:
         print(f"Closed the open cards, and issued {cards} anew.")
-    print(f"What was done after {stamp(header.at)} is lost. The next `lq run` tells the PI and the channel.")
+    then = (
+        "Check `lq person list`: whoever was removed since is back."
+        if keeps_own_roster
+        else "The next `lq run` tells the PI and the channel."
+    )
+    print(f"What was done after {stamp(header.at)} is lost. {then}")
     print(f"The PI in this backup is @{pi}. If that has changed since, run `lq pi set USERNAME` before `lq run`.")
     print("Calendar links have ended. Standing approvals, the deputy and managers wait until that PI confirms them.")
     if header.lab_file is not None and not settings.lab_file.exists():
@@ -72,8 +79,8 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` m
 
 
 def _fingerprint(settings: "Settings") -> str | None:
-    from ledger.checkpoints import SigningKey
-    from ledger.errors import LedgerError
+    from ledger.audit.signing import SigningKey
+    from ledger.core.errors import LedgerError
 
     try:
         return SigningKey.load(settings.key_file).fingerprint

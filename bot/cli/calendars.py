@@ -13,8 +13,8 @@ from config.decoding import decode
 from config.errors import one_line
 
 if TYPE_CHECKING:
-    from bot.calendar_import.entering import Report
-    from ledger.lab import Instrument, Lab
+    from bot.cli.importing.entering import Report
+    from ledger.core.lab import Instrument, Lab
 
 imports = typer.Typer()
 
@@ -54,10 +54,10 @@ def calendar(
     """Enter a calendar's events as bookings, past ones too. Safe to repeat."""
     from adapters.calendars.files import NotACalendar
     from adapters.calendars.reading import FIRST_DAY, LAST_DAY, Window, read_export
-    from bot.calendar_import.entering import enter
-    from bot.calendar_import.holders import Holders, read_holders
-    from bot.calendar_import.placing import Places
-    from ledger.values import Slot
+    from bot.cli.importing.entering import enter
+    from bot.cli.importing.holders import Holders, read_holders
+    from bot.cli.importing.placing import Places
+    from ledger.core.values import Slot
 
     if first and until and until <= first:
         raise typer.BadParameter("--to is the first day to leave out, so it must be after --from")
@@ -123,7 +123,7 @@ def _instrument(lab: "Lab", name: str) -> "Instrument":
 
 
 def _record(report: "Report") -> dict[str, object]:
-    from ledger.values import stamp
+    from ledger.core.values import stamp
 
     slot, arrival, verdict = report.slot, report.arrival, report.verdict
     record: dict[str, object] = {"start": slot and stamp(slot.start), "end": slot and stamp(slot.end)}
@@ -135,7 +135,7 @@ def _record(report: "Report") -> dict[str, object]:
 
 
 def _line(lab: "Lab", report: "Report") -> str:
-    from bot.operating import times_of
+    from bot.operating.commands import times_of
 
     what = f'{times_of(lab, report.slot) if report.slot else "(no readable time)"}  "{report.title.raw}"'
     arrival, verdict = report.arrival, report.verdict

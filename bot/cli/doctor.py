@@ -16,8 +16,8 @@ def doctor(
     """Check that all is well, and name the fix for whatever is not. `lq run` may be running or not."""
     import asyncio
 
-    from bot.doctor.examination import examine
-    from bot.doctor.report import Report
+    from bot.cli.examination import examine
+    from bot.operating.doctor.report import Report
     from config.addresses import post_id
 
     post = None if post is None else argument("--post", post_id, post)

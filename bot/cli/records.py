@@ -14,10 +14,10 @@ app = typer.Typer()
 @app.command()
 def init() -> None:
     """Make the ledger, its signing key and a starter lab file. It keeps those that exist, so it is safe to repeat."""
-    from bot.operating import describe, record_lab
+    from bot.operating.commands import describe, record_lab
     from config.lab_file import read_lab, starter_text
-    from ledger.audit import head_of
-    from ledger.checkpoints import SigningKey
+    from ledger.audit.chain import head_of
+    from ledger.audit.signing import SigningKey
 
     settings = settings_and_logs()
     if not settings.lab_file.exists():
@@ -55,8 +55,8 @@ def seed(
     ] = None,
 ) -> None:
     """Enter a few synthetic bookings. It refuses a ledger that has real ones."""
-    from bot.operating import operate
-    from ledger.features.seed import SeedDemo, Seeded
+    from bot.operating.commands import operate
+    from ledger.booking.seed import SeedDemo, Seeded
 
     if not demo:
         raise typer.BadParameter("say `lq seed --demo`, to confirm that you want synthetic records")
@@ -71,16 +71,13 @@ def seed(
 @app.command()
 def bookings(as_json: AsJson = False) -> None:
     """List the confirmed bookings, past ones too."""
-    from bot.operating import times_of
-    from ledger.mail.people import name_of
-    from ledger.state.calendar import all_bookings
-    from ledger.values import stamp
+    from bot.operating.commands import booking_records, times_of
+    from ledger.booking.calendar import all_bookings
+    from ledger.people.roster.names import name_of
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
-        for each in all_bookings(tx.db):
-            name, slot = name_of(tx, each.holder), each.slot
-            if as_json:
-                times = {"start": stamp(slot.start), "end": stamp(slot.end)}
-                print_json({"request": each.request, "instrument": each.instrument, "username": name, **times})
-            else:
-                print(f"{each.request:<6} {each.instrument:<8} {times_of(tx.lab, slot)}  {one_line(name)}")
+        for record in booking_records(tx) if as_json else ():
+            print_json(record)
+        for each in () if as_json else all_bookings(tx.db):
+            name = one_line(name_of(tx, each.holder))
+            print(f"{each.request:<6} {each.instrument:<8} {times_of(tx.lab, each.slot)}  {name}")

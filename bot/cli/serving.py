@@ -11,12 +11,12 @@ app = typer.Typer()
 
 @app.command()
 def run() -> None:
-    """Run the two bots against Mattermost."""
+    """Run the service: the two bots if the lab has a Mattermost, the timers, and the door for agents."""
     import structlog
 
-    from bot.wiring import run_bot
+    from bot.wiring import run_service
 
-    until_signalled(run_bot(settings_and_logs()))
+    until_signalled(run_service(settings_and_logs()))
     structlog.get_logger().info("stopped")
 
 

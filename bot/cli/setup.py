@@ -24,27 +24,36 @@ def setup(
     desk_name: Annotated[
         str | None, typer.Option(metavar="NAME", help="The bot that brings them to the PI. [default: pi-desk]")
     ] = None,
+    links: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--link",
+            metavar="PERSON=ACCOUNT",
+            help="In a lab that began without Mattermost: whose account is whose. `PERSON=` links none.",
+        ),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Make the changes without asking.")] = False,
 ) -> None:
     """Get the two bots into Mattermost, and their tokens into .env. Safe to repeat.
 
     With a system admin's token in LQ_ADMIN_TOKEN, it makes them. Without one, it prints a note to send to IT, then
-    takes the two tokens and checks them.
+    takes the two tokens and checks them. In a lab that began without Mattermost, it asks whose account is whose.
     """
     import asyncio
 
-    from bot.onboarding.asking import Operator
-    from bot.onboarding.place import settle
-    from bot.onboarding.steps import set_up
+    from bot.chat.wording.bots import Bot
+    from bot.mattermost.setup.asking import Operator
+    from bot.mattermost.setup.place import settle
+    from bot.mattermost.setup.steps import set_up
     from config import addresses, lab_values
-    from ledger.tools import Role
 
     link = None if channel is None else argument("--channel", addresses.channel_link, channel)
     pi_name = None if pi_name is None else argument("--pi", lab_values.username, pi_name)
-    given = {Role.PROPOSER: proposer_name, Role.DESK: desk_name}
-    names = {role: argument(f"--{role}-name", _bot_name, name) for role, name in given.items() if name is not None}
+    given = {Bot.PROPOSER: proposer_name, Bot.DESK: desk_name}
+    names = {bot: argument(f"--{bot}-name", _bot_name, name) for bot, name in given.items() if name is not None}
+    pairs = dict(argument("--link", _pair, each) for each in links or ())
     operator = Operator(agrees=yes)
-    asyncio.run(set_up(settle(settings_and_logs(), operator, link, pi_name), names, operator))
+    asyncio.run(set_up(settle(settings_and_logs(), operator, link, pi_name), names, pairs, operator))
 
 
 @pi.command("set")
@@ -52,15 +61,19 @@ def set_pi(username: str) -> None:
     """Make this person the PI, as an audit event. Open requests get new cards. `lq run` may keep running."""
     import asyncio
 
-    from bot.onboarding.new_pi import hand_over, look_up
+    from bot.mattermost.lookups import find_new_pi
+    from bot.operating.new_pi import hand_over
+    from bot.operating.people import member_on_roster, uses_mattermost
     from config import lab_values
 
     username = argument("USERNAME", lab_values.username, username)
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
-        with ledger.read() as tx:
-            channel = tx.pins.channel if tx.pins else None
-        for line in hand_over(settings, ledger, asyncio.run(look_up(settings, username, channel))):
+        if uses_mattermost(settings, ledger):
+            person = asyncio.run(find_new_pi(settings, ledger, username))
+        else:
+            person = member_on_roster(settings, ledger, username)
+        for line in hand_over(settings, ledger, person):
             print(one_line(line))
 
 
@@ -69,3 +82,12 @@ def _bot_name(text: str) -> str:
     if not re.fullmatch("[a-z][a-z0-9._-]{2,63}", name) or name in ("all", "channel", "here", "matterbot", "system"):
         raise ValueError("cannot be a bot's name. Use 3 to 64 of a-z 0-9 . - _, with a letter first, such as labops2.")
     return name
+
+
+def _pair(text: str) -> tuple[str, str | None]:
+    from config.lab_values import username
+
+    person, equals, account = text.partition("=")
+    if not equals:
+        raise ValueError("takes a name on the roster and a Mattermost username, as in sam=sam.lee.")
+    return username(person), username(account) if account.strip() else None

@@ -3,7 +3,7 @@
 import errno
 import json
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from config.errors import ConfigError, one_line
+from ledger.core.errors import Fixable
 
 if TYPE_CHECKING:
     from config.settings import Settings
-    from ledger.store import Ledger
+    from ledger.core.store import Ledger
 
 T = TypeVar("T")
 
@@ -30,11 +31,8 @@ class Refused(ConfigError):
 
 def is_a_mistake(error: Exception) -> bool:
     """Something that the operator can put right, and that needs no traceback."""
-    from adapters.mattermost.errors import MattermostError
-    from ledger.errors import LedgerError
-
     about_a_file = isinstance(error, OSError) and (error.filename is not None or error.errno in _NO_ROOM)
-    return about_a_file or isinstance(error, ConfigError | LedgerError | MattermostError)
+    return about_a_file or isinstance(error, Fixable)
 
 
 def argument(name: str, read: Callable[[str], T], given: str) -> T:
@@ -60,15 +58,14 @@ def settings_and_logs() -> "Settings":
 
 
 def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
-    from bot.operating import wall_clock
-    from ledger.store import Ledger
+    from bot.operating import commands
 
-    return Ledger.open(settings.database_url, wall_clock, create=create)
+    return commands.open_ledger(settings, create=create)
 
 
 def check_clock(ledger: "Ledger") -> None:
     """For a command whose result depends on the time."""
-    from bot.wrong_time import clock_fault
+    from bot.service.clock import clock_fault
 
     with ledger.read() as tx:
         if fault := clock_fault(tx, None):
@@ -116,3 +113,19 @@ def until_signalled(work: Coroutine[Any, Any, None]) -> None:
 
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
         asyncio.run(main())
+
+
+def print_table(rows: Sequence[Mapping[str, str | None]], as_json: bool, nothing: str = "") -> None:
+    if as_json:
+        for row in rows:
+            print_json(row)
+    elif not rows:
+        print(nothing)
+    else:
+        table = [
+            [name.upper() for name in rows[0]],
+            *([one_line(cell or "-") for cell in row.values()] for row in rows),
+        ]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for line in table:
+            print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -24,7 +24,7 @@ from config.decoding import decode_by_guess
 from config.errors import one_line
 
 if TYPE_CHECKING:
-    from bot.training_import import Fate
+    from bot.cli.importing.trainings import Fate
 
 imports = typer.Typer()
 exports = typer.Typer(help="Write records to a file.", no_args_is_help=True)
@@ -59,24 +59,28 @@ def trainings(
 
     from adapters.spreadsheets.reading import Unreadable, content_of
     from adapters.spreadsheets.trainings import A_USERNAME, read_trainings, without_captions
-    from bot.training_import import take
-    from bot.usernames import look_up
+    from bot.cli.importing.trainings import take
+    from bot.mattermost.lookups import look_up
+    from bot.operating.people import match_on_roster, uses_mattermost
 
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
         check_clock(ledger)
         with ledger.read() as tx:
-            setup, today = tx.setup, tx.lab.day_of(tx.now)
+            lab, today = tx.lab, tx.lab.day_of(tx.now)
         try:
-            rows = read_trainings(content_of(file), decode_by_guess, setup.lab.instruments, today, ignore_column or ())
+            rows = read_trainings(content_of(file), decode_by_guess, lab.instruments, today, ignore_column or ())
             asked = (row for row in rows if row.denied or row.may_be_caption or not row.problem)
             usernames = sorted({row.username for row in asked if A_USERNAME.fullmatch(row.username)})
-            with progress_bar("Looking up members") as progress:
-                roster = asyncio.run(look_up(settings, setup, usernames, progress))
-            rows = without_captions(rows, roster.members)
+            if uses_mattermost(settings, ledger):
+                with progress_bar("Looking up members") as progress:
+                    matches = asyncio.run(look_up(settings, ledger, usernames, progress))
+            else:
+                matches = match_on_roster(settings, ledger, usernames)
+            rows = without_captions(rows, matches.members)
         except Unreadable as error:
             raise Refused(one_line(f"{file}: {error}")) from None
-        fates = take(ledger, rows, roster, dry_run=dry_run)
+        fates = take(ledger, rows, matches, dry_run=dry_run)
     for fate in fates:
         if as_json:
             print_json(_as_record(fate))
@@ -117,10 +121,10 @@ def usage(
     kind: Annotated[Format | None, typer.Option("--format", help="[default: as FILE ends, else csv]")] = None,
 ) -> None:
     """Write the booked hours by period, person and instrument. Days are in the lab's zone."""
-    from bot.features.usage import spreadsheet
-    from ledger.features.usage import ExportUsage, Usage
-    from ledger.toolbox import perform
-    from ledger.tools import OPERATOR
+    from bot.chat.features.usage.replies import spreadsheet
+    from ledger.booking.usage import ExportUsage, Usage
+    from ledger.core.callers import OPERATOR
+    from ledger.gate import perform
 
     kind = _format_of(file, kind)
     if first and stop and stop <= first:

@@ -1,30 +1,36 @@
-"""`lq try`: talk to the proposer with nothing but a lab file."""
+"""`lq try`: talk to the bots with nothing but a lab file."""
 
 import io
 import sys
+import textwrap
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, print_json, settings_and_logs
+from bot.cli.shared import AsJson, Refused, argument, print_json, settings_and_logs
 from config.decoding import decode_lines
 from config.errors import one_line
 
 if TYPE_CHECKING:
-    from bot.speech import Message
-    from ledger.lab import Lab
+    import asyncio
+
+    from bot.chat.wording.messages import Message
+    from bot.trial.lab import TrialLab
+    from ledger.core.lab import Lab
 
 app = typer.Typer()
 
 _Answer = Callable[[str], "Message"]
-_LONGEST_POST = 16_383  # Mattermost takes no more, and the proposer refuses far less.
 
 
 @app.command("try")
 def try_out(
+    script: Annotated[
+        bool, typer.Option("--script", help="Play a whole conversation between several people, with cards and timers.")
+    ] = False,
     now: Annotated[
         str | None, typer.Option(metavar="LOCAL", help="Pretend it is this time in the lab, such as 2026-11-06T10:00.")
     ] = None,
@@ -35,57 +41,88 @@ def try_out(
     It says each line of standard input to the proposer, as a trained member. Nothing is sent to the lab or kept.
     Each line meets an empty calendar and a fresh conversation. On a terminal, without --json, you can also answer
     the question that you were just asked.
+
+    With --script the lines are one story: `sam: TEXT` goes to the proposer, `rao>desk: TEXT` to the desk,
+    `now: 2026-11-09T10:00` sets the clock, and `---` starts again.
     """
     import asyncio
 
-    from bot.agents import make_agents
-    from bot.operating import wall_clock
-    from bot.trial import Trial
+    from bot.chat.model.fallback import Fallback
+    from bot.service.clock import wall_clock
+    from bot.trial.lab import TrialLab
+    from bot.trial.script import LONGEST_POST, lab_time
     from config.lab_file import read_lab
-    from ledger.store import Ledger
-    from ledger.tools import Role
 
-    written = None if now is None else _as_written(now)
     settings = settings_and_logs()
     lab = read_lab(settings.lab_file)
-    fixed = written and _in_lab(written, lab)
-    agent = make_agents(settings)[Role.PROPOSER]
+    start = wall_clock() if now is None else argument("--now:", lambda text: lab_time(text, lab), now)
+    model = Fallback.of(settings)
     if sys.stdin is None:
         raise Refused("Standard input is closed. Run `lq try` on a terminal, or pipe the messages into it.")
     if isinstance(sys.stdin, io.TextIOWrapper):
         decode_lines(sys.stdin)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
-    with Ledger.in_memory(lambda: fixed or wall_clock()) as ledger, asyncio.Runner() as runner:
-        trial = Trial(ledger, lab, agent)
-        if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
-            _prompt(lambda text: runner.run(trial.say(text, answering=True)), lab, ledger.clock(), settings.model)
+    with closing(TrialLab(lab, start, model)) as trial, asyncio.Runner() as runner:
+        if script:
+            _play(trial, runner, as_json)
+            return
+        trial.admit(["you"])
+        trial.train("you")
+        trial.save()
+        at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+
+        def answer(text: str) -> "Message":
+            trial.start_again(answering="you" if at_terminal else None)
+            message = runner.run(trial.say("you", text[:LONGEST_POST])).answer
+            assert message is not None
+            return message
+
+        if at_terminal:
+            _prompt(answer, lab, start, settings.model)
         else:
-            _filter(lambda text: runner.run(trial.say(text)), as_json)
+            _filter(answer, as_json)
 
 
-def _as_written(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise typer.BadParameter("write the lab's time like 2026-11-06T10:00", param_hint="--now") from None
+def _play(trial: "TrialLab", runner: "asyncio.Runner", as_json: bool) -> None:
+    from bot.chat.wording.bots import DEFAULT_NAMES, Bot
+    from bot.operating.commands import booking_records
+    from bot.trial.lab import name_in
+    from bot.trial.script import play
+    from config.text import as_seen
 
-
-def _in_lab(written: datetime, lab: "Lab") -> datetime:
-    from pydantic import TypeAdapter, ValidationError
-
-    from ledger.tools import Moment
-
-    try:
-        return TypeAdapter[datetime](Moment).validate_python(written, context={"zone": lab.zone})
-    except ValidationError as error:
-        why = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise typer.BadParameter(f"{why}; choose another time", param_hint="--now") from None
+    for number, written in enumerate(sys.stdin, 1):
+        line = as_seen(written).strip()
+        try:
+            played = runner.run(play(trial, line))
+        except ValueError as error:
+            raise Refused(f"Line {number}: {error}.") from None
+        posts = [each for each in played.posts if not each.rewrite]
+        if as_json:
+            own = next((each for each in posts if "reply_to" in each.props), None)
+            answer = (
+                {name: each for name, each in own.props.items() if name != "reply_to"} | {"text": own.text}
+                if own
+                else {}
+            )
+            told = [
+                {"to": name_in(each.to), "from": each.to.bot, **each.props, "text": each.text}
+                for each in posts
+                if each is not own
+            ]
+            with trial.ledger.read() as tx:
+                print_json({**answer, "events": played.events, "bookings": list(booking_records(tx)), "told": told})
+        elif line:
+            print(one_line(line))
+            for each in posts:
+                print(f"  {DEFAULT_NAMES[Bot(each.to.bot)]} to {name_in(each.to) or 'the channel'}:")
+                print(textwrap.indent(each.text, "    "))
+            print()
 
 
 def _filter(answer: _Answer, as_json: bool) -> None:
     for line in sys.stdin:
-        message = answer(line.removeprefix("\ufeff").strip()[:_LONGEST_POST])
+        message = answer(line.removeprefix("\ufeff").strip())
         if as_json:
             print_json(message.props | {"text": message.text.strip()})
         else:

@@ -13,11 +13,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
-from bot.demo.cast import Cast
-from bot.event_lines import summary
-from ledger import audit
-from ledger.lab import Lab
-from ledger.store import Ledger
+from bot.mattermost.setup.demo_site import Cast
+from bot.operating.event_lines import summary
+from ledger.audit import chain as audit
+from ledger.core.lab import Lab
+from ledger.core.store import Ledger
 
 _HERE = Path(__file__).parent
 # Not left to `mimetypes`: on Windows it may call a script plain text, which a browser refuses to run.

@@ -10,22 +10,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.sandbox import Sandbox
-from bot.background import in_background
-from bot.demo.cast import Cast, assemble
 from bot.demo.routes import demo_routes
 from bot.demo.scripted import Manner
 from bot.demo.troupe import perform
-from bot.operating import operate, record_lab, wall_clock
-from bot.runtime.web import bind
-from bot.wiring import run_bot
+from bot.mattermost.setup.demo_site import Cast, assemble
+from bot.operating.commands import operate, record_lab
+from bot.service.background import in_background
+from bot.service.clock import wall_clock
+from bot.service.listening import bind
+from bot.wiring import run_service
 from config.errors import ConfigError
 from config.lab_file import read_lab, starter_text
 from config.settings import Settings
-from ledger.checkpoints import SigningKey
-from ledger.features.seed import SeedDemo
-from ledger.lab import Lab
+from ledger.audit.signing import SigningKey
+from ledger.booking.seed import SeedDemo
+from ledger.core.lab import Lab
+from ledger.core.store import Clock, Ledger
 from ledger.mail import cursors
-from ledger.store import Clock, Ledger
 
 _LOOK_EVERY_SECONDS = 0.02
 
@@ -71,7 +72,7 @@ async def run_demo(
             await perform(f"{bots_url}/mcp", ledger, lab, cue, manner or Manner())
 
         # The agents leave first, or they would find the endpoint gone and complain.
-        async with in_background(run_bot(settings, clicks, clock)) as bot, in_background(host()):
+        async with in_background(run_service(settings, clicks, clock)) as bot, in_background(host()):
             await asyncio.wait([bot])
 
 

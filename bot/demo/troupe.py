@@ -8,11 +8,11 @@ from pathlib import Path
 import structlog
 
 from bot.demo.scripted import Author, Manner, Reviewer, Scripted
-from bot.operating import operate, record_lab
-from bot.outside import tokens
-from ledger.features.agents import AddAgent
-from ledger.lab import Lab
-from ledger.store import Ledger
+from bot.mcp import tokens
+from bot.operating.commands import operate, record_lab
+from ledger.core.lab import Lab
+from ledger.core.store import Ledger
+from ledger.people.agents.tools import AddAgent
 
 log = structlog.get_logger()
 

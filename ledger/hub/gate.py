@@ -14,7 +14,7 @@ Need = Literal["proposal", "objections", "reviews", "revision", "resolution", "o
 
 
 @dataclass(frozen=True, slots=True)
-class Roster:
+class Participants:
     owner: Party
     agents: Mapping[str, Absence | None]  # Those with a credential for the project.
 
@@ -38,35 +38,37 @@ class Standing:
     needs_owner: Concern | None = None
 
 
-def required_reviewers(topic: Topic, roster: Roster) -> tuple[Party, ...]:
+def required_reviewers(topic: Topic, participants: Participants) -> tuple[Party, ...]:
     """Never the author, and never nobody: a lone agent's reviewer is the owner."""
     proposal = topic.proposal
-    agents = [Party(name=name) for name in sorted({*roster.agents, *(proposal.panel if proposal else ())})]
+    agents = [Party(name=name) for name in sorted({*participants.agents, *(proposal.panel if proposal else ())})]
     for candidates in (topic.named_reviewers, agents):
         if others := tuple(each for each in candidates if not proposal or each.key != proposal.author.key):
             return others
-    return (roster.owner,)
+    return (participants.owner,)
 
 
-def standing(topic: Topic, roster: Roster, now: datetime) -> Standing:
+def standing(topic: Topic, participants: Participants, now: datetime) -> Standing:
     if ended := topic.resolution:
         done = Standing("resolved", ended.required, ended.approved, irreversible=topic.irreversible)
         unproven = topic.irreversible and ended.adopted and not topic.result_verified
         return replace(done, waits_for=("verified_result",), needs_owner="unverified") if unproven else done
-    required, over = required_reviewers(topic, roster), now >= topic.period_ends
+    required, over = required_reviewers(topic, participants), now >= topic.period_ends
     owners = topic.irreversible or bool(topic.overruled) or topic.owners_card == "declined"
     if topic.proposal is None:
-        idle = over or all(roster.agents.values())
+        idle = over or all(participants.agents.values())
         return Standing(
             "open", required, (), (), (), topic.irreversible, owners, ("proposal",), "idle" if idle else None
         )
     reviews = {
-        each.by.key: each for each in topic.reviews if each.hash == topic.proposal.hash and roster.includes(each.by)
+        each.by.key: each
+        for each in topic.reviews
+        if each.hash == topic.proposal.hash and participants.includes(each.by)
     }
     approving = {key for key, review in reviews.items() if review.verdict == "approve" and review.evidence}
     approved = tuple(each for each in required if each.key in approving)
     others = [each for each in required if each.key not in approving]
-    unavailable = tuple(each for each in others if roster.absence(each))
+    unavailable = tuple(each for each in others if participants.absence(each))
     awaited = tuple(each for each in others if each.key not in reviews and each not in unavailable)
     state: State
     if topic.objections:
@@ -78,7 +80,7 @@ def standing(topic: Topic, roster: Roster, now: datetime) -> Standing:
     else:
         state = "lapsed" if over else "open"
     found = Standing(state, required, approved, awaited, unavailable, topic.irreversible, owners)
-    return replace(found, waits_for=_needs(topic, found), needs_owner=_concern(topic, found, roster, over))
+    return replace(found, waits_for=_needs(topic, found), needs_owner=_concern(topic, found, participants, over))
 
 
 def owners_basis(topic: Topic, found: Standing) -> Basis:
@@ -100,16 +102,16 @@ def _needs(topic: Topic, found: Standing) -> tuple[Need, ...]:
     return tuple(need for need, applies in needs.items() if applies)
 
 
-def _concern(topic: Topic, found: Standing, roster: Roster, over: bool) -> Concern | None:
+def _concern(topic: Topic, found: Standing, participants: Participants, over: bool) -> Concern | None:
     assert topic.proposal is not None
-    passed, author_away = found.state in ("reviewed", "provisional"), roster.absence(topic.proposal.author)
+    passed, author_away = found.state in ("reviewed", "provisional"), participants.absence(topic.proposal.author)
     declined = topic.owners_card == "declined"
     concerns: dict[Concern, object] = {
         "no_reviewer": len(found.unavailable) == len(found.required),
         "decide": topic.owners_card == "requested" or (passed and found.only_owner_resolves and not declined),
-        "blocked": any(over or author_away or roster.absence(each.by) for each in topic.objections),
+        "blocked": any(over or author_away or participants.absence(each.by) for each in topic.objections),
         "lapsed": found.state == "lapsed",
-        "review": any(each.key == roster.owner.key for each in found.awaited),
+        "review": any(each.key == participants.owner.key for each in found.awaited),
         "idle": (passed and (over or author_away)) or (author_away and "revision" in _needs(topic, found)),
     }
     return next((concern for concern, applies in concerns.items() if applies), None)

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from ledger.core.values import UserText
 from ledger.hub.values import Evidence
-from ledger.values import UserText
 
 _SECRETS = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1[0-9A-Z]{20}"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
-from ledger.values import Holder, Record, UserId, UserText
+from ledger.core.values import Holder, Record, UserId, UserText
 
 # Topics, messages, objections and memory entries.
 ID_LETTERS = "TNOM"
@@ -27,7 +27,7 @@ Happening = Literal[
     "reviewers_named",
     "period_changed",
 ]
-Progress = Literal["sent", "received", "processed", "verified"]
+Stage = Literal["sent", "received", "processed", "verified"]
 Basis = Literal["reviewed", "provisional", "owner"]
 Verdict = Literal["approve", "changes"]
 

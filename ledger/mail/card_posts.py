@@ -10,11 +10,11 @@ from datetime import timedelta
 import sqlalchemy as sa
 from pydantic import ConfigDict, TypeAdapter
 
-from ledger.decisions import Option
-from ledger.state.cards import cards
-from ledger.storage.tables import Time, column, flag, metadata, upsert
-from ledger.transaction import Transaction
-from ledger.values import Handle, UserId
+from ledger.cards.state import cards
+from ledger.cards.terms import Option
+from ledger.core.storage.tables import Time, column, flag, metadata, upsert
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle, UserId
 
 card_posts = sa.Table(
     "card_posts",

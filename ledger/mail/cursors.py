@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from ledger.storage.tables import column, metadata, upsert
-from ledger.transaction import Transaction
+from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.transaction import Transaction
 
 cursors = sa.Table("cursors", metadata, column("channel", key=True), column("position", sa.BigInteger))
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from ledger.events import digest
-from ledger.storage.tables import Time, column, metadata
-from ledger.transaction import Transaction
+from ledger.core.events import digest
+from ledger.core.storage.tables import Time, column, metadata
+from ledger.core.transaction import Transaction
 
 KEPT_FOR = timedelta(days=30)
 

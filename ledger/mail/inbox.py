@@ -6,11 +6,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from ledger.core.storage.database import Row
+from ledger.core.storage.tables import Serial, Time, column, flag, metadata
+from ledger.core.transaction import Transaction
+from ledger.core.values import UserId, UserText
 from ledger.mail import cursors
-from ledger.storage.statements import Row
-from ledger.storage.tables import Serial, Time, column, flag, metadata
-from ledger.transaction import Transaction
-from ledger.values import UserId, UserText
 
 inbox = sa.Table(
     "inbox",
@@ -119,12 +119,6 @@ def fate(tx: Transaction, post: str, *, is_edit: bool = False) -> Fate | None:
     return None if row is None else Fate(row.received_at, row.outcome, row.detail, row.edited)
 
 
-def claim(tx: Transaction, post: Incoming) -> bool:
-    """False if it has been handled. One that is answered on sight is stored here."""
-    found = fate(tx, post.post, is_edit=post.is_edit)
-    return store(tx, post) if found is None else found.outcome is None
-
-
 def mark_handled(tx: Transaction, post: Incoming, outcome: str, detail: str | None, *, counted: bool) -> None:
     row = {"of": post.post, "edit": post.is_edit, "outcome": outcome, "detail": detail, "counted": counted}
     tx.db.execute(_HANDLED, row)
@@ -147,7 +141,7 @@ def backlog(tx: Transaction) -> tuple[int, datetime | None]:
 
 def last_minute(tx: Transaction, post: Incoming) -> tuple[int, bool]:
     """How many of this person's messages were taken in the minute before this one, and whether they were warned."""
-    rows = tx.db.execute(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
+    rows = tx.db.rows(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
     return sum(row.counted for row in rows), any(row.detail == RATE_LIMITED for row in rows)
 
 
@@ -156,3 +150,7 @@ def _incoming(row: Row) -> Incoming:
     where = (row.channel, row.direct_with, row.root)
     marks = (row.edited, row.automated, row.is_edit, row.by_ai, row.in_group)
     return Incoming(row.post, row.user_id, *where, text, row.written_at, *marks)
+
+
+def drop_waiting(tx: Transaction, why: str) -> None:
+    tx.db.execute(inbox.update().where(_WAITING).values(text="", outcome=IGNORED, detail=why))

@@ -8,9 +8,9 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import ConfigDict, Field
 
-from ledger.storage.tables import Serial, Time, column, metadata
-from ledger.transaction import Transaction
-from ledger.values import Handle, Record, UserId
+from ledger.core.storage.tables import Serial, Time, column, metadata
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle, Record, UserId
 
 outbox = sa.Table(
     "outbox",
@@ -63,7 +63,7 @@ class Attachment(Record):
     content: bytes = Field(repr=False)
 
 
-class Letter(Record):
+class Outgoing(Record):
     to: Address
     text: str
     props: dict[str, str]
@@ -76,7 +76,7 @@ class Letter(Record):
     under: str | None = None  # The posting in whose thread it goes.
     rewrite: bool = False  # Replace the card's or the posting's post, rather than make one.
     renewable: bool = False  # If that post can no longer be edited or seen, make a new one.
-    replaces: str | None = None  # That post, once this letter has become the new one.
+    replaces: str | None = None  # That post, once this post has become the new one.
     cause: str | None = None  # The post that led to it, for the logs.
     asked_at: int | None = None  # When the post that it answers was written, by the server's clock.
     reported_stuck: bool = False  # Whoever waits on this card has been told that it is not getting through.
@@ -91,7 +91,7 @@ class Letter(Record):
 class Queued:
     number: int
     key: str
-    letter: Letter
+    outgoing: Outgoing
     queued_at: datetime
     failure: str | None
 
@@ -100,8 +100,8 @@ def new_key() -> str:
     return secrets.token_hex(13)
 
 
-def add(tx: Transaction, letter: Letter, key: str | None = None) -> None:
-    row = {"lane": letter.lane, "key": key or new_key(), "letter": letter.model_dump_json(), "queued_at": tx.now}
+def add(tx: Transaction, outgoing: Outgoing, key: str | None = None) -> None:
+    row = {"lane": outgoing.lane, "key": key or new_key(), "letter": outgoing.model_dump_json(), "queued_at": tx.now}
     tx.db.execute(_ADD, row)
 
 
@@ -127,14 +127,14 @@ def remove(tx: Transaction, queued: Queued) -> None:
 
 def amend(tx: Transaction, queued: Queued, **changes: object) -> Queued:
     """It keeps its place in its lane, even if its address changes."""
-    letter = queued.letter.model_copy(update=changes)
-    tx.db.execute(_SET, {"of": queued.number, "letter": letter.model_dump_json()})
-    return replace(queued, letter=letter)
+    outgoing = queued.outgoing.model_copy(update=changes)
+    tx.db.execute(_SET, {"of": queued.number, "letter": outgoing.model_dump_json()})
+    return replace(queued, outgoing=outgoing)
 
 
 def as_new_post(tx: Transaction, queued: Queued, **changes: object) -> Queued:
     """Turn a rewrite into a post of its own. Under the old key it would pass for one that is delivered."""
-    key, props = new_key(), {name: each for name, each in queued.letter.props.items() if name != "reply_to"}
+    key, props = new_key(), {name: each for name, each in queued.outgoing.props.items() if name != "reply_to"}
     tx.db.execute(_SET, {"of": queued.number, "key": key})
     return amend(tx, replace(queued, key=key), rewrite=False, props=props, asked_at=None, **changes)
 
@@ -144,13 +144,14 @@ def give_up(tx: Transaction, queued: Queued, why: str) -> None:
 
 
 def backlog(tx: Transaction) -> tuple[int, datetime | None]:
-    """How many letters wait, and since when the oldest has."""
+    """How many posts wait, and since when the oldest has."""
     count, oldest = tx.db.execute(_BACKLOG).one()
     return count, oldest
 
 
 def _read(tx: Transaction, query: sa.Executable, **values: object) -> list[Queued]:
-    rows = tx.db.execute(query, values)
+    rows = tx.db.rows(query, values)
     return [
-        Queued(row.number, row.key, Letter.model_validate_json(row.letter), row.queued_at, row.failure) for row in rows
+        Queued(row.number, row.key, Outgoing.model_validate_json(row.letter), row.queued_at, row.failure)
+        for row in rows
     ]

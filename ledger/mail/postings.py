@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from ledger.storage.tables import column, metadata, upsert
-from ledger.transaction import Transaction
+from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.transaction import Transaction
 
 postings = sa.Table(
     "postings",

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from ledger.core.storage.tables import Time, column, metadata, upsert
+from ledger.core.transaction import Transaction
+from ledger.core.values import RequestId, UserId
 from ledger.mail.outbox import Address
-from ledger.storage.tables import Time, column, metadata, upsert
-from ledger.transaction import Transaction
-from ledger.values import RequestId, UserId
 
 CONVERSATION_LASTS = timedelta(minutes=30)
 
@@ -59,7 +59,7 @@ _STOP_FOLLOWING = conversations.update().where(_OF_USER, _FOLLOWS).values(follow
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class Remembered:
     address: Address
     memory: str
 
@@ -87,11 +87,11 @@ def request_at(tx: Transaction, address: Address) -> RequestId | None:
     return request
 
 
-def conversation_at(tx: Transaction, address: Address) -> Conversation | None:
+def conversation_at(tx: Transaction, address: Address) -> Remembered | None:
     return _conversation(tx, _READ, user=address.reader, at=_place(address))
 
 
-def conversation_following(tx: Transaction, user: UserId, channel: str) -> Conversation | None:
+def conversation_following(tx: Transaction, user: UserId, channel: str) -> Remembered | None:
     return _conversation(tx, _READ_FOLLOWING, user=user, channel=channel)
 
 
@@ -123,6 +123,10 @@ def forget(tx: Transaction, address: Address) -> None:
     tx.db.execute(_FORGET, {"user": address.reader, "at": _place(address), "now": tx.now})
 
 
-def _conversation(tx: Transaction, query: sa.Executable, **values: object) -> Conversation | None:
+def _conversation(tx: Transaction, query: sa.Executable, **values: object) -> Remembered | None:
     row = tx.db.execute(query, values | {"now": tx.now}).first()
-    return None if row is None else Conversation(Address.model_validate_json(row.address), row.memory)
+    return None if row is None else Remembered(Address.model_validate_json(row.address), row.memory)
+
+
+def forget_all(tx: Transaction) -> None:
+    tx.db.execute(conversations.delete())

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from config.errors import ConfigError
 from config.lab_file import read_lab, starter_lab, starter_text
-from ledger.lab import WEEKDAYS, Closure, Instrument
+from ledger.core.lab import WEEKDAYS, Closure, Instrument
 
 TOP = 'name = "Lab"\ntimezone = "UTC"\nteam = "t"\nchannel = "c"\npi = "p"\n'
 SCOPE = '[[instruments]]\nid = "S-1"\nname = "Scope"\n'

@@ -15,7 +15,7 @@ from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve
 
 from config.logs import set_up_logging
-from ledger.values import UserText
+from ledger.core.values import UserText
 
 log = structlog.get_logger()
 TOKEN = "s3cr3t/\\'x"

@@ -7,7 +7,7 @@ import pytest
 
 from config.lab_file import ClosureTable, InstrumentTable, LabFile, read_lab
 from config.settings import Settings, in_env_file
-from ledger.lab import WEEKDAYS
+from ledger.core.lab import WEEKDAYS
 
 PAGE = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
 

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, time, timedelta
 from itertools import count
 
-from ledger.state.cards import all_open_cards
-from tests.mcp.clients import EVIDENCE, Agent
+from ledger.cards.state import all_open_cards
+from tests.bot.mcp.clients import EVIDENCE, Agent
 from tests.support.basics import NEW_YORK, eventually
 from tests.support.processes import log_of, lq, lq_run, with_clock
 

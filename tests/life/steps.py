@@ -3,9 +3,9 @@
 import re
 from datetime import datetime, time, timedelta
 
-from ledger.store import Ledger
+from ledger.core.store import Ledger
+from tests.bot.mcp.clients import EVIDENCE, about
 from tests.life.living import hour
-from tests.mcp.clients import EVIDENCE, about
 
 STEPS = {}
 CHECKED = "ran the tests at commit 3bfc001"

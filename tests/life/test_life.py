@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from ledger.toolbox import TOOLS
+from ledger.features import TOOLS
 from tests.life.living import Life
 from tests.life.steps import FIRST, STEPS
 from tests.support.processes import log_of

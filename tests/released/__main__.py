@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ledger.state.kinds import EVENTS
+from ledger.hub.state.topics import EVENTS
 from tests.released.story import live_through
 from tests.support.lab import open_lab
 from tests.support.processes import lq

@@ -2,15 +2,15 @@
 
 from datetime import date
 
-from ledger.decisions import Option
-from ledger.features.calendar_import import Arrival
-from ledger.features.members import UpdateRoster
-from ledger.features.restore import RecordRestore, ResumeAfterRestore
-from ledger.features.setup import SetPi
-from ledger.lab import Closure
-from ledger.mail import notes
-from ledger.values import Holder
-from tests.hub.hubs import ACTIONS, PROOF, Hub
+from ledger.booking.imports import Arrival
+from ledger.cards.terms import Option
+from ledger.core import notes
+from ledger.core.lab import Closure
+from ledger.core.values import Holder
+from ledger.operating.binding import SetPi
+from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
+from ledger.people.roster.tools import UpdateRoster
+from tests.ledger.hub.hubs import ACTIONS, PROOF, Hub
 from tests.support.ledgers import PI, at, between, span
 
 
@@ -122,6 +122,6 @@ def _operating(talk):
         talk.operator(UpdateRoster(**change))
     talk.configure(closures=(Closure(first=date(2027, 2, 8), last=date(2027, 2, 8)),))
     talk.operator(RecordRestore(backup_at=talk.clock(), restored_at=1))
-    talk.operator(ResumeAfterRestore(now=2, beginning=2, highest={}, sent={}))
+    talk.operator(ResumeAfterRestore(now=2, highest={}))
     talk.decide()
     talk.pending("ben", "furnace", "2027-03-01 09:00-10:00")  # Left for a later version to approve.

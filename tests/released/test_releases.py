@@ -5,10 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from bot.operating import operate
-from ledger.decisions import Booked
-from ledger.features.setup import SetPi
-from ledger.store import Ledger
+from bot.operating.commands import operate
+from ledger.booking.requests.card import Booked
+from ledger.core.store import Ledger
+from ledger.operating.binding import SetPi
 from tests.released import RELEASES
 from tests.support.ledgers import DATABASES, LAB, open_story
 from tests.support.processes import lq, lq_run

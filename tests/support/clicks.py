@@ -7,8 +7,9 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from bot.runtime.web import CLICK_PATH, bind, serve
-from ledger.decisions import Option
+from bot.mattermost.proof import CLICK_PATH
+from bot.service.listening import bind, serve
+from ledger.cards.terms import Option
 from ledger.mail import card_posts
 
 

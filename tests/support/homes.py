@@ -3,7 +3,7 @@
 import os
 from contextlib import contextmanager
 
-from bot import operating
+from bot.operating import commands as operating
 from tests.support.talk import open_talk
 
 

@@ -6,20 +6,20 @@ from contextlib import asynccontextmanager, suppress
 
 import httpx2
 
-from bot.operating import operate, record_lab
-from bot.runtime.web import bind
-from bot.wiring import run_bot
+from bot.operating.commands import operate, record_lab
+from bot.service.listening import bind
+from bot.wiring import run_service
 from config.lab_file import read_lab, starter_text
 from config.settings import Settings
-from ledger import audit
-from ledger.checkpoints import SigningKey
-from ledger.features.seed import SeedDemo
-from ledger.features.training import RecordTraining
+from ledger.audit import chain as audit
+from ledger.audit.signing import SigningKey
+from ledger.booking import calendar
+from ledger.booking.seed import SeedDemo
+from ledger.core.callers import Caller, Role
+from ledger.core.store import Ledger
+from ledger.gate import perform
 from ledger.mail import inbox, outbox
-from ledger.state import calendar
-from ledger.store import Ledger
-from ledger.toolbox import perform
-from ledger.tools import Caller, Role
+from ledger.people.training import RecordTraining
 from tests.support.basics import PATIENCE, Clock, eventually
 from tests.support.site import Post
 
@@ -80,7 +80,7 @@ class Lab:
 
     async def start(self, *, wait=True):
         listening = bind("127.0.0.1", self.port)
-        self.task = asyncio.create_task(run_bot(self.settings(), listening, self.clock, self.pulse))
+        self.task = asyncio.create_task(run_service(self.settings(), listening, self.clock, self.pulse))
         self.task.add_done_callback(lambda task: listening.close())
         if wait:
             await self.ready()

@@ -2,31 +2,38 @@
 
 import secrets
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from ledger import audit
-from ledger.answers import answer_card
-from ledger.decisions import Booked, Click, Option, Typed
-from ledger.events import digest
-from ledger.features.changes import MoveRequest
-from ledger.features.requests import ProposeBooking
-from ledger.features.setup import ConfigureLab, PinLab
-from ledger.features.training import RecordTraining
-from ledger.lab import WEEKDAYS, Instrument, Lab
+from adapters.mattermost.wire import Callback
+from bot.chat.typed_answers import Choice
+from bot.mattermost.proof import prove_click, prove_typed
+from ledger.answering import answer_card
+from ledger.audit import chain as audit
+from ledger.booking import calendar
+from ledger.booking.changes import MoveRequest
+from ledger.booking.requests.card import Booked
+from ledger.booking.requests.proposals import Pending
+from ledger.booking.requests.state import Entered, Revision, find_request
+from ledger.booking.requests.tools import ProposeBooking
+from ledger.cards.state import CardIssued, all_open_cards, find_card
+from ledger.cards.terms import Option
+from ledger.core.callers import OPERATOR, Caller, Level, Role
+from ledger.core.events import digest
+from ledger.core.lab import WEEKDAYS, Instrument, Lab
+from ledger.core.refusals import Refusal
+from ledger.core.setup import Binding
+from ledger.core.store import Ledger
+from ledger.core.values import Holder, Slot, UserText
+from ledger.gate import perform
 from ledger.mail import card_posts
-from ledger.proposals import Pending
-from ledger.state import calendar
-from ledger.state.cards import CardIssued, all_open_cards, find_card
-from ledger.state.requests import Entered, Revision, find_request
-from ledger.state.setup import Pins
-from ledger.store import Ledger
-from ledger.toolbox import perform
-from ledger.tools import OPERATOR, Caller, Level, Role
-from ledger.values import Holder, Slot, UserText
+from ledger.mail.inbox import Incoming
+from ledger.operating.binding import PinLab
+from ledger.operating.lab_file import ConfigureLab
+from ledger.people.training import RecordTraining
 from tests.support.basics import Clock
 from tests.support.postgres import fresh_schema
 
@@ -47,7 +54,9 @@ LAB = Lab(
         Instrument(id="sem", name="Electron microscope", training_required=True),
     ),
 )
-PINS = Pins(pi=f"id-{PI}", pi_name=PI, team="id-team", team_name="science", channel="id-lab", channel_name="rao-lab")
+BINDING = Binding(
+    pi=f"id-{PI}", pi_name=PI, team="id-team", team_name="science", channel="id-lab", channel_name="rao-lab"
+)
 
 
 def at(text):
@@ -99,8 +108,45 @@ def open_story(url, *, create=True):
         story = Story(ledger, url)
         if create:
             story.operator(ConfigureLab(lab=LAB))
-            story.operator(PinLab(pins=PINS))
+            story.operator(PinLab(binding=BINDING))
         yield story
+
+
+@dataclass(frozen=True)
+class Click:
+    card: str
+    secret: str
+    post: str
+    channel: str
+    trigger: str | None
+
+    def proven(self, tx, user):
+        sent = Callback.model_construct(card=self.card, secret=self.secret, post=self.post, channel=self.channel)
+        return prove_click(tx, user, sent, self.trigger)
+
+
+@dataclass(frozen=True)
+class Typed:
+    card: str
+    option: Option
+    reason: UserText | None
+    channel: str
+    written_at: int
+    by_ai: bool = False
+
+    def proven(self, tx, user):
+        post = Incoming("post", user, self.channel, "desk", "", UserText(""), self.written_at, by_ai=self.by_ai)
+        return prove_typed(tx, post, Choice(self.card, self.option, self.reason))
+
+
+def answering(answer, by):
+    """The step in which the Mattermost door proves the answer, and the ledger decides."""
+
+    def step(tx):
+        proven = answer.proven(tx, f"id-{by}")
+        return proven if isinstance(proven, Refusal) else answer_card(tx, replace(proven[0], username=by), proven[1])
+
+    return step
 
 
 class Story:
@@ -197,7 +243,7 @@ class Story:
         return replace(Typed(card, option, None, f"direct-{self.card(card).addressee}", POSTED_AT + 1), **wrong)
 
     def answer(self, answer, by=PI):
-        return self.write(lambda tx: answer_card(tx, caller(Role.CARD, by), answer))
+        return self.write(answering(answer, by))
 
     def approve(self, request, by=PI):
         return self.answer(self.click(self.card_for(request)), by)

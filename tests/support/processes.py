@@ -13,7 +13,7 @@ LQ = (sys.executable, "-c", "from bot.cli import main; main()")
 def with_clock(file):
     """`lq` in a lab whose time is as many seconds ahead as that file says. The computer's own clock stays."""
     moved = (
-        "import bot.operating as it, datetime, pathlib; real = it.wall_clock; "
+        "import bot.service.clock as it, datetime, pathlib; real = it.wall_clock; "
         f"it.wall_clock = lambda: real() + datetime.timedelta(seconds=float(pathlib.Path({str(file)!r}).read_text()))"
     )
     return (*LQ[:2], f"{moved}; {LQ[2]}")

@@ -2,9 +2,9 @@
 
 from contextlib import contextmanager
 
-from bot.restoring import restore_ledger
-from ledger import backups
-from ledger.store import Ledger
+from bot.operating.restoring import restore_ledger
+from ledger.audit import backups
+from ledger.core.store import Ledger
 from tests.support.ledgers import empty_database, open_story
 
 

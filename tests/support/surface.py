@@ -8,13 +8,13 @@ from pathlib import Path
 import typer
 
 import bot
+from bot.chat.wording.messages import Outcome
 from bot.cli import app
-from bot.outside.profiles import listing
-from bot.speech import Outcome
+from bot.mcp.profiles import listing
 from config.settings import Settings
+from ledger.core.refusals import Refusal
+from ledger.hub.state.topics import EVENTS
 from ledger.mail.inbox import RATE_LIMITED
-from ledger.refusals import Refusal
-from ledger.state.kinds import EVENTS
 from tests.support.processes import log_of, lq_run
 
 _STEADY = ("started", "connected", "post_received", "post_handled", "post_sent", "click_handled", "post_rewritten")

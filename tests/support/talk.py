@@ -1,60 +1,66 @@
-"""A `Story` whose steps go through the bot's write path, so that every reply, card and notice is put into words.
+"""A `Story` whose steps go through the service and the real conversation, as those of `lq try --script` do.
 
-It needs no server, and so is far quicker than the `lab` fixture. Letters are taken out of the outbox as if delivered.
+It needs no server, and so is far quicker than the `lab` fixture.
 """
 
-import secrets
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import count
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 
-from bot.agents import Agent
-from bot.router.addressing import answer_address
-from bot.understanding.reading import Memory
-from bot.write_path import Origin, write_within
-from ledger.answers import answer_card
-from ledger.decisions import Option
-from ledger.mail import card_posts, inbox, outbox, people, threads
-from ledger.mail.inbox import Incoming
-from ledger.mail.people import Profile
-from ledger.toolbox import due, perform, tools_for
-from ledger.tools import TIMER, Action, Role
-from ledger.values import UserText
-from tests.support.ledgers import PI, POSTED_AT, Story, caller, open_story
+from bot.chat.grammar.reading import Memory
+from bot.chat.sending.mail import announce
+from bot.chat.wording.bots import Bot
+from bot.service.service import Service
+from bot.trial.door import DirectMessages
+from ledger.cards.terms import Option
+from ledger.core.callers import Role
+from ledger.mail import outbox
+from ledger.people.roster.names import Person, note_person
+from tests.support.ledgers import PI, Story, answering, open_story
 
 MEMBERS = (PI, "sam", "ana", "ben", "mei")
+_LOOP = ThreadPoolExecutor(1)  # A test may have an event loop of its own running.
 
 
 @dataclass
 class Heard:
-    """A letter. Its props read as attributes, and as None when absent."""
+    """A post. Its props read as attributes, and as None when absent."""
 
-    letter: outbox.Letter
+    outgoing: outbox.Outgoing
 
     @property
     def text(self):
-        return self.letter.text
+        return self.outgoing.text
 
     @property
     def reader(self):
-        return (self.letter.to.reader or "").removeprefix("id-")
+        return (self.outgoing.to.reader or "").removeprefix("id-")
 
     def __getattr__(self, name):
-        return self.letter.props.get(name)
+        return self.outgoing.props.get(name)
+
+
+class FixedMembers:
+    async def named(self, username, among):
+        return f"id-{username}" if username in MEMBERS else None
 
 
 class Talk(Story):
     def __init__(self, ledger, url, language="en"):
         super().__init__(ledger, url)
-        self.heard, self.latest, self.result, self._posts = [], [], None, count(1)
+        self.heard, self.latest, self.result = [], [], None
+        self.service = Service(ledger, partial(announce, None))
+        self.door = DirectMessages(self.service, FixedMembers())
         with ledger.write() as tx:
             for name in MEMBERS:
-                people.remember(tx, Profile(f"id-{name}", name, None, language))
+                note_person(tx, Person(f"id-{name}", name, None, language))
 
     @property
     def reply(self):
         """To the latest step."""
-        [only] = [each for each in self.latest if each.reply_to and not each.letter.rewrite]
+        [only] = [each for each in self.latest if each.reply_to and not each.outgoing.rewrite]
         return only
 
     def told(self, name):
@@ -65,31 +71,24 @@ class Talk(Story):
         """The card as it stands now."""
         return [each for each in self.heard if each.card == handle][-1]
 
-    def say(self, name, text, role=Role.PROPOSER):
-        """In a direct message, through the reader. Returns the reply."""
-        who, agent = caller(role, name, *MEMBERS), Agent(role, tools_for(role))
-        with self.ledger.write() as tx:
-            origin = self._origin(tx, who, text)
-            ongoing = threads.conversation_at(tx, origin.to)
-            memory = Memory.model_validate_json(ongoing.memory) if ongoing else Memory()
-            reading = agent.understand(text, agent.scene(tx, who, tx.now, memory, overheard=False))
-            origin = replace(origin, sender=Profile(who.user, name, None, reading.language), memory=reading.memory)
-            meaning = reading.meaning
-            self._write(tx, origin, lambda tx: perform(tx, who, meaning) if isinstance(meaning, Action) else meaning)
+    def say(self, name, text, bot=Bot.PROPOSER):
+        """In a direct message. Returns the reply."""
+        self._exchange(name, bot, self.door.hear, text)
         return self.reply
 
     def tell_desk(self, text, by=PI):
-        return self.say(by, text, Role.DESK)
+        return self.say(by, text, Bot.DESK)
 
     def perform(self, who, action):
-        with self.ledger.write() as tx:
-            origin = self._origin(tx, who) if who.role in (Role.PROPOSER, Role.DESK) else Origin()
-            return self._write(tx, origin, lambda tx: perform(tx, who, action))
+        """As if the reader had read that action."""
+        if who.role not in (Role.PROPOSER, Role.DESK):
+            return self._run(self.service.execute(who, action))
+        return self._exchange(
+            who.username, who.role, lambda exchange: self.door.conversation.act(exchange, who, action)
+        )
 
     def answer(self, answer, by=PI):
-        with self.ledger.write() as tx:
-            origin = self._origin(tx, caller(Role.DESK, by))
-            return self._write(tx, origin, lambda tx: answer_card(tx, caller(Role.CARD, by), answer))
+        return self._exchange(by, Bot.DESK, lambda exchange: self.service.write(answering(answer, by), exchange))
 
     def decide(self, option=Option.APPROVE, card=None):
         """The addressee answers that card, or else the newest that is open."""
@@ -97,33 +96,26 @@ class Talk(Story):
         return self.answer(self.click(card.handle, option), card.addressee.removeprefix("id-"))
 
     def tick(self, time=None):
-        """Let it be that time, and run the timers as `lq run` would. Returns all that they sent."""
+        """Let it be that time, and run the timers. Returns all that they sent."""
         if time:
             self.it_is(time)
-        before = len(self.heard)
-        for _ in range(20):
-            if not (actions := self.read(due)):
-                self.latest = self.heard[before:]
-                return self.latest
-            for action in actions:
-                self.perform(TIMER, action)
-        raise AssertionError(f"these stay due: {actions}")
+        self._run(self.door.run_timers())
+        return self.latest
 
-    def _origin(self, tx, who, text=""):
-        number = next(self._posts)
-        post = Incoming(secrets.token_hex(13), who.user, f"direct-{who.user}", who.role, "", UserText(text), number)
-        inbox.store(tx, post)
-        return Origin(None, post, answer_address(post, who.role), memory=Memory())
+    def _exchange(self, name, bot, handle, text=""):
+        async def work():
+            exchange = await self.door.receive(Person(f"id-{name}", name), Bot(bot), text)
+            exchange.memory = None if text else Memory()
+            return await handle(exchange)
 
-    def _write(self, tx, origin, step):
-        self.result = write_within(tx, None, origin, step).result
-        self.latest = []
-        for queued in outbox.waiting(tx):
-            outbox.remove(tx, queued)
-            letter = queued.letter
-            if letter.card and not letter.rewrite:
-                card_posts.mark_posted(tx, letter.card, f"direct-{letter.to.reader}", f"post-{letter.card}", POSTED_AT)
-            self.latest.append(Heard(letter))
+        return self._run(work())
+
+    def _run(self, work):
+        async def and_deliver():
+            return await work, await self.door.deliver()
+
+        self.result, posts = _LOOP.submit(asyncio.run, and_deliver()).result()
+        self.latest = [Heard(each) for each in posts]
         self.heard += self.latest
         return self.result
 
@@ -133,5 +125,6 @@ def open_talk(language="en", url="sqlite://"):
     """It ends by checking that replaying the events gives the state."""
     with open_story(url) as story:
         talk = Talk(story.ledger, url, language)
-        yield talk
+        with closing(talk.service):
+            yield talk
         talk.verify()

@@ -1,12 +1,12 @@
 """Filling a calendar directly, past days too, for tests of what shows and sums it up."""
 
-from bot.understanding import read
-from bot.understanding.reading import Scene
-from ledger.events import digest
-from ledger.state.outages import OutageDeclared
-from ledger.state.requests import Entered, Revision
-from ledger.tools import OPERATOR, Level, Role
-from ledger.values import Holder, UserText
+from bot.chat.grammar.reading import Scene
+from bot.chat.reader.reader import read
+from ledger.booking.outages.state import OutageDeclared
+from ledger.booking.requests.state import Entered, Revision
+from ledger.core.callers import OPERATOR, Level, Role
+from ledger.core.events import digest
+from ledger.core.values import Holder, UserText
 from tests.support.ledgers import LAB, PI, at, span
 
 

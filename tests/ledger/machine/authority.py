@@ -7,20 +7,20 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, rule
 
-from ledger.decisions import OnCard, Option
-from ledger.features.batches import RequestBatch
-from ledger.features.delegation import NameDeputy, NameManager, RemoveApprover
-from ledger.features.grants import RequestGrant, RevokeGrant
-from ledger.features.outages import EndOutage, RequestOutage
-from ledger.features.requests import ProposeBooking
-from ledger.features.series import ProposeSeries
-from ledger.features.training import RecordTraining
-from ledger.refusals import Refusal
-from ledger.state import calendar
-from ledger.state.outages import unended_outages
-from ledger.toolbox import due
-from ledger.tools import TIMER, Caller, Role
-from ledger.values import Slot
+from ledger.booking import calendar
+from ledger.booking.batches import RequestBatch
+from ledger.booking.grants.tools import RequestGrant, RevokeGrant
+from ledger.booking.outages.state import unended_outages
+from ledger.booking.outages.tools import EndOutage, RequestOutage
+from ledger.booking.requests.tools import ProposeBooking
+from ledger.booking.series import ProposeSeries
+from ledger.cards.terms import OnCard, Option
+from ledger.core.callers import TIMER, Caller, Role
+from ledger.core.refusals import Refusal
+from ledger.core.values import Slot
+from ledger.gate import due
+from ledger.people.approvers.tools import NameDeputy, NameManager, RemoveApprover
+from ledger.people.training import RecordTraining
 from tests.ledger.machine import Machine, people
 from tests.ledger.machine.requests import instruments, picks, quarters
 from tests.support.ledgers import BERLIN, PI, caller

@@ -7,15 +7,16 @@ import sqlalchemy as sa
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, precondition, rule
 
-from ledger.decisions import Booked, Option
-from ledger.events import digest
-from ledger.features.batches import BatchDecided
-from ledger.features.changes import ReleaseBooking
-from ledger.features.desk import RequestCommit
-from ledger.features.requests import CancelMyProposal
-from ledger.refusals import NotOwner, Refusal
-from ledger.state import calendar
-from ledger.values import Slot
+from ledger.booking import calendar
+from ledger.booking.batches import BatchDecided
+from ledger.booking.changes import ReleaseBooking
+from ledger.booking.desk import RequestCommit
+from ledger.booking.requests.card import Booked
+from ledger.booking.requests.tools import CancelMyProposal
+from ledger.cards.terms import Option
+from ledger.core.events import digest
+from ledger.core.refusals import NotOwner, Refusal
+from ledger.core.values import Slot
 from tests.ledger.machine import Machine, people
 
 instruments = st.sampled_from(["confocal", "furnace"])

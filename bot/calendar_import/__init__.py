@@ -1,1 +1,0 @@
-"""`lq import calendar`: from an exported calendar to bookings."""

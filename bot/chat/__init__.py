@@ -1,0 +1,1 @@
+"""The conversation: reading what people write, and wording what the ledger answers."""

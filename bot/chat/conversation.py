@@ -1,0 +1,185 @@
+"""The one conversation. A door hands it a stored message and its sender, and it reads, acts and answers.
+
+It never answers a card. It only tells a typed answer from other talk, and leaves that to the door, which has the proof.
+"""
+
+import asyncio
+from dataclasses import dataclass, replace
+from functools import partial
+
+import structlog
+
+from bot.chat import typed_answers
+from bot.chat.addressing import is_for_someone_else
+from bot.chat.features.manners.replies import Help
+from bot.chat.grammar.lexer import language_of
+from bot.chat.grammar.reading import Memory, Reading, Say, Scene
+from bot.chat.model.fallback import Fallback
+from bot.chat.reader.scenes import scene_for, understand
+from bot.chat.sending.exchange import Exchange, Silence
+from bot.chat.sending.mail import memory_of
+from bot.chat.sending.replies import worded
+from bot.chat.typed_answers import Choice, Unclear
+from bot.chat.wording.bots import Bot
+from bot.service.directory import Directory
+from bot.service.service import Service
+from ledger.cards.state import find_card
+from ledger.cards.terms import NotAddressee, UnknownCard
+from ledger.core.callers import LAB_PROJECT, Caller, Level
+from ledger.core.refusals import NotApprover
+from ledger.core.tools import Action, Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import UserId
+from ledger.gate import may_use_desk, tool_of, tools_for, tools_open_to
+from ledger.mail import inbox, threads
+from ledger.mail.inbox import Incoming
+from ledger.mail.outbox import Address
+from ledger.people.projects import all_projects
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class _Setting:
+    """What the ledger knows of a message's surroundings."""
+
+    scene: Scene
+    continues: Address | None
+    admitted: bool  # By the desk, if it is for the desk.
+    recent_messages: int
+    was_warned: bool
+
+
+class Conversation:
+    def __init__(
+        self, service: Service, directory: Directory, model: Fallback | None, messages_per_minute: int
+    ) -> None:
+        self._service, self._directory, self._model, self._limit = service, directory, model, messages_per_minute
+
+    async def typed_answers(self, post: Incoming, text: str) -> tuple[Choice, ...] | Result | None:
+        """The answers that the text gives; or what to say, if it only resembles one; or None, if it is talk."""
+        found = typed_answers.parse(text)
+        if not isinstance(found, Unclear):
+            return found
+        card = await self._service.read(lambda tx: find_card(tx.db, found.card))
+        if found.in_a_sentence and not (card and card.addressee == post.user):
+            anothers = Say("router.like_an_answer", {"card": found.card}, "refused", NotAddressee.code)
+            return anothers if card and card.state == "open" else None  # A549 may well be a cell line.
+        return Say("router.unclear_answer", {"card": found.card}) if card else UnknownCard(found.card)
+
+    async def is_overheard(self, exchange: Exchange) -> bool:
+        """The proposer also hears people in the thread of their own request, and after it has asked them something."""
+
+        def look(tx: Transaction) -> bool:
+            return bool(_remembered(tx, exchange) or (exchange.post.root and threads.request_at(tx, exchange.to)))
+
+        return not is_for_someone_else(exchange.post.text.raw) and await self._service.read(self._service.on_time(look))
+
+    async def hear(self, exchange: Exchange, refusal: Result | None = None, *, overheard: bool = False) -> Result:
+        """`refusal` is the door's reason not to act on it. The reader then never sees the text."""
+        post, sender, text = exchange.post, exchange.sender, exchange.post.text.raw
+        assert sender is not None
+        caller = Caller(
+            exchange.bot.role,
+            sender.user,
+            sender.username,
+            project=exchange.project,
+            by_ai=post.by_ai,
+            direct=exchange.to.direct,
+        )
+        setting = await self._service.read(self._service.on_time(partial(_survey, exchange, caller, overheard)))
+        scene, continues, refusal = setting.scene, setting.continues, refusal if setting.admitted else NotApprover()
+        reading = None if refusal else understand(text, scene)
+        if reading and reading.meaning is None and continues and not overheard:
+            # It names the bot but does not answer the other thread's question, so it starts afresh.
+            scene, continues = replace(scene, memory=Memory(), overheard=False), None
+            reading = understand(text, scene)
+        if overheard and (reading is None or reading.meaning is None):
+            return await self.say(exchange, Silence("chatter"))
+        exchange.sender = replace(sender, language=reading.language if reading else language_of(text[:1000], scene))
+        if setting.recent_messages >= self._limit:
+            too_fast = Say("router.too_fast", {"limit": self._limit}, "refused", inbox.RATE_LIMITED)
+            return await self.say(exchange, Silence(inbox.RATE_LIMITED) if setting.was_warned else too_fast)
+        exchange.counted = True
+        if reading is None:
+            assert refusal is not None
+            return await self.say(exchange, refusal)
+        strict, reading = reading, await self._reconsider(exchange, caller, scene, reading)
+        exchange.memory, exchange.continues = reading.memory, continues
+        match reading.meaning:
+            case Action() as action:
+                return await self.act(
+                    exchange, replace(caller, unconfirmed=reading is not strict or post.by_ai), action
+                )
+            case Say("help"):
+                tools = await self._service.read(lambda tx: tools_open_to(tx, caller.role, caller.user, caller.project))
+                return await self.say(exchange, Help(tools))
+            case Say() as say:
+                return await self.say(exchange, say)
+        return await self.say(exchange, Silence("chatter"))
+
+    async def act(self, exchange: Exchange, caller: Caller, action: Action) -> Result:
+        tool = tool_of(action)
+        structlog.contextvars.bind_contextvars(tool=tool.name)
+        if action.usernames():
+            caller = replace(caller, named=await self._named(caller, action))
+        if tool.level is not Level.OBSERVE:
+            return await self._service.execute(caller, action, exchange)
+        result, lab = await self._service.query(caller, action)
+        await self.say(exchange, await asyncio.to_thread(exchange.word, lab, result))  # It may draw a picture.
+        return result
+
+    async def say(self, exchange: Exchange, result: Result) -> Result:
+        return await self._service.write(lambda tx: result, exchange)
+
+    async def apologise(self, exchange: Exchange) -> Result:
+        """After a fault of ours, which has been logged."""
+        exchange.sender, exchange.memory = None, None
+        try:
+            return await self.say(exchange, Say("router.apology", outcome="refused", code="internal_error"))
+        except Exception:
+            log.exception("apology_failed")
+            return await self.say(exchange, Silence("internal_error"))
+
+    async def _reconsider(self, exchange: Exchange, caller: Caller, scene: Scene, reading: Reading) -> Reading:
+        """Let a model try what the reader lacked the words for. With no model, the reader's word is the last."""
+
+        async def look(action: Action) -> str:
+            result, lab = await self._service.query(caller, action)
+            return (await asyncio.to_thread(worded, lab, exchange.to, result)).message.text
+
+        if self._model is None or scene.project not in (None, LAB_PROJECT):
+            return reading
+        # It gets none of the hub: what outside agents wrote could steer it, and some of that is private.
+        tools = [tool for tool in tools_for(caller.role) if not tool.per_project]
+        return await self._model.reconsider(exchange.post.text.raw, scene, reading, tools, look)
+
+    async def _named(self, caller: Caller, action: Action) -> dict[str, UserId]:
+        """Members of the lab; or, for the hub, of one of the caller's projects."""
+        projects = await self._service.read(all_projects)
+        if tool_of(action).per_project:
+            among = [each for each in projects if each.owner.user == caller.user]
+        else:
+            among = [each for each in projects if each.name == LAB_PROJECT]
+        return {name: found for name in action.usernames() if (found := await self._directory.named(name, among))}
+
+
+def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction) -> _Setting:
+    to, remembered = exchange.to, _remembered(tx, exchange)
+    memory = memory_of(remembered)
+    continues = remembered.address if remembered and remembered.address.root != to.root else None
+    if continues:
+        memory = memory.model_copy(update={"request": None})
+    elif memory.request is None and exchange.post.root and not to.direct:
+        memory = memory.model_copy(update={"request": threads.request_at(tx, to)})
+    scene = scene_for(tx, caller, exchange.written(tx.now), memory, overheard=overheard or continues is not None)
+    admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)
+    return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post))
+
+
+def _remembered(tx: Transaction, exchange: Exchange) -> threads.Remembered | None:
+    post, to = exchange.post, exchange.to
+    if to.direct or post.root:
+        return threads.conversation_at(tx, to)
+    following = threads.conversation_following(tx, post.user, post.channel)
+    return following if following and following.address.bot == to.bot else None

@@ -1,0 +1,1 @@
+"""One folder for each feature: its replies, its sentences, and its words in each language."""

@@ -1,0 +1,67 @@
+"""The desk's replies to an approver."""
+
+from bot.chat.features.desk import sentences
+from bot.chat.features.requests.approvals import origin
+from bot.chat.features.requests.replies import standing
+from bot.chat.wording import phrases
+from bot.chat.wording.inert import Markup
+from bot.chat.wording.messages import ChatFeature, Message
+from bot.chat.wording.phrases import entry_facts, facts
+from bot.chat.wording.voice import Voice, lines
+from ledger.booking.desk import CardBrought, Checked, Details, Waiting
+from ledger.core.values import Entry, Handle
+
+
+def waiting(voice: Voice, result: Waiting) -> Message:
+    by_request: dict[str, list[Entry]] = {}
+    for each in result.asks:
+        by_request.setdefault(each.request, []).append(each)
+    entries = (
+        voice(
+            "desk.entry",
+            **entry_facts(voice, asks[0]) | {"when": voice.dates([each.slot for each in asks])},
+            next=_next(voice, request, result.cards.get(request)),
+        )
+        for request, asks in by_request.items()
+    )
+    requests = (
+        lines(voice("desk.waiting", count=len(by_request)), voice.bullets(entries, most=50)) if by_request else None
+    )
+    others = voice("desk.other_cards", cards=voice.series(result.other_cards)) if result.other_cards else None
+    return Message(lines(requests, others) or voice("desk.nothing_waits"))
+
+
+def details(voice: Voice, result: Details) -> Message:
+    current = result.request.current
+    text = lines(
+        standing(voice, result.request),
+        voice("desk.revision", revision=current.of.revision, hash=Markup(current.hash)),
+        *origin(voice, current.of),
+        phrases.purpose(voice, current.of.purpose),
+        _next(voice, result.request.id, result.card) if result.request.pending else None,
+    )
+    return Message(text, about=current.of)
+
+
+def checked(voice: Voice, result: Checked) -> Message:
+    revision = result.revision
+    text = lines(
+        voice("desk.fails" if result.obstacles else "desk.passes", **facts(voice, revision)),
+        phrases.explain_all(voice, result.obstacles, revision.span) if result.obstacles else None,
+        phrases.rivals(voice, result.rivals, revision.span),
+    )
+    return Message(text, about=revision)
+
+
+def card_brought(voice: Voice, result: CardBrought) -> Message:
+    text = voice("desk.card_sent", request=result.revision.request, card=result.card)
+    return Message(text, about=result.revision, card=result.card)
+
+
+def _next(voice: Voice, request: str, card: Handle | None) -> Markup:
+    return voice("desk.has_card", card=card) if card else voice("desk.no_card", request=request)
+
+
+FEATURE = ChatFeature(
+    replies={Waiting: waiting, Details: details, Checked: checked, CardBrought: card_brought}, intents=sentences.INTENTS
+)

@@ -1,0 +1,235 @@
+"""The pieces from which posts about topics are made. Whatever an agent or a person wrote is quoted, and inert."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+from bot.chat.wording.inert import Markup
+from bot.chat.wording.phrases import HASH_DIGITS
+from bot.chat.wording.voice import Voice, lines
+from ledger.core.values import Holder, UserText
+from ledger.hub.values import Absence, Evidence, Finding, Party, Proposal, Review, Topic, Verification
+from ledger.hub.views import MessageView, TopicView
+
+_ROOM_IN_A_POST = 15_000
+_SPAN = 560  # Characters: a code span is cut a little beyond this.
+_MOST_LINES = 60
+_GIST = 160
+
+
+def who(voice: Voice, party: Party, *, notify: bool = False) -> Markup:
+    name = UserText(party.name)
+    return voice.name(Holder(user=party.user, name=name), notify=notify) if party.user else voice.render(name)
+
+
+def everyone(voice: Voice, parties: Iterable[Party]) -> Markup:
+    return voice.series([who(voice, each) for each in parties]) or voice("hub.nobody")
+
+
+def ref(voice: Voice, project: str, name: str) -> Markup:
+    """An id as its reader would type it at the desk."""
+    several = voice.reader is not None and sum(each.owner.user == voice.reader for each in voice.view.projects) > 1
+    return Markup(f"{project}/{name}" if several else name)
+
+
+def channel_of(voice: Voice, project: str) -> Markup:
+    return Markup(voice.view.project(project).channel_name or project)
+
+
+def short(digest: str) -> Markup:
+    return Markup(digest[:HASH_DIGITS])
+
+
+def gist(text: UserText) -> UserText:
+    return text if len(text.raw) <= _GIST else UserText(text.raw[:_GIST] + "…")
+
+
+def passage(voice: Voice, text: UserText | None) -> Markup | None:
+    """The whole of a text, as a block of its own."""
+    if text is None:
+        return None
+    written = [line for line in text.raw.splitlines() if line.strip()]
+    kept = written if len(written) <= _MOST_LINES else [" ".join(written)]
+    spans = (voice.render(UserText(part)) for line in kept for part in textwrap.wrap(line, _SPAN))
+    return Markup("".join(f"> {each}\n" for each in spans))
+
+
+def fitted(voice: Voice, *parts: Markup | None, after: str = "") -> Markup:
+    """Leaves room for what a card adds, and says so if anything had to go."""
+    whole, room = lines(*parts), max(0, _ROOM_IN_A_POST - len(after))
+    if len(whole) <= room:
+        return whole
+    return lines(Markup(whole[:room].rpartition("\n")[0] + "\n"), voice("hub.cut"))
+
+
+def evidence(voice: Voice, given: Sequence[Evidence]) -> Iterator[Markup]:
+    for each in given:
+        output = each.output and UserText(each.output.raw[-_SPAN:])
+        fields = {"checked": each.checked, "reference": each.reference, "status": each.exit_status, "output": output}
+        yield voice(f"hub.evidence.{each.kind}", **fields)
+
+
+def findings(voice: Voice, found: Sequence[Finding]) -> Iterator[Markup]:
+    # The priorities happen to be in alphabetical order.
+    return (voice(f"hub.finding.{each.priority}", text=each.text) for each in sorted(found, key=lambda f: f.priority))
+
+
+def review(voice: Voice, given: Review) -> Markup:
+    details = voice.bullets([*findings(voice, given.findings), *evidence(voice, given.evidence)])
+    return lines(voice(f"hub.review.{given.verdict}", who=who(voice, given.by), id=given.message), details)
+
+
+def verification(voice: Voice, checked: Verification | None) -> Markup:
+    if checked is None:
+        return voice("hub.claimed")
+    headline = voice("hub.verified", who=who(voice, checked.by), when=checked.at)
+    return lines(headline, voice.bullets(evidence(voice, checked.evidence)))
+
+
+def absence(voice: Voice, away: Absence | None) -> Markup:
+    if away is None:
+        return voice("hub.absence.none")
+    why = voice(f"hub.absence.{away.why}", since=away.since)
+    return voice("hub.absence.until", why=why, until=away.until) if away.until else why
+
+
+def way_back(voice: Voice, topic: Topic) -> Markup | None:
+    if topic.marked_irreversible_by:
+        return voice("hub.undo.marked", who=who(voice, topic.marked_irreversible_by))
+    if topic.proposal is None:
+        return None
+    return voice("hub.undo.how", how=topic.proposal.undo) if topic.proposal.undo else voice("hub.undo.none")
+
+
+def criteria(voice: Voice, topic: Topic) -> Markup | None:
+    return voice("hub.criteria", all=voice.series(topic.criteria, between="semicolon")) if topic.criteria else None
+
+
+def objections(voice: Voice, topic: Topic) -> Iterator[Markup]:
+    for key, raised in (("open", topic.objections), ("overruled", topic.overruled)):
+        yield from (voice(f"hub.objection.{key}", id=each.id, who=who(voice, each.by), why=each.why) for each in raised)
+
+
+def resolution(voice: Voice, topic: Topic) -> Markup:
+    ended = topic.resolution
+    assert ended is not None
+    missing = [each for each in ended.required if each not in ended.approved]
+    key = "dropped" if not ended.adopted else ended.basis if ended.revision else "unproposed"
+    people = {"who": who(voice, ended.by), "approved": everyone(voice, ended.approved)}
+    fields = {"revision": ended.revision, "hash": short(ended.hash), "missing": everyone(voice, missing)}
+    return voice(f"hub.resolved.{key}", **people, **fields)
+
+
+def state(voice: Voice, view: TopicView) -> Markup:
+    """Where it stands, and who or what it waits for."""
+    topic, found = view.topic, view.standing
+    needs = [
+        voice(
+            f"hub.needs.{need}",
+            who=everyone(voice, (*found.awaited, *found.unavailable)),
+            ids=voice.series([each.id for each in topic.objections]),
+        )
+        for need in found.waits_for
+    ]
+    headline = resolution(voice, topic) if topic.resolution else voice(f"hub.state.{found.state}")
+    waits = voice("hub.waits", needs=voice.series(needs, between="semicolon")) if needs else None
+    return voice.sentences(headline, waits, voice("hub.carried_out") if topic.result_verified else None)
+
+
+def overview(voice: Voice, view: TopicView) -> Markup:
+    """A topic's first post."""
+    topic, made = view.topic, view.topic.proposal
+    facts = [
+        _proposal(voice, made) if made else None,
+        way_back(voice, topic),
+        criteria(voice, topic),
+        voice("hub.reviewers", all=voice.series([*_reviewers(voice, view)], between="semicolon")) if made else None,
+        *objections(voice, topic),
+        voice("hub.period", ends=topic.period_ends) if made and not topic.resolution else None,
+    ]
+    heading = voice("hub.heading", topic=topic.id, who=who(voice, topic.opened_by))
+    return fitted(voice, heading, passage(voice, topic.title), state(voice, view), voice.bullets(facts))
+
+
+def _proposal(voice: Voice, made: Proposal) -> Markup:
+    facts = {"revision": made.revision, "who": who(voice, made.author), "hash": short(made.hash)}
+    return voice("hub.proposal", text=gist(made.text), **facts)
+
+
+def _reviewers(voice: Voice, view: TopicView) -> Iterator[Markup]:
+    found, participants = view.standing, view.participants
+    reviews = {each.by.key: each for each in view.topic.reviews}
+    for each in found.required:
+        if each in found.approved:
+            did = voice("hub.did.approve")
+        elif each in found.unavailable:
+            did = absence(voice, participants.absence(each))
+        else:
+            asked = each.key in reviews and reviews[each.key].verdict == "changes"
+            did = voice("hub.did.changes" if asked else "hub.did.nothing")
+        yield voice("hub.reviewer", who=who(voice, each), did=did)
+    for key, extra in reviews.items():
+        if all(each.key != key for each in found.required):
+            yield voice("hub.volunteer", who=who(voice, extra.by), did=voice(f"hub.did.{extra.verdict}"))
+
+
+def message(voice: Voice, view: MessageView, asker: Markup | None = None) -> Markup:
+    """One entry of a timeline."""
+    note = view.message
+    fields = {"revision": note.revision, "hash": short(note.hash or ""), "id": note.reply_to, "ends": note.period_ends}
+    author = who(voice, note.author) if note.author else None
+    if view.resolved:
+        what = resolution(voice, view.resolved)
+    elif note.happened:
+        what = voice(f"hub.happened.{note.happened}", who=author, **fields)
+    else:
+        what = voice(f"hub.kind.{note.verdict or note.kind}", who=author, **fields)
+    answers = note.reply_to if note.kind in ("request", "result", "proposal") else None
+    heading = voice.sentences(
+        voice("hub.entry", id=note.id, what=what),
+        voice("hub.answers", id=answers) if answers else None,
+        asker,
+        voice("hub.private", who=everyone(voice, note.audience)) if note.audience else None,
+        voice("hub.owner_only") if note.private and not note.audience else None,
+    )
+    undo = voice("hub.undo.how", how=note.undo) if note.undo else voice("hub.undo.none")
+    details = [undo if note.kind == "proposal" else None, *findings(voice, note.findings)]
+    states = [
+        voice("hub.reviewer", who=UserText(each.recipient), did=voice(f"hub.progress.{each.state}"))
+        for each in view.deliveries
+    ]
+    return fitted(
+        voice,
+        heading,
+        verification(voice, None) if note.is_claimed else None,
+        voice("hub.delivery", all=voice.series(states, between="semicolon")) if states else None,
+        passage(voice, note.text),
+        voice.bullets([*details, *evidence(voice, note.evidence)]),
+        verification(voice, note.verification) if note.verification else None,
+    )
+
+
+def concern(voice: Voice, view: TopicView) -> Markup:
+    """Why a topic needs its owner, and what they can say."""
+    topic, found = view.topic, view.standing
+    away = (
+        voice("hub.reviewer", who=who(voice, each), did=absence(voice, view.participants.absence(each)))
+        for each in found.unavailable
+    )
+    key = "unproposed" if topic.proposal is None and found.needs_owner == "idle" else found.needs_owner
+    return voice(
+        f"hub.concern.{key}",
+        topic=ref(voice, view.project, topic.id),
+        id=topic.id,
+        title=gist(topic.title),
+        away=voice.series([*away], between="semicolon"),
+        state=voice(f"hub.state.{found.state}"),
+        objection=ref(voice, view.project, topic.objections[0].id) if topic.objections else None,
+        revision=topic.proposal and topic.proposal.revision,
+        channel=channel_of(voice, view.project),
+    )
+
+
+def props(view: TopicView) -> dict[str, str]:
+    made = view.topic.proposal
+    revision = {"revision": str(made.revision), "hash": made.hash} if made else {}
+    return {"project": view.project, "topic": view.topic.id, "state": view.standing.state} | revision

@@ -1,0 +1,58 @@
+"""Each topic as a thread in its project's channel, and word to the people who must act."""
+
+from bot.chat.features.hub import phrases
+from bot.chat.wording.inert import Markup
+from bot.chat.wording.messages import Message, Replies
+from bot.chat.wording.voice import Voice, lines
+from ledger.core import notes
+from ledger.hub.news import MessageBulletin, NeedsOwner, PrivateMessage, ProjectRestored, ReviewWanted, TopicBulletin
+from ledger.hub.views import TopicView
+
+
+def first_post(voice: Voice, news: TopicBulletin) -> Message:
+    may_go_stale = voice("hub.see_thread") if voice.view.notes.get(notes.EDITS_LIMITED) else None
+    return _about(news.about, lines(phrases.overview(voice, news.about), may_go_stale))
+
+
+def entry(voice: Voice, news: MessageBulletin) -> Message:
+    view, note = news.about, news.about.message
+    text = phrases.message(voice, view, phrases.who(voice, news.asker, notify=True) if news.asker else None)
+    about = {"project": view.project, "message": note.id, "kind": note.kind}
+    return Message(text, more_props=about | ({"topic": note.topic} if note.topic else {}))
+
+
+def needs_owner(voice: Voice, news: NeedsOwner) -> Message:
+    """An absent reviewer's objection blocks the topic whoever takes their place."""
+    view = news.about
+    blocking = voice.bullets(phrases.objections(voice, view.topic)) if view.standing.unavailable else None
+    return _about(view, lines(phrases.concern(voice, view), blocking))
+
+
+def private_message(voice: Voice, news: PrivateMessage) -> Message:
+    view = news.about
+    text = lines(voice("hub.in_project", project=view.project), phrases.message(voice, view))
+    return Message(text, more_props={"project": view.project, "message": view.message.id})
+
+
+def review_wanted(voice: Voice, news: ReviewWanted) -> Message:
+    topic, channel = news.about.topic, phrases.channel_of(voice, news.about.project)
+    fields = {
+        "id": topic.id,
+        "title": phrases.gist(topic.title),
+        "revision": topic.proposal and topic.proposal.revision,
+    }
+    return _about(news.about, voice("hub.concern.review", topic=topic.id, channel=channel, **fields))
+
+
+def _about(view: TopicView, text: Markup) -> Message:
+    return Message(text, more_props=phrases.props(view))
+
+
+REPLIES: Replies = {
+    TopicBulletin: first_post,
+    MessageBulletin: entry,
+    NeedsOwner: needs_owner,
+    PrivateMessage: private_message,
+    ReviewWanted: review_wanted,
+    ProjectRestored: lambda voice, news: Message(voice("hub.restored", since=news.since)),
+}

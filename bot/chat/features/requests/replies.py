@@ -1,0 +1,121 @@
+"""Replies about a member's own requests."""
+
+from bot.chat.features.faults.replies import warning
+from bot.chat.features.requests import approvals, notices, sentences
+from bot.chat.wording import phrases
+from bot.chat.wording.inert import Markup
+from bot.chat.wording.messages import ChatFeature, Message, Outcome
+from bot.chat.wording.phrases import MOST_NAMED, after_loss, entry_facts, facts, still_booked
+from bot.chat.wording.voice import Voice, lines
+from ledger.booking.offers import offer_for
+from ledger.booking.planning import Placed, Unavailable
+from ledger.booking.requests.approvals import REQUEST
+from ledger.booking.requests.proposals import Pending
+from ledger.booking.requests.state import Request, Revision
+from ledger.booking.requests.tools import AlreadyPending, Cancelled, DateWithdrawn, Mine, Status
+from ledger.booking.rules import Conflict
+from ledger.booking.waitlist.tools import wait_for
+
+
+def pending(voice: Voice, result: Pending) -> Message:
+    revision = result.revision
+    text = lines(
+        voice("request.pending" if revision.revision == 1 else "request.revised", **facts(voice, revision)),
+        how_placed(voice, revision, result.placed),
+        phrases.rivals(voice, result.rivals, revision.span),
+        _kept(voice, result.keeps),
+        warning(voice, revision.instrument),
+        phrases.shortfall(voice, result.shortfall),
+        voice("request.asked", approver=voice.approver(revision)),
+    )
+    return Message(text, Outcome.PENDING, revision)
+
+
+def how_placed(voice: Voice, revision: Revision, placed: Placed | None) -> Markup | None:
+    """Why a search took this slot and no earlier one."""
+    if placed is None or not placed.searched:
+        return None
+    cleaning = voice.lab.instrument_or_retired(revision.instrument).cleaning
+    passed = [phrases.explain(voice, Conflict(each, cleaning), placed.slot) for each in placed.passed_bookings]
+    avoided = [voice("request.avoided", **entry_facts(voice, each, placed.slot)) for each in placed.passed_asks]
+    first_fit = voice("request.first_fit", length=placed.slot.length)
+    return voice.sentences(*passed[-MOST_NAMED:], *avoided[-MOST_NAMED:], first_fit)
+
+
+def already_pending(voice: Voice, result: AlreadyPending) -> Message:
+    waiting = voice("request.waits" if result.has_card else "request.put_off", approver=voice.approver(result.revision))
+    text = lines(voice("request.repeated", **facts(voice, result.revision)), waiting)
+    return Message(text, Outcome.PENDING, result.revision)
+
+
+def unavailable(voice: Voice, result: Unavailable) -> Message:
+    key = "request.not_moved" if result.moving else "request.unavailable"
+    backwards = result.wanted.end <= result.wanted.start
+    headline = voice(key, request=result.moving, instrument=result.instrument, when=result.wanted)
+    action = offer_for(result)
+    words = phrases.offered(voice, action)
+    reasons = phrases.explain_all(voice, result.reasons, result.wanted, result.instrument.id)
+    wait = wait_for(result)
+    is_own = any(isinstance(each, Conflict) and each.clash.holder.user == voice.reader for each in result.reasons)
+    ways_on = voice.sentences(words, voice("waitlist.hint")) if wait and not is_own else words
+    text = lines(None if backwards else headline, reasons, warning(voice, result.instrument.id), ways_on)
+    return Message(text, Outcome.REFUSED, code=result.reasons[0].code, offer=action, refused=wait)
+
+
+def cancelled(voice: Voice, result: Cancelled) -> Message:
+    text = lines(voice("request.withdrawn", **facts(voice, result.revision)), still_booked(voice, result.keeps))
+    return Message(text, *after_loss(voice.now, result.revision, result.keeps))
+
+
+def date_withdrawn(voice: Voice, result: DateWithdrawn) -> Message:
+    rest = result.revision
+    asked = voice("request.asked", approver=voice.approver(rest))
+    return Message(
+        lines(voice("request.date_withdrawn", **facts(voice, rest), slot=result.slot), asked), Outcome.PENDING, rest
+    )
+
+
+def status(voice: Voice, result: Status) -> Message:
+    return Message(standing(voice, result.request), about=result.request.current.of)
+
+
+def standing(voice: Voice, request: Request) -> Markup:
+    """Where a request stands. A decline's reason is for its requester and the approver alone."""
+    current = request.current
+    decides = voice.view.authority.may_decide(voice.reader, current.of.instrument, current.of.holder.user)
+    concerned = decides or voice.reader == request.holder.user
+    return lines(
+        voice("request.status", state=voice(f"headline.{current.state}"), **facts(voice, current.of)),
+        phrases.reason(voice, current.reason) if concerned else None,
+        _kept(voice, request.booked.of) if request.pending and request.booked else None,
+    )
+
+
+def mine(voice: Voice, result: Mine) -> Message:
+    if not (result.booked or result.pending):
+        during = result.during
+        return Message(voice("mine.none_during", when=voice.period(during)) if during else voice("mine.none"))
+    booked = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.booked)
+    waiting = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.pending)
+    return Message(lines(booked and voice("mine.booked"), booked, waiting and voice("mine.pending"), waiting))
+
+
+def _kept(voice: Voice, booking: Revision | None) -> Markup | None:
+    return voice("request.kept", **facts(voice, booking)) if booking else None
+
+
+FEATURE = ChatFeature(
+    replies={
+        Pending: pending,
+        AlreadyPending: already_pending,
+        Unavailable: unavailable,
+        Cancelled: cancelled,
+        DateWithdrawn: date_withdrawn,
+        Status: status,
+        Mine: mine,
+        **approvals.REPLIES,
+        **notices.REPLIES,
+    },
+    cards={REQUEST: approvals.face},
+    intents=sentences.INTENTS,
+)

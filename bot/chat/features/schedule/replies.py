@@ -1,0 +1,100 @@
+"""Replies about the instruments, the opening hours and who has what."""
+
+from datetime import timedelta
+from itertools import groupby
+
+from bot.chat.features.faults.replies import warning
+from bot.chat.features.schedule import sentences
+from bot.chat.wording.inert import Markup
+from bot.chat.wording.messages import ChatFeature, Message
+from bot.chat.wording.phrases import entry_facts, outage_facts
+from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
+from ledger.booking.schedule import Availability, Instruments, Occupancy, Overview
+from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument
+from ledger.core.values import Slot
+
+
+def instruments(voice: Voice, result: Instruments) -> Message:
+    if not result.instruments:
+        return Message(voice("schedule.no_instruments"))
+    return Message(voice.bullets((_rules(voice, each) for each in result.instruments), most=80))
+
+
+def _rules(voice: Voice, instrument: Instrument) -> Markup:
+    longest, horizon = instrument.max_minutes, instrument.horizon_days
+    rules = [
+        voice("schedule.aliases", aliases=instrument.aliases) if instrument.aliases else None,
+        voice("schedule.longest", length=timedelta(minutes=longest)) if longest else None,
+        voice("schedule.cleaning", length=instrument.cleaning) if instrument.cleaning else None,
+        voice("schedule.horizon", days=horizon) if horizon is not None else None,
+        voice("schedule.needs_training") if instrument.training_required else None,
+        _hours(voice, instrument.hours) if instrument.hours is not None else None,
+    ]
+    stated = [each for each in rules if each]
+    key = "schedule.instrument_and_rules" if stated else "schedule.instrument"
+    return voice(key, instrument=instrument, rules=voice.series(stated, between="semicolon"))
+
+
+def _hours(voice: Voice, hours: Hours | None) -> Markup:
+    if hours is None:
+        return voice("schedule.always_open")
+    runs = []
+    for spans, run in groupby(range(7), key=lambda number: hours.get(WEEKDAYS[number], ())):
+        first, *rest = (voice.weekday(number) for number in run)
+        times = [Markup(f"{clock(opens)}–{clock(closes)}") for opens, closes in spans]
+        days = Markup(f"{first}–{rest[-1]}") if rest else first
+        runs.append(voice("schedule.open" if spans else "schedule.shut", days=days, hours=voice.series(times)))
+    return voice.series(runs)
+
+
+def clock(minutes: int) -> str:
+    """Opening hours may run past midnight."""
+    return "{:02}:{:02}".format(*divmod(minutes - DAY_MINUTES if minutes > DAY_MINUTES else minutes, 60))
+
+
+def overview(voice: Voice, result: Overview) -> Message:
+    def training(instrument: Instrument) -> Markup:
+        record = result.trainings.get(instrument.id)
+        if record is None:
+            return voice(
+                "schedule.untrained",
+                instrument=instrument,
+                approver=voice.view.authority.approver(instrument.id, voice.reader),
+            )
+        if record.until is None:
+            return voice("schedule.trained", instrument=instrument)
+        key = "schedule.trained_until" if record.until >= result.lab.day_of(result.now) else "schedule.expired"
+        return voice(key, instrument=instrument, until=record.until)
+
+    relevant = [each for each in result.lab.instruments if each.training_required or each.id in result.trainings]
+    text = lines(
+        voice("schedule.now", lab=result.lab.name, now=result.now, zone=result.lab.timezone),
+        voice("schedule.hours", hours=_hours(voice, result.lab.hours)),
+        voice("schedule.trainings" if relevant else "schedule.no_training_needed"),
+        voice.bullets(map(training, relevant), most=80),
+    )
+    return Message(text)
+
+
+def availability(voice: Voice, result: Availability) -> Message:
+    if not result.instruments:
+        return Message(voice("schedule.no_instruments"))
+    most = max(3, 2 * LONGEST_LIST // len(result.instruments))
+    blocks = [_occupancy(voice, each, result.during, most) for each in result.instruments]
+    return Message(lines(*blocks, voice("schedule.only_looked")))
+
+
+def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, most: int) -> Markup:
+    rows = [(slot, voice("schedule.free", when=voice.near(slot, during))) for slot in occupancy.free]
+    for key, entries in (("schedule.booked", occupancy.booked), ("schedule.asked", occupancy.asked)):
+        rows += [(each.slot, voice(key, **entry_facts(voice, each, during))) for each in entries]
+    rows += [(each.slot, voice("schedule.out_of_service", **outage_facts(voice, each))) for each in occupancy.outages]
+    nothing = voice("schedule.nothing_left" if occupancy.ever_open else "schedule.closed")
+    shown = [text for _, text in sorted(rows)] or [nothing]
+    heading = voice("schedule.heading", instrument=occupancy.instrument, when=voice.period(during))
+    return lines(heading, warning(voice, occupancy.instrument.id), voice.bullets(shown, most))
+
+
+FEATURE = ChatFeature(
+    replies={Instruments: instruments, Overview: overview, Availability: availability}, intents=sentences.INTENTS
+)

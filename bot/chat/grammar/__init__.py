@@ -1,0 +1,1 @@
+"""What every feature's sentences are made of: words, times, instruments and doubts."""

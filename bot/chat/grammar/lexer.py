@@ -1,0 +1,292 @@
+"""From a message to tokens. Every character that is not white space ends up in one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from bot.chat.grammar.instruments import Names
+from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.spelling import senses_of_unknown
+from bot.chat.grammar.times.when import Clock
+from bot.chat.grammar.tokens import Senses, Token, at
+from bot.chat.grammar.vocabulary import ATOM, vocabulary
+from ledger.core.lab import Language
+from ledger.core.values import InstrumentId, UserText
+
+LONGEST = 1500  # Characters that are read. A purpose or a reason may run on beyond them.
+
+_MARKS = {"’": "'", "‘": "'", "´": "'", "。": ".", "、": ",", "〜": "~", "½": ".5", "→": "-", "−": "-"}
+_QUOTE = re.compile(
+    r"(?P<block>```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)|^ {0,3}>[^\n]*|~~[^~\n]+~~)"
+    r"|`[^`]+`|\"[^\"]+\"|“[^“”]+”|「[^「」]+」|『[^『』]+』|«[^«»]+»|(?<!\w)'[^'\n]+ [^'\n]+'(?!\w)",
+    re.DOTALL | re.MULTILINE,
+)
+_LABEL_ENDS = re.compile(":(?<![0-9]:)")
+_QUOTE_MARK = re.compile("[`~>\"“「『«']")
+_DIGITS = re.compile("[0-9]+")
+_ABBREVIATED = ("month", "weekday", "meridiem", "unit", "filler_dot")
+_NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
+# A word with no other kind is still judged as an unknown one.
+_LABELS = {"plain", "component", "plainly", "must", "instructing"}
+_Atom = re.Match[str]
+
+
+@lru_cache(maxsize=8192)
+def _fold_character(character: str) -> str:
+    if unicodedata.category(character) in ("Cf", "Mn"):
+        return ""
+    if unicodedata.category(character) == "Pd":
+        return "-"
+    plain = unicodedata.normalize("NFKC", _MARKS.get(character, character)).casefold()
+    return "".join(vocabulary().variants.get(each, each) for each in plain)
+
+
+def fold(text: str) -> str:
+    """One spelling for upper and lower case, full and half width, traditional and simplified characters."""
+    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
+
+
+@cache
+def _purpose_label() -> re.Pattern[str]:
+    labels = "|".join(r"\s*".join(map(re.escape, phrase)) for phrase in vocabulary().of_kind("purpose"))
+    return re.compile(rf"(?<![a-z])(?:{labels}) ?:")
+
+
+def cut_purpose(text: str) -> tuple[str, UserText | None]:
+    """The message up to `purpose:`, and what follows it, untouched."""
+    folded, origins = _folded(text[:LONGEST])
+    if not (_LABEL_ENDS.search(folded) and (label := _purpose_label().search(folded))):
+        return text, None
+    purpose = text[origins[label.end() - 1] + 1 :].strip()
+    return text[: origins[label.start()]], UserText(purpose) if purpose else None
+
+
+def language_of(text: str, scene: Scene) -> Language:
+    """The language in which a message is written; the sender's last if it has only ids, names and numbers."""
+    return language_shown(lex(cut_purpose(text)[0], scene), scene)
+
+
+def language_shown(words: Sequence[Token], scene: Scene) -> Language:
+    tokens = [token for token in words if not token.has("neutral", "device")]
+    if shown := [token.language for token in tokens if token.language]:
+        # English words turn up in other languages' sentences far more often than the reverse.
+        weights = {each: (shown.count(each) * (1 if each == "en" else 3), each != "en") for each in set(shown)}
+        return max(weights, key=weights.__getitem__)
+    # The words of a form, such as `memory`, are in no list. But one such word in answer to a question is a name.
+    return "en" if sum(map(_is_an_unlisted_word, tokens)) > (1 if scene.memory.draft else 0) else scene.language
+
+
+def _is_an_unlisted_word(token: Token) -> bool:
+    spelt = token.text.isascii() and token.text.isalpha() and len(token.text) > 1
+    return spelt and not token.has("instrument", "near_miss", "person", "filler")
+
+
+def lex(text: str, scene: Scene | None) -> list[Token]:
+    """The tokens of the first LONGEST characters. Without a scene, no instrument or person is known."""
+    folded, origins = _folded(text[:LONGEST])
+    lexer = _Lexer(text, folded, origins, scene)
+    tokens: list[Token] = []
+    done = 0
+    for quote in _QUOTE.finditer(folded) if _QUOTE_MARK.search(folded) else ():
+        tokens += lexer.tokens(done, quote.start())
+        inside = [] if quote["block"] else lexer.tokens(quote.start() + 1, quote.end() - 1)
+        if inside and all(token.has("instrument", "request", "unknown", "work", "dash") for token in inside):
+            tokens += inside  # Marks around a mere name quote nobody.
+        else:
+            senses = {"quoted": True, "break": True} if quote["block"] else {"quoted": True}
+            tokens.append(lexer.token(quote.start(), quote.end(), senses))
+        done = quote.end()
+    tokens += lexer.tokens(done, len(folded))
+    return [token for index, token in enumerate(tokens) if token.text != "." or not _abbreviates(tokens, index)]
+
+
+def _numbered(senses: Senses) -> Senses:
+    close = senses.get("instrument", senses.get("near_miss"))
+    return {"unknown": True, "label": True, **({"near_miss": close} if close else {})}
+
+
+def _folded(text: str) -> tuple[str, Sequence[int]]:
+    """With the place in the text that each character comes from."""
+    if text.isascii():
+        return fold(text), range(len(text))
+    pieces = [_fold_character(character) for character in text]
+    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
+
+
+def _abbreviates(tokens: list[Token], index: int) -> bool:
+    before, after = at(tokens, index - 1), at(tokens, index + 1)
+    if before.has("number") and after.has("month"):
+        return True
+    return before.language == "en" and before.has(*_ABBREVIATED) and len(before.text) <= 5 and not after.has("want")
+
+
+@lru_cache(maxsize=16)
+def _names(named: tuple[tuple[InstrumentId, str], ...]) -> Names:
+    return Names.of(tuple((instrument, fold(name)) for instrument, name in named))
+
+
+class _Lexer:
+    def __init__(self, text: str, folded: str, origins: Sequence[int], scene: Scene | None) -> None:
+        self._text, self._folded, self._origins, self._scene = text, folded, origins, scene
+        self._words = vocabulary()
+        instruments = scene.lab.instruments if scene else ()
+        self._names = _names(tuple((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases)))
+
+    def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:
+        return Token(self._folded[start:end], self._origins[start], self._origins[end - 1] + 1, senses, language)
+
+    def tokens(self, start: int, end: int) -> list[Token]:
+        atoms = list(ATOM.finditer(self._folded, start, end))
+        texts = tuple(atom[0] for atom in atoms)
+        tokens: list[Token] = []
+        index = 0
+        while index < len(atoms):
+            count, senses, language = self._phrase(texts, index) or self._other(atoms, index)
+            first, last = atoms[index].start(), atoms[index + count - 1].end()
+            if "unknown" in senses and texts[index].endswith("'s") and count == 1:
+                tokens += [*self.tokens(first, last - 2), self.token(last - 2, last, {"possessive": True})]
+            elif ("instrument" in senses or "unknown" in senses) and self._is_numbered(
+                atoms[index + count - 1 : index + count + 2]
+            ):
+                count += 2
+                tokens.append(self.token(first, atoms[index + count - 1].end(), _numbered(senses)))
+            else:
+                capital = "namesake" in senses and self._text[self._origins[first]].isupper()
+                tokens.append(self.token(first, last, {**senses, "capital": True} if capital else senses, language))
+            index += count
+        return list(_split_days(tokens))
+
+    def _is_numbered(self, atoms: list[_Atom]) -> bool:
+        """The 2 of "HPLC-2" is part of a name, and no time."""
+        tail = _NUMBERED.match(self._folded, atoms[0].end()) if atoms[0][0].isascii() else None
+        return tail is not None and atoms[-1].end() == tail.end()
+
+    def _phrase(self, texts: tuple[str, ...], index: int) -> tuple[int, Senses, Language | None] | None:
+        pair = texts[index : index + 2]
+        longest = max(self._words.longest.get(pair, 1), self._names.longest.get(pair, 1))
+        for count in range(min(longest, len(texts) - index), 0, -1):
+            phrase = texts[index : index + count]
+            if instruments := self._names.phrases.get(phrase):
+                return (
+                    count,
+                    {"instrument": instruments} | ({"partial": True} if phrase in self._names.partial else {}),
+                    None,
+                )
+            if (entry := self._words.phrases.get(phrase)) and "numeral" not in entry.senses:
+                senses = {**entry.senses, "unknown": True} if entry.senses.keys() <= _LABELS else entry.senses
+                return count, senses, entry.language if phrase[0][0].isalpha() else None
+        return None
+
+    def _other(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
+        atom = atoms[index]
+        following = atoms[index + 1] if index + 1 < len(atoms) else None
+        if atom.lastgroup == "han":
+            return self._han(atoms, index)
+        if atom.lastgroup != "word":
+            return 1, self._symbol(atom), None
+        if following and following.lastgroup == "digits":
+            if atom[0] == "r" and len(following[0]) <= 12 and following[0].isascii():
+                return 2, {"request": f"R{int(following[0])}"}, None
+            if following.start() == atom.end():  # A label such as HEK293, or a username.
+                label: Senses = {"unknown": True, "label": True}
+                if len(atom[0]) == 1 and len(following[0]) <= 12 and following[0].isascii():
+                    label = {**label, "id": f"{atom[0].upper()}{int(following[0])}"}  # Or a grant's id, such as G1.
+                return 2, self._person(atom[0] + following[0]) or label, None
+        senses = self._person(atom[0]) or self._names.misspelt(atom[0]) or senses_of_unknown(atom[0])
+        typed = self._text[self._origins[atom.start()] : self._origins[atom.end() - 1] + 1]
+        return 1, {**senses, "capital": True} if typed.istitle() else senses, None
+
+    def _person(self, word: str) -> Senses | None:
+        if self._scene and word in (name.casefold() for name in (self._scene.username, *self._scene.bots)):
+            return {"filler": True}
+        known = self._scene and any(held.username.casefold() == word for held in self._scene.held)
+        return {"person": word} if known else None
+
+    def _han(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
+        texts = tuple(atom[0] for atom in atoms[index : index + 12])
+        digits: list[int] = []
+        for offset, text in enumerate(texts):
+            entry = self._words.phrases.get((text,))
+            if not entry or "numeral" not in entry.senses or (offset and self._is_idiom(texts, offset)):
+                break
+            digits.append(entry.senses["numeral"])
+        if not digits:
+            return 1, {"unknown": True}, "zh"
+        number = _numeral(digits)
+        senses = {"vague": True} if number is None else {"number": number, "spelled": True}
+        return len(digits), senses, self._words.phrases[texts[0],].language
+
+    def _is_idiom(self, texts: tuple[str, ...], offset: int) -> bool:
+        found = self._phrase(texts, offset)
+        return found is not None and "filler" in found[1]
+
+    def _symbol(self, atom: _Atom) -> Senses:
+        text = atom[0]
+        numbers = [int(each[:9]) for each in _DIGITS.findall(text)]
+        match atom.lastgroup:
+            case "iso":
+                return {"iso": tuple(numbers)}
+            case "figures":
+                return _figures(text, numbers)
+            case "colon":
+                clock = Clock.written(numbers[0], numbers[1], padded=text.index(":") == 2)
+                return {"clock": clock, "colon": tuple(numbers[:2])} if clock else {"vague": True}
+            case "digits":
+                return {"number": numbers[0]}
+            case "mention":
+                return self._mention(text[1:])
+            case "link":
+                return {"work": True}
+        if text in ",;.!?\n()[]:|【】":
+            return {"break": True, "question": True} if text == "?" else {"break": True}
+        return {"vague": True} if text.isnumeric() or text in "<>" else {"filler": True, "symbol": True}
+
+    def _mention(self, name: str) -> Senses:
+        if self._scene and name in (each.casefold() for each in (*self._scene.bots, self._scene.username)):
+            own = name == self._scene.username.casefold()
+            return (
+                {"filler": True, "mention": name, "me": True} if own else {"filler": True, "symbol": True, "bot": True}
+            )
+        return {"mention": name, "person": name}
+
+
+def _figures(text: str, numbers: list[int]) -> Senses:
+    """`11/19` is a date. `10.30` may be a date or a time, and `1.5` a date or a number: the grammar decides."""
+    senses: dict[str, Any] = {"figures": tuple(numbers)}
+    if "." in text and len(numbers) == 2:
+        whole, fraction = text.split(".")[:2]
+        senses["decimal"] = float(f"{whole}.{fraction}")
+        clock = Clock.written(numbers[0], numbers[1], padded=len(whole) == 2)
+        if clock and len(fraction) == 2 and numbers[1] % 5 == 0:
+            senses["dotted"] = clock
+    return senses
+
+
+def _numeral(digits: list[int]) -> int | None:
+    """The value of a Chinese numeral below 200; None for a run such as 两三, "two or three"."""
+    match digits:
+        case [one] | [0, one]:
+            return one
+        case [10, units] if units < 10:
+            return 10 + units
+        case [tens, 10] if tens < 10:
+            return tens * 10
+        case [tens, 10, units] if tens < 10 and units < 10:
+            return tens * 10 + units
+        case [1, 100]:
+            return 100
+        case [1, 100, tens, 10] if tens < 10:
+            return 100 + tens * 10
+    return None
+
+
+def _split_days(tokens: list[Token]) -> Iterator[Token]:
+    """A word such as "tonight" is a day and a part of it."""
+    for token in tokens:
+        if "relative_day" in token.senses and "part" in token.senses:
+            yield token.meaning({"relative_day": token["relative_day"]})
+            yield token.meaning({"part": token["part"]})
+        else:
+            yield token

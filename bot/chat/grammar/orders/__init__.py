@@ -1,0 +1,1 @@
+"""The grammar of an approver's orders."""

@@ -1,0 +1,1 @@
+"""The grammar of days, times and lengths."""

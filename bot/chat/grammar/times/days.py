@@ -1,0 +1,306 @@
+"""The grammar of days, shared by all languages."""
+
+from calendar import monthrange
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+from bot.chat.grammar.times.when import Day
+from bot.chat.grammar.tokens import Match, Rules, Senses, Token, values
+
+DAYS = Rules()
+STRETCHES = Rules()  # Applied after the times, which have the first claim on "to".
+
+_WEEK = timedelta(days=7)
+# "3 November", said on the 6th, is a slip about this year rather than a plan for the next.
+_RECENT = timedelta(days=90)
+_STARTS_A_TIME = ("meridiem", "oclock", "dash", "to", "hour_mark")
+
+
+def coming(weekday: int, since: date) -> date:
+    """The first such weekday on or after that date."""
+    return since + timedelta(days=(weekday - since.weekday()) % 7)
+
+
+def dates_of(day: Day, today: date) -> tuple[date, ...]:
+    if day.weekday is None:
+        return day.dates
+    first = coming(day.weekday, today)
+    return (first, first + _WEEK) if first == today else (first,)
+
+
+def _day(dates: Iterable[date | None]) -> Senses:
+    found = tuple(sorted({each for each in dates if each}))
+    return {"day": Day(dates=found)} if found else {"impossible": True}
+
+
+def _tense(ahead: int) -> Senses:
+    return {"past_tense": True} if ahead < 0 else {}
+
+
+def _date(today: date, month: int, number: int, year: int | None = None) -> date | None:
+    for each in (year,) if year else range(today.year - 1, today.year + 2):
+        if 2000 <= each < 2200 and 1 <= month <= 12 and 1 <= number <= monthrange(each, month)[1]:
+            found = date(each, month, number)
+            if year or found >= today - _RECENT:
+                return found
+    return None
+
+
+def _month(today: date, ahead: int) -> tuple[date, date]:
+    year, month = divmod(today.year * 12 + today.month - 1 + ahead, 12)
+    return date(year, month + 1, 1), date(year, month + 1, monthrange(year, month + 1)[1])
+
+
+def months_on(day: date, months: int) -> date:
+    first, last = _month(day, months)
+    return first.replace(day=min(day.day, last.day))
+
+
+def named_month(today: date, month: int) -> tuple[date, date]:
+    return _month(today, (month - today.month) % 12)
+
+
+def _week(today: date, ahead: int) -> tuple[date, date]:
+    monday = today - timedelta(days=today.weekday()) + ahead * _WEEK
+    return monday, monday + timedelta(days=6)
+
+
+def _count(token: Token) -> int:
+    return int(token["ordinal"] if token.has("ordinal") else token["number"])
+
+
+def day_of_month(today: date, number: int) -> Senses:
+    months = (_month(today, ahead) for ahead in range(2))
+    dates = [first.replace(day=number) for first, last in months if 1 <= number <= last.day]
+    ahead = tuple(each for each in dates if each >= today)[:1]
+    return {"day": Day(dates=ahead, number_only=True)} if ahead else {"impossible": True}
+
+
+@DAYS.rule("n=number ordinal_suffix")
+def _ordinal(m: Match) -> Senses | None:
+    return {"ordinal": m["n"]["number"], "dated": True}
+
+
+@DAYS.rule("n=number day_mark")
+def _numbered_day(m: Match) -> Senses | None:
+    # "3号" before an instrument or a thing numbers that thing.
+    return None if m.after().has("device", "label_word") else {"ordinal": m["n"]["number"], "dated": True}
+
+
+@DAYS.rule("n=number month_mark")
+def _numbered_month(m: Match) -> Senses | None:
+    return {"month": m["n"]["number"], "leads": True} if 1 <= m["n"]["number"] <= 12 else None
+
+
+@DAYS.rule("d=iso")
+def _iso_date(m: Match) -> Senses | None:
+    year, month, number = m["d"]["iso"]
+    return _day([_date(m.today, month, number, year or 1)])
+
+
+@DAYS.rule("d=figures")
+def _date_in_figures(m: Match) -> Senses | None:
+    token = m["d"]
+    if token.has("dotted"):
+        in_range = m.before().has("dash", "to", "and") and m.before(2).has("clock", "number", "meridiem")
+        timed = m.after().has(*_STARTS_A_TIME) or m.before().has("at", "from", "until") or in_range
+        dated = token.text.endswith(".") and m.after().text and not in_range
+        if not dated and (timed or not m.elsewhere("clock", "meridiem", "oclock", "dotted", "dash")):
+            return {"clock": token["dotted"]}
+    one, other, *rest = token["figures"]
+    year = (rest[0] if rest[0] > 99 else 2000 + rest[0]) if rest else None
+    found = _day([_date(m.today, one, other, year), _date(m.today, other, one, year)])
+    return {"clock": token["dotted"]} if "impossible" in found and token.has("dotted") else found
+
+
+@DAYS.rule("the? unit:week after next")
+def _week_after_next(m: Match) -> Senses | None:
+    return {"day": Day(stretch=_week(m.today, 2))}
+
+
+@DAYS.rule(
+    "the? n=ordinal|last w=weekday of|in s=shift unit:month",
+    "the? n=ordinal|last w=weekday of|in month=month",
+    "s=week_shift a? month_mark of? n=ordinal|last a? w=weekday",
+    "month=month of? n=nth|last a? w=weekday",
+)
+def _weekday_of_month(m: Match) -> Senses | None:
+    if "month" in m and m["n"].has("dated") and m.after().has("number", "ordinal"):
+        return None
+    ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift"))
+    first, last = named_month(m.today, m["month"]["month"]) if "month" in m else _month(m.today, ahead)
+    if m["n"].has("last"):
+        return _day([coming(m["w"]["weekday"], last - timedelta(days=6))])
+    found = coming(m["w"]["weekday"], first) + (min(m["n"]["ordinal"], 6) - 1) * _WEEK
+    return _day([found if first <= found <= last else None])
+
+
+@DAYS.rule("the? n=ordinal of? s=shift unit:month", "s=week_shift a? month_mark of? n=ordinal")
+def _day_of_shifted_month(m: Match) -> Senses | None:
+    first, _ = _month(m.today, m["s"].senses.get("shift", m["s"].senses.get("week_shift")))
+    return _day([_date(m.today, first.month, m["n"]["ordinal"], first.year)])
+
+
+def _dated(m: Match) -> Senses | None:
+    year = m["y"]["number"] if "y" in m else None
+    if year is not None and "marked" not in m:
+        starts_time = m.after().has("dash", "to") and m.after(2).has("number") and m.after(2)["number"] > 99
+        if not 2000 <= year <= m.today.year + 3 or starts_time:
+            return None
+    if "comma" in m and year is None:
+        return None
+    return _day([_date(m.today, m["m"]["month"], _count(m["n"]), year)])
+
+
+@DAYS.rule("the? n=ordinal|number of|dash? m=month comma=break|dash? y=number?")
+def _day_then_month(m: Match) -> Senses | None:
+    """In "2-4 Nov 12" and "at 2 Nov 12" the first number is a time; in "12 Nov 2-4" the second is."""
+    if m["m"].has("leads") or _count(m["n"]) > 31:
+        return None
+    if "y" not in m and m.after().has("number", "ordinal"):
+        is_time = m.before().has("at", "dash", "to", "until", "from", "and", "past") and m["n"].has("number")
+        may_be_the_day = is_time or m.after().has("ordinal") or not m.after(2).has(*_STARTS_A_TIME, "for", "unit")
+        if may_be_the_day and not m.after(2).has("meridiem", "oclock"):
+            return None
+    return _dated(m)
+
+
+@DAYS.rule("y=number marked=year_mark m=month n=ordinal|number", "m=month the? n=ordinal|number comma=break? y=number?")
+def _month_then_day(m: Match) -> Senses | None:
+    return None if m["n"].has("number") and m.after().has("meridiem", "oclock") else _dated(m)
+
+
+@DAYS.rule("w=weekday the? n=ordinal", "the n=ordinal|number", "n=dated")
+def _day_alone(m: Match) -> Senses | None:
+    token = m["n"]
+    if m.after().has("meridiem", "oclock", "counted", "label_word", "pronoun", "free", "unit"):
+        return None
+    if token.has("number") and (token.has("spelled") or m.after().has("dash", "to") or m.before().has("my")):
+        return None
+    if not token.has("dated", "number") and "w" not in m and (_count(token) < 3 or m.after().has("work", "unknown")):
+        return None
+    found = day_of_month(m.today, _count(token))
+    if "w" in m and "day" in found and found["day"].dates[0].weekday() != m["w"]["weekday"]:
+        return _day([*found["day"].dates, coming(m["w"]["weekday"], m.today)])
+    return found
+
+
+@DAYS.rule("s=week_shift a? w=weekday")
+def _weekday_of_week(m: Match) -> Senses | None:
+    ahead = m["s"]["week_shift"]
+    return {**_day([coming(m["w"]["weekday"], _week(m.today, ahead)[0])]), **_tense(ahead)}
+
+
+@DAYS.rule("the? s=shift|week_shift a? u=unit:week|unit:month|month_mark|weekend", "the? u=weekend")
+def _named_stretch(m: Match) -> Senses | None:
+    ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift", 0))
+    if m["u"].has("month_mark") or m["u"].senses.get("unit") == "month":
+        return {"day": Day(stretch=_month(m.today, ahead)), **_tense(ahead)}
+    first, last = _week(m.today, ahead)
+    first = last - timedelta(days=1) if m["u"].has("weekend") else first
+    return {"day": Day(stretch=(first, last)), **_tense(ahead)}
+
+
+@DAYS.rule("s=week_shift")
+def _softened_verb(m: Match) -> Senses | None:
+    """The 下 of 约下 only softens the verb, and the 上 of 上流式 is one."""
+    softens = m.before().has("book", "want", "look", "work", "wonder", "cancel")
+    return {"filler": True} if softens or (m["s"]["week_shift"] < 0 and m.after().has("instrument")) else None
+
+
+@DAYS.rule("the? w=weekday after next")
+def _weekday_after_next(m: Match) -> Senses | None:
+    return _day(each + _WEEK for each in _next(m["w"]["weekday"], m.today))
+
+
+def _next(weekday: int, today: date) -> tuple[date, date]:
+    """ "Next Saturday", said on a Friday, is tomorrow to some and eight days on to others."""
+    return coming(weekday, today + timedelta(days=1)), coming(weekday, _week(today, 1)[0])
+
+
+@DAYS.rule("the? s=shift w=weekday")
+def _shifted_weekday(m: Match) -> Senses | None:
+    weekday, shift = m["w"]["weekday"], m["s"]["shift"]
+    if shift < 0:
+        return {"day": Day(dates=(coming(weekday, m.today - _WEEK),)), "past_tense": True}
+    if shift == 0:
+        return _day([coming(weekday, m.today + timedelta(days=m["s"].has("ahead")))])
+    return _day(_next(weekday, m.today))
+
+
+@DAYS.rule("w=weekday")
+def _weekday(m: Match) -> Senses | None:
+    return {"day": Day(weekday=m["w"]["weekday"])}
+
+
+@DAYS.rule("d=relative_day")
+def _relative_day(m: Match) -> Senses | None:
+    ahead = m["d"]["relative_day"]
+    return {**_day([m.today + timedelta(days=ahead)]), **_tense(ahead)}
+
+
+@DAYS.rule("the? open_day")
+def _next_open_day(m: Match) -> Senses | None:
+    named = next((token["instrument"][0] for token in m.tokens if token.has("instrument")), "")
+    return _day([m.scene.lab.next_open_day(m.today, m.scene.lab.instrument(named))])
+
+
+@DAYS.rule("n=days from|after d=day")
+def _days_from(m: Match) -> Senses | None:
+    """In "a week from Monday"; but "for 3 days from Monday" is a length and a start."""
+    if m.before().has("for") or m["n"]["days"] % 7 or m["d"]["day"].stretch:
+        return None
+    return _day(each + timedelta(days=m["n"]["days"]) for each in dates_of(m["d"]["day"], m.today))
+
+
+@DAYS.rule("n=days d=day")
+def _a_week_tomorrow(m: Match) -> Senses | None:
+    british = m["n"].text in ("a week", "one week") and not m.before().has("for", "in") and m["d"]["day"].dates
+    return _day(each + _WEEK for each in m["d"]["day"].dates) if british else None
+
+
+@DAYS.rule("in n=days", "n=days afterwards|from_now")
+def _days_ahead(m: Match) -> Senses | None:
+    weeks, days = divmod(m["n"]["days"], 7)
+    weekday = next((each.weekday for each in values(m.tokens, "day") if each.weekday is not None), None)
+    if not days and weekday is not None:  # "Tuesday in two weeks" may come before two weeks are up, or after.
+        that_week = coming(weekday, _week(m.today, weeks)[0])
+        return _day([that_week, coming(weekday, m.today + weeks * _WEEK)])
+    return _day([m.today + timedelta(days=m["n"]["days"])])
+
+
+@DAYS.rule("in|within? the? next n=days")
+def _next_days(m: Match) -> Senses | None:
+    return {"day": Day(stretch=(m.today, m.today + timedelta(days=m["n"]["days"])))}
+
+
+@STRETCHES.rule("w=due|by statement? on|by? day")
+def _deadline(m: Match) -> Senses | None:
+    """ "The paper is due Friday" gives the reason for a request, if that has a day of its own."""
+    about_work = m["w"].has("due") or m.before().has("work", "counted")
+    return {"work": True} if about_work and m.elsewhere("day") and not m.after().has("time") else None
+
+
+@STRETCHES.rule("from|between? a=day to|dash|until b=day", "between a=day and b=day")
+def _from_day_to_day(m: Match) -> Senses | None:
+    firsts, end = dates_of(m["a"]["day"], m.today), m["b"]["day"]
+    if len(firsts) != 1 or len(lasts := dates_of(end, firsts[0] + timedelta(days=1))[:2]) == 0:
+        return None
+    if (len(lasts) > 1 and end.weekday is None) or lasts[0] <= firsts[0]:
+        return None
+    if m["a"]["day"].weekday == lasts[0].weekday() and end.weekday is None:  # "Monday - 9 Nov" is one day.
+        return None
+    return {"day": Day(stretch=(firsts[0], lasts[0]), listed=True)}
+
+
+@STRETCHES.rule("s=slash")
+def _separator(m: Match) -> Senses | None:
+    """In "HPLC / Monday / 2-4" the slashes part fields; in "Monday / Tuesday" one offers a choice."""
+    spaced = m.before().end < m["s"].start and m["s"].end < m.after().start
+    alike = m.before().senses.keys() & m.after().senses.keys()
+    return {"filler": True, "symbol": True} if spaced and not alike else None
+
+
+@STRETCHES.rule("in? m=month")
+def _whole_month(m: Match) -> Senses | None:
+    return None if m["m"].has("filler") else {"day": Day(stretch=named_month(m.today, m["m"]["month"]))}

@@ -1,0 +1,251 @@
+"""The grammar of "every Monday for six weeks": which days, from when, and until when."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+
+from pydantic import Field
+
+from bot.chat.grammar.details import Details
+from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.times.amounts import AMOUNTS
+from bot.chat.grammar.times.clocks import CLOCKS
+from bot.chat.grammar.times.days import DAYS, named_month
+from bot.chat.grammar.times.when import Day
+from bot.chat.grammar.tokens import Match, Rules, Senses, Token
+from ledger.core.values import Record
+
+ENDS = ("last", "count", "span", "months")
+
+_PATTERN, _SPANS, _BOUNDS = Rules(), Rules(), Rules()
+_HAN_WEEKDAYS = "一二三四五六日"
+_COUNTS = ("oclock", "unit", "a", "occasions", "month_mark", "day_mark")
+
+
+class Repeat(Record):
+    """What was said about the dates of a series."""
+
+    weekdays: tuple[int, ...] = ()
+    cadence: int | None = Field(None, gt=0)  # In days.
+    first: Day | None = None
+    last: Day | None = None
+    during: tuple[date, date] | None = None
+    count: int | None = None
+    span: int | None = None  # In days.
+    months: int | None = None
+    day: Day | None = None  # Named with no word to say that it is the first.
+    dates: tuple[date, ...] = ()  # Those of an offer, which follow no pattern.
+
+
+def repeat_in(
+    tokens: Sequence[Token], scene: Scene, read: Callable[[Sequence[Token], Scene], Details]
+) -> tuple[dict[str, object], Details]:
+    """The fields of a `Repeat` that the message gives, and what `read` makes of the rest, which has no day left."""
+    row = [part for token in tokens for part in _split(token)]
+    for rules in (_PATTERN, AMOUNTS, _SPANS, DAYS, CLOCKS, _BOUNDS):
+        row = rules.apply(row, scene)
+    row = [part for token in row for part in _split(token)]
+    details = read(row, scene)
+    sayings = [token["recurs"] for token in row if token.has("recurs")]
+    # A correction may have dropped one, and it is not known which.
+    clash = len(sayings) != sum(token.has("recurs") for token in details.tokens)
+    clash |= any(token.has("day") and not token.has("recurs") for token in details.tokens)
+    said: dict[str, object] = {}
+    for saying in sayings:
+        for name, value in saying.items():
+            clash |= name != "weekdays" and said.setdefault(name, value) != value
+    if weekdays := {each for saying in sayings for each in saying.get("weekdays", ())}:
+        said["weekdays"] = tuple(sorted(weekdays))
+    return said, replace(details, several=details.several or clash)
+
+
+def _split(token: Token) -> list[Token]:
+    """One token that says two things."""
+    if token.has("week_from"):
+        return [token.meaning({"unit": "week"}), token.meaning({"from": True})]
+    if not (token.has("recurs") and token.has("part")):
+        return [token]
+    return [token.meaning(_said(**token["recurs"])), token.meaning({"part": token["part"]})]
+
+
+def _said(**said: object) -> Senses:
+    """To the rest of the grammar it is a day, though none in particular."""
+    return {"day": Day(), "recurs": said}
+
+
+def _weekdays(token: Token) -> tuple[int, ...]:
+    return tuple(token.senses.get("recurs", {}).get("weekdays", ()))
+
+
+def _is_pattern(m: Match) -> bool:
+    return m.elsewhere("recurs", "cadence", "each_weekday", "every")
+
+
+@_PATTERN.rule("every? w=each_weekday")
+def _mondays(m: Match) -> Senses | None:
+    other = {"cadence": 14} if m.tokens[m.first].has("alternate") else {}
+    return _said(weekdays=tuple(map(int, m["w"]["each_weekday"][1:])), **other)
+
+
+@_PATTERN.rule("e=every|alternate w=weekday|workday|weekend")
+def _every_monday(m: Match) -> Senses | None:
+    word = m["w"]
+    if word.has("workday") and m["e"].has("alternate"):
+        return None
+    days = (word["weekday"],) if word.has("weekday") else (5, 6) if word.has("weekend") else tuple(range(5))
+    return _said(weekdays=days, **({"cadence": 14} if m["e"].has("alternate") else {}))
+
+
+@_PATTERN.rule("alternate w=recurs")
+def _alternate_mondays(m: Match) -> Senses | None:
+    return _said(**m["w"]["recurs"] | {"cadence": 14})
+
+
+@_PATTERN.rule("e=every|alternate n=number|ordinal:2? a? u=unit:day|unit:week|part")
+def _every_two_weeks(m: Match) -> Senses | None:
+    count = m["n"].senses.get("number", m["n"].senses.get("ordinal", 1)) * (2 if m["e"].has("alternate") else 1)
+    if not 0 < count <= 52:
+        return None
+    said = _said(cadence=count * (7 if m["u"].senses.get("unit") == "week" else 1))
+    return {**said, "part": m["u"]["part"]} if m["u"].has("part") else said
+
+
+@_PATTERN.rule("w=weekday p=each_part")
+def _monday_mornings(m: Match) -> Senses | None:
+    return {**_said(weekdays=(m["w"]["weekday"],)), "part": m["p"]["each_part"]}
+
+
+@_PATTERN.rule("w=workday? c=cadence")
+def _daily(m: Match) -> Senses | None:
+    word = m["c"]
+    said = _said(cadence=word["cadence"], **({"weekdays": tuple(range(5))} if "w" in m else {}))
+    return {**said, "part": word["each_part"]} if word.has("each_part") else said
+
+
+@_PATTERN.rule("from? a=recurs|weekday to|dash b=weekday|number")
+def _monday_to_friday(m: Match) -> Senses | None:
+    first = _weekdays(m["a"]) or ((m["a"]["weekday"],) if m["a"].has("weekday") and _is_pattern(m) else ())
+    in_han = m["b"].text in _HAN_WEEKDAYS and not m.after().has(*_COUNTS)
+    if len(first) != 1 or not (m["b"].has("weekday") or in_han) or m.before().has("shift", "week_shift"):
+        return None
+    last = m["b"]["weekday"] if m["b"].has("weekday") else m["b"]["number"] - 1
+    days = tuple((first[0] + step) % 7 for step in range((last - first[0]) % 7 + 1))
+    return _said(**m["a"].senses.get("recurs", {}) | {"weekdays": days})
+
+
+@_PATTERN.rule("w=number|vague|day_mark")
+def _weekdays_by_numeral(m: Match) -> Senses | None:
+    """The 三 and 五 of 每周一、三、五."""
+    before = m.before(2) if m.before().has("break", "and") else m.before()
+    weekly = _weekdays(before) or before.senses.get("recurs", {}).get("cadence") == 14
+    if not weekly or m.after().has(*_COUNTS) or not set(m["w"].text) <= set(_HAN_WEEKDAYS):
+        return None
+    return _said(weekdays=tuple(map(_HAN_WEEKDAYS.index, m["w"].text)))
+
+
+@_PATTERN.rule("s=slash")
+def _between_weekdays(m: Match) -> Senses | None:
+    return {"and": True} if all(each.has("weekday") or _weekdays(each) for each in (m.before(), m.after())) else None
+
+
+@_PATTERN.rule("times n=number")
+def _x3(m: Match) -> Senses | None:
+    """But "2 x 30 min" is about each date."""
+    return None if m.after().has("unit", "dash", "to") else _said(count=m["n"]["number"])
+
+
+@_PATTERN.rule("the? next n=number w=recurs", "for n=number w=recurs")
+def _four_mondays(m: Match) -> Senses | None:
+    return _said(**m["w"]["recurs"], count=m["n"]["number"]) if len(_weekdays(m["w"])) in (1, 5) else None
+
+
+@_PATTERN.rule("n=number occasions", "twice")
+def _three_times(m: Match) -> Senses | None:
+    """ "Twice a week" does not say on which days."""
+    of_each = m.after().has("a", "repeat", "recurs") and not _weekdays(m.after())
+    if of_each or m.before().has("dash", "to") or (m.before().has("recurs") and m.before().text.startswith("每")):
+        return {"repeat": True}
+    return _said(count=m["n"].senses.get("number", 2))
+
+
+@_PATTERN.rule("repeats")
+def _repeating(m: Match) -> Senses | None:
+    return {"filler": True} if m.elsewhere("recurs") else None
+
+
+@_SPANS.rule("in|within? the? next n=days", "n=days")
+def _for_six_weeks(m: Match) -> Senses | None:
+    if m.before().has("in", "from") or m.after().has("afterwards", "from_now", "aged"):
+        return None
+    return _said(span=m["n"]["days"])
+
+
+@_SPANS.rule("the? next n=number a? unit:month|month_mark", "n=number|a unit:month", "n=number a month_mark")
+def _for_two_months(m: Match) -> Senses | None:
+    count = m["n"].senses.get("number", 1)
+    if m.before().has("in", "from", "repeat", "recurs", "week_shift") and m["n"].has("a"):
+        return None
+    return _said(months=count) if 0 < count <= 120 and not m.before().has("in", "from") else None
+
+
+@_BOUNDS.rule(
+    "until|to the? wind_up of the? d=month|day|unit:month", "through d=month", "until|to d=number|month? month_end"
+)
+def _to_the_end_of(m: Match) -> Senses | None:
+    word = m["d"]
+    if word.has("day"):
+        return _said(last=Day(dates=word["day"].stretch[1:])) if word["day"].stretch else None
+    month = word.senses.get("month", word.senses.get("number", m.today.month))
+    return _said(last=Day(dates=named_month(m.today, month)[1:])) if 1 <= month <= 12 else None
+
+
+@_BOUNDS.rule("until|to d=month")
+def _until_a_month(m: Match) -> Senses | None:
+    """ "Until March" may end with February or with March, so the end is asked for."""
+    return _said()
+
+
+@_BOUNDS.rule("w=from|in? d=month e=start_mark?")
+def _in_a_month(m: Match) -> Senses | None:
+    if m["d"].has("filler") and "w" not in m:
+        return None
+    days = named_month(m.today, m["d"]["month"])
+    return _said(first=Day(stretch=days)) if m["w"].has("from") or "e" in m else _said(during=days)
+
+
+@_BOUNDS.rule("w=day d=day")
+def _monday_the_ninth(m: Match) -> Senses | None:
+    weekday, dates = m["w"]["day"].weekday, m["d"]["day"].dates
+    return m["d"].senses if len(dates) == 1 and dates[0].weekday() == weekday else None
+
+
+@_BOUNDS.rule("w=until|to|dash on? d=day end_mark?", "d=day end_mark")
+def _until_a_day(m: Match) -> Senses | None:
+    """But "18:00 to Monday 08:00" ends one date, not the series."""
+    after_a_start = m.before().has("clock", "number", "either") and not m.before(2).has("dash", "to", "until")
+    ends_a_slot = after_a_start and any(each.has("clock", "number", "either") for each in (m.after(), m.after(2)))
+    if ends_a_slot and not m.after().has("for", "break"):
+        return None
+    if m["d"].has("recurs") or (m["w"].has("dash") and not m.before().has("day")):
+        return None
+    day = m["d"]["day"]
+    return _said(last=Day(dates=day.stretch[1:]) if day.stretch and m["w"].has("through") else day)
+
+
+@_BOUNDS.rule("from on? d=day start_mark?", "d=day start_mark")
+def _from_a_day(m: Match) -> Senses | None:
+    return None if m["d"].has("recurs") else _said(first=m["d"]["day"])
+
+
+@_BOUNDS.rule("d=day")
+def _any_other_day(m: Match) -> Senses | None:
+    day: Day = m["d"]["day"]
+    if m["d"].has("recurs") or m.before().has("to", "until", "dash"):
+        return None
+    if m.before().has("due", "by", "but") or (m.before(2).has("but") and m.before().has("on")):
+        return {"vague": True}
+    if day.weekday is not None:
+        said = _said(weekdays=(day.weekday,))
+    else:
+        said = _said(during=day.stretch) if day.stretch else _said(day=day)
+    return {**m["d"].senses, **said}

@@ -1,0 +1,1 @@
+"""An optional language model, for what the reader lacks the words for."""

@@ -1,0 +1,1 @@
+"""The strict reader: it turns a message into one action or one question."""

@@ -1,0 +1,1 @@
+"""From a result or a piece of news to posts in the outbox."""

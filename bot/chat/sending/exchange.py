@@ -1,0 +1,106 @@
+"""One message and its answer. Marking it handled and queueing the answer share the transaction of what it did."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from bot.chat.grammar.drafts import offer_of
+from bot.chat.grammar.reading import Memory
+from bot.chat.sending.mail import Mail
+from bot.chat.sending.replies import Worded, worded
+from bot.chat.wording.bots import Bot
+from bot.chat.wording.messages import Message, Outcome
+from bot.chat.wording.voice import Voice, lines
+from ledger.audit.signing import SigningKey
+from ledger.core.feature import News
+from ledger.core.tools import Result
+from ledger.core.transaction import Transaction
+from ledger.mail import inbox, threads
+from ledger.mail.inbox import Incoming
+from ledger.mail.outbox import Address
+from ledger.overview import LabView
+from ledger.people.roster.names import Person, note_person
+
+_JUST_NOW = timedelta(seconds=5)
+_OVERDUE = timedelta(minutes=2)
+
+
+class Silence(Result):
+    """No answer is due."""
+
+    why: str
+
+
+@dataclass(slots=True)
+class Exchange:
+    """The door fills in who wrote what and where, and the conversation the rest."""
+
+    post: Incoming
+    bot: Bot
+    key: SigningKey | None = None
+    sender: Person | None = None
+    project: str | None = None  # Whose channel it is in.
+    age: Callable[[], timedelta] = timedelta  # How long ago it was written, by its door's clock.
+
+    memory: Memory | None = None  # None leaves the conversation as it is.
+    continues: Address | None = None  # The thread whose question it answered, if that is another.
+    counted: bool = False  # Against the sender's messages per minute.
+    answer: Message | None = None
+
+    @property
+    def to(self) -> Address:
+        """In a channel an answer goes in the thread, whose root is never a reply. Direct messages are not threaded."""
+        post, direct = self.post, self.post.direct_with is not None
+        root = "" if direct else post.root or post.post
+        return Address(bot=self.bot, reader=post.user, channel=post.channel, root=root, direct=direct)
+
+    def written(self, now: datetime) -> datetime:
+        age = self.age()
+        return now - age if age > _JUST_NOW else now
+
+    def word(self, lab: LabView, result: Result) -> Worded:
+        if sender := self.sender:  # What this message shows of them may not be stored yet.
+            lab = replace(lab, people={**lab.people, sender.user: sender.over(lab.people.get(sender.user))})
+        said = worded(lab, self.to, result)
+        if self.age() > _OVERDUE:
+            late = Voice(lab, self.post.user)("router.overdue", written=self.written(lab.now))
+            return replace(said, message=replace(said.message, text=lines(said.message.text, late)))
+        return said
+
+    def begin(self, tx: Transaction) -> Result | None:
+        if (fate := inbox.fate(tx, self.post.post, is_edit=self.post.is_edit)) is None or fate.outcome:
+            return Silence("handled_before")
+        if self.sender:
+            note_person(tx, self.sender)
+        return None
+
+    def finish(self, tx: Transaction, result: Result, news: Iterable[News]) -> Iterable[News]:
+        post, mail = self.post, Mail(tx, self.key, self.post)
+        if post.direct_with is None and not post.is_edit:
+            threads.stop_following(tx, post.user, post.channel)
+        if isinstance(result, Silence):
+            inbox.mark_handled(tx, post, inbox.IGNORED, result.why, counted=False)
+            return news
+        said = result if isinstance(result, Worded) else self.word(mail.lab, result)
+        self.answer = said.message
+        mail.answer(said, self.to, post)
+        mail.announce(news)
+        inbox.mark_handled(tx, post, said.message.outcome, said.message.code, counted=self.counted)
+        if self.memory is not None:
+            self._remember(tx, self.memory, said.message)
+        return ()
+
+    def _remember(self, tx: Transaction, memory: Memory, message: Message) -> None:
+        to = self.to
+        if message.about:
+            memory = memory.model_copy(update={"request": message.about.request})
+            if message.outcome in (Outcome.PENDING, Outcome.BOOKED) and self.bot is Bot.PROPOSER:
+                threads.note_thread(tx, message.about.request, to)
+        if message.offer:
+            memory = memory.model_copy(update={"offer": offer_of(message.offer)})
+        if message.refused:
+            memory = memory.model_copy(update={"refused": offer_of(message.refused)})
+        for ended in filter(None, (to, self.continues)):
+            threads.forget(tx, ended)
+        if memory != Memory():
+            threads.keep(tx, to, memory.model_dump_json(), follow=memory.awaits_answer)

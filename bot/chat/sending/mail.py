@@ -1,0 +1,171 @@
+"""Turns one transaction's answer and news into outgoing posts: replies, cards, notices and bulletins."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from functools import cached_property
+
+from bot.chat.features.feeds.replies import calendar_file
+from bot.chat.grammar.drafts import offer_of
+from bot.chat.grammar.reading import Memory, Say
+from bot.chat.sending.cards import draw
+from bot.chat.sending.replies import Worded, worded
+from bot.chat.wording.bots import Bot
+from bot.chat.wording.messages import Message, Outcome
+from bot.chat.wording.voice import Voice, lines
+from ledger.audit.checkpoints import sign_head
+from ledger.audit.signing import SigningKey
+from ledger.booking.feeds.appointments import appointments_for
+from ledger.cards.state import all_open_cards, find_card
+from ledger.cards.terms import terms_on
+from ledger.core.callers import Level
+from ledger.core.events import canonical, digest
+from ledger.core.feature import Bulletin, CardChanged, News, Notice
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle
+from ledger.mail import card_posts, outbox, postings, threads
+from ledger.mail.inbox import Incoming
+from ledger.mail.outbox import Address, Outgoing
+from ledger.overview import LabView
+
+LONGEST_POST = 16_000
+OFFER_LASTS = timedelta(hours=24)  # A notice may not be seen until the next day.
+_DECISIONS = (Outcome.BOOKED, Outcome.DECLINED, Outcome.CANCELLED)
+
+
+def announce(key: SigningKey | None, tx: Transaction, news: Iterable[News]) -> None:
+    """For a transaction that answers no message. Without a key, a decision's post carries no checkpoint."""
+    if tx.binding is None or tx.setup.has_chat:
+        Mail(tx, key).announce(news)
+
+
+class Mail:
+    """The outgoing posts of one transaction. It is made once all of that transaction's events are recorded."""
+
+    def __init__(self, tx: Transaction, key: SigningKey | None, post: Incoming | None = None) -> None:
+        self._tx, self._key, self._post = tx, key, post
+        self._drawn: set[Handle] = set()
+
+    @cached_property
+    def lab(self) -> LabView:
+        return LabView.of(self._tx)
+
+    def answer(self, said: Worded, to: Address, post: Incoming) -> None:
+        message, reply_to = said.message, {} if post.is_edit else {"reply_to": post.post}
+        if message.card and to.direct and to.bot == Bot.DESK and not card_posts.find(self._tx, message.card):
+            self._card(message.card, reply_to=post.post)
+        elif message.private and not to.direct:
+            self.say(to.in_private, Worded(said.whole or message))
+            self.say(to, worded(self.lab, to, Say("router.sent_privately", outcome="info")), reply_to)
+        else:
+            self.say(to, said, reply_to)
+        if not to.direct:
+            self._change_subject(to.in_private, message.props.get("request"))
+
+    def announce(self, news: Iterable[News]) -> None:
+        for each in news:
+            match each:
+                case CardChanged(card):
+                    self._card(card)
+                case Notice():
+                    self._notice(each)
+                case Bulletin():
+                    self._bulletin(each)
+
+    def say(self, to: Address, said: Worded, more_props: Mapping[str, str] | None = None) -> None:
+        message, voice = said.message, Voice(self.lab, to.reader, in_public=not to.direct)
+        for_calendar = message.about if message.outcome in (Outcome.BOOKED, Outcome.CANCELLED) else None
+        dates = appointments_for(self._tx, to.reader, for_calendar) if for_calendar else []
+        files = {
+            "files": (*message.files, calendar_file(voice, dates)) if dates else message.files,
+            "without_files": voice("router.no_files") if message.files else "",
+            "with_files": voice("router.calendar_file") if dates and message.outcome is Outcome.BOOKED else "",
+        }
+        text = lines(message.text, voice("router.rest_in_private") if said.whole else None)
+        self._queue(Outgoing(to=to, text=text, props={**message.props, **(more_props or {})}, **files))
+        if said.whole:  # As `info`, so that a program does not count one decision twice.
+            self.say(to.in_private, Worded(Message(said.whole.text, about=said.whole.about)))
+
+    def _card(self, handle: Handle, reply_to: str | None = None) -> None:
+        """Post it, or rewrite it if it was queued before."""
+        tx, card = self._tx, None if handle in self._drawn else find_card(self._tx.db, handle)
+        if card is None:
+            return
+        self._drawn.add(handle)
+        (outgoing, folded), known = draw(self.lab, card, terms_on(card).view(tx, card)), card_posts.find(tx, handle)
+        key, reply_to = (known.key, known.reply_to) if known else (outbox.new_key(), reply_to)
+        if known is None:
+            card_posts.prepare(tx, handle, key, reply_to)
+            self._change_subject(outgoing.to, outgoing.props.get("request"))
+        if folded:
+            card_posts.mark_folded(tx, handle)
+        props = outgoing.props | ({"reply_to": reply_to} if reply_to else {})
+        self._queue(outgoing.model_copy(update={"props": props, "rewrite": known is not None}), key)
+
+    def _notice(self, notice: Notice) -> None:
+        if notice.reader is None:
+            return
+        # A former member would not see it in the channel.
+        thread = (
+            threads.thread_of(self._tx, notice.request)
+            if notice.request and notice.reader not in self.lab.former
+            else None
+        )
+        direct = Address(bot=Bot.DESK if notice.as_approver else Bot.PROPOSER, reader=notice.reader)
+        to = thread if thread and thread.reader == notice.reader else direct
+        said = worded(self.lab, to, notice.view)
+        message = said.message
+        self.say(to, said)
+        self._change_subject(to, message.props.get("request"))
+        if message.offer:
+            refused = offer_of(message.refused) if message.refused else None
+            offered = memory_of(threads.conversation_at(self._tx, to)).model_copy(
+                update={"offer": offer_of(message.offer), "refused": refused}
+            )
+            threads.keep(self._tx, to, offered.model_dump_json(), lasts=OFFER_LASTS)
+
+    def _change_subject(self, to: Address, request: str | None) -> None:
+        """After news of another request, "it" could mean either, so it means neither."""
+        ongoing = threads.conversation_at(self._tx, to) if request else None
+        if ongoing and (memory := memory_of(ongoing)).request != request:
+            threads.revise(self._tx, to, memory.model_copy(update={"request": None}).model_dump_json())
+
+    def _bulletin(self, bulletin: Bulletin) -> None:
+        """A post by the proposer in the project's channel, in the lab's language. It is rewritten when it changes."""
+        if not (channel := self.lab.project(bulletin.project).channel):
+            return
+        to, name = Address(bot=Bot.PROPOSER, reader=None, channel=channel, direct=False), f"hub/{bulletin.project}/"
+        message, known = worded(self.lab, to, bulletin.view).message, postings.find(self._tx, name + bulletin.name)
+        shows = digest(canonical([message.text, message.props]))
+        if known is None or known.shows != shows or bulletin.afresh:
+            key = known.key if known else outbox.new_key()
+            postings.show(self._tx, name + bulletin.name, key, shows)
+            place = {"posting": name + bulletin.name, "under": bulletin.under and name + bulletin.under}
+            how = {"rewrite": known is not None, "renewable": bulletin.lasting}
+            self._queue(Outgoing(to=to, text=message.text, props=message.props, **place, **how), key)
+
+    def _queue(self, outgoing: Outgoing, key: str | None = None) -> None:
+        props, tx = outgoing.props, self._tx
+        decided = tx.level in (Level.GRANTED, Level.PERSON) and props["outcome"] in _DECISIONS
+        if decided and self._key:
+            props = props | {"checkpoint": sign_head(tx, self._key)}
+        changes: dict[str, object] = {"text": _fitted(outgoing.text), "props": props}
+        if post := self._post:
+            changes |= {"cause": post.post, "asked_at": post.written_at if props.get("reply_to") == post.post else None}
+        outbox.add(tx, outgoing.model_copy(update=changes), key)
+
+
+def memory_of(kept: threads.Remembered | None) -> Memory:
+    return Memory.model_validate_json(kept.memory) if kept else Memory()
+
+
+def note_folded(tx: Transaction) -> None:
+    """For cards that were posted by a release that did not measure them."""
+    lab = LabView.of(tx)
+    for card in all_open_cards(tx.db):
+        if draw(lab, card, terms_on(card).view(tx, card))[1]:
+            card_posts.mark_folded(tx, card.handle)
+
+
+def _fitted(text: str) -> str:
+    """Cut between lines, so that no code span is left open."""
+    return text.strip() if len(text) <= LONGEST_POST else text[:LONGEST_POST].rpartition("\n")[0] + "\n…"

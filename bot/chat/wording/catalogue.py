@@ -1,0 +1,28 @@
+"""A language's templates: every `en.toml` or `zh.toml` under `bot/chat`, under dotted keys."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ledger.core.lab import Language
+
+
+@cache
+def catalogue(language: Language) -> Mapping[str, str]:
+    entries: dict[str, str] = {}
+    for path in sorted(Path(__file__).parents[1].rglob(f"{language}.toml")):
+        for key, template in _flat(tomllib.loads(path.read_text(encoding="utf-8"))):
+            if key in entries:
+                raise ValueError(f"{path} defines {key} again")
+            entries[key] = template
+    return entries
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

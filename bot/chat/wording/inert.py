@@ -1,0 +1,50 @@
+"""Turning text into Markdown that shows as written, notifies nobody and loads nothing."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from ledger.core.values import UserText
+
+_LONGEST = 600
+_ZERO_WIDTH_SPACE = "\u200b"
+# The web app shows a backslash before & < $ and a backslash, and the phone needs one. So these stay as they are where
+# they mean nothing to either, and otherwise the name goes in a code span.
+_CANNOT_BE_ESCAPED = re.compile(r"\$|&#?\w+;|<[A-Za-z/!?]|\\(?![A-Za-z0-9])")
+_MARKUP = re.compile(r"[`*\[\]>~|#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_USERNAME = re.compile(r"[a-z0-9][a-z0-9._:-]{0,63}")
+# Mattermost does not reserve `here`, and ends a mention at punctuation.
+_NOTIFIES_EVERYONE = re.compile(r"(all|channel|here)([._:-]|$)")
+
+
+class Markup(str):
+    """Markdown of our own making, which needs no escaping."""
+
+    __slots__ = ()
+
+
+def quoted(text: UserText) -> Markup:
+    """A person's words go in a code span: nothing else stops personal keywords, links and images."""
+    line = _one_line(text.raw).replace("`", "ˋ")
+    cut = line if len(line) <= _LONGEST else line[:_LONGEST] + "…"
+    return Markup(f"`{cut or '…'}`")
+
+
+@lru_cache(maxsize=256)
+def escaped(text: str) -> Markup:
+    """For the lab's own names, which should read as ordinary text."""
+    if _CANNOT_BE_ESCAPED.search(text):
+        return quoted(UserText(text))
+    return Markup(_MARKUP.sub(r"\\\g<0>", _one_line(text)))
+
+
+def username(name: str, *, notify: bool) -> Markup:
+    if not _USERNAME.fullmatch(name) or _NOTIFIES_EVERYONE.match(name):
+        return quoted(UserText(f"@{name}"))
+    return Markup(f"@{name}" if notify else f"`@{name}`")
+
+
+def _one_line(text: str) -> str:
+    # Control and format characters include the ones that reverse or hide text.
+    visible = "".join(each for each in " ".join(text.split()) if unicodedata.category(each) not in ("Cc", "Cf"))
+    return visible.strip().replace("@", "@" + _ZERO_WIDTH_SPACE)

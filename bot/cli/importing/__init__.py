@@ -1,0 +1,1 @@
+"""From a calendar or a spreadsheet to records in the ledger."""

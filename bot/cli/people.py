@@ -1,0 +1,78 @@
+"""`lq person`: the roster of a lab that has no Mattermost."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.shared import AsJson, Refused, argument, open_ledger, print_table, settings_and_logs
+
+if TYPE_CHECKING:
+    from ledger.people.roster.tools import AddPerson
+
+app = typer.Typer(help="The lab's members, where there is no Mattermost to follow.", no_args_is_help=True)
+
+Username = Annotated[str, typer.Argument(metavar="USERNAME")]
+
+
+@app.command()
+def add(username: Username) -> None:
+    """Put someone on the roster. A former member of that name comes back, with their records."""
+    from ledger.people.roster.tools import AddPerson
+
+    name, before, changed = _change(AddPerson, username)
+    news = f"@{name} is back, with their records." if before else f"Added @{name}."
+    print(news if changed else f"@{name} is a member already.")
+
+
+@app.command()
+def remove(username: Username) -> None:
+    """Take someone off the roster. Their agents stop, and their requests rest. Their bookings and records stay."""
+    from ledger.people.roster.tools import RemovePerson
+
+    name, _, changed = _change(RemovePerson, username)
+    print(f"@{name} is now a former member. Their bookings stand." if changed else f"@{name} was removed already.")
+
+
+@app.command("list")
+def list_people(as_json: AsJson = False) -> None:
+    """Everyone on the roster, former members too."""
+    from config.lab_file import read_lab
+    from ledger.people.approvers.authority import is_pi
+    from ledger.people.roster.names import name_of
+    from ledger.people.roster.state import roster
+
+    settings = settings_and_logs()
+    with open_ledger(settings) as ledger, ledger.read() as tx:
+        found = [(name_of(tx, each.holder), each.former, is_pi(tx, user)) for user, each in roster(tx.db).items()]
+        found += [] if tx.pi else [(read_lab(settings.lab_file).pi, False, True)]
+    rows = [
+        {"username": name, "state": "former" if former else "member", "role": "pi" if pi else None}
+        for name, former, pi in sorted(found)
+    ]
+    print_table(rows, as_json, "The roster is empty until `lq run` has read the lab's channel.")
+
+
+def _change(kind: "type[AddPerson]", username: str) -> tuple[str, bool, bool]:
+    """The username as it is kept, whether it was on the roster before, and whether anything changed."""
+    from bot.operating.commands import operate
+    from bot.operating.people import begin_roster, uses_mattermost
+    from config import lab_values
+    from ledger.core.refusals import UnknownMember
+    from ledger.core.tools import Recorded
+    from ledger.people.roster.state import on_roster
+
+    name, settings = argument("USERNAME", lab_values.username, username), settings_and_logs()
+    if len(name) > 64:
+        raise typer.BadParameter("USERNAME is longer than 64 characters")
+    with open_ledger(settings) as ledger:
+        if uses_mattermost(settings, ledger):
+            raise Refused("This lab's members are those of its Mattermost channel. Add or remove people there.")
+        begin_roster(settings, ledger)
+        with ledger.read() as tx:
+            before = on_roster(tx.db, name) is not None
+        result = operate(ledger, kind(username=name))
+    if isinstance(result, UnknownMember):
+        raise Refused(f"@{name} is not on the roster. `lq person list` shows who is.")
+    if not isinstance(result, Recorded):
+        raise Refused(f"@{name} is the PI. Make someone else the PI first, with `lq pi set USERNAME`.")
+    return name, before, result.changed

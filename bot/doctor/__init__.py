@@ -1,1 +1,0 @@
-"""`lq doctor`: checks that record no event, and leave nothing in Mattermost for anyone to see."""

@@ -1,0 +1,1 @@
+"""What is checked against Mattermost before the first write."""

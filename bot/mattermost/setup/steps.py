@@ -1,0 +1,52 @@
+"""`lq setup` from start to end."""
+
+from collections.abc import Mapping
+
+from adapters.mattermost.admin import check_site
+from adapters.mattermost.errors import MattermostError, Rejected
+from adapters.mattermost.rest import Client, Server
+from bot.chat.wording.bots import Bot
+from bot.mattermost.setup import as_admin, through_it
+from bot.mattermost.setup.asking import Operator
+from bot.mattermost.setup.bots import BotAccount, working_bots
+from bot.mattermost.setup.connecting import Pairs, connect
+from bot.mattermost.setup.place import Place
+from bot.operating.commands import leftovers
+from config.errors import ConfigError
+from config.settings import in_environment
+
+
+async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator: Operator) -> None:
+    """`names` holds only those that the operator gave."""
+    pi = place.binding.pi_name if place.binding else place.lab.pi
+    if pairs and not place.to_connect:
+        raise ConfigError("--link is only for a lab that began without Mattermost, and is not connected yet.")
+    try:
+        bots = await _both_bots(place, names, operator)
+        if place.to_connect:
+            async with Client(
+                Server(place.site, place.settings.mattermost_ca_file), bots[Bot.PROPOSER].token
+            ) as client:
+                pi = await connect(client, place, pairs, operator)
+    except Rejected as error:
+        raise MattermostError(
+            f"{error}. Run `lq setup` again, which goes on from there; if that lasts, ask your Mattermost's admins."
+        ) from None
+    proposer, desk = bots[Bot.PROPOSER].user.username, bots[Bot.DESK].user.username
+    print(f"@{proposer} takes requests in {place.link}, and @{desk} brings them to @{pi}.")
+    if in_environment().keys() & {"proposer_token", "desk_token"}:
+        print("A token in the environment is not copied to .env, so `lq run` needs it in its environment too.")
+    if kept := leftovers(place.lab):
+        print(kept)
+    print("Next: `lq doctor`, then `lq run`.")
+
+
+async def _both_bots(place: Place, names: Mapping[Bot, str], operator: Operator) -> dict[Bot, BotAccount]:
+    settings = place.settings
+    server = Server(place.site, settings.mattermost_ca_file)
+    await check_site(server)
+    bots = await working_bots(settings, server, names)
+    if settings.admin_token is None:
+        return await through_it.set_up(server, place, bots, names, operator)
+    async with Client(server, settings.admin_token.get_secret_value()) as client:
+        return await as_admin.set_up(client, place, bots, names, operator)

@@ -1,0 +1,1 @@
+"""What `lq` commands share with each other, and with `lq run`."""

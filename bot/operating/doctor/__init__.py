@@ -1,0 +1,1 @@
+"""`lq doctor`'s checks on this computer."""

@@ -1,0 +1,69 @@
+"""Finding people for a command, in a lab that keeps its own roster."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.operating.commands import operate, record_lab
+from config.errors import ConfigError
+from config.lab_file import read_lab
+from config.settings import Settings
+from ledger.core.setup import is_configured
+from ledger.core.store import Ledger
+from ledger.core.values import UserId
+from ledger.operating.binding import BeginWithoutChat
+from ledger.people.roster.names import Person
+from ledger.people.roster.state import roster
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """What was found for a list of usernames."""
+
+    members: Mapping[str, UserId]
+    others: Mapping[str, str]  # What is wrong with each of the remaining names.
+
+
+def uses_mattermost(settings: Settings, ledger: Ledger) -> bool:
+    """A lab that has one, or has any setting for one, never goes on without it.
+
+    Raises `ConfigError` if a lab that began without one has the settings, but has not been connected.
+    """
+    with ledger.read() as tx:
+        setup = tx.setup if is_configured(tx.db) else None
+    if setup and setup.binding and not setup.has_chat and settings.names_mattermost:
+        raise ConfigError(
+            "This lab began without Mattermost. To connect it, stop `lq run` and run `lq setup`, which asks whose "
+            "account is whose. To go on without it, unset LQ_MATTERMOST_URL, LQ_PROPOSER_TOKEN and LQ_DESK_TOKEN."
+        )
+    return settings.names_mattermost or bool(setup and setup.has_chat)
+
+
+def match_on_roster(settings: Settings, ledger: Ledger, usernames: Sequence[str]) -> Matches:
+    with ledger.read() as tx:
+        needs_pi = tx.pi is None and read_lab(settings.lab_file).pi in usernames
+    if needs_pi:
+        begin_roster(settings, ledger)
+    with ledger.read() as tx:
+        current = {each.holder.name.raw: user for user, each in roster(tx.db).items() if not each.former}
+    others = {
+        name: f"@{name} is not on the roster. Run `lq person add {name}` first."
+        for name in usernames
+        if name not in current
+    }
+    return Matches({name: current[name] for name in usernames if name in current}, others)
+
+
+def begin_roster(settings: Settings, ledger: Ledger) -> None:
+    """With the PI of the lab file, which may have been edited since `lq init`."""
+    with ledger.read() as tx:
+        has_begun = tx.pi is not None
+    if not has_begun:
+        record_lab(ledger, read_lab(settings.lab_file))
+        operate(ledger, BeginWithoutChat())
+
+
+def member_on_roster(settings: Settings, ledger: Ledger, username: str) -> Person:
+    found = match_on_roster(settings, ledger, [username])
+    if username in found.others:
+        raise ConfigError(found.others[username])
+    return Person(found.members[username], username)

@@ -1,1 +1,0 @@
-"""The parts of `lq run` that wait: for Mattermost, for the database, and for work."""

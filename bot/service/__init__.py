@@ -1,0 +1,1 @@
+"""The one way to the ledger for every door, and the work that runs by itself."""

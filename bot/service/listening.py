@@ -1,0 +1,56 @@
+"""Binding the listener's port, and serving it."""
+
+import asyncio
+import errno
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+
+from config.errors import ConfigError
+
+
+def bind(host: str, port: int, setting: str = "LQ_LISTEN") -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # Naming the protocol is what makes asyncio switch off Nagle's delay on each connection.
+    listening = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        if os.name == "posix":
+            listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listening.bind((host, port))
+        listening.listen(128)
+    except OSError as error:
+        listening.close()
+        if error.errno == errno.EADDRINUSE:
+            raise ConfigError(f"Port {port} is in use. Stop what uses it, or choose another with {setting}.") from None
+        raise ConfigError(f"Cannot listen on {host}:{port} ({error.strerror}). Change {setting}.") from None
+    return listening
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # The command owns the signals.
+
+
+async def serve(app: Starlette, listening: socket.socket) -> None:
+    """Until cancelled."""
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=2,
+    )
+    server = _Server(config)
+    try:
+        await server.serve([listening])
+    except asyncio.CancelledError:
+        if server.started:
+            await server.shutdown([listening])
+        raise

@@ -1,0 +1,135 @@
+"""The service's first two verbs, query and execute. The third, answering a card, is in `answering`."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
+
+import structlog
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
+
+from bot.service.health import Health
+from ledger.core.callers import Caller
+from ledger.core.errors import StorageFault
+from ledger.core.feature import News
+from ledger.core.store import Ledger
+from ledger.core.tools import Action, Result
+from ledger.core.transaction import Transaction
+from ledger.features import news_of
+from ledger.gate import perform
+from ledger.mail import outbox
+from ledger.overview import LabView
+
+T = TypeVar("T")
+Step = Callable[[Transaction], Result]
+Announce = Callable[[Transaction, Iterable[News]], None]
+
+_CLOCK_PAUSE = 0.5
+_STORAGE_PAUSE = wait_exponential_jitter(initial=0.2, max=5, jitter=0.2)
+
+log = structlog.get_logger()
+
+
+class Source(Protocol):
+    """A door's input. Its door marks it handled, and answers it, in the transaction that carries it out."""
+
+    def begin(self, tx: Transaction) -> Result | None:
+        """A result here is the end of it, as for an input that was handled before."""
+
+    def finish(self, tx: Transaction, result: Result, news: Iterable[News]) -> Iterable[News]:
+        """Returns the news that it has not told itself."""
+
+
+def transact(tx: Transaction, step: Step, announce: Announce, source: Source | None = None) -> Result:
+    """The one way to record events: do the step, and queue all that must be said of it."""
+    if source and (earlier := source.begin(tx)):
+        return earlier
+    result = step(tx)
+    announce(tx, source.finish(tx, result, news_of(tx)) if source else news_of(tx))
+    return result
+
+
+class _WrongClock(Exception):
+    pass
+
+
+class Service:
+    """No SQL runs on the event loop. Every call waits while the database is away."""
+
+    def __init__(
+        self, ledger: Ledger, announce: Announce, clock_fault: Callable[[Transaction], str | None] = lambda tx: None
+    ) -> None:
+        self.ledger, self._announce, self.clock_fault = ledger, announce, clock_fault
+        self.health = Health()
+        self.is_open = asyncio.Event()  # Until it is set, the ledger may be an old copy.
+        self.after_write: list[
+            Callable[[Sequence[str]], None]
+        ] = []  # Each is given the outbox's lanes that have posts.
+        # Writers queue here, in order, rather than poll the database's lock.
+        self._writer = ThreadPoolExecutor(1, "ledger-write")
+        self._readers = ThreadPoolExecutor(4, "ledger-read")
+
+    def close(self) -> None:
+        for pool in (self._writer, self._readers):
+            pool.shutdown(cancel_futures=True)
+
+    async def query(
+        self, caller: Caller, action: Action, first: Callable[[Transaction], Result | None] = lambda tx: None
+    ) -> tuple[Result, LabView]:
+        """Run a tool that only reads, on a snapshot and with no lock. A result from `first` stands in its place."""
+        return await self.read(self.on_time(lambda tx: (first(tx) or perform(tx, caller, action), LabView.of(tx))))
+
+    async def execute(self, caller: Caller, action: Action, source: Source | None = None) -> Result:
+        """Run a tool in one write transaction."""
+        return await self.write(lambda tx: perform(tx, caller, action), source)
+
+    async def write(self, step: Step, source: Source | None = None) -> Result:
+        """For an input that runs no tool, or more than one."""
+        result, lanes = await self.keep(
+            self.on_time(lambda tx: (transact(tx, step, self._announce, source), outbox.lanes(tx)))
+        )
+        for wake in self.after_write:
+            wake(lanes)
+        return result
+
+    async def read(self, look: Callable[[Transaction], T]) -> T:
+        return await self._run(self._readers, self.ledger.read, look, "ledger reads")
+
+    async def keep(self, bookkeeping: Callable[[Transaction], T]) -> T:
+        """For a door's own tables, such as the inbox and the outbox."""
+        return await self._run(self._writer, self.ledger.write, bookkeeping, "ledger writes")
+
+    def on_time(self, work: Callable[[Transaction], T]) -> Callable[[Transaction], T]:
+        """For work that depends on the time. It waits while the clock is wrong."""
+
+        def checked(tx: Transaction) -> T:
+            if self.clock_fault(tx):
+                raise _WrongClock
+            return work(tx)
+
+        return checked
+
+    async def _run(
+        self,
+        pool: Executor,
+        begin: Callable[[], AbstractContextManager[Transaction]],
+        work: Callable[[Transaction], T],
+        part: str,
+    ) -> T:
+        def run() -> T:
+            with begin() as tx:
+                return work(tx)
+
+        def pause(state: RetryCallState) -> float:
+            fault = state.outcome and state.outcome.exception()
+            if isinstance(fault, StorageFault) and self.health.trouble(part, str(fault)):
+                log.error("storage_fault", reason=str(fault))
+            return _STORAGE_PAUSE(state) if isinstance(fault, StorageFault) else _CLOCK_PAUSE
+
+        async for attempt in AsyncRetrying(retry=retry_if_exception_type((StorageFault, _WrongClock)), wait=pause):
+            with attempt:
+                result = await asyncio.get_running_loop().run_in_executor(pool, run)
+        if self.health.well(part):
+            log.info("storage_recovered")
+        return result

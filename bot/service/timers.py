@@ -1,0 +1,91 @@
+"""Does what the passing of time calls for. What is due is read from the ledger, so nothing is lost in a restart."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from time import monotonic
+from typing import Any, NoReturn
+
+import structlog
+
+from bot.service.service import Service
+from ledger.audit.chain import head_of
+from ledger.core.callers import TIMER
+from ledger.core.tools import Action, Tool
+from ledger.core.transaction import Transaction
+from ledger.gate import TIMERS, due, tool_of
+from ledger.mail import inbox
+
+_GLANCE_EVERY_SECONDS = 1.0
+_LOOK_EVERY_SECONDS = 5  # While nothing is written, and the clock does not jump.
+_REST_AFTER_FAILURE_SECONDS = 60
+_LONGEST_WAIT_FOR_INBOX_SECONDS = 120  # One post that is stuck must not stop everyone's reminders.
+
+log = structlog.get_logger()
+
+
+async def run_timers(service: Service) -> NoReturn:
+    timers = Timers(service)
+    while True:
+        await asyncio.sleep(_GLANCE_EVERY_SECONDS)
+        try:
+            await timers.fire()
+        except Exception:
+            log.exception("timer_failed")
+            await asyncio.sleep(_REST_AFTER_FAILURE_SECONDS)
+
+
+class Timers:
+    def __init__(self, service: Service) -> None:
+        self._service, self._health = service, service.health
+        self._failed_at: dict[str, float] = {}  # By a timer's name, or by one action.
+        self._inbox_clear_at = monotonic()
+        self._last_look: tuple[object, datetime, float] | None = None
+
+    async def fire(self) -> None:
+        """What people wrote during an outage comes first: it may cancel what would be due."""
+        if self._health.holds_timers:
+            self._inbox_clear_at = monotonic()
+            return
+        rested = monotonic() - _REST_AFTER_FAILURE_SECONDS
+        self._failed_at = {key: at for key, at in self._failed_at.items() if at > rested}
+        if not await self._service.read(self._should_look):
+            return
+        for action in await self._due([each for each in TIMERS if each.name not in self._failed_at]):
+            if repr(action) not in self._failed_at and not self._health.holds_timers:
+                await self._perform(action)
+
+    def _should_look(self, tx: Transaction) -> bool:
+        if not inbox.backlog(tx)[0]:
+            self._inbox_clear_at = monotonic()
+        elif monotonic() - self._inbox_clear_at < _LONGEST_WAIT_FOR_INBOX_SECONDS:
+            return False
+        head = head_of(tx)
+        if self._last_look:
+            seen, then, at = self._last_look
+            passed = max(abs(tx.now - then), timedelta(seconds=monotonic() - at))
+            if head == seen and passed.total_seconds() < _LOOK_EVERY_SECONDS:
+                return False
+        self._last_look = (head, tx.now, monotonic())
+        return True
+
+    async def _due(self, timers: Sequence[Tool[Any]]) -> list[Action]:
+        """If one fails, each gets a transaction of its own: on PostgreSQL a failed statement spoils the rest."""
+        try:
+            return await self._service.read(partial(due, timers=timers))
+        except Exception:
+            if len(timers) == 1:
+                self._failed_at[timers[0].name] = monotonic()
+                log.exception("timer_failed", tool=timers[0].name)
+                return []
+        return [action for timer in timers for action in await self._due([timer])]
+
+    async def _perform(self, action: Action) -> None:
+        try:
+            await self._service.execute(TIMER, action)
+        except Exception:
+            self._failed_at[repr(action)] = monotonic()
+            log.exception("timer_failed", tool=tool_of(action).name)
+        else:
+            log.info("timer_fired", tool=tool_of(action).name)

@@ -1,0 +1,1 @@
+"""`lq run`'s own listener."""

@@ -1,0 +1,1 @@
+"""Proving that the record is whole, and keeping copies of it."""

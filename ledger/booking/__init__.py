@@ -1,0 +1,1 @@
+"""Time on instruments: the rules, and one module or folder for each feature."""

@@ -1,0 +1,109 @@
+"""One card for many requests. Its subject is a list of exact revisions."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ledger.booking.planning import obstacles_to, rivals_of
+from ledger.booking.requests.approvals import awaiting_decision, may_decide
+from ledger.booking.requests.card import Booked, as_shown, check_and_commit
+from ledger.booking.requests.state import Request, Revision, State, known_request
+from ledger.cards.state import Card, close_cards
+from ledger.cards.terms import Terms, put_on_card
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.refusals import OutOfScope, Refusal
+from ledger.core.tools import Action, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Record, RequestId, UserId
+from ledger.people.approvers.authority import is_approver
+
+MOST_ON_A_CARD = 20
+_ROOM = 10_000  # Characters in their revisions. With more, the card would be cut short.
+
+
+class RequestBatch(Action):
+    """Bring one card for all the requests that wait and have no rival. This books nothing."""
+
+
+class Item(Record):
+    request: RequestId
+    revision: int
+    hash: str
+
+
+class BatchTerms(Terms):
+    kind = "batch"
+    items: tuple[Item, ...]
+    rivals: tuple[RequestId, ...] = ()  # Left off, as only one of each can be booked.
+    more: int = 0  # Left off for want of room.
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        return is_approver(tx, user)  # Each item is checked for itself too.
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        """Each gets the ordinary check and commit, and one that fails stops no other."""
+        results = [(item.request, _one(tx, card, item)) for item in self.items]
+        booked = tuple(result.revision for _, result in results if isinstance(result, Booked))
+        if not booked:
+            close_cards(tx, self.kind, card.subject.id, "failed")
+        failed = ((known_request(tx.db, request), how) for request, how in results if not isinstance(how, Booked))
+        return BatchDecided(booked, tuple(failed))
+
+    def view(self, tx: Transaction, card: Card) -> Result:
+        def line(item: Item) -> BatchLine:
+            request = known_request(tx.db, item.request)
+            stored, is_open = request.revision(item.revision), card.state == "open"
+            blocked = is_open and stored.state == "pending" and bool(obstacles_to(tx, stored.of))
+            return BatchLine(stored.of, stored.state, item.hash, is_open and request.booked is not None, blocked)
+
+        return BatchCard(tuple(map(line, self.items)), self.rivals, self.more)
+
+
+class NothingToBatch(Result):
+    rivals: tuple[RequestId, ...]
+
+
+class BatchDecided(Result):
+    booked: tuple[Revision, ...]
+    failed: tuple[tuple[Request, Result], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class BatchLine:
+    revision: Revision
+    state: State
+    hash: str
+    moves: bool
+    blocked: bool
+
+
+class BatchCard(Result):
+    lines: tuple[BatchLine, ...]
+    rivals: tuple[RequestId, ...]
+    more: int
+
+
+@tool(Level.OWN, Role.DESK)
+def request_batch(tx: Transaction, caller: Caller, action: RequestBatch) -> Result:
+    waiting = [each for each in awaiting_decision(tx) if may_decide(tx, caller.user, each.of)]
+    rivals = tuple(each.of.request for each in waiting if rivals_of(tx, each.of))
+    alone = [each for each in waiting if each.of.request not in rivals]
+    if not alone:
+        return NothingToBatch(rivals)
+    sizes = accumulate(len(each.of.content) for each in alone[:MOST_ON_A_CARD])
+    items = tuple(
+        Item(request=each.of.request, revision=each.of.revision, hash=each.hash)
+        for each in alone[: max(1, sum(size <= _ROOM for size in sizes))]
+    )
+    terms = BatchTerms(items=items, rivals=rivals, more=len(alone) - len(items))
+    return put_on_card(tx, caller.user, terms)
+
+
+def _one(tx: Transaction, card: Card, item: Item) -> Result:
+    shown = as_shown(tx, card.handle, item.request, item.revision, item.hash)
+    if isinstance(shown, Refusal):
+        return shown
+    return check_and_commit(tx, card.handle, shown) if may_decide(tx, card.addressee, shown.of) else OutOfScope()
+
+
+FEATURE = Feature(tools=(request_batch,))

@@ -1,0 +1,159 @@
+"""Who holds which time (bookings), and who has asked for which (asks, which take no slot)."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from operator import attrgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from ledger.core.storage.database import Database, Row
+from ledger.core.storage.tables import Time, column, state_table, upsert
+from ledger.core.values import FOREVER, Entry, Holder, InstrumentId, RequestId, Slot, UserId, holder_of, stamp
+
+
+def _entries(name: str, *more: sa.Column[Any]) -> sa.Table:
+    return state_table(
+        name,
+        column("request", key=True),
+        column("start", Time, key=True),
+        column("end", Time),
+        column("instrument"),
+        column("holder", null=True),
+        column("holder_name"),
+        *more,
+        # By end, so that a look-up skips the past however long it grows.
+        sa.Index(f"{name}_by_instrument", "instrument", "end"),
+        sa.Index(f"{name}_by_holder", "holder", "end"),
+    )
+
+
+bookings = _entries("bookings", column("revision", sa.Integer), column("basis"))
+asks = _entries("requested_slots")
+# Time that a person declined or cancelled. No standing approval may quietly undo that.
+vetoes = state_table(
+    "vetoed_slots", column("instrument", key=True), column("end", Time, key=True), column("start", Time, key=True)
+)
+
+
+class _Queries:
+    def __init__(self, table: sa.Table) -> None:
+        rows = sa.select(table)
+        self.all = rows.order_by(table.c.start, table.c.request)
+        self.unfinished = rows.where(table.c.end > sa.bindparam("start"))
+        during = self.unfinished.where(table.c.start < sa.bindparam("end"))
+        self.on_instrument = during.where(table.c.instrument == sa.bindparam("instrument"))
+        self.of_holder = self.unfinished.where(table.c.holder == sa.bindparam("holder"))
+        self.of_request = rows.where(table.c.request == sa.bindparam("of"))
+        self.add = table.insert()
+        self.drop = table.delete().where(table.c.request == sa.bindparam("of"))
+
+
+_BOOKINGS, _ASKS = _Queries(bookings), _Queries(asks)
+_IN_ORDER = attrgetter("slot.start", "request")
+_HERE = bookings.c.instrument == sa.bindparam("instrument")
+_ENDED = sa.select(bookings).where(_HERE, bookings.c.end <= sa.bindparam("end"))
+_LAST_ENDED = _ENDED.order_by(bookings.c.end.desc()).limit(sa.bindparam("most"))
+# Bookings of one instrument never overlap, so none that ends later than the first to outlast a period can touch it.
+# That keeps the walk along the index short, however many lie before or after.
+_NEXT_END = sa.select(sa.func.min(bookings.c.end)).where(_HERE, bookings.c.end >= sa.bindparam("end")).correlate(None)
+_BOOKED_ON = _BOOKINGS.on_instrument.where(
+    bookings.c.end <= sa.func.coalesce(_NEXT_END.scalar_subquery(), stamp(FOREVER))
+)
+_VETO = upsert(vetoes)
+_VETOED = sa.select(vetoes).where(
+    vetoes.c.instrument == sa.bindparam("on"),
+    vetoes.c.end > sa.bindparam("after"),
+    vetoes.c.start < sa.bindparam("before"),
+)
+
+
+def booked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
+    return _read(db, _BOOKED_ON, instrument=instrument, start=during.start, end=during.end)
+
+
+def asked_on(db: Database, instrument: InstrumentId, during: Slot) -> list[Entry]:
+    return _read(db, _ASKS.on_instrument, instrument=instrument, start=during.start, end=during.end)
+
+
+def last_begun(db: Database, instrument: InstrumentId, now: datetime, most: int) -> list[Entry]:
+    """The latest first."""
+    running = booked_on(db, instrument, Slot(now, now + timedelta(seconds=1)))
+    return [*_read(db, _LAST_ENDED, instrument=instrument, end=now, most=most), *running][::-1][:most]
+
+
+def booked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
+    return _read(db, _BOOKINGS.of_holder, holder=user, start=after)
+
+
+def asked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
+    return _read(db, _ASKS.of_holder, holder=user, start=after)
+
+
+def booked_for(db: Database, request: RequestId) -> list[Entry]:
+    return _read(db, _BOOKINGS.of_request, of=request)
+
+
+def asked_for(db: Database, request: RequestId) -> list[Entry]:
+    return _read(db, _ASKS.of_request, of=request)
+
+
+def was_vetoed(db: Database, instrument: InstrumentId, during: Slot) -> bool:
+    return db.execute(_VETOED, {"on": instrument, "after": during.start, "before": during.end}).first() is not None
+
+
+def add_veto(db: Database, instrument: InstrumentId, slot: Slot) -> None:
+    db.execute(_VETO, {"instrument": instrument, "start": slot.start, "end": slot.end})
+
+
+def all_asks(db: Database, after: datetime) -> list[Entry]:
+    return _read(db, _ASKS.unfinished, start=after)
+
+
+def all_bookings(db: Database) -> Iterator[Entry]:
+    return map(_entry, db.stream(_BOOKINGS.all))
+
+
+def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
+    return sorted(map(_entry, db.execute(query, values)), key=_IN_ORDER)
+
+
+def _entry(row: Row) -> Entry:
+    return Entry(row.request, row.instrument, Slot(row.start, row.end), holder_of(row.holder, row.holder_name))
+
+
+def _rows(request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> list[dict[str, Any]]:
+    shared = {"request": request, "instrument": instrument, "holder": holder.user, "holder_name": holder.name.raw}
+    return [shared | {"start": slot.start, "end": slot.end} for slot in slots]
+
+
+def add_asks(db: Database, request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> None:
+    db.execute_each(_ASKS.add, _rows(request, instrument, holder, slots))
+
+
+def drop_asks(db: Database, request: RequestId) -> None:
+    db.execute(_ASKS.drop, {"of": request})
+
+
+def add_bookings(
+    db: Database,
+    request: RequestId,
+    revision: int,
+    instrument: InstrumentId,
+    holder: Holder,
+    slots: Sequence[Slot],
+    basis: str,
+) -> None:
+    rows = _rows(request, instrument, holder, slots)
+    db.execute_each(_BOOKINGS.add, [row | {"revision": revision, "basis": basis} for row in rows])
+
+
+def cut_bookings(db: Database, request: RequestId, keep: Sequence[Slot]) -> None:
+    """Remove the request's bookings, all but the parts in `keep`."""
+    rows = db.rows(_BOOKINGS.of_request, {"of": request})
+    if rows:
+        db.execute(_BOOKINGS.drop, {"of": request})
+    for row in rows:
+        for part in keep:
+            if Slot(row.start, row.end).contains(part):
+                db.execute(_BOOKINGS.add, row._asdict() | {"start": part.start, "end": part.end})

@@ -1,0 +1,122 @@
+"""What the desk does for an approver: read, check, decline, and ask for a card. It cannot commit."""
+
+from collections.abc import Mapping
+
+from ledger.booking.planning import obstacles_to, rivals_of
+from ledger.booking.requests.approvals import (
+    REQUEST,
+    ask_approver,
+    fit_for_a_card,
+    in_scope,
+    live_asks,
+    pending_in_scope,
+    turn_down,
+)
+from ledger.booking.requests.state import Request, Revision
+from ledger.cards.state import all_open_cards, open_cards
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.refusals import Refusal, overlong
+from ledger.core.tools import Action, RequestArgument, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Entry, Handle, UserId, UserText
+from ledger.people.approvers.authority import authority
+
+
+class Queue(Action):
+    """List the requests that wait for a decision."""
+
+
+class GetRequest(Action):
+    """Show one request in full."""
+
+    request: RequestArgument
+
+
+class PolicyCheck(Action):
+    """Check a pending request against every rule as of now."""
+
+    request: RequestArgument
+
+
+class DeclineRequest(Action):
+    """Decline a pending request. The reason is passed on to the requester."""
+
+    request: RequestArgument
+    reason: UserText | None = None
+
+
+class RequestCommit(Action):
+    """Bring the approval card for a pending request. This books nothing: only the card's answer does."""
+
+    request: RequestArgument
+
+
+class Waiting(Result):
+    asks: tuple[Entry, ...]
+    cards: Mapping[str, Handle]  # By request.
+    other_cards: tuple[Handle, ...]
+
+
+class Details(Result):
+    request: Request
+    card: Handle | None
+
+
+class Checked(Result):
+    revision: Revision
+    obstacles: tuple[Refusal, ...]
+    rivals: tuple[Entry, ...]
+
+
+class CardBrought(Result):
+    revision: Revision
+    card: Handle
+
+
+@tool(Level.OBSERVE, Role.DESK)
+def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
+    own = [card for card in all_open_cards(tx.db) if card.addressee == caller.user]
+    cards = {card.subject.id: card.handle for card in own if card.subject.kind == REQUEST}
+    return Waiting(
+        tuple(asks_in_scope(tx, caller.user)), cards, tuple(card.handle for card in own if card.subject.terms)
+    )
+
+
+def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
+    deciding = authority(tx)
+    return [each for each in live_asks(tx) if deciding.may_decide(user, each.instrument, each.holder.user)]
+
+
+@tool(Level.OBSERVE, Role.DESK)
+def get_request(tx: Transaction, caller: Caller, action: GetRequest) -> Result:
+    request = in_scope(tx, caller, action.request)
+    if isinstance(request, Refusal):
+        return request
+    cards = [card for card in open_cards(tx.db, REQUEST, request.id) if card.addressee == caller.user]
+    return Details(request, cards[-1].handle if cards else None)
+
+
+@tool(Level.OBSERVE, Role.DESK)
+def policy_check(tx: Transaction, caller: Caller, action: PolicyCheck) -> Result:
+    pending = fit_for_a_card(tx, caller, action.request)
+    if isinstance(pending, Refusal):
+        return pending
+    return Checked(pending.of, obstacles_to(tx, pending.of), tuple(rivals_of(tx, pending.of)))
+
+
+@tool(Level.GRANTED, Role.DESK, read_back=True)
+def decline_request(tx: Transaction, caller: Caller, action: DeclineRequest) -> Result:
+    pending = overlong(action.reason) or pending_in_scope(tx, caller, action.request)
+    return pending if isinstance(pending, Refusal) else turn_down(tx, pending, action.reason)
+
+
+@tool(Level.OWN, Role.DESK)
+def request_commit(tx: Transaction, caller: Caller, action: RequestCommit) -> Result:
+    pending = fit_for_a_card(tx, caller, action.request)
+    if isinstance(pending, Refusal):
+        return pending
+    return CardBrought(pending.of, ask_approver(tx, pending.of, pending.hash, caller.user))
+
+
+FEATURE = Feature(tools=(queue, get_request, policy_check, decline_request, request_commit))

@@ -1,0 +1,123 @@
+"""Private links to which a calendar program can subscribe."""
+
+import secrets
+from dataclasses import field
+
+from pydantic import Field
+
+from ledger.booking.feeds import feed_secrets
+from ledger.booking.feeds.state import Feed, FeedGiven, FeedsRevoked, feeds_of, find_feed, people_with_feeds
+from ledger.core import notes
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.events import Event
+from ledger.core.feature import Feature
+from ledger.core.lab import Instrument
+from ledger.core.refusals import Refusal, WrittenByAi, instrument_named
+from ledger.core.restores import Restored
+from ledger.core.tools import AboutMember, Action, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Holder, InstrumentId
+from ledger.people.approvers.authority import is_pi
+from ledger.people.roster.names import member_or_former
+from ledger.people.roster.state import AccountsLinked, has_left
+
+MOST_FEEDS = 50  # For one person.
+
+
+class GiveFeed(Action):
+    """Send the sender a private link to which a calendar program can subscribe."""
+
+    instrument: InstrumentId | None = Field(None, description="Leave it out for the sender's own bookings")
+
+
+class RevokeFeeds(Action):
+    """Make the sender's calendar links stop working."""
+
+    instrument: InstrumentId | None = Field(None, description="Only the links to this instrument's calendar")
+
+
+class RevokeMemberFeeds(AboutMember):
+    """Make all of a member's calendar links stop working."""
+
+
+class NewFeed(Result):
+    instrument: Instrument | None
+    public_url: str
+    secret: str = field(repr=False)
+
+
+class FeedsEnded(Result):
+    count: int
+    member: Holder | None = None  # If they were not the sender's own.
+
+
+class NoPublicUrl(Refusal):
+    code = "no_public_url"
+
+
+class TooManyFeeds(Refusal):
+    code = "too_many_feeds"
+    limit: int = MOST_FEEDS
+
+
+@tool(Level.OWN, Role.PROPOSER)
+def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
+    assert caller.user is not None
+    if caller.by_ai:
+        return WrittenByAi()
+    instrument = instrument_named(tx, action.instrument) if action.instrument else None
+    if isinstance(instrument, Refusal):
+        return instrument
+    public_url = notes.read_all(tx).get(notes.PUBLIC_URL)
+    if not public_url:
+        return NoPublicUrl()
+    if len(feeds_of(tx.db, caller.user)) >= MOST_FEEDS:
+        return TooManyFeeds()
+    feed = secrets.token_hex(8)
+    tx.record(FeedGiven(feed=feed, user=caller.user, instrument=instrument.id if instrument else None))
+    return NewFeed(instrument, public_url, feed_secrets.issue(tx, feed))
+
+
+@tool(Level.OWN, Role.PROPOSER, read_back=True)
+def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result:
+    assert caller.user is not None
+    instrument = instrument_named(tx, action.instrument) if action.instrument else None
+    if isinstance(instrument, Refusal):
+        return instrument
+    feeds = [each for each in feeds_of(tx.db, caller.user) if instrument is None or each.instrument == instrument.id]
+    return FeedsEnded(end_feeds(tx, feeds))
+
+
+@tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
+def revoke_member_feeds(tx: Transaction, caller: Caller, action: RevokeMemberFeeds) -> Result:
+    member = member_or_former(tx, caller, action.username)
+    if isinstance(member, Refusal):
+        return member
+    assert member.user is not None
+    return FeedsEnded(end_feeds(tx, feeds_of(tx.db, member.user)), member)
+
+
+def end_feeds(tx: Transaction, feeds: list[Feed]) -> int:
+    """Of one person."""
+    if feeds:
+        ended = tx.record(FeedsRevoked(feeds=tuple(each.id for each in feeds), user=feeds[0].user))
+        feed_secrets.forget(tx, ended.feeds)
+    return len(feeds)
+
+
+def feed_at(tx: Transaction, secret: str) -> Feed | None:
+    name = feed_secrets.feed_opened_by(tx, secret)
+    feed = find_feed(tx.db, name) if name else None
+    return feed if feed and not has_left(tx, feed.user) else None
+
+
+def end_all_feeds(tx: Transaction, event: Event) -> None:
+    for user in people_with_feeds(tx.db):
+        end_feeds(tx, feeds_of(tx.db, user))
+
+
+FEATURE = Feature(
+    tools=(give_feed, revoke_feeds, revoke_member_feeds),
+    events=(FeedGiven, FeedsRevoked),
+    follows=dict.fromkeys((Restored, AccountsLinked), end_all_feeds),
+)

@@ -1,0 +1,114 @@
+"""Standing approvals. The PI's words only bring a card; its answer makes the grant."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ledger.booking.grants.state import Grant, Granted, GrantRevoked, Scope, grants_in_force, waiting_grants
+from ledger.cards.state import Card
+from ledger.cards.terms import Terms, put_on_card
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.refusals import Past, Refusal, instrument_named
+from ledger.core.tools import Action, Day, Result, Username, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Holder, InstrumentId, UserId, UserText
+from ledger.people.approvers.authority import authority, is_pi
+from ledger.people.roster.names import member_named
+
+_Minutes = Annotated[int | None, Field(gt=0, le=10_000_000)]
+
+
+class RequestGrant(Action):
+    """Bring the card for a standing approval, under which routine requests are booked at once. This grants nothing."""
+
+    instruments: tuple[InstrumentId, ...] = Field(min_length=1, max_length=200)
+    until: Day = Field(description="The last day on which it books")
+    people: tuple[Username, ...] = Field((), max_length=50, description="Leave empty for every member")
+    trained_only: bool = False
+    agents: bool = Field(False, description="Whether it also covers what members' outside agents ask for")
+    max_minutes: _Minutes = None
+    horizon_days: Annotated[int | None, Field(ge=0, le=100_000)] = None
+    weekly_minutes: _Minutes = None
+
+    def usernames(self) -> tuple[str, ...]:
+        return self.people
+
+
+class ListGrants(Action):
+    """List the standing approvals that are in force."""
+
+
+class RevokeGrant(Action):
+    """End a standing approval now. What it has booked stays booked."""
+
+    grant: str = Field(pattern=r"^G[0-9]{1,12}$", description="Its id, such as G1")
+
+
+class GrantTerms(Terms):
+    kind = "grant"
+    scope: Scope
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        return is_pi(tx, user)
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        if self.scope.until <= tx.now:
+            return Past(tx.now)
+        grant = Grant(tx.next_name("G"), self.scope, authority(tx).pi)
+        tx.record(Granted(grant=grant.id, scope=grant.scope, by=grant.by, card=card.handle))
+        return GrantMade(grant)
+
+
+class GrantMade(Result):
+    grant: Grant
+
+
+class Grants(Result):
+    grants: tuple[Grant, ...]
+    waiting: tuple[Grant, ...]  # For the PI to confirm them after a restore.
+
+
+class GrantEnded(Result):
+    grant: Grant
+
+
+class UnknownGrant(Refusal):
+    code = "unknown_grant"
+    grant: str
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def request_grant(tx: Transaction, caller: Caller, action: RequestGrant) -> Result:
+    instruments = []
+    for name in action.instruments:
+        if isinstance(instrument := instrument_named(tx, name), Refusal):
+            return instrument
+        instruments.append(instrument.id)
+    for username in action.people:
+        if isinstance(refusal := member_named(tx, caller, username), Refusal):
+            return refusal
+    until = tx.lab.days(action.until).end
+    if until <= tx.now:
+        return Past(tx.now)
+    people = tuple(Holder(user=caller.named[name], name=UserText(name)) for name in dict.fromkeys(action.people))
+    scope = Scope(**dict(action) | {"instruments": tuple(dict.fromkeys(instruments)), "people": people, "until": until})
+    return put_on_card(tx, caller.user, GrantTerms(scope=scope))
+
+
+@tool(Level.OBSERVE, Role.DESK, Role.PROPOSER)
+def list_grants(tx: Transaction, caller: Caller, action: ListGrants) -> Result:
+    return Grants(tuple(grants_in_force(tx.db, tx.now)), tuple(waiting_grants(tx.db, tx.now)))
+
+
+@tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
+def revoke_grant(tx: Transaction, caller: Caller, action: RevokeGrant) -> Result:
+    unended = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    grant = next((each for each in unended if each.id == action.grant), None)
+    if grant is None:
+        return UnknownGrant(action.grant)
+    tx.record(GrantRevoked(grant=grant.id))
+    return GrantEnded(grant)
+
+
+FEATURE = Feature(tools=(request_grant, list_grants, revoke_grant), events=(Granted, GrantRevoked))

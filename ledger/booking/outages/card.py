@@ -1,0 +1,129 @@
+"""Declaring or extending an outage, and displacing exactly what its card showed."""
+
+from datetime import datetime
+
+from ledger.booking import calendar
+from ledger.booking.outages.state import (
+    Blocked,
+    Displaced,
+    Outage,
+    OutageChanged,
+    OutageDeclared,
+    known_outage,
+    unended_outages,
+)
+from ledger.booking.requests.approvals import end_pending
+from ledger.booking.requests.freeing import free_time
+from ledger.booking.requests.state import known_request
+from ledger.cards.state import Card
+from ledger.cards.terms import Terms, put_on_card
+from ledger.core.refusals import Past, Refusal
+from ledger.core.tools import Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import FOREVER, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText
+from ledger.people.approvers.authority import authority
+
+MOST_DISPLACED = 120  # All of them have to fit on the card.
+
+
+class Loss(Record):
+    request: RequestId
+    holder: Holder
+    slot: Slot
+
+
+class OutageTerms(Terms):
+    kind = "outage"
+    instrument: InstrumentId
+    start: datetime
+    end: datetime | None = None
+    reason: UserText | None = None
+    extends: str | None = None
+    losses: tuple[Loss, ...]
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.start, self.end or FOREVER)
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        return authority(tx).may_decide(user, self.instrument)
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        if self.slot.end <= tx.now:
+            return Past(tx.now)
+        if self.extends and all(each.id != self.extends for each in unended_outages(tx.db)):
+            return NoSuchOutage()
+        losses = losses_from(tx, self)
+        shown = self.losses
+        if not all(
+            any(each.request == loss.request and each.slot.contains(loss.slot) for each in shown) for loss in losses
+        ):
+            # Someone has booked since, whom the approver has not seen.
+            return with_losses_on_card(tx, card.addressee, self)
+        outage = self.extends or tx.next_name("X")
+        if self.extends:
+            tx.record(OutageChanged(outage=outage, end=self.end))
+        else:
+            when = {"start": max(self.start, tx.minute), "end": self.end}
+            tx.record(
+                OutageDeclared(outage=outage, instrument=self.instrument, reason=self.reason, card=card.handle, **when)
+            )
+        ahead = Slot(max(self.start, tx.minute), self.slot.end)
+        for request in dict.fromkeys(each.request for each in losses):
+            _displace(tx, outage, request, [each.slot for each in losses if each.request == request], ahead)
+        for request in dict.fromkeys(each.request for each in calendar.asked_on(tx.db, self.instrument, ahead)):
+            pending = known_request(tx.db, request).current.of
+            blocked = Blocked(request=request, revision=pending.revision, outage=outage, user=pending.holder.user)
+            end_pending(tx, blocked, "blocked")
+        return OutageSet(known_outage(tx.db, outage), len(losses), by_card=True)
+
+    def view(self, tx: Transaction, card: Card) -> Result:
+        declared = (
+            each.outage for each in tx.recorded if isinstance(each, OutageDeclared) and each.card == card.handle
+        )
+        return OutageCard(self, next(declared, self.extends))
+
+
+class OutageSet(Result):
+    outage: Outage
+    displaced: int = 0
+    by_card: bool = False
+
+
+class OutageCard(Result):
+    terms: OutageTerms
+    outage: str | None  # Its id, once it has one.
+
+
+class NoSuchOutage(Refusal):
+    code = "unknown_outage"
+
+
+class DisplacesTooMany(Refusal):
+    code = "too_many_displaced"
+    limit: int = MOST_DISPLACED
+
+
+def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:
+    ahead = Slot(max(terms.start, tx.now), terms.slot.end)
+    booked = calendar.booked_on(tx.db, terms.instrument, ahead)
+    return tuple(Loss(request=each.request, holder=each.holder, slot=each.slot) for each in booked)
+
+
+def with_losses_on_card(tx: Transaction, addressee: UserId | None, terms: OutageTerms) -> Result:
+    losses = losses_from(tx, terms)
+    if len(losses) > MOST_DISPLACED:
+        return DisplacesTooMany()
+    return put_on_card(tx, addressee, terms.model_copy(update={"losses": losses}))
+
+
+def _displace(tx: Transaction, outage: str, request_id: RequestId, slots: list[Slot], ahead: Slot) -> None:
+    """A booking that has not begun goes whole. One that is under way runs on until the outage starts."""
+    request = known_request(tx.db, request_id)
+    assert request.booked is not None
+    booked = request.booked.of
+    lost = tuple(Slot(ahead.start, slot.end) if slot.start < tx.minute else slot for slot in slots)
+    tx.record(
+        Displaced(outage=outage, request=request_id, revision=booked.revision, user=booked.holder.user, slots=lost)
+    )
+    free_time(tx, request, booked, lost, keep_move=True)

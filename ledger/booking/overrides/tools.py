@@ -1,0 +1,217 @@
+"""What an approver may do with other people's time, each by card: book it, waive a rule, hand it over, cancel it."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from ledger.booking.desk import CardBrought
+from ledger.booking.overrides.card import CancelTerms, on_overruled
+from ledger.booking.planning import Planner, case_of
+from ledger.booking.requests.approvals import fit_for_a_card, in_scope, may_decide
+from ledger.booking.requests.freeing import date_meant, running_booking
+from ledger.booking.requests.proposals import first_revision, next_revision, put_to_approver
+from ledger.booking.requests.state import Overruled, Revision, Waivable, Waiver, find_request, known_request
+from ledger.booking.rules import Case, judge, reasons_against
+from ledger.cards.terms import put_on_card
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.lab import Instrument
+from ledger.core.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, instrument_named, overlong
+from ledger.core.tools import AboutMember, Action, Day, Moment, RequestArgument, Result, Starting, Username, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Holder, InstrumentId, RequestId, Slot, UserText
+from ledger.people.approvers.authority import authority
+from ledger.people.roster.names import member_named
+
+_DATES_NAMED = 8
+
+
+class BookFor(Action):
+    """Bring the card for a booking in the name of a member or an outsider. This books nothing."""
+
+    instrument: InstrumentId
+    start: Moment
+    end: Moment
+    username: Username | None = None
+    outsider: UserText | None = Field(None, description="In place of a username: the name of someone with no account")
+    purpose: UserText | None = None
+    waive: tuple[Waivable, ...] = Field((), max_length=4, description="Rules to set aside for this one request")
+    reason: UserText | None = Field(None, description="Why they are set aside")
+
+    @model_validator(mode="after")
+    def _one_holder(self) -> Self:
+        if (self.username is None) == (self.outsider is None):
+            raise ValueError("give either a username or an outsider's name")
+        return self
+
+    def usernames(self) -> tuple[str, ...]:
+        return (self.username,) if self.username else ()
+
+
+class WaiveRules(Action):
+    """Bring a new card for a pending request, with some rules set aside for it. Overlap is never waived."""
+
+    request: RequestArgument
+    waive: tuple[Waivable, ...] = Field(min_length=1, max_length=4)
+    reason: UserText | None = None
+
+
+class HandOver(AboutMember):
+    """Bring the card that gives an outsider's booking, such as an imported one, to a member."""
+
+    request: RequestArgument
+
+
+class CancelBooking(Action):
+    """Bring the card that cancels another's booking, or one of its dates. The holder is told the reason."""
+
+    request: RequestArgument
+    reason: UserText | None = None
+    starting: Starting = None
+    day: Day | None = Field(None, description="In place of `starting`: the day of the date meant")
+
+
+class CannotEnter(Result):
+    instrument: Instrument
+    holder: Holder
+    wanted: Slot
+    reasons: tuple[Refusal, ...]
+    waivable: tuple[Waivable, ...] = ()  # Waiving these would clear its way.
+
+
+class ReasonNeeded(Result):
+    action: Action  # Nothing else stands in its way.
+
+
+class OnlyPending(Refusal):
+    code = "not_booked"
+    request: RequestId
+
+
+class NotOnThatDay(Refusal):
+    code = "which_date"
+    asks = True
+    request: RequestId
+    slots: tuple[Slot, ...]
+
+
+class HeldByMember(Refusal):
+    code = "not_owner"
+    request: RequestId
+
+
+class NameTooLong(Refusal):
+    code = "text_too_long"
+    limit: int = MAX_NAME
+
+
+@tool(Level.OWN, Role.DESK)
+def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
+    instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
+    if isinstance(instrument, Refusal):
+        return instrument
+    holder = member_named(tx, caller, action.username) if action.username else _outsider(action.outsider)
+    if isinstance(holder, Refusal):
+        return holder
+    if not authority(tx).may_decide(caller.user, instrument.id, holder.user):
+        return OutOfScope()
+    slot = Slot(action.start, action.end)
+    if refused := _cannot_enter(
+        Planner(tx, instrument, holder.user, waived=action.waive).case_of([slot]), holder, slot
+    ):
+        return refused
+    waiver = _waiver(action) if action.waive else None
+    if isinstance(waiver, Result):
+        return waiver
+    content = {"instrument": instrument.id, "slots": (slot,), "purpose": action.purpose, "waiver": waiver}
+    return _bring(tx, caller, first_revision(tx, holder=holder, entered_by=caller.holder, **content))
+
+
+@tool(Level.OWN, Role.DESK)
+def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
+    pending = fit_for_a_card(tx, caller, action.request)
+    if isinstance(pending, Refusal):
+        return pending
+    waiver = _waiver(action, pending.of.waiver)
+    if isinstance(waiver, Result):
+        return waiver
+    origin = {"entered_by": pending.of.entered_by, "agent": pending.of.agent}
+    revised = next_revision(known_request(tx.db, action.request), waiver=waiver, **origin)
+    return _cannot_enter(case_of(tx, revised), revised.holder, revised.span) or _bring(tx, caller, revised)
+
+
+@tool(Level.OWN, Role.DESK)
+def hand_over(tx: Transaction, caller: Caller, action: HandOver) -> Result:
+    request, holder = in_scope(tx, caller, action.request), member_named(tx, caller, action.username)
+    if isinstance(request, Refusal):
+        return request
+    if isinstance(holder, Refusal):
+        return holder
+    booked = running_booking(tx, request)
+    if isinstance(booked, Refusal):
+        return booked
+    if booked.holder.user is not None:
+        return HeldByMember(request.id)
+    revised = next_revision(request, holder=holder, slots=booked.slots, entered_by=caller.holder)
+    return _bring(tx, caller, revised) if may_decide(tx, caller.user, revised) else OutOfScope()
+
+
+@tool(Level.OWN, Role.DESK)
+def cancel_booking(tx: Transaction, caller: Caller, action: CancelBooking) -> Result:
+    request = overlong(action.reason) or find_request(tx.db, action.request) or UnknownRequest(action.request)
+    if isinstance(request, Refusal):
+        return request
+    if not may_decide(tx, caller.user, (request.booked or request.current).of):
+        return OutOfScope()
+    if request.pending and not request.booked:
+        return OnlyPending(request.id)
+    booked = running_booking(tx, request)
+    if isinstance(booked, Refusal):
+        return booked
+    slot = _date_to_cancel(tx, booked, action)
+    if isinstance(slot, Refusal):
+        return slot
+    if not (action.reason and action.reason.raw.strip()):
+        return ReasonNeeded(action)
+    terms = CancelTerms(
+        request=request.id,
+        revision=booked.revision,
+        hash=request.revision(booked.revision).hash,
+        slots=(slot,) if slot else booked.unfinished(tx.now),
+        reason=action.reason,
+    )
+    return put_on_card(tx, caller.user, terms)
+
+
+def _cannot_enter(case: Case, holder: Holder, wanted: Slot) -> CannotEnter | None:
+    waivers = dict.fromkeys(each.waived_by for each in judge(case))
+    waivable = () if None in waivers else tuple(filter(None, waivers))
+    return CannotEnter(case.instrument, holder, wanted, reasons_against(case), waivable) if waivers else None
+
+
+def _outsider(name: UserText | None) -> Holder | Refusal:
+    assert name is not None
+    return Holder(name=name) if len(name.raw) <= MAX_NAME else NameTooLong()
+
+
+def _waiver(action: BookFor | WaiveRules, earlier: Waiver | None = None) -> Waiver | Result:
+    """A second waiver for one request adds to the first."""
+    if not (action.reason and action.reason.raw.strip()):
+        return ReasonNeeded(action)
+    rules = {*action.waive, *(earlier.rules if earlier else ())}
+    return overlong(action.reason) or Waiver(rules=tuple(sorted(rules)), reason=action.reason)
+
+
+def _date_to_cancel(tx: Transaction, booked: Revision, action: CancelBooking) -> Slot | Refusal | None:
+    if action.day is None:
+        return date_meant(tx, booked, action.starting) if action.starting else None
+    slots = booked.unfinished(tx.now)
+    fitting = [slot for slot in slots if tx.lab.day_of(slot.start) == action.day]
+    return fitting[0] if len(fitting) == 1 else NotOnThatDay(booked.request, slots[:_DATES_NAMED])
+
+
+def _bring(tx: Transaction, caller: Caller, revision: Revision) -> Result:
+    return CardBrought(revision, put_to_approver(tx, revision, caller.user))
+
+
+FEATURE = Feature(tools=(book_for, waive_rules, hand_over, cancel_booking), news={Overruled: on_overruled})

@@ -1,0 +1,130 @@
+"""The steps that several tools share on a request's way to a decision."""
+
+from collections.abc import Iterable
+
+from ledger.booking import calendar
+from ledger.booking.planning import of_members
+from ledger.booking.requests.state import Declined, Ended, Lost, Request, Revision, Stored, find_request, known_request
+from ledger.cards.state import Closing, Subject, close_cards, issue_card, open_cards
+from ledger.cards.terms import close_undecidable
+from ledger.core.callers import Caller
+from ledger.core.lab import without
+from ledger.core.refusals import HasLeft, OutOfScope, Refusal, UnknownRequest
+from ledger.core.tools import Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import Entry, Handle, RequestId, Slot, UserId, UserText
+from ledger.people.approvers.authority import authority
+from ledger.people.roster.state import has_left
+
+REQUEST = "request"  # The kind of subject.
+
+
+class NotPending(Refusal):
+    code = "not_pending"
+    request: Request
+
+
+class Altered(Refusal):
+    code = "altered"
+    request: RequestId
+
+
+class TurnedDown(Result):
+    revision: Revision
+    reason: UserText | None
+
+
+def known_revision(tx: Transaction, request: str, number: int) -> Revision:
+    """For one that an event or a card names."""
+    return known_request(tx.db, RequestId(request)).revision(number).of
+
+
+def in_scope(tx: Transaction, caller: Caller, request_id: RequestId) -> Request | Refusal:
+    request = find_request(tx.db, request_id)
+    if request is None:
+        return UnknownRequest(request_id)
+    return request if may_decide(tx, caller.user, request.current.of) else OutOfScope()
+
+
+def pending_in_scope(tx: Transaction, caller: Caller, request_id: RequestId) -> Stored | Refusal:
+    request = in_scope(tx, caller, request_id)
+    return request if isinstance(request, Refusal) else request.pending or NotPending(request)
+
+
+def fit_for_a_card(tx: Transaction, caller: Caller, request_id: RequestId) -> Stored | Refusal:
+    pending = pending_in_scope(tx, caller, request_id)
+    if isinstance(pending, Refusal):
+        return pending
+    if has_left(tx, pending.of.holder.user):
+        return HasLeft(pending.of.holder)
+    return pending if is_intact(tx, known_request(tx.db, request_id), pending, pending.hash) else Altered(request_id)
+
+
+def live_asks(tx: Transaction) -> list[Entry]:
+    return of_members(tx, calendar.all_asks(tx.db, tx.now))
+
+
+def ask_approver(tx: Transaction, revision: Revision, content_hash: str, whom: UserId | None = None) -> Handle:
+    addressee = whom or authority(tx).approver(revision.instrument, revision.holder.user).user
+    assert addressee is not None
+    subject = Subject(kind=REQUEST, id=revision.request, revision=revision.revision, hash=content_hash)
+    return issue_card(tx, addressee, subject)
+
+
+def awaiting_decision(tx: Transaction) -> list[Stored]:
+    """The pending revisions whose time has not passed, soonest first, whether or not they have an open card."""
+    asked = dict.fromkeys(each.request for each in live_asks(tx))
+    return [pending for each in asked if (pending := known_request(tx.db, each).pending)]
+
+
+def reassign_cards(tx: Transaction) -> int:
+    """After authority has changed: close the cards that can no longer decide, and say how many new ones it took."""
+    close_undecidable(tx)
+    # What was put off has no card either, and whoever decides it now may never have heard of it.
+    bare = [each for each in awaiting_decision(tx) if not open_cards(tx.db, REQUEST, each.of.request)]
+    for each in bare:
+        ask_approver(tx, each.of, each.hash)
+    return len(bare)
+
+
+def booking_of(tx: Transaction, request: RequestId) -> Revision | None:
+    booked = known_request(tx.db, request).booked
+    return booked.of if booked else None
+
+
+def may_decide(tx: Transaction, user: UserId | None, revision: Revision) -> bool:
+    return authority(tx).may_decide(user, revision.instrument, revision.holder.user)
+
+
+def end_pending(tx: Transaction, ending: Ended, how: Closing) -> None:
+    tx.record(ending)
+    close_cards(tx, REQUEST, ending.request, how)
+
+
+def end_rivals(tx: Transaction, losers: Iterable[RequestId], winner: RequestId) -> None:
+    for loser in losers:
+        number = known_request(tx.db, loser).current.of.revision
+        end_pending(tx, Lost(request=loser, revision=number, winner=winner), "lost")
+
+
+def turn_down(tx: Transaction, pending: Stored, reason: UserText | None) -> TurnedDown:
+    end_pending(tx, Declined(request=pending.of.request, revision=pending.of.revision, reason=reason), "declined")
+    return TurnedDown(pending.of, reason)
+
+
+def time_used(tx: Transaction, request: RequestId, apart_from: tuple[Slot, ...] = ()) -> tuple[Slot, ...]:
+    """The parts of a request's bookings that have passed."""
+    begun = [each.slot for each in calendar.booked_for(tx.db, request) if each.slot.start < tx.minute]
+    return tuple(without([Slot(slot.start, min(slot.end, tx.minute)) for slot in begun], list(apart_from)))
+
+
+def is_intact(tx: Transaction, request: Request, stored: Stored, shown_hash: str) -> bool:
+    """A pending revision's rows in the calendar count too: the queue shows those, and a commit would erase them."""
+    if stored.hash_now != shown_hash:
+        return False
+    if stored.state != "pending":
+        return True
+    revision = stored.of
+    slots = request.new_in(revision) or revision.slots
+    asked = [Entry(request.id, revision.instrument, slot, revision.holder) for slot in slots]
+    return revision == stored.as_proposed and calendar.asked_for(tx.db, request.id) == asked

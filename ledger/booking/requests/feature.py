@@ -1,0 +1,21 @@
+"""Asking for time, and deciding on it."""
+
+from ledger.booking.requests import news, state, tools
+from ledger.booking.requests.approvals import reassign_cards
+from ledger.cards.state import CardClosed
+from ledger.core.feature import Feature
+from ledger.people.approvers.state import Named, Unseated
+
+FEATURE = Feature(
+    tools=tools.TOOLS,
+    events=state.EVENTS,
+    follows=dict.fromkeys((Named, Unseated), lambda tx, event: reassign_cards(tx)),
+    news={
+        state.Proposed: news.on_proposed,
+        state.Committed: news.on_committed,
+        state.Declined: news.on_declined,
+        state.Withdrawn: news.on_withdrawn,
+        state.Lost: news.on_overtaken,
+        CardClosed: news.on_card_closed,
+    },
+)

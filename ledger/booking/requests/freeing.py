@@ -1,0 +1,92 @@
+"""Giving up booked time, whoever causes it. What has been used stays on record."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from ledger.booking.requests.approvals import end_pending, known_revision, time_used
+from ledger.booking.requests.proposals import next_revision, put_to_approver
+from ledger.booking.requests.state import Released, Request, Revision, Shortened, Withdrawn
+from ledger.core.lab import without
+from ledger.core.refusals import Refusal
+from ledger.core.tools import Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import FOREVER, RequestId, Slot
+
+
+class NotBooked(Refusal):
+    code = "not_booked"
+    request: Request
+
+
+class Over(Refusal):
+    code = "in_the_past"
+    request: RequestId
+
+
+class WhichDate(Refusal):
+    code = "which_date"
+    asks = True
+    request: RequestId
+    slots: tuple[Slot, ...]
+
+
+class GivenUp(Result):
+    revision: Revision
+    used: tuple[Slot, ...]
+
+
+class PartGivenUp(Result):
+    revision: Revision  # With the slots that are left.
+    freed: tuple[Slot, ...]
+    move_withdrawn: bool
+
+
+def running_booking(tx: Transaction, request: Request) -> Revision | Refusal:
+    if request.booked is None:
+        return NotBooked(request)
+    return request.booked.of if request.booked.of.unfinished(tx.now) else Over(request.id)
+
+
+def date_meant(tx: Transaction, revision: Revision, starting: datetime | None) -> Slot | Refusal:
+    slots = revision.unfinished(tx.now) or revision.slots
+    fitting = [slot for slot in slots if starting in (None, slot.start)]
+    return fitting[0] if len(fitting) == 1 else WhichDate(revision.request, slots)
+
+
+def still_ahead(tx: Transaction, slots: Sequence[Slot]) -> tuple[Slot, ...]:
+    ahead = Slot(tx.minute, FOREVER)
+    return tuple(slot.within(ahead) for slot in slots if slot.overlaps(ahead))
+
+
+def withdraw(tx: Transaction, pending: Revision) -> None:
+    end_pending(tx, Withdrawn(request=pending.request, revision=pending.revision), "withdrawn")
+
+
+def release(tx: Transaction, request: Request, booked: Revision, *, keep_move: bool = False) -> GivenUp:
+    if request.pending and not keep_move:
+        withdraw(tx, request.pending.of)
+    used = time_used(tx, request.id)
+    tx.record(Released(request=request.id, revision=booked.revision, used=used))
+    return GivenUp(booked, used)
+
+
+def free_time(
+    tx: Transaction, request: Request, booked: Revision, unwanted: Sequence[Slot], *, keep_move: bool = False
+) -> GivenUp | PartGivenUp:
+    """A pending move of that very time is withdrawn with it, unless `keep_move`."""
+    freed = still_ahead(tx, unwanted)
+    if not without(list(booked.slots), list(freed)):
+        return release(tx, request, booked, keep_move=keep_move)
+    tx.record(Shortened(request=request.id, revision=booked.revision, freed=freed))
+    pending, withdrawn = request.pending.of if request.pending else None, False
+    if pending:
+        moved = request.new_in(pending)
+        carried = [slot for slot in pending.slots if slot not in moved]
+        left = without(carried, list(freed))
+        if left != carried and (moved or left):
+            # The move is of another date, and approving it must not bring this time back.
+            put_to_approver(tx, next_revision(request, slots=tuple(sorted([*moved, *left])), agent=pending.agent))
+        elif withdrawn := not keep_move:
+            withdraw(tx, pending)
+    after = known_revision(tx, request.id, booked.revision)
+    return PartGivenUp(after, freed, withdrawn)

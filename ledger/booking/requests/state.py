@@ -1,0 +1,328 @@
+"""Requests and their revisions, and the time that they ask for or hold."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar, Literal
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter, ValidationError
+
+from ledger.booking import calendar
+from ledger.core.errors import LedgerError
+from ledger.core.events import Event, canonical, count_off, digest, fields_of
+from ledger.core.lab import without
+from ledger.core.storage.database import Database, Row
+from ledger.core.storage.tables import column, events, state_table
+from ledger.core.values import Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
+
+# Overlap, the past and outages are not here, so nobody can waive them.
+Waivable = Literal["training", "hours", "length", "horizon"]
+
+
+# A newer revision leaves a pending one "revised" and a booked one "superseded": only the second was in a calendar.
+State = Literal[
+    "pending", "booked", "revised", "superseded", "withdrawn", "declined", "lost", "blocked", "lapsed", "released"
+]
+Basis = Literal["card", "grant", "import", "seed"]
+
+revisions = state_table(
+    "request_revisions",
+    column("request", key=True),
+    column("revision", sa.Integer, key=True),
+    column("state"),
+    column("hash"),
+    column("content"),  # The exact text that was hashed.
+    column("reason", null=True),
+    column("kept", null=True),  # Its slots, once some of their time has been given up.
+    column("changes", sa.Integer),  # How often the request's booking had changed by then.
+    column("freed", null=True),  # The time that was given up, in the order in which that happened.
+)
+
+_OF_REQUEST = revisions.c.request == sa.bindparam("of")
+_ADD = revisions.insert()
+_READ = sa.select(revisions).where(_OF_REQUEST).order_by(revisions.c.revision)
+_MARK = revisions.update().where(_OF_REQUEST, revisions.c.revision == sa.bindparam("number"))
+_REPLACE = revisions.update().where(_OF_REQUEST, revisions.c.state == sa.bindparam("was"))
+_SLOTS = TypeAdapter(tuple[Slot, ...])
+
+
+class Waiver(Record):
+    rules: tuple[Waivable, ...]
+    reason: UserText
+
+
+class Revision(Record):
+    """Everything that an approval is of. The content hash covers all of it."""
+
+    request: RequestId
+    revision: int
+    holder: Holder
+    instrument: InstrumentId
+    slots: tuple[Slot, ...]
+    purpose: UserText | None = None
+    waiver: Waiver | None = None
+    entered_by: Holder | None = None  # The approver who made it for its holder.
+    agent: str | None = None  # The outside agent that made it for its holder.
+
+    @property
+    def content(self) -> str:
+        return canonical(fields_of(self))
+
+    @property
+    def span(self) -> Slot:
+        return Slot(self.slots[0].start, self.slots[-1].end)
+
+    def unfinished(self, now: datetime) -> tuple[Slot, ...]:
+        return tuple(slot for slot in self.slots if slot.end > now)
+
+    def only(self, slots: tuple[Slot, ...]) -> "Revision":
+        return self.model_copy(update={"slots": slots})
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A revision as the table has it now."""
+
+    of: Revision  # Less any time that was given up since its approval.
+    as_proposed: Revision
+    state: State
+    hash: str  # As recorded when it was proposed.
+    hash_now: str  # Of what is stored.
+    reason: UserText | None
+    changes: int  # Moves, shortenings and a cancellation, counted from the request's first booking.
+    freed: tuple[Slot, ...]
+
+    def last_form_of(self, date: Slot) -> Slot:
+        """What is left of a date as it was proposed, or else what was left until it was given up."""
+        return next((each for each in reversed((*self.freed, *self.of.slots)) if each.overlaps(date)), date)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """It may have a booked and a pending revision at once: a booking that someone wants to move."""
+
+    id: RequestId
+    revisions: tuple[Stored, ...]
+
+    @property
+    def holder(self) -> Holder:
+        return (self.booked or self.current).of.holder
+
+    @property
+    def pending(self) -> Stored | None:
+        return next((each for each in self.revisions if each.state == "pending"), None)
+
+    @property
+    def booked(self) -> Stored | None:
+        return next((each for each in self.revisions if each.state == "booked"), None)
+
+    @property
+    def current(self) -> Stored:
+        """What someone who asks about the request means."""
+        released = (each for each in reversed(self.revisions) if each.state == "released")
+        return self.pending or self.booked or next(released, self.revisions[-1])
+
+    def revision(self, number: int) -> Stored:
+        return self.revisions[number - 1]
+
+    def new_in(self, revision: Revision) -> tuple[Slot, ...]:
+        """The revision's slots that the request does not hold already."""
+        booked = self.booked
+        held = booked.of.slots if booked and booked.of.instrument == revision.instrument else ()
+        return tuple(slot for slot in revision.slots if slot not in held)
+
+
+def find_request(db: Database, request: RequestId) -> Request | None:
+    found = tuple(map(_stored, db.execute(_READ, {"of": request})))
+    return Request(request, found) if found else None
+
+
+def known_request(db: Database, request: RequestId) -> Request:
+    """For an id that came from the ledger itself."""
+    found = find_request(db, request)
+    if found is None:
+        raise LookupError(f"{request} is missing from the ledger; run `lq audit verify`")
+    return found
+
+
+def _stored(row: Row) -> Stored:
+    reason = None if row.reason is None else UserText(row.reason)
+    try:
+        revision = Revision.model_validate_json(row.content)
+        kept = revision.only(_SLOTS.validate_json(row.kept)) if row.kept else revision
+        freed = _SLOTS.validate_json(row.freed) if row.freed else ()
+    except ValidationError:
+        # Pydantic's message would carry the purpose into the log.
+        raise LedgerError(f"What is stored of {row.request} cannot be read. Run `lq audit verify`.") from None
+    return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes, freed)
+
+
+class _NewRevision(Event):
+    content: Revision
+    hash: str
+
+    def _store(self, db: Database, state: State) -> None:
+        new = self.content
+        if new.revision == 1:
+            count_off(db, new.request)
+        row = {"request": new.request, "revision": new.revision, "hash": self.hash, "content": new.content}
+        db.execute(_ADD, row | {"state": state, "reason": None, "kept": None, "changes": 0, "freed": None})
+
+
+class Proposed(_NewRevision):
+    kind = "proposed"
+
+    def apply(self, db: Database) -> None:
+        new, wanted = self.content, self.content.slots
+        if new.revision > 1:
+            wanted = known_request(db, new.request).new_in(new) or wanted
+            db.execute(_REPLACE, {"of": new.request, "was": "pending", "state": "revised"})
+            calendar.drop_asks(db, new.request)
+        self._store(db, "pending")
+        calendar.add_asks(db, new.request, new.instrument, new.holder, wanted)
+
+
+class Entered(_NewRevision):
+    """A booking that was made elsewhere, and so was never pending."""
+
+    kind = "entered"
+    basis: Basis
+
+    def apply(self, db: Database) -> None:
+        new = self.content
+        self._store(db, "booked")
+        calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
+
+
+class Committed(Event):
+    kind = "committed"
+    request: RequestId
+    revision: int
+    hash: str
+    basis: Basis
+    card: Handle | None = None
+    grant: str | None = None
+    granted_by: Holder | None = None
+    used: tuple[Slot, ...] = ()  # Of the booking that this one replaces.
+
+    def apply(self, db: Database) -> None:
+        request = known_request(db, self.request)
+        new = request.revision(self.revision).of
+        earlier = [each.changes + 1 for each in request.revisions if each.state in ("booked", "released")]
+        if earlier:
+            db.execute(_REPLACE, {"of": self.request, "was": "booked", "state": "superseded"})
+            calendar.cut_bookings(db, self.request, keep=self.used)
+        db.execute(
+            _MARK, {"of": self.request, "number": self.revision, "state": "booked", "changes": max(earlier, default=0)}
+        )
+        calendar.drop_asks(db, self.request)
+        calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
+
+
+class Ended(Event):
+    """A pending revision that will never be booked."""
+
+    state: ClassVar[State]
+    request: RequestId
+    revision: int
+    reason: UserText | None = None
+
+    def apply(self, db: Database) -> None:
+        reason = self.reason.raw if self.reason else None
+        db.execute(_MARK, {"of": self.request, "number": self.revision, "state": self.state, "reason": reason})
+        calendar.drop_asks(db, self.request)
+
+
+class Withdrawn(Ended):
+    kind = state = "withdrawn"
+
+
+class Declined(Ended):
+    kind = state = "declined"
+
+    def apply(self, db: Database) -> None:
+        for each in calendar.asked_for(db, self.request):
+            calendar.add_veto(db, each.instrument, each.slot)
+        super().apply(db)
+
+
+class Lapsed(Ended):
+    kind = state = "lapsed"
+
+
+class Lost(Ended):
+    kind = state = "lost"
+    winner: RequestId
+
+
+class Released(Event):
+    kind = "released"
+    request: RequestId
+    revision: int
+    used: tuple[Slot, ...] = ()  # Stays on record.
+
+    def apply(self, db: Database) -> None:
+        changes = known_request(db, self.request).revision(self.revision).changes + 1
+        db.execute(_MARK, {"of": self.request, "number": self.revision, "state": "released", "changes": changes})
+        calendar.cut_bookings(db, self.request, keep=self.used)
+
+
+class Shortened(Event):
+    """Part of a booking was given up: its end, its start, or one of its dates."""
+
+    kind = "shortened"
+    request: RequestId
+    revision: int
+    freed: tuple[Slot, ...]
+
+    def apply(self, db: Database) -> None:
+        stored = known_request(db, self.request).revision(self.revision)
+        kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
+        after = {"kept": kept, "freed": _SLOTS.dump_json(stored.freed + self.freed).decode()}
+        db.execute(_MARK, {"of": self.request, "number": self.revision, "changes": stored.changes + 1, **after})
+        held = [each.slot for each in calendar.booked_for(db, self.request)]
+        calendar.cut_bookings(db, self.request, keep=without(held, list(self.freed)))
+
+
+class Overruled(Event):
+    """An approver cancelled another's time. The event that frees it follows."""
+
+    kind = "overruled"
+    request: RequestId
+    revision: int
+    instrument: InstrumentId
+    slots: tuple[Slot, ...]
+    reason: UserText
+
+    def apply(self, db: Database) -> None:
+        for slot in self.slots:
+            calendar.add_veto(db, self.instrument, slot)
+
+
+EVENTS = (Proposed, Entered, Committed, Withdrawn, Declined, Lapsed, Lost, Released, Shortened, Overruled)
+
+
+_NEWEST = sa.select(sa.func.max(events.c.seq))
+
+
+# Quotation marks in people's text are escaped, so nothing that they wrote can match.
+_COMMITS = (
+    sa.select(events)
+    .where(events.c.seq <= sa.bindparam("upto"), events.c.body.contains(f'"type":"{Committed.kind}"'))
+    .order_by(events.c.seq.desc())
+    .limit(20)
+)
+
+
+def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
+    """Newest first. It has no index to go by, so it is for an action, and not for a timer's `due`."""
+    upto = db.scalar(_NEWEST)
+    while rows := db.rows(_COMMITS, {"upto": upto}):
+        for row in rows:
+            body = json.loads(row.body)
+            if (at := datetime.fromisoformat(body["at"])) < moment:
+                return
+            yield at, Committed.model_validate(body["data"])
+        upto = rows[-1].seq - 1

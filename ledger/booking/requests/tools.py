@@ -1,0 +1,179 @@
+"""A member's own requests: propose, withdraw and look up."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from ledger.booking import calendar
+from ledger.booking.planning import Placed, Planner, Unavailable, obstacles_to
+from ledger.booking.requests.approvals import REQUEST, NotPending
+from ledger.booking.requests.freeing import Over, date_meant, withdraw
+from ledger.booking.requests.proposals import (
+    first_revision,
+    next_revision,
+    open_asks,
+    over_the_limit,
+    own_request,
+    put_to_approver,
+    submit,
+)
+from ledger.booking.requests.state import Request, Revision, find_request, known_request
+from ledger.cards.state import open_cards
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.lab import Instrument
+from ledger.core.refusals import Backwards, Refusal, UnknownRequest, instrument_named, overlong
+from ledger.core.tools import Action, Moment, RequestArgument, Result, Starting, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Entry, InstrumentId, Slot, UserText
+
+Minutes = Annotated[
+    int | None,
+    Field(gt=0, le=10_000_000, description="If given, start to end is a window to find this many minutes in"),
+]
+
+
+class ProposeBooking(Action):
+    """Ask for time on an instrument. It is pending until a person approves it, unless a standing approval covers it."""
+
+    instrument: InstrumentId
+    start: Moment
+    end: Moment
+    minutes: Minutes = None
+    purpose: UserText | None = None
+
+
+class CancelMyProposal(Action):
+    """Withdraw one of the sender's pending requests, or one of its dates."""
+
+    request: RequestArgument
+    starting: Starting = None
+
+
+class RequestStatus(Action):
+    """Say where a request stands."""
+
+    request: RequestArgument
+
+
+class MyRequests(Action):
+    """List the sender's bookings and pending requests: those to come, or those between start and end."""
+
+    start: Moment | None = None
+    end: Moment | None = None
+
+
+class AlreadyPending(Result):
+    revision: Revision
+    has_card: bool
+
+
+class Cancelled(Result):
+    revision: Revision
+    keeps: Revision | None
+
+
+class DateWithdrawn(Result):
+    revision: Revision  # Of the dates that are left.
+    slot: Slot
+
+
+class Status(Result):
+    request: Request
+
+
+class Mine(Result):
+    booked: tuple[Entry, ...]
+    pending: tuple[Entry, ...]
+    during: Slot | None
+
+
+@tool(Level.OWN, Role.PROPOSER, Role.AGENT)
+def propose_booking(tx: Transaction, caller: Caller, action: ProposeBooking) -> Result:
+    instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
+    if isinstance(instrument, Refusal):
+        return instrument
+    assert caller.user is not None
+    asks = open_asks(tx, caller)
+    if repeated := next((each for each in asks if _repeats(action, instrument, each)), None):
+        return _again(tx, caller, action, known_request(tx.db, repeated.request), repeated.slot)
+    if action.minutes and timedelta(minutes=action.minutes) != action.end - action.start:
+        # A search that is sent twice must not take a second slot under a standing approval.
+        booked = calendar.booked_by(tx.db, caller.user, max(action.start, tx.now))
+        if repeated := next((each for each in booked if _repeats(action, instrument, each)), None):
+            return Status(known_request(tx.db, repeated.request))
+    if too_many := over_the_limit(asks):
+        return too_many
+    placed = Planner(tx, instrument, caller.user).place(Slot(action.start, action.end), action.minutes)
+    if isinstance(placed, Unavailable):
+        return replace(placed, purpose=action.purpose)
+    first = first_revision(
+        tx, holder=caller.holder, instrument=instrument.id, slots=(placed.slot,), purpose=action.purpose
+    )
+    exact = action.model_copy(update={"start": placed.slot.start, "end": placed.slot.end, "minutes": None})
+    return submit(tx, caller, exact, first, placed)
+
+
+@tool(Level.OWN, Role.PROPOSER, Role.AGENT, read_back=True)
+def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal) -> Result:
+    request = own_request(tx, caller, action.request)
+    if isinstance(request, Refusal):
+        return request
+    if request.pending is None:
+        return Over(request.id) if request.booked and not request.booked.of.unfinished(tx.now) else NotPending(request)
+    pending = request.pending.of
+    slot = date_meant(tx, pending, action.starting) if action.starting else None
+    if isinstance(slot, Refusal):
+        return slot
+    if slot and len(pending.slots) > 1 and not request.booked:
+        rest = next_revision(request, slots=tuple(each for each in pending.slots if each != slot), agent=caller.agent)
+        put_to_approver(tx, rest)
+        return DateWithdrawn(rest, slot)
+    withdraw(tx, pending)
+    return Cancelled(pending, request.booked.of if request.booked else None)
+
+
+@tool(Level.OBSERVE, Role.PROPOSER)
+def request_status(tx: Transaction, caller: Caller, action: RequestStatus) -> Result:
+    request = find_request(tx.db, action.request)
+    return Status(request) if request else UnknownRequest(action.request)
+
+
+@tool(Level.OBSERVE, Role.PROPOSER)
+def my_requests(tx: Transaction, caller: Caller, action: MyRequests) -> Result:
+    assert caller.user is not None
+    start, end = action.start or tx.now, action.end
+    if end is not None and end <= start:
+        return Backwards()
+
+    def within(entries: list[Entry]) -> tuple[Entry, ...]:
+        return tuple(each for each in entries if end is None or each.slot.start < end)
+
+    booked = calendar.booked_by(tx.db, caller.user, start)
+    pending = calendar.asked_by(tx.db, caller.user, max(start, tx.now))
+    return Mine(within(booked), within(pending), Slot(start, end) if end else None)
+
+
+def already_pending(tx: Transaction, revision: Revision) -> AlreadyPending:
+    return AlreadyPending(revision, has_card=bool(open_cards(tx.db, REQUEST, revision.request)))
+
+
+def _repeats(action: ProposeBooking, instrument: Instrument, asked: Entry) -> bool:
+    wanted = Slot(action.start, action.end)
+    length = timedelta(minutes=action.minutes) if action.minutes else wanted.length
+    return asked.instrument == instrument.id and wanted.contains(asked.slot) and asked.slot.length == length
+
+
+def _again(tx: Transaction, caller: Caller, action: ProposeBooking, request: Request, slot: Slot) -> Result:
+    """The same request comes back, unless it now has another purpose."""
+    pending = request.current.of
+    if action.purpose in (None, pending.purpose) or pending.waiver or pending.entered_by or len(pending.slots) > 1:
+        return already_pending(tx, pending)
+    if reasons := obstacles_to(tx, pending):
+        return Unavailable(tx.lab.instrument_or_retired(pending.instrument), slot, reasons, None, request.id)
+    revised = next_revision(request, purpose=action.purpose)
+    return submit(tx, caller, action, revised, Placed(slot), request.booked.of if request.booked else None)
+
+
+TOOLS = (propose_booking, cancel_my_proposal, request_status, my_requests)

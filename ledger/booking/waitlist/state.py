@@ -1,0 +1,130 @@
+"""Who waits for which time. An entry counts until its time ends, and so needs no event to expire."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from ledger.booking.calendar import bookings
+from ledger.core.events import Event, canonical, count_off, fields_of
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.values import InstrumentId, Record, RequestId, Slot, UserId, UserText
+
+waits = state_table(
+    "waitlist",
+    column("id", key=True),
+    column("user_id"),
+    column("instrument"),
+    column("start", Time),
+    column("end", Time),
+    column("is_window", sa.Boolean),
+    column("content"),
+    column("offered_at", Time, null=True),
+    sa.Index("waitlist_by_end", "end"),
+)
+
+_OF = waits.c.id == sa.bindparam("of")
+_NOW = sa.bindparam("now", type_=Time)
+_ADD, _DROP, _MARK = waits.insert(), waits.delete().where(_OF), waits.update().where(_OF)
+_LIVE = sa.select(waits).where(waits.c.end > _NOW).order_by(sa.func.length(waits.c.id), waits.c.id)
+_WAITING = _LIVE.where(waits.c.offered_at.is_(None))
+_OFFERED = _LIVE.where(waits.c.offered_at.is_not(None))
+_OF_USER = _WAITING.where(waits.c.user_id == sa.bindparam("user"))
+# Bookings never overlap, so the first by end is the first by start, and the rest of the calendar need not be read.
+_NEXT_TAKEN = (
+    sa.select(bookings.c.start)
+    .where(
+        bookings.c.instrument == waits.c.instrument,
+        bookings.c.end > sa.case((waits.c.start > _NOW, waits.c.start), else_=_NOW),
+        bookings.c.holder.is_distinct_from(waits.c.user_id),
+    )
+    .order_by(bookings.c.end)
+    .limit(1)
+    .scalar_subquery()
+)
+_HOPEFUL = _WAITING.where(sa.or_(waits.c.is_window, sa.func.coalesce(_NEXT_TAKEN, waits.c.end) >= waits.c.end))
+_TAKEN_AFTER = (
+    sa.select(bookings.c.start, bookings.c.end)
+    .where(
+        bookings.c.instrument == sa.bindparam("on"),
+        bookings.c.end > sa.bindparam("after"),
+        bookings.c.holder.is_distinct_from(sa.bindparam("user", type_=bookings.c.holder.type)),
+    )
+    .order_by(bookings.c.end)
+    .limit(10)
+)
+
+
+class Wait(Record):
+    id: str
+    user: UserId
+    instrument: InstrumentId
+    slot: Slot
+    minutes: int | None = None  # If given, the slot is a window to find this many minutes in.
+    purpose: UserText | None = None
+    moving: RequestId | None = None  # The request that would move there.
+    starting: datetime | None = None  # Which of its dates.
+
+
+class WaitlistJoined(Event):
+    kind = "waitlist_joined"
+    wait: Wait
+
+    def apply(self, db: Database) -> None:
+        wait = self.wait
+        count_off(db, wait.id)
+        time = {"start": wait.slot.start, "end": wait.slot.end, "is_window": wait.minutes is not None}
+        row = {"id": wait.id, "user_id": wait.user, "instrument": wait.instrument, "offered_at": None}
+        db.execute(_ADD, row | time | {"content": canonical(fields_of(wait))})
+
+
+class WaitlistLeft(Event):
+    kind = "waitlist_left"
+    wait: str
+
+    def apply(self, db: Database) -> None:
+        db.execute(_DROP, {"of": self.wait})
+
+
+class Opening(Record):
+    wait: Wait
+    slot: Slot
+
+
+class WaitlistOffered(Event):
+    """One person was told of the time that has freed up for them. Nothing was asked for, or booked."""
+
+    kind = "waitlist_offered"
+    openings: tuple[Opening, ...]
+    at: datetime
+
+    def apply(self, db: Database) -> None:
+        for each in self.openings:
+            db.execute(_MARK, {"of": each.wait.id, "offered_at": self.at})
+
+
+def waits_of(db: Database, user: UserId, now: datetime) -> list[Wait]:
+    return [Wait.model_validate_json(row.content) for row in db.execute(_OF_USER, {"user": user, "now": now})]
+
+
+def all_waits(db: Database, now: datetime) -> list[Wait]:
+    return [Wait.model_validate_json(row.content) for row in db.execute(_WAITING, {"now": now})]
+
+
+def hopeful(db: Database, now: datetime) -> list[Wait]:
+    """In order of joining, less those that someone else's booking plainly still blocks."""
+    return [Wait.model_validate_json(row.content) for row in db.execute(_HOPEFUL, {"now": now})]
+
+
+def taken_by_others(db: Database, wait: Wait, during: Slot) -> Iterator[Slot]:
+    after = during.start
+    while rows := db.rows(_TAKEN_AFTER, {"on": wait.instrument, "after": after, "user": wait.user}):
+        for start, after in rows:
+            if start >= during.end:
+                return
+            yield Slot(start, after)
+
+
+def offered(db: Database, now: datetime) -> list[tuple[Wait, datetime]]:
+    return [(Wait.model_validate_json(row.content), row.offered_at) for row in db.execute(_OFFERED, {"now": now})]

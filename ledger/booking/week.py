@@ -1,0 +1,100 @@
+"""The week, today, and an instrument's last users."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from ledger.booking.calendar import asked_on, booked_on, last_begun
+from ledger.booking.outages.state import Outage, outages_during
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.lab import Instrument, without
+from ledger.core.refusals import Refusal, instrument_named
+from ledger.core.tools import Action, Day, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Entry, InstrumentId, Slot
+
+LAST_USES = 10
+
+
+class ShowWeek(Action):
+    """Show one instrument's week, Monday to Sunday, as a picture. `day` is any day of that week; by default today."""
+
+    instrument: InstrumentId
+    day: Day | None = None
+
+
+class ShowDay(Action):
+    """Show every instrument's bookings on one day, as a picture. By default today."""
+
+    day: Day | None = None
+
+
+class InstrumentHistory(Action):
+    """Say who had an instrument last."""
+
+    instrument: InstrumentId
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """All that touches a period. Bookings, requests and outages keep their own ends, which may lie outside it."""
+
+    instrument: Instrument
+    during: Slot
+    booked: tuple[Entry, ...]
+    asked: tuple[Entry, ...]
+    closed: tuple[Slot, ...]
+    outages: tuple[Outage, ...]
+
+
+class Week(Result):
+    timetable: Timetable
+
+
+class LabDay(Result):
+    day: date
+    timetables: tuple[Timetable, ...]
+
+
+class History(Result):
+    instrument: Instrument
+    uses: tuple[Entry, ...]  # The latest first. It may still be running.
+
+
+@tool(Level.OBSERVE, Role.PROPOSER)
+def show_week(tx: Transaction, caller: Caller, action: ShowWeek) -> Result:
+    instrument = instrument_named(tx, action.instrument)
+    if isinstance(instrument, Refusal):
+        return instrument
+    during = tx.lab.week_of(tx.lab.at(action.day, 12 * 60) if action.day else tx.now)
+    return Week(_timetable(tx, instrument, during, outages_during(tx.db, during)))
+
+
+@tool(Level.OBSERVE, Role.PROPOSER)
+def show_day(tx: Transaction, caller: Caller, action: ShowDay) -> Result:
+    day = action.day or tx.lab.day_of(tx.now)
+    during = tx.lab.days(day)
+    outages = outages_during(tx.db, during)
+    return LabDay(day, tuple(_timetable(tx, each, during, outages) for each in tx.lab.instruments))
+
+
+@tool(Level.OBSERVE, Role.PROPOSER)
+def instrument_history(tx: Transaction, caller: Caller, action: InstrumentHistory) -> Result:
+    instrument = instrument_named(tx, action.instrument)
+    if isinstance(instrument, Refusal):
+        return instrument
+    return History(instrument, tuple(last_begun(tx.db, instrument.id, tx.now, LAST_USES)))
+
+
+def _timetable(tx: Transaction, instrument: Instrument, during: Slot, outages: tuple[Outage, ...]) -> Timetable:
+    return Timetable(
+        instrument,
+        during,
+        tuple(booked_on(tx.db, instrument.id, during)),
+        tuple(asked_on(tx.db, instrument.id, during)),
+        tuple(without([during], tx.lab.open_spans(instrument, during))),
+        tuple(each for each in outages if each.instrument == instrument.id),
+    )
+
+
+FEATURE = Feature(tools=(show_week, show_day, instrument_history))

@@ -1,0 +1,1 @@
+"""A card is one question to one person about one exact thing."""

@@ -1,0 +1,146 @@
+"""Cards: one question to one person about one exact revision of something."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from ledger.core.events import Event, count_off
+from ledger.core.feature import CardChanged, Feature
+from ledger.core.storage.database import Database, Row
+from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle, Record, UserId, storable
+
+Closing = Literal[
+    "approved",
+    "declined",
+    "later",
+    "revised",
+    "withdrawn",
+    "lost",
+    "failed",
+    "replaced",
+    "blocked",
+    "lapsed",
+    "void",
+    "left",
+    "moot",
+]
+
+cards = state_table(
+    "cards",
+    column("handle", key=True),
+    column("addressee"),
+    column("kind"),
+    column("subject"),
+    column("revision", sa.Integer),
+    column("hash"),
+    column("terms", null=True),
+    column("state"),
+    column("issued_at", Time),
+    column("confirms", null=True),
+    sa.Index("cards_by_state", "state", "kind", "subject"),
+)
+
+_ADD = cards.insert()
+_READ = sa.select(cards).where(cards.c.handle == sa.bindparam("of"))
+_CLOSE = cards.update().where(cards.c.handle == sa.bindparam("of"))
+_OPEN = sa.select(cards).where(cards.c.state == "open")
+_OPEN_FOR = _OPEN.where(cards.c.kind == sa.bindparam("kind"), cards.c.subject == sa.bindparam("subject"))
+_OPEN_HANDLES = _OPEN_FOR.with_only_columns(cards.c.handle)
+
+
+class Subject(Record):
+    kind: str
+    id: str
+    revision: int
+    hash: str
+    terms: str | None = None  # The exact text that was hashed, where the card is the only place that holds it.
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    handle: Handle
+    addressee: UserId
+    subject: Subject
+    state: Literal["open"] | Closing
+    issued_at: datetime
+    confirms: Handle | None = None  # The long card of which it is the second step.
+
+
+class CardIssued(Event):
+    kind = "card_issued"
+    card: Handle
+    addressee: UserId
+    subject: Subject
+    at: datetime
+    confirms: Handle | None = None
+
+    def apply(self, db: Database) -> None:
+        count_off(db, self.card)
+        about = self.subject
+        subject = {"kind": about.kind, "subject": about.id, "revision": about.revision, "hash": about.hash}
+        card = {"handle": self.card, "addressee": self.addressee, "state": "open", "issued_at": self.at}
+        db.execute(_ADD, card | subject | {"terms": about.terms, "confirms": self.confirms})
+
+
+class CardClosed(Event):
+    kind = "card_closed"
+    card: Handle
+    how: Closing
+
+    def apply(self, db: Database) -> None:
+        db.execute(_CLOSE, {"of": self.card, "state": self.how})
+
+
+def find_card(db: Database, handle: Handle) -> Card | None:
+    row = db.execute(_READ, {"of": storable(handle)}).first()
+    return None if row is None else _card(row)
+
+
+def known_card(db: Database, handle: Handle) -> Card:
+    """For a handle that came from the ledger itself."""
+    return _card(db.execute(_READ, {"of": handle}).one())
+
+
+def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]:
+    return [CardChanged(card.handle) for card in open_cards(tx.db, kind, subject)]
+
+
+def all_open_cards(db: Database) -> list[Card]:
+    return _in_order(db.rows(_OPEN))
+
+
+def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
+    return _in_order(db.rows(_OPEN_FOR, {"kind": kind, "subject": subject}))
+
+
+def issue_card(tx: Transaction, addressee: UserId, subject: Subject, confirms: Handle | None = None) -> Handle:
+    card = Handle(tx.next_name("A"))
+    return tx.record(CardIssued(card=card, addressee=addressee, subject=subject, at=tx.now, confirms=confirms)).card
+
+
+def close_cards(tx: Transaction, kind: str, subject: str, how: Closing) -> None:
+    for handle in sorted(tx.db.scalars(_OPEN_HANDLES, {"kind": kind, "subject": subject}), key=_number):
+        tx.record(CardClosed(card=handle, how=how))
+
+
+def _in_order(rows: list[Row]) -> list[Card]:
+    return sorted(map(_card, rows), key=lambda card: _number(card.handle))
+
+
+def _number(handle: Handle) -> tuple[int, str]:
+    return len(handle), handle
+
+
+def _card(row: Row) -> Card:
+    subject = Subject(kind=row.kind, id=row.subject, revision=row.revision, hash=row.hash, terms=row.terms)
+    return Card(row.handle, row.addressee, subject, row.state, row.issued_at, row.confirms)
+
+
+FEATURE = Feature(
+    events=(CardIssued, CardClosed),
+    news=dict.fromkeys((CardIssued, CardClosed), lambda tx, event: [CardChanged(event.card)]),
+)

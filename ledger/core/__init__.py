@@ -1,0 +1,1 @@
+"""What every feature stands on: values, tools, events, transactions and storage."""

@@ -1,0 +1,19 @@
+"""Faults. A request that the rules do not allow is no fault: see `refusals`."""
+
+
+class Fixable(Exception):
+    """Something that the operator can put right. The message is one line that names the fix."""
+
+    advice = ""  # What `lq doctor` adds to a message that cannot know the fix.
+
+
+class LedgerError(Fixable):
+    """The ledger cannot be used as asked."""
+
+
+class StorageFault(LedgerError):
+    """The database is away, locked or full. Nothing was written, and trying again may work."""
+
+
+class AlreadyRunning(LedgerError):
+    """Another `lq run` has this ledger."""

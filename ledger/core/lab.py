@@ -1,0 +1,137 @@
+"""A lab's standing rules, as its lab file gives them and the ledger records them."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from ledger.core.values import InstrumentId, Record, Slot
+
+Language = Literal["en", "zh"]
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+WEEKDAYS: tuple[Weekday, ...] = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+DAY_MINUTES = 24 * 60
+
+# For each open weekday, its (opens, closes) pairs in minutes after that day's midnight.
+# A pair that runs into the next morning closes after DAY_MINUTES. Days left out are closed.
+Hours = dict[Weekday, tuple[tuple[int, int], ...]]
+
+
+class Closure(Record):
+    """Whole days on which everything is closed, both ends included."""
+
+    first: date
+    last: date
+    reason: str = ""
+
+
+class Instrument(Record):
+    id: InstrumentId
+    name: str
+    aliases: tuple[str, ...] = ()
+    cleaning_minutes: int = 0
+    max_minutes: int | None = None
+    horizon_days: int | None = None
+    training_required: bool = False
+    hours: Hours | None = None  # None: the lab's.
+
+    @property
+    def cleaning(self) -> timedelta:
+        return timedelta(minutes=self.cleaning_minutes)
+
+
+class Lab(Record):
+    name: str
+    timezone: str
+    team: str
+    channel: str
+    pi: str
+    language: Language = "en"
+    hours: Hours | None = None  # None: always open.
+    closures: tuple[Closure, ...] = ()
+    instruments: tuple[Instrument, ...] = ()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def instrument(self, instrument_id: str) -> Instrument | None:
+        wanted = instrument_id.casefold()
+        return next((each for each in self.instruments if each.id.casefold() == wanted), None)
+
+    def instrument_or_retired(self, instrument_id: InstrumentId) -> Instrument:
+        """Bookings outlive an instrument that is taken out of the lab file."""
+        return self.instrument(instrument_id) or Instrument(id=instrument_id, name=instrument_id)
+
+    def hours_of(self, instrument: Instrument | None) -> Hours | None:
+        return self.hours if instrument is None or instrument.hours is None else instrument.hours
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def at(self, day: date, minutes: int = 0) -> datetime:
+        """The moment, in UTC, at which the wall clock shows that many minutes after the day's midnight."""
+        return (datetime.combine(day, time(), self.zone) + timedelta(minutes=minutes)).astimezone(UTC)
+
+    def days(self, first: date, last: date | None = None) -> Slot:
+        """From the first day's midnight to the midnight that ends the last."""
+        return Slot(self.at(first), self.at(last or first, DAY_MINUTES))
+
+    def week_of(self, moment: datetime) -> Slot:
+        """Monday to Sunday."""
+        day = self.day_of(moment)
+        monday = day - timedelta(days=day.weekday())
+        return self.days(monday, monday + timedelta(days=6))
+
+    def closure_during(self, slot: Slot) -> Closure | None:
+        return next((each for each in self.closures if self.days(each.first, each.last).overlaps(slot)), None)
+
+    def open_spans(self, instrument: Instrument | None, during: Slot) -> list[Slot]:
+        """When the instrument (or the lab) is open within `during`, in order, with touching spans joined."""
+        hours = self.hours_of(instrument)
+        spans = [during] if hours is None else _joined(self._opening_times(hours, during))
+        return without(spans, [self.days(each.first, each.last) for each in self.closures]) if self.closures else spans
+
+    def next_open_day(self, today: date, instrument: Instrument | None = None) -> date | None:
+        """The first day after today with any opening time; None if there is none within two years."""
+        following = (today + timedelta(days=count) for count in range(1, 2 * 366))
+        return next((day for day in following if self.open_spans(instrument, self.days(day))), None)
+
+    def _opening_times(self, hours: Hours, during: Slot) -> Iterator[Slot]:
+        first = self.day_of(during.start) - timedelta(days=1)  # Its hours may run past midnight.
+        for count in range((self.day_of(during.end) - first).days + 1):
+            day = first + timedelta(days=count)
+            for opens, closes in hours.get(WEEKDAYS[day.weekday()], ()):
+                start, end = max(self.at(day, opens), during.start), min(self.at(day, closes), during.end)
+                if start < end:
+                    yield Slot(start, end)
+
+
+def _joined(spans: Iterator[Slot]) -> list[Slot]:
+    joined: list[Slot] = []
+    for span in sorted(spans):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = Slot(joined[-1].start, max(joined[-1].end, span.end))
+        else:
+            joined.append(span)
+    return joined
+
+
+def without(spans: list[Slot], holes: list[Slot]) -> list[Slot]:
+    """What is left of the spans, which are in order and apart, once the holes are cut out."""
+    holes = _joined(iter(holes))
+    left: list[Slot] = []
+    passed = 0
+    for span in spans:
+        start = span.start
+        while passed < len(holes) and holes[passed].start < span.end:
+            hole = holes[passed]
+            if start < hole.start:
+                left.append(Slot(start, hole.start))
+            start = max(start, hole.end)
+            if hole.end > span.end:
+                break  # It may reach into the next span too.
+            passed += 1
+        if start < span.end:
+            left.append(Slot(start, span.end))
+    return left

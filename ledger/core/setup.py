@@ -1,0 +1,78 @@
+"""The lab's rules, its PI, and where it talks."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from ledger.core.errors import LedgerError
+from ledger.core.events import Event, canonical, fields_of
+from ledger.core.lab import Lab
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.values import Record, UserId
+
+setup = state_table("setup", column("name", key=True), column("value"))
+
+_SET = upsert(setup, "value")
+_ALL = sa.select(setup)
+
+
+class Binding(Record):
+    """Ids that stay for good, each with the name that it had then.
+
+    The team and the channel say where the lab talks. Only its chat door reads them. They may be empty.
+    """
+
+    pi: UserId
+    pi_name: str
+    team: str = ""
+    team_name: str = ""
+    channel: str = ""
+    channel_name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    lab: Lab
+    binding: Binding | None  # None until the lab first runs.
+
+    @property
+    def has_chat(self) -> bool:
+        return bool(self.binding and self.binding.channel)
+
+
+class LabConfigured(Event):
+    kind = "lab_configured"
+    lab: Lab
+
+    def apply(self, db: Database) -> None:
+        db.execute(_SET, {"name": "lab", "value": canonical(fields_of(self.lab))})
+
+
+class Pinned(Event):
+    kind = "pinned"
+    pins: Binding
+
+    def apply(self, db: Database) -> None:
+        db.execute(_SET, {"name": "pins", "value": canonical(fields_of(self.pins))})
+
+
+class PiChanged(Pinned):
+    kind = "pi_changed"
+
+
+def is_configured(db: Database) -> bool:
+    return db.execute(_ALL).first() is not None
+
+
+def read_setup(db: Database) -> Setup:
+    values = {row.name: row.value for row in db.execute(_ALL)}
+    if "lab" not in values:
+        raise LedgerError("The ledger knows no lab yet. Run `lq init`.")
+    return _parsed(values["lab"], values.get("pins"))
+
+
+@lru_cache(maxsize=8)
+def _parsed(lab: str, pins: str | None) -> Setup:
+    return Setup(Lab.model_validate_json(lab), Binding.model_validate_json(pins) if pins else None)

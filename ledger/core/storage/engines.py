@@ -1,0 +1,79 @@
+"""Engines for SQLite and PostgreSQL that behave alike, and the migrations that keep their schema current."""
+
+import secrets
+import threading
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.pool import StaticPool
+
+from ledger.core.errors import LedgerError
+from ledger.core.storage.database import LOCK_WAIT_SECONDS
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+# Before the first migration there is no head to lock. Alembic also keeps its context in a global.
+_LOCK_SCHEMA = sa.text("SELECT pg_advisory_xact_lock(19538, hashtext(current_schema()))")
+_ALEMBIC = threading.Lock()
+
+
+def file_of(url: sa.URL) -> Path | None:
+    return Path(url.database) if url.get_backend_name() == "sqlite" and url.database else None
+
+
+def describe(url: sa.URL) -> str:
+    """Where the ledger is, fit for a message."""
+    return str(file_of(url) or url.set(drivername=url.get_backend_name(), query={}).render_as_string())
+
+
+def make_engine(url: sa.URL) -> sa.Engine:
+    # Parameters hold what people wrote, which must not end up in an error message.
+    if url.get_backend_name() != "sqlite":
+        try:
+            options = {"connect_timeout": 5, "keepalives_idle": 20, "tcp_user_timeout": 30_000}
+            name = {"application_name": f"labquorum-{secrets.token_hex(8)}"}  # See `claims`.
+            # Whatever the server's default: a writer that waited for the head must see what was written meanwhile.
+            return sa.create_engine(
+                url,
+                hide_parameters=True,
+                pool_pre_ping=True,
+                connect_args=options | name,
+                isolation_level="READ COMMITTED",
+            )
+        except ModuleNotFoundError as error:
+            raise LedgerError("PostgreSQL needs LabQuorum's `postgres` extra: install it with `[postgres]`.") from error
+    pool: dict[str, Any] = {} if url.database else {"poolclass": StaticPool}
+    arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
+    engine = sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
+    sa.event.listen(engine, "connect", _make_durable)
+    return engine
+
+
+def _make_durable(connection: Any, record: object) -> None:
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+
+
+def known_versions() -> list[str]:
+    return sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def schema_version(db: sa.Connection) -> str | None:
+    if not sa.inspect(db).has_table("alembic_version"):
+        return None
+    version: str | None = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return version
+
+
+def migrate(db: sa.Connection, target: str = "head") -> None:
+    # Alembic is slow to import, and seldom needed.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    if db.dialect.name != "sqlite":
+        db.execute(_LOCK_SCHEMA)
+    with _ALEMBIC:
+        command.upgrade(config, target)

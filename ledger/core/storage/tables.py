@@ -1,0 +1,69 @@
+"""Column types, and the three tables that the chain itself needs."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ledger.core.errors import LedgerError
+from ledger.core.values import stamp
+
+metadata = sa.MetaData()
+
+# Byte order on both databases, so that replayed rows can be compared in step.
+Text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+class Time(sa.TypeDecorator[datetime]):
+    """UTC to the second, stored as text that sorts in time order and reads the same on every database."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else stamp(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> datetime | None:
+        try:
+            return None if value is None else datetime.fromisoformat(value)
+        except (ValueError, TypeError):
+            raise LedgerError("A time in the ledger cannot be read. Run `lq audit verify`.") from None
+
+
+def column(name: str, kind: Any = Text, *, key: bool = False, null: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=key, nullable=null, autoincrement=False)
+
+
+def flag(name: str) -> sa.Column[bool]:
+    """False in the rows from before it was added."""
+    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
+
+
+def state_table(name: str, *parts: Any) -> sa.Table:
+    """A table that only events write, and that the audit rebuilds from them."""
+    return sa.Table(name, metadata, *parts, info={"state": True})
+
+
+def state_tables() -> list[sa.Table]:
+    return [table for table in metadata.sorted_tables if table.info.get("state")]
+
+
+def upsert(table: sa.Table, *changing: str) -> sa.TextClause:
+    """Insert a row, or overwrite the named columns of the one with its key. SQLite and PostgreSQL spell it alike."""
+    names = ", ".join(f'"{each.name}"' for each in table.columns)
+    values = ", ".join(f":{each.name}" for each in table.columns)
+    key = ", ".join(f'"{each.name}"' for each in table.primary_key)
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in changing)
+    otherwise = f"UPDATE SET {changes}" if changing else "NOTHING"
+    statement = sa.text(f'INSERT INTO "{table.name}" ({names}) VALUES ({values}) ON CONFLICT ({key}) DO {otherwise}')
+    return statement.bindparams(*(sa.bindparam(each.name, type_=each.type) for each in table.columns))
+
+
+events = sa.Table("events", metadata, column("seq", sa.BigInteger, key=True), column("hash"), column("body"))
+
+# One row. Writers lock it, and it shows when the newest events were cut off.
+head = sa.Table("head", metadata, column("id", sa.Integer, key=True), column("seq", sa.BigInteger), column("hash"))
+
+# The last number given out under each prefix: R for requests, A for cards.
+counters = state_table("counters", column("prefix", key=True), column("last", sa.BigInteger))

@@ -1,1 +1,0 @@
-"""Tools, one module per feature. `ledger.toolbox` lists them."""

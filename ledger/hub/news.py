@@ -1,0 +1,122 @@
+"""What a project's people are shown of its topics and messages, and word to those who must act."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from ledger.core.callers import LAB_PROJECT
+from ledger.core.feature import Bulletin, News, Notice
+from ledger.core.restores import Resumed, all_restores
+from ledger.core.setup import PiChanged
+from ledger.core.tools import Result
+from ledger.core.transaction import Transaction
+from ledger.hub.room import owners_room
+from ledger.hub.state.attendance import AvailabilityChanged
+from ledger.hub.state.messages import MESSAGES, MessageSent, OnMessage
+from ledger.hub.state.topics import (
+    OnTopic,
+    ProposalMade,
+    ReviewersNamed,
+    StandingNoted,
+    unresolved_topics,
+    watched_topics,
+)
+from ledger.hub.tools.deciding import has_card
+from ledger.hub.values import Party
+from ledger.hub.views import MessageView, TopicView
+from ledger.people.projects import ProjectAdded, all_projects, projects_given_to
+from ledger.people.roster.state import AccountsLinked, MembersLeft, MembersReturned
+
+
+class TopicBulletin(Result):
+    about: TopicView
+
+
+class MessageBulletin(Result):
+    about: MessageView
+    asker: Party | None  # The person whose request it answers.
+
+
+class ProjectRestored(Result):
+    since: datetime
+
+
+class NeedsOwner(Result):
+    about: TopicView
+
+
+class ReviewWanted(Result):
+    about: TopicView
+
+
+class PrivateMessage(Result):
+    about: MessageView
+
+
+def on_topic(tx: Transaction, event: OnTopic) -> Iterator[News]:
+    room = owners_room(tx, event.project)
+    view = TopicView.of(room, event.topic)
+    yield _bulletin(view)
+    if isinstance(event, StandingNoted) and event.alerts_owner:
+        if not (event.noted.concern == "decide" and has_card(room, event.topic)):
+            yield Notice(room.me.user, NeedsOwner(view), as_approver=True)
+    elif isinstance(event, ProposalMade | ReviewersNamed):
+        yield from (Notice(each.user, ReviewWanted(view)) for each in view.standing.awaited if each.key != room.me.key)
+
+
+def on_availability(tx: Transaction, event: AvailabilityChanged) -> Iterator[News]:
+    room = owners_room(tx, event.project)
+    return (_bulletin(TopicView.of(room, each.id)) for each in unresolved_topics(tx.db, room.name))
+
+
+def on_message(tx: Transaction, event: OnMessage) -> Iterator[News]:
+    room = owners_room(tx, event.project)
+    view = MessageView.named(room, event.message)
+    note = view.message
+    if not note.private:
+        asked = MESSAGES.get(tx.db, room.name, note.reply_to) if note.reply_to else None
+        asker = asked.author if asked and asked.kind == "request" and asked.author and asked.author.user else None
+        yield Bulletin(
+            room.name, note.id, MessageBulletin(view, asker), None if note.thread == note.id else note.thread
+        )
+    elif isinstance(event, MessageSent):
+        # A person has no inbox to ask, so what is for their eyes is brought to them.
+        for reader in note.audience or [room.me]:
+            yield Notice(reader.user, PrivateMessage(view), as_approver=reader.key == room.me.key)
+
+
+def after_restore(tx: Transaction, event: Resumed) -> Iterator[News]:
+    """People may have been shown a review or a decision that the restored ledger does not have."""
+    restored = ProjectRestored(all_restores(tx.db)[-1].backup_at)
+    for project in all_projects(tx):
+        yield from (replace(_bulletin(view), afresh=True) for view in _watched(tx, project.name))
+        if project.name != LAB_PROJECT:  # The lab is told with its bookings.
+            yield Bulletin(project.name, f"restored-{event.resumed_at}", restored)
+
+
+def on_new_audience(
+    tx: Transaction, event: PiChanged | AccountsLinked | ProjectAdded | MembersLeft | MembersReturned
+) -> Iterator[News]:
+    """These projects have a new owner or a new place, where nothing of their topics has been heard yet."""
+    match event:
+        case PiChanged():
+            projects = [LAB_PROJECT]
+        case AccountsLinked():
+            projects = [each.name for each in all_projects(tx)]
+        case ProjectAdded():
+            projects = [event.name]
+        case _:
+            projects = [each.name for member in event.members for each in projects_given_to(tx, member.user)]
+    for view in (view for project in projects for view in _watched(tx, project)):
+        yield _bulletin(view)
+        if view.standing.needs_owner:
+            yield Notice(view.participants.owner.user, NeedsOwner(view), as_approver=True)
+
+
+def _watched(tx: Transaction, project: str) -> list[TopicView]:
+    room = owners_room(tx, project)
+    return [TopicView.of(room, each.id) for each in watched_topics(tx.db, project)]
+
+
+def _bulletin(view: TopicView) -> Bulletin:
+    return Bulletin(view.project, view.topic.id, TopicBulletin(view), lasting=True)

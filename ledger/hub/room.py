@@ -1,0 +1,140 @@
+"""One project as one participant finds it. Every hub tool works through this, and so stays inside that project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, TypeVar, get_args
+
+from ledger.core.refusals import Refusal
+from ledger.core.transaction import Transaction
+from ledger.core.values import Record, UserText
+from ledger.hub import gate, refusals, texts
+from ledger.hub.gate import Participants, Standing
+from ledger.hub.state.attendance import Attendance, all_attendance
+from ledger.hub.state.messages import MESSAGES, DeliveryAdvanced, MessageSent, deliveries_of
+from ledger.hub.state.tables import ProjectTable, next_id
+from ledger.hub.state.topics import TOPICS
+from ledger.hub.values import Absence, Evidence, Happening, Kind, Note, Party, Stage, Topic
+from ledger.people.agents import presence
+from ledger.people.agents.state import hub_agents
+from ledger.people.projects import Project, find_project
+
+SILENCE = timedelta(hours=6)
+
+R = TypeVar("R", bound=Record)
+_STEPS: tuple[Stage, ...] = get_args(Stage)
+
+
+class Refused(Exception):
+    """Carries a refusal out of a look-up. Raised only before anything is recorded."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+def participants_of(tx: Transaction, project: Project) -> Participants:
+    known, seen = all_attendance(tx.db), presence.last_seen(tx)
+    agents = {
+        name: absence_in_force(tx, known.get((project.name, name)), seen.get(name))
+        for name in hub_agents(tx.db, project.name)
+    }
+    return Participants(Party.of(project.owner), agents)
+
+
+def absence_in_force(tx: Transaction, known: Attendance | None, seen: datetime | None) -> Absence | None:
+    """An absence begins only with an event, but it ends without waiting for one."""
+    absence = known.absence if known else None
+    if known is None or absence is None or absence.why == "revoked" or (absence.until and absence.until <= tx.now):
+        return None
+    return None if absence.why == "silent" and seen and seen >= known.since else absence
+
+
+@dataclass(frozen=True)
+class Room:
+    tx: Transaction
+    project: Project
+    me: Party
+    at_desk: bool = False
+    direct: bool = False  # A person spoke in private.
+
+    @property
+    def name(self) -> str:
+        return self.project.name
+
+    @property
+    def participants(self) -> Participants:
+        return participants_of(self.tx, self.project)
+
+    def standing(self, topic: Topic) -> Standing:
+        return gate.standing(topic, self.participants, self.tx.now)
+
+    def find(self, shelf: ProjectTable[R], name: str) -> R:
+        found = shelf.find(self.tx.db, self.name, name)
+        if found is None or (isinstance(found, Note) and not (self.at_desk or found.is_visible_to(self.me))):
+            raise Refused(refusals.UnknownId(name))
+        return found
+
+    def unresolved(self, name: str) -> Topic:
+        topic = self.find(TOPICS, name)
+        if topic.resolution:
+            raise Refused(refusals.AlreadyResolved(name))
+        return topic
+
+    def agents_named(self, names: Sequence[str]) -> tuple[str, ...]:
+        known = {name.casefold(): name for name in hub_agents(self.tx.db, self.name)}
+        if stranger := next((name for name in names if name.casefold() not in known), None):
+            raise Refused(
+                refusals.UnknownAgent(UserText(stranger), (*known.values(),)) if known else refusals.NoAgents()
+            )
+        return tuple(dict.fromkeys(known[name.casefold()] for name in names))
+
+    def check_evidence(self, evidence: Sequence[Evidence], *, of: str | None = None) -> None:
+        """`of` is what it has to support. That cannot be its own evidence, and it needs some."""
+        if of and not evidence:
+            raise Refused(refusals.NoEvidence())
+        for each in evidence:
+            if not texts.says_what_was_checked(each):
+                raise Refused(refusals.NothingChecked())
+            if not texts.has_reference(each):
+                raise Refused(
+                    refusals.CommandIncomplete() if each.kind == "command" else refusals.BadReference(each.kind)
+                )
+            if each.kind == "message":
+                cited = {
+                    self.find(MESSAGES, name).id for name in texts.REFERENCES["message"].findall(each.reference.raw)
+                }
+                if of and cited == {of}:
+                    raise Refused(refusals.CitesItself(of))
+
+    def next_id(self, letter: str) -> str:
+        return next_id(self.tx, self.name, letter)
+
+    def send(self, kind: Kind, topic: Topic | None, to: Sequence[str] | None = None, **fields: Any) -> Note:
+        """With no recipients named, it goes to every other agent. Answering a message counts as processing it."""
+        name = self.next_id("O" if kind == "objection" else "N")
+        place = {"topic": topic.id, "thread": topic.id, "after_resolution": bool(topic.resolution)} if topic else {}
+        note = Note(**{"id": name, "kind": kind, "author": self.me, "at": self.tx.now, "thread": name} | fields | place)
+        everyone = hub_agents(self.tx.db, self.name)
+        others = (each for each in everyone if not note.author or Party(name=each).key != note.author.key)
+        recipients = tuple(others if to is None else (each for each in others if each in to))
+        self.tx.record(MessageSent(project=self.name, message=name, content=note, to=recipients))
+        if note.reply_to:
+            self.advance(note.reply_to, self.me, "processed")
+        return note
+
+    def announce(self, topic: Topic, happened: Happening, text: UserText | None = None, **fields: Any) -> Note:
+        return self.send("notice", topic, happened=happened, text=text, **fields)
+
+    def advance(self, message: str, recipient: Party, state: Stage) -> None:
+        """A delivery only ever moves forward."""
+        for each in deliveries_of(self.tx.db, self.name, message):
+            if Party(name=each.recipient).key == recipient.key and _STEPS.index(each.state) < _STEPS.index(state):
+                self.tx.record(
+                    DeliveryAdvanced(project=self.name, message=message, recipient=each.recipient, state=state)
+                )
+
+
+def owners_room(tx: Transaction, name: str) -> Room:
+    project = find_project(tx, name)
+    assert project is not None
+    return Room(tx, project, Party.of(project.owner), at_desk=True)

@@ -1,0 +1,124 @@
+"""Messages, and how far each has come with each agent that it was sent to."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import column, state_table
+from ledger.hub.state.tables import InProject, ProjectTable
+from ledger.hub.values import Note, Party, Stage, Verification
+
+MESSAGES = ProjectTable(
+    "messages",
+    Note,
+    column("wants_answer", sa.Boolean),
+    column("thread"),
+    column("readers", null=True),  # Of a private one: their keys, each between bars.
+    sa.Index("messages_by_thread", "project", "thread", "place"),
+)
+deliveries = state_table(
+    "deliveries",
+    column("project", key=True),
+    column("message", key=True),
+    column("recipient", key=True),
+    column("state"),
+    sa.Index("deliveries_by_recipient", "project", "recipient", "state"),
+)
+
+_M, _D = MESSAGES.table.c, deliveries.c
+_OF = (_D.project == sa.bindparam("within"), _D.message == sa.bindparam("of"))
+_DELIVER = deliveries.insert()
+_ADVANCE = deliveries.update().where(*_OF, _D.recipient == sa.bindparam("to"))
+_STATES = sa.select(_D.recipient, _D.state).where(*_OF).order_by(_D.recipient)
+_TO = (_D.project == _M.project, _D.message == _M.id, _D.recipient == sa.bindparam("to"))
+_UNACKNOWLEDGED = MESSAGES.in_order.where(*_TO, _D.state == "sent").limit(sa.bindparam("most"))
+_LATEST = MESSAGES.in_order.order_by(None).order_by(_M.place.desc()).limit(sa.bindparam("most"))
+_ACKNOWLEDGED = _LATEST.where(*_TO, _D.state == "received")
+_UNANSWERED = _LATEST.where(*_TO, _M.wants_answer, _D.state.in_(sa.bindparam("states", expanding=True)))
+_IN_THREAD = _LATEST.where(_M.thread == sa.bindparam("thread"))
+_PRIVATE = _LATEST.where(_M.readers.is_not(None))
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    recipient: str
+    state: Stage
+
+
+class OnMessage(InProject):
+    message: str
+
+
+class MessageSent(OnMessage):
+    kind = "message_sent"
+    content: Note
+    to: tuple[str, ...]
+
+    def apply(self, db: Database) -> None:
+        note = self.content
+        readers = "".join(f"|{each.key}|" for each in (note.author, *note.audience) if each) if note.private else None
+        asks = note.kind == "request" and not note.opens_topic
+        MESSAGES.add(db, self.project, self.message, note, wants_answer=asks, thread=note.thread, readers=readers)
+        for name in self.to:
+            db.execute(_DELIVER, {"project": self.project, "message": self.message, "recipient": name, "state": "sent"})
+
+
+class MessageForwarded(OnMessage):
+    """To an agent that became a reviewer after the proposal was sent."""
+
+    kind = "message_forwarded"
+    to: str
+
+    def apply(self, db: Database) -> None:
+        db.execute(_DELIVER, {"project": self.project, "message": self.message, "recipient": self.to, "state": "sent"})
+
+
+class DeliveryAdvanced(OnMessage):
+    kind = "delivery_advanced"
+    recipient: str
+    state: Stage
+
+    def apply(self, db: Database) -> None:
+        db.execute(_ADVANCE, {"within": self.project, "of": self.message, "to": self.recipient, "state": self.state})
+
+
+class ResultVerified(OnMessage):
+    kind = "result_verified"
+    verification: Verification
+
+    def apply(self, db: Database) -> None:
+        MESSAGES.change(db, self.project, self.message, verification=self.verification)
+
+
+def deliveries_of(db: Database, project: str, message: str) -> tuple[Delivery, ...]:
+    return tuple(Delivery(*row) for row in db.execute(_STATES, {"within": project, "of": message}))
+
+
+def unacknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
+    return MESSAGES.select(db, project, _UNACKNOWLEDGED, to=agent, most=most)
+
+
+def acknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
+    """Those that it has not answered, the latest first."""
+    return MESSAGES.select(db, project, _ACKNOWLEDGED, to=agent, most=most)
+
+
+def requests_to(db: Database, project: str, agent: str, states: list[Stage], most: int) -> list[Note]:
+    """The latest first."""
+    return MESSAGES.select(db, project, _UNANSWERED, to=agent, states=states, most=most)
+
+
+def messages_for(db: Database, project: str, reader: Party, thread: str | None, skip: int, most: int) -> list[Note]:
+    """Those that the reader may see, oldest first."""
+    query = MESSAGES.in_order.where(_M.readers.is_(None) | _M.readers.contains(f"|{reader.key}|", autoescape=True))
+    query = query.where(_M.thread == thread) if thread else query
+    return MESSAGES.select(db, project, query.offset(skip).limit(most))
+
+
+def latest_messages(db: Database, project: str, most: int, *, thread: str | None = None) -> list[Note]:
+    """For the owner: all of one thread, or else the private ones. The latest first."""
+    return MESSAGES.select(db, project, _IN_THREAD if thread else _PRIVATE, thread=thread, most=most)
+
+
+EVENTS = (MessageSent, MessageForwarded, DeliveryAdvanced, ResultVerified)

@@ -1,0 +1,211 @@
+"""Topics: what was proposed, reviewed, objected to and resolved."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from ledger.core.events import canonical, fields_of
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import Time, column
+from ledger.core.values import Record, UserText
+from ledger.hub.gate import Concern, State
+from ledger.hub.state.tables import InProject, ProjectTable
+from ledger.hub.values import Objection, Party, Proposal, Resolution, Review, Topic
+
+TOPICS = ProjectTable(
+    "topics",
+    Topic,
+    column("resolved_at", Time, null=True),
+    column("watched", sa.Boolean),  # Unresolved, or still waiting for a verified result.
+    column("noted", null=True),
+    column("look_at", Time, null=True),
+    sa.Index("topics_watched", "watched", "project"),
+    sa.Index("topics_by_look", "look_at"),
+)
+
+_C = TOPICS.table.c
+_WATCHED = TOPICS.in_order.where(_C.watched)
+_PAGE = TOPICS.in_order.offset(sa.bindparam("skip")).limit(sa.bindparam("most"))
+_DECIDED = _PAGE.where(_C.resolved_at.is_not(None)).order_by(None).order_by(_C.resolved_at.desc(), _C.place.desc())
+_NOTED = sa.select(_C.id, _C.noted).where(_C.watched, _C.project == sa.bindparam("within"), _C.noted.is_not(None))
+_DUE = sa.select(_C.project).where(_C.look_at <= sa.bindparam("now")).distinct()
+
+
+class Noted(Record):
+    """What people were last shown of a topic's standing. The gate never reads it."""
+
+    state: State
+    concern: Concern | None = None
+    required: tuple[str, ...]
+    unavailable: tuple[str, ...]
+    look_at: datetime | None = None
+
+
+class OnTopic(InProject):
+    topic: str
+
+    def _now(self, db: Database) -> Topic:
+        return TOPICS.get(db, self.project, self.topic)
+
+    def _change(self, db: Database, **fields: object) -> None:
+        TOPICS.change(db, self.project, self.topic, **fields)
+
+
+class TopicOpened(OnTopic):
+    kind = "topic_opened"
+    content: Topic
+
+    def apply(self, db: Database) -> None:
+        TOPICS.add(db, self.project, self.topic, self.content, watched=True)
+
+
+class ProposalMade(OnTopic):
+    kind = "proposal_made"
+    proposal: Proposal
+
+    def apply(self, db: Database) -> None:
+        ends = self.proposal.at + timedelta(minutes=self._now(db).period_minutes)
+        self._change(db, proposal=self.proposal, reviews=(), period_ends=ends, owners_card=None)
+
+
+class ProposalReviewed(OnTopic):
+    kind = "proposal_reviewed"
+    review: Review
+
+    def apply(self, db: Database) -> None:
+        others = (each for each in self._now(db).reviews if each.by.key != self.review.by.key)
+        self._change(db, reviews=(*others, self.review))
+
+
+class ObjectionRaised(OnTopic):
+    kind = "objection_raised"
+    objection: Objection
+
+    def apply(self, db: Database) -> None:
+        self._change(db, objections=(*self._now(db).objections, self.objection))
+
+
+class ObjectionEnded(OnTopic):
+    kind = "objection_ended"
+    objection: str
+    overruled: bool
+
+    def apply(self, db: Database) -> None:
+        topic = self._now(db)
+        left = tuple(each for each in topic.objections if each.id != self.objection)
+        closed = (each for each in topic.objections if each.id == self.objection and self.overruled)
+        self._change(db, objections=left, overruled=(*topic.overruled, *closed))
+
+
+class CriteriaSet(OnTopic):
+    kind = "criteria_set"
+    criteria: tuple[UserText, ...]
+
+    def apply(self, db: Database) -> None:
+        self._change(db, criteria=self.criteria)
+
+
+class MarkedIrreversible(OnTopic):
+    kind = "marked_irreversible"
+    by: Party
+
+    def apply(self, db: Database) -> None:
+        self._change(db, marked_irreversible_by=self.by)
+
+
+class ReviewersNamed(OnTopic):
+    kind = "reviewers_named"
+    reviewers: tuple[Party, ...]
+
+    def apply(self, db: Database) -> None:
+        self._change(db, named_reviewers=self.reviewers)
+
+
+class PeriodSet(OnTopic):
+    kind = "period_set"
+    minutes: int
+    ends: datetime
+
+    def apply(self, db: Database) -> None:
+        self._change(db, period_minutes=self.minutes, period_ends=self.ends)
+
+
+class DecisionRequested(OnTopic):
+    kind = "decision_requested"
+
+    def apply(self, db: Database) -> None:
+        self._change(db, owners_card="requested")
+
+
+class RevisionDeclined(OnTopic):
+    kind = "revision_declined"
+
+    def apply(self, db: Database) -> None:
+        self._change(db, owners_card="declined")
+
+
+class TopicResolved(OnTopic):
+    kind = "topic_resolved"
+    resolution: Resolution
+
+    def apply(self, db: Database) -> None:
+        self._change(db, resolution=self.resolution)
+        watched = self.resolution.adopted and self._now(db).irreversible
+        TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
+
+
+class DecisionCarriedOut(OnTopic):
+    kind = "decision_carried_out"
+
+    def apply(self, db: Database) -> None:
+        self._change(db, result_verified=True)
+        TOPICS.file_under(db, self.project, self.topic, watched=False)
+
+
+class StandingNoted(OnTopic):
+    kind = "standing_noted"
+    noted: Noted
+    alerts_owner: bool
+
+    def apply(self, db: Database) -> None:
+        noted = canonical(fields_of(self.noted))
+        TOPICS.file_under(db, self.project, self.topic, noted=noted, look_at=self.noted.look_at)
+
+
+def watched_topics(db: Database, project: str) -> list[Topic]:
+    return TOPICS.select(db, project, _WATCHED)
+
+
+def unresolved_topics(db: Database, project: str) -> list[Topic]:
+    return [each for each in watched_topics(db, project) if each.resolution is None]
+
+
+def decided_topics(db: Database, project: str, skip: int, most: int) -> list[Topic]:
+    """The latest first."""
+    return TOPICS.select(db, project, _DECIDED, skip=skip, most=most)
+
+
+def last_noted(db: Database, project: str) -> dict[str, Noted]:
+    return {row.id: Noted.model_validate_json(row.noted) for row in db.execute(_NOTED, {"within": project})}
+
+
+def projects_to_look_at(db: Database, now: datetime) -> set[str]:
+    return set(db.scalars(_DUE, {"now": now}))
+
+
+EVENTS = (
+    TopicOpened,
+    ProposalMade,
+    ProposalReviewed,
+    ObjectionRaised,
+    ObjectionEnded,
+    CriteriaSet,
+    MarkedIrreversible,
+    ReviewersNamed,
+    PeriodSet,
+    DecisionRequested,
+    RevisionDeclined,
+    TopicResolved,
+    DecisionCarriedOut,
+    StandingNoted,
+)

@@ -1,0 +1,224 @@
+"""Resolving a topic: by an agent where the gate allows it, and otherwise by its owner on a card."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
+from ledger.cards.state import Card, CardClosed, Closing, Subject, close_cards, issue_card, open_cards
+from ledger.cards.terms import OnCard, Terms, terms_on
+from ledger.core.callers import Level, Role
+from ledger.core.events import canonical, digest, fields_of
+from ledger.core.tools import Action, Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle, UserId, UserText
+from ledger.hub import gate, refusals
+from ledger.hub.room import Refused, Room, owners_room
+from ledger.hub.state.messages import MESSAGES
+from ledger.hub.state.topics import DecisionRequested, RevisionDeclined, TopicResolved
+from ledger.hub.texts import holds_secret
+from ledger.hub.tools.declaring import AtDesk, Hash, TopicId, hub_tool
+from ledger.hub.tools.watch import take_stock
+from ledger.hub.values import Basis, Evidence, Line, Party, Resolution, Topic
+from ledger.hub.views import TopicChanged, TopicView
+from ledger.people.projects import find_project
+
+
+class ResolveTopic(Action):
+    """Adopt the proposal of a reversible topic whose state is `reviewed` or `provisional`. Nothing changes it
+    afterwards. For an irreversible topic, or one with an objection that the owner closed, use `request_decision`."""
+
+    topic: TopicId
+    hash: Hash
+    basis: Literal["reviewed", "provisional"] = Field(
+        "reviewed", description="Say `provisional` to accept that not every required reviewer has approved"
+    )
+    why: Line | None = None
+
+
+class RequestDecision(Action):
+    """Put a topic before the project's owner, on a card with its reviews and evidence. This decides nothing, and
+    works once per revision, so get the reviews first. The decision reaches you through `wait`."""
+
+    topic: TopicId
+
+
+class DecideTopic(AtDesk):
+    """Bring the card on which the owner adopts a topic's proposal, or drops the topic. This decides nothing."""
+
+    topic: TopicId
+    adopt: bool = True
+    why: Line | None = None
+
+
+class OwnersTerms(Terms):
+    project: str
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        project = find_project(tx, self.project)
+        return project is not None and project.owner.user == user
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        try:
+            return self.enact(self.room(tx), card)
+        except Refused as refused:
+            return refused.refusal
+
+    def enact(self, room: Room, card: Card) -> Result:
+        raise NotImplementedError
+
+    def room(self, tx: Transaction) -> Room:
+        return replace(owners_room(tx, self.project), me=Party.of(tx.actor.holder))
+
+
+class DecisionTerms(OwnersTerms):
+    """All that the owner is shown. If any of it has changed by the answer, a new card comes instead of a decision."""
+
+    kind = "topic"
+    topic: Topic
+    adopt: bool
+    why: UserText | None = None
+    basis: Basis
+    required: tuple[Party, ...]
+    approved: tuple[Party, ...]
+
+    def enact(self, room: Room, card: Card) -> Result:
+        now = terms_now(room, self.topic.id, adopt=self.adopt, why=self.why)
+        if now != self:
+            return bring_card(room, now, but=card.handle)
+        return resolve(room, now.topic, now.basis, now.why, adopt=now.adopt)
+
+    def decline(self, tx: Transaction, card: Card, reason: UserText | None) -> Result:
+        """The owner's no to a revision holds against the agents too, who are told why."""
+        if reason and holds_secret(reason.raw):
+            return refusals.HoldsSecret()
+        rejected = super().decline(tx, card, reason)
+        if not self.adopt or self.topic.proposal is None:
+            return rejected
+        room = self.room(tx)
+        tx.record(RevisionDeclined(project=room.name, topic=self.topic.id))
+        note = room.announce(self.topic, "declined", reason, revision=card.subject.revision)
+        take_stock(room)
+        return TopicChanged.by(room, note)
+
+    def view(self, tx: Transaction, card: Card) -> Result:
+        made = self.topic.proposal
+        return DecisionCard(self, MESSAGES.get(tx.db, self.project, made.message).evidence if made else ())
+
+
+class TopicDecided(TopicView):
+    pass
+
+
+class DecisionCard(Result):
+    terms: DecisionTerms
+    authors_evidence: tuple[Evidence, ...]
+
+
+@hub_tool(Level.GRANTED, Role.HUB)
+def resolve_topic(room: Room, action: ResolveTopic) -> Result:
+    topic = room.unresolved(action.topic)
+    found = room.standing(topic)
+    if topic.proposal is None:
+        return refusals.NoProposal(topic.id)
+    if not topic.proposal.hash.startswith(action.hash):
+        return refusals.NotCurrent(topic.id, f"r{topic.proposal.revision}")
+    if topic.owners_card == "declined":
+        return refusals.OwnerDeclined(topic.id)
+    if found.only_owner_resolves:
+        return refusals.Irreversible(topic.id) if found.irreversible else refusals.Overruled(topic.id)
+    if found.state not in ("reviewed", "provisional"):
+        return refusals.NotReviewed(topic.id, found.state)
+    if found.state == "provisional" and action.basis != "provisional":
+        return refusals.OnlyProvisional(topic.id)
+    close_cards(room.tx, DecisionTerms.kind, _subject(room, topic.id), "withdrawn")
+    return resolve(room, topic, "reviewed" if found.state == "reviewed" else "provisional", action.why)
+
+
+def resolve(room: Room, topic: Topic, basis: Basis, why: UserText | None, *, adopt: bool = True) -> Result:
+    tx, found, made = room.tx, room.standing(topic), topic.proposal
+    revision, hashed = (made.revision, made.hash) if made else (0, question_hash(room.name, topic))
+    resolution = Resolution(
+        adopted=adopt,
+        revision=revision,
+        hash=hashed,
+        basis=basis,
+        by=room.me,
+        level=tx.level.value,
+        at=tx.now,
+        why=why,
+        required=found.required,
+        approved=found.approved,
+    )
+    tx.record(TopicResolved(project=room.name, topic=topic.id, resolution=resolution))
+    room.announce(topic, "resolved", why, revision=revision, hash=hashed)
+    return TopicDecided.of(room, topic.id)
+
+
+def question_hash(project: str, topic: Topic) -> str:
+    return digest(canonical([project, topic.id, topic.title.raw]))
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def request_decision(room: Room, action: RequestDecision) -> Result:
+    topic = room.unresolved(action.topic)
+    if topic.proposal is None:
+        return refusals.NoProposal(topic.id)
+    if topic.owners_card == "declined":
+        return refusals.OwnerDeclined(topic.id)
+    if topic.owners_card is None:
+        room.tx.record(DecisionRequested(project=room.name, topic=topic.id))
+        if not has_card(room, topic.id):
+            bring_card(room, terms_now(room, topic.id))
+    # Cards are numbered across projects, so an agent is never told a handle.
+    return TopicView.of(room, topic.id)
+
+
+@hub_tool(Level.OWN, Role.DESK)
+def decide_topic(room: Room, action: DecideTopic) -> Result:
+    return bring_card(room, terms_now(room, action.topic, adopt=action.adopt, why=action.why))
+
+
+def terms_now(room: Room, name: str, *, adopt: bool = True, why: UserText | None = None) -> DecisionTerms:
+    topic = room.unresolved(name)
+    found = room.standing(topic)
+    return DecisionTerms(
+        project=room.name,
+        topic=topic.model_copy(update={"owners_card": None}),
+        adopt=adopt,
+        why=why,
+        basis=gate.owners_basis(topic, found) if adopt else "owner",
+        required=found.required,
+        approved=found.approved,
+    )
+
+
+def bring_card(room: Room, terms: DecisionTerms, how: Closing = "replaced", but: Handle | None = None) -> OnCard:
+    """A topic has one open card at most. `but` is the card being answered, which its decider closes."""
+    tx, owner, name = room.tx, room.project.owner.user, _subject(room, terms.topic.id)
+    assert owner is not None
+    for card in open_cards(tx.db, terms.kind, name):
+        if card.handle != but:
+            tx.record(CardClosed(card=card.handle, how=how))
+    text, revision = canonical(fields_of(terms)), terms.topic.proposal.revision if terms.topic.proposal else 0
+    return OnCard(
+        issue_card(tx, owner, Subject(kind=terms.kind, id=name, revision=revision, hash=digest(text), terms=text))
+    )
+
+
+def has_card(room: Room, topic: str) -> bool:
+    return bool(open_cards(room.tx.db, DecisionTerms.kind, _subject(room, topic)))
+
+
+def renew_cards(room: Room, topic: str) -> None:
+    """After a revision. The owner's reason was for the old text, so it is left off."""
+    for card in open_cards(room.tx.db, DecisionTerms.kind, _subject(room, topic))[:1]:
+        adopt = shown.adopt if isinstance(shown := terms_on(card), DecisionTerms) else True
+        bring_card(room, terms_now(room, topic, adopt=adopt), "revised")
+
+
+def _subject(room: Room, topic: str) -> str:
+    return f"{room.name}/{topic}"
+
+
+TOOLS = (resolve_topic, request_decision, decide_topic)

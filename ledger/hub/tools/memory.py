@@ -1,0 +1,192 @@
+"""Keeping, reviewing and finding what a project knows."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from ledger.core.callers import Level, Role
+from ledger.core.tools import Action, Result
+from ledger.hub import refusals, texts
+from ledger.hub.room import Refused, Room
+from ledger.hub.state.memory import MEMORY, MemoryAdded, MemoryEdited, MemoryRetired, MemoryReviewed, entries_with
+from ledger.hub.tools.declaring import AtDesk, EntryId, Paged, Proof, hub_tool, overview
+from ledger.hub.values import Evidence, Line, MemoryEntry, Passage, Verification
+
+_LEAST_RELEVANCE = 0.5
+
+
+class AddMemory(Action):
+    """Keep something for later. It is unreviewed material, left out of searches and briefings, until another agent
+    reviews it or a person accepts it. The ledger cannot forget, so never put a secret in it."""
+
+    text: Passage
+    source: Line = Field(description="Where it comes from: a link, a file, a message's id, or who said it")
+
+
+class EditMemory(AddMemory):
+    """Replace the text of an entry of your own. It becomes unreviewed again."""
+
+    entry: EntryId
+
+
+class ReviewMemory(Action):
+    """Vouch for another's entry, which makes it reviewed knowledge."""
+
+    entry: EntryId
+    version: int = Field(ge=1, le=10**9, description="The version that you checked")
+    evidence: Proof = Field(description="At least one: what you checked, with a reference")
+
+
+class AcceptMemory(Action):
+    """Make an entry reviewed knowledge, on a person's word."""
+
+    entry: EntryId
+    version: int | None = Field(None, ge=1, le=10**9)
+
+
+class AcceptAtDesk(AcceptMemory, AtDesk):
+    """Make an entry reviewed knowledge, on the owner's word."""
+
+
+class RetireMemory(Action):
+    """Retire an entry of your own that is wrong or out of date. No search finds it afterwards."""
+
+    entry: EntryId
+
+
+class RetireAtDesk(RetireMemory, AtDesk):
+    """Retire any entry of the owner's project."""
+
+
+class SearchMemory(Paged):
+    """Search the project's memory, in English or Chinese, best match first. Each entry has its source and reviewer."""
+
+    query: Line | None = Field(None, description="Words, or an entry's id. Leave empty for the latest entries")
+    status: Literal["reviewed", "unreviewed", "any"] = Field("reviewed", description="Nobody vouches for the others")
+
+
+class SearchAtDesk(SearchMemory, AtDesk):
+    """Search the memory of the owner's projects."""
+
+
+class EntryView(Result):
+    project: str
+    entry: MemoryEntry
+    reviewed: bool
+
+
+class Found(Result):
+    status: str
+    entries: tuple[EntryView, ...]
+    next_cursor: str | None
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def add_memory(room: Room, action: AddMemory) -> Result:
+    entry = MemoryEntry(id=room.next_id("M"), version=1, author=room.me, at=room.tx.now, **dict(action))
+    room.tx.record(MemoryAdded(project=room.name, entry=entry.id, content=entry))
+    return _view(room, entry.id)
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def edit_memory(room: Room, action: EditMemory) -> Result:
+    entry = _in_use(room, action.entry)
+    if entry.author.key != room.me.key:
+        return refusals.NotAuthor(entry.id)
+    if (entry.text, entry.source) == (action.text, action.source):
+        return refusals.Unchanged(entry.id)
+    room.tx.record(MemoryEdited(project=room.name, number=entry.version + 1, at=room.tx.now, **dict(action)))
+    return _view(room, entry.id)
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def review_memory(room: Room, action: ReviewMemory) -> Result:
+    room.check_evidence(action.evidence, of=action.entry)
+    return _vouch(room, action.entry, action.version, action.evidence)
+
+
+@hub_tool(Level.OWN, Role.PROPOSER)
+def accept_memory(room: Room, action: AcceptMemory) -> Result:
+    return _vouch(room, action.entry, action.version)
+
+
+@hub_tool(Level.OWN, Role.DESK)
+def accept_at_desk(room: Room, action: AcceptAtDesk) -> Result:
+    return _vouch(room, action.entry, action.version)
+
+
+def _vouch(room: Room, name: str, version: int | None, evidence: tuple[Evidence, ...] = ()) -> Result:
+    entry = _in_use(room, name)
+    if entry.author.key == room.me.key:
+        return refusals.OwnWork(name)
+    if version not in (None, entry.version):
+        return refusals.NotCurrent(name, f"v{entry.version}")
+    if entry.review is None:
+        review = Verification(by=room.me, evidence=evidence, at=room.tx.now)
+        room.tx.record(MemoryReviewed(project=room.name, entry=name, review=review))
+    return _view(room, name)
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def retire_memory(room: Room, action: RetireMemory) -> Result:
+    mine = room.find(MEMORY, action.entry).author.key == room.me.key
+    return _retire(room, action.entry) if mine else refusals.NotAuthor(action.entry)
+
+
+@hub_tool(Level.GRANTED, Role.DESK)
+def retire_at_desk(room: Room, action: RetireAtDesk) -> Result:
+    return _retire(room, action.entry)
+
+
+def _retire(room: Room, name: str) -> Result:
+    room.tx.record(MemoryRetired(project=room.name, entry=_in_use(room, name).id))
+    return _view(room, name)
+
+
+@hub_tool(Level.OBSERVE, Role.HUB, Role.PROPOSER)
+def search_memory(room: Room, action: SearchMemory) -> Result:
+    return search([room], action)
+
+
+@overview
+def search_at_desk(rooms: Sequence[Room], action: SearchAtDesk) -> Result:
+    return search(rooms, action)
+
+
+def search(rooms: Sequence[Room], action: SearchMemory) -> Found:
+    statuses = ("reviewed", "unreviewed") if action.status == "any" else (action.status,)
+    query = action.query.raw if action.query else ""
+    scored = [
+        (score, EntryView(room.name, each, each.review is not None))
+        for room in rooms
+        for each in entries_with(room.tx.db, room.name, *statuses)
+        if (score := texts.relevance(query, f"{each.id} {each.text.raw} {each.source.raw}")) >= _LEAST_RELEVANCE
+    ]
+    ranked = [view for _, view in sorted(scored, key=lambda pair: -pair[0])]
+    return Found(action.status, *action.page(ranked[action.skip :]))
+
+
+def _in_use(room: Room, name: str) -> MemoryEntry:
+    entry = room.find(MEMORY, name)
+    if entry.retired:
+        raise Refused(refusals.EntryRetired(name))
+    return entry
+
+
+def _view(room: Room, name: str) -> EntryView:
+    entry = room.find(MEMORY, name)
+    return EntryView(room.name, entry, entry.review is not None)
+
+
+TOOLS = (
+    search_memory,
+    add_memory,
+    edit_memory,
+    review_memory,
+    accept_memory,
+    retire_memory,
+    search_at_desk,
+    accept_at_desk,
+    retire_at_desk,
+)

@@ -1,0 +1,1 @@
+"""What concerns the whole lab: its lab file, its PI, leavers and restores."""

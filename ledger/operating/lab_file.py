@@ -1,0 +1,210 @@
+"""Recording the lab file, and what a change of it does to the records that there are."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from ledger.booking import calendar
+from ledger.booking.grants.state import grants_in_force, waiting_grants
+from ledger.booking.requests.approvals import REQUEST
+from ledger.booking.waitlist.state import all_waits
+from ledger.cards.state import cards_changed
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.events import Event
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.history import earlier_labs
+from ledger.core.lab import Instrument, Lab, without
+from ledger.core.refusals import Refusal
+from ledger.core.setup import LabConfigured, is_configured
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import state_tables
+from ledger.core.tools import Action, Recorded, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import FOREVER, Entry, Holder, InstrumentId, Record, RequestId, Slot, UserId, holder_of
+from ledger.people.approvers.authority import authority
+
+Holding = Literal["booked", "pending", "waiting"]
+Cause = Literal["removed", "zone", "closed", "hours"]
+
+
+_IN_ONE_NOTICE = 40
+
+
+class Affected(Record):
+    name: str  # A request's id, or a waitlist entry's.
+    holding: Holding
+    holder: Holder
+    instrument: InstrumentId
+    slot: Slot
+    cause: Cause
+
+
+class BookingsAffected(Event):
+    kind = "bookings_affected"
+    affected: tuple[Affected, ...]
+
+    def apply(self, db: Database) -> None:
+        pass
+
+
+class IdChanged(Refusal):
+    code = "id_changed"
+    old: InstrumentId
+    new: InstrumentId
+    at_once: bool  # One edit takes the old one, or its name, out and puts the new one in.
+
+
+def as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
+    """Ids ignore letter case but records are keyed by them, so an id keeps its spelling, also after a time away."""
+    spelt = {each.casefold(): each for each in (*_ids_on_record(tx), *(known.id for known in tx.lab.instruments))}
+    instruments = (each.model_copy(update={"id": spelt.get(each.id.casefold(), each.id)}) for each in lab.instruments)
+    return lab.model_copy(update={"instruments": tuple(instruments)})
+
+
+def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
+    """Records stay with the old id, so under a new one an instrument's booked hours could be booked again."""
+    added, on_record = [each for each in lab.instruments if tx.lab.instrument(each.id) is None], _ids_on_record(tx)
+    fresh = [each for each in added if each.id not in on_record]
+    for old in tx.lab.instruments:
+        same_id = lab.instrument(old.id)
+        if old.id not in on_record or (same_id and same_id.name == old.name):
+            continue
+        given_up = _names(old) - (_names(same_id) if same_id else set())
+        heirs = [each for each in lab.instruments if _names(each) & given_up]
+        if heirs := heirs or ([] if same_id else fresh):
+            return IdChanged(old.id, heirs[0].id, at_once=True)
+    retired = {each.id: each for was in earlier_labs(tx.db) for each in was.instruments if not lab.instrument(each.id)}
+    for old in retired.values():
+        twin = next((each for each in added if each.name.casefold() == old.name.casefold()), None)
+        if twin and calendar.booked_on(tx.db, old.id, Slot(tx.now, FOREVER)):
+            return IdChanged(old.id, twin.id, at_once=False)
+    return None
+
+
+def affected_by(tx: Transaction, lab: Lab) -> tuple[Affected, ...]:
+    """The bookings, requests and waitlist entries to come that the change bears on, soonest first."""
+    found = (
+        Affected(
+            name=name, holding=holding, holder=entry.holder, instrument=entry.instrument, slot=entry.slot, cause=why
+        )
+        for name, holding, entry in _to_come(tx)
+        if (why := _cause(tx, lab, entry))
+    )
+    return tuple(sorted(found, key=lambda each: each.slot))
+
+
+def _to_come(tx: Transaction) -> Iterator[tuple[str, Holding, Entry]]:
+    for instrument in tx.lab.instruments:
+        ahead = Slot(tx.now, FOREVER)
+        yield from ((each.request, "booked", each) for each in calendar.booked_on(tx.db, instrument.id, ahead))
+        yield from ((each.request, "pending", each) for each in calendar.asked_on(tx.db, instrument.id, ahead))
+    for wait in all_waits(tx.db, tx.now):
+        if tx.lab.instrument(wait.instrument):
+            yield wait.id, "waiting", Entry(RequestId(wait.id), wait.instrument, wait.slot, holder_of(wait.user, ""))
+
+
+def _cause(tx: Transaction, new: Lab, entry: Entry) -> Cause | None:
+    old, slot = tx.lab, entry.slot.within(Slot(tx.now, FOREVER))
+    instrument = new.instrument(entry.instrument)
+    if instrument is None:
+        return "removed"
+    if slot.start.astimezone(old.zone).utcoffset() != slot.start.astimezone(new.zone).utcoffset():
+        return "zone"
+    if without(_closed(new, slot), _closed(old, slot)):
+        return "closed"
+    was_open = old.open_spans(old.instrument(entry.instrument), slot)
+    return "hours" if without(was_open, new.open_spans(instrument, slot)) else None
+
+
+def _closed(lab: Lab, slot: Slot) -> list[Slot]:
+    return without([slot], without([slot], [lab.days(each.first, each.last) for each in lab.closures]))
+
+
+def _names(instrument: Instrument) -> set[str]:
+    return {each.casefold() for each in (instrument.id, instrument.name, *instrument.aliases)}
+
+
+def _ids_on_record(tx: Transaction) -> set[InstrumentId]:
+    keyed = [table for table in state_tables() if "instrument" in table.c]
+    named = tx.db.scalars(sa.union(*(sa.select(table.c.instrument) for table in keyed)))
+    grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    # A feed of one's own bookings and the deputy's seat have none.
+    return {each for each in named if each} | {each for grant in grants for each in grant.scope.instruments}
+
+
+class ConfigureLab(Action):
+    """Record the lab file if it has changed. That never cancels a booking, but those whom it affects are told."""
+
+    lab: Lab
+
+
+@dataclass(frozen=True)
+class LabChange:
+    lab: Lab
+    affected: tuple[Affected, ...]
+
+
+class LabRecorded(Recorded):
+    affected: tuple[Affected, ...] = ()
+
+
+class AffectedByChange(Result):
+    affected: tuple[Affected, ...]
+
+
+class PiEdited(Refusal):
+    code = "pi_edited"
+    pinned: str
+    in_file: str
+
+
+@tool(Level.GRANTED, Role.OPERATOR)
+def configure_lab(tx: Transaction, caller: Caller, action: ConfigureLab) -> Result:
+    change = lab_change(tx, action.lab)
+    if isinstance(change, Refusal):
+        return change
+    if change is None:
+        return LabRecorded(changed=False)
+    tx.record(LabConfigured(lab=change.lab))
+    if change.affected:
+        tx.record(BookingsAffected(affected=change.affected))
+    return LabRecorded(changed=True, affected=change.affected)
+
+
+def lab_change(tx: Transaction, lab: Lab) -> LabChange | Refusal | None:
+    """What recording that lab file would do. None if it has not changed."""
+    if not is_configured(tx.db):
+        return LabChange(lab, ())
+    lab = as_first_spelt(tx, lab)
+    if lab == tx.lab:
+        return None
+    # After `lq pi set`, the file may still name the old PI or already the new one.
+    if tx.pi and lab.pi not in (tx.lab.pi, tx.pi.name.raw):
+        return PiEdited(tx.pi.name.raw, lab.pi)
+    return changed_id(tx, lab) or LabChange(lab, affected_by(tx, lab))
+
+
+def on_affected(tx: Transaction, event: BookingsAffected) -> Iterator[News]:
+    """One notice for each holder and each approver, or a few if it is long."""
+    if tx.pi is None:
+        return
+    deciding = authority(tx)
+    theirs: dict[tuple[UserId | None, bool], list[Affected]] = defaultdict(list)
+    for each in event.affected:
+        theirs[each.holder.user, False].append(each)
+        if each.holding != "waiting":
+            theirs[deciding.approver(each.instrument, each.holder.user).user, True].append(each)
+        if each.holding == "pending":
+            yield from cards_changed(tx, REQUEST, each.name)
+    for (reader, as_approver), affected in theirs.items():
+        for first in range(0, len(affected), _IN_ONE_NOTICE):
+            view = AffectedByChange(tuple(affected[first : first + _IN_ONE_NOTICE]))
+            yield Notice(reader, view, as_approver=as_approver)
+
+
+FEATURE = Feature(
+    tools=(configure_lab,), events=(LabConfigured, BookingsAffected), news={BookingsAffected: on_affected}
+)

@@ -1,0 +1,41 @@
+"""The hashes of outside agents' tokens. A token has 192 random bits, so a plain hash is enough."""
+
+import sqlalchemy as sa
+
+from ledger.core.restores import restores
+from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.transaction import Transaction
+from ledger.people.agents.state import OutsideAgent, all_agents
+
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    column("agent", key=True),
+    column("hash"),
+    column("seq", sa.BigInteger),  # Of the event that added the agent.
+)
+
+# A backup cannot know which of its tokens were revoked later, so none of them outlives a restore.
+_LAST_RESTORE = sa.select(sa.func.coalesce(sa.func.max(restores.c.backup_seq), 0)).scalar_subquery()
+_VALID = sa.select(credentials.c.agent).where(credentials.c.seq > _LAST_RESTORE)
+_BEARER = _VALID.where(credentials.c.hash == sa.bindparam("of"))
+_SET = upsert(credentials, "hash", "seq")
+_DROP = credentials.delete().where(credentials.c.agent == sa.bindparam("of"))
+
+
+def issue(tx: Transaction, agent: str, token_hash: str) -> None:
+    assert tx.head is not None
+    tx.db.execute(_SET, {"agent": agent, "hash": token_hash, "seq": tx.head[0]})
+
+
+def drop(tx: Transaction, agent: str) -> None:
+    tx.db.execute(_DROP, {"of": agent})
+
+
+def bearer(tx: Transaction, token_hash: str) -> OutsideAgent | None:
+    name = tx.db.scalar(_BEARER, {"of": token_hash})
+    return next((each for each in all_agents(tx.db) if each.name == name and not each.revoked), None) if name else None
+
+
+def with_token(tx: Transaction) -> set[str]:
+    return set(tx.db.scalars(_VALID))

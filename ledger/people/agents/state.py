@@ -1,0 +1,73 @@
+"""The outside agents that have a credential. The tokens' hashes are kept outside the chain."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import sqlalchemy as sa
+
+from ledger.core.events import Event
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.values import UserId
+
+Profile = Literal["proposer", "hub"]
+
+agents = state_table(
+    "agents",
+    column("name", key=True),
+    column("profile"),
+    column("project"),
+    column("user_id", null=True),
+    column("username", null=True),
+    column("revoked", sa.Boolean),
+)
+
+_SET = upsert(agents, "profile", "project", "user_id", "username", "revoked")
+_REVOKE = agents.update().where(agents.c.name == sa.bindparam("of")).values(revoked=True)
+_ALL = sa.select(agents).order_by(agents.c.name)
+
+
+@dataclass(frozen=True, slots=True)
+class OutsideAgent:
+    name: str
+    profile: Profile
+    project: str
+    user: UserId | None  # The member for whom a proposer acts.
+    username: str | None
+    revoked: bool
+
+
+class AgentAdded(Event):
+    kind = "agent_added"
+    name: str
+    profile: Profile
+    project: str
+    user: UserId | None = None
+    username: str | None = None
+
+    def apply(self, db: Database) -> None:
+        who = {"name": self.name, "user_id": self.user, "username": self.username}
+        db.execute(_SET, who | {"profile": self.profile, "project": self.project, "revoked": False})
+
+
+class AgentRevoked(Event):
+    kind = "agent_revoked"
+    name: str
+    project: str
+
+    def apply(self, db: Database) -> None:
+        db.execute(_REVOKE, {"of": self.name})
+
+
+def all_agents(db: Database) -> tuple[OutsideAgent, ...]:
+    rows = db.rows(_ALL)
+    return tuple(
+        OutsideAgent(row.name, row.profile, row.project, row.user_id, row.username, row.revoked) for row in rows
+    )
+
+
+def hub_agents(db: Database, project: str) -> tuple[str, ...]:
+    """The names of those that take part in the project's topics now."""
+    return tuple(
+        each.name for each in all_agents(db) if (each.profile, each.project, each.revoked) == ("hub", project, False)
+    )

@@ -1,0 +1,121 @@
+"""Letting outside agents in and shutting them out, and who is told of that."""
+
+from collections.abc import Iterator
+
+from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.refusals import Refusal
+from ledger.core.restores import Resumed
+from ledger.core.setup import Pinned
+from ledger.core.tools import Action, Recorded, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import UserId
+from ledger.people.agents import credentials
+from ledger.people.agents.state import AgentAdded, AgentRevoked, OutsideAgent, Profile, all_agents
+from ledger.people.projects import Name, NoSuchProject, all_projects, find_project
+
+
+class AddAgent(Action):
+    """Let an outside agent in. One that was revoked, or has lost its token in a restore, gets a new token."""
+
+    name: Name
+    profile: Profile
+    project: str = LAB_PROJECT
+    user: UserId | None = None
+    username: str | None = None
+    token_hash: str
+
+
+class RevokeAgent(Action):
+    """Shut an outside agent out. What it has done stays on record."""
+
+    name: str
+
+
+class AgentExists(Refusal):
+    code = "agent_exists"
+    name: str
+
+
+class AgentNameUsed(Refusal):
+    """The record names agents, so a name must go on meaning the same one."""
+
+    code = "agent_name_used"
+    name: str
+
+
+class NoSuchCredential(Refusal):
+    code = "unknown_agent"
+    name: str
+
+
+@tool(Level.GRANTED, Role.OPERATOR)
+def add_agent(tx: Transaction, caller: Caller, action: AddAgent) -> Result:
+    if action.project != LAB_PROJECT and find_project(tx, action.project) is None:
+        return NoSuchProject(action.project)
+    if known := _agent_named(tx, action.name):
+        if not known.revoked and known.name in credentials.with_token(tx):
+            return AgentExists(known.name)
+        if (known.profile, known.project, known.user) != (action.profile, action.project, action.user):
+            return AgentNameUsed(known.name)
+    tx.record(AgentAdded(**action.model_dump(exclude={"token_hash"})))
+    credentials.issue(tx, action.name, action.token_hash)
+    return Recorded(changed=True)
+
+
+@tool(Level.GRANTED, Role.OPERATOR)
+def revoke_agent(tx: Transaction, caller: Caller, action: RevokeAgent) -> Result:
+    known = _agent_named(tx, action.name)
+    if known is None:
+        return NoSuchCredential(action.name)
+    if not known.revoked:
+        tx.record(AgentRevoked(name=known.name, project=known.project))
+        credentials.drop(tx, known.name)
+    return Recorded(changed=not known.revoked)
+
+
+def _agent_named(tx: Transaction, name: str) -> OutsideAgent | None:
+    return next((each for each in all_agents(tx.db) if each.name == name), None)
+
+
+class AgentAccess(Result):
+    agent: OutsideAgent
+    acts_for_reader: bool = False
+
+
+class TokensVoided(Result):
+    project: str
+    agents: tuple[str, ...]
+
+
+def on_changed(tx: Transaction, event: AgentAdded | AgentRevoked) -> Iterator[News]:
+    if agent := _agent_named(tx, event.name):
+        yield from _to_owner(tx, agent)
+        yield Notice(agent.user, AgentAccess(agent, acts_for_reader=True))
+
+
+def on_pinned(tx: Transaction, event: Pinned) -> Iterator[News]:
+    """Before that, there was no way to tell the PI."""
+    for agent in all_agents(tx.db):
+        if agent.project == LAB_PROJECT and not agent.revoked:
+            yield from _to_owner(tx, agent)
+
+
+def on_resumed(tx: Transaction, event: Resumed) -> Iterator[News]:
+    renewed = credentials.with_token(tx)
+    shut_out = [each for each in all_agents(tx.db) if not each.revoked and each.name not in renewed]
+    for project in all_projects(tx):
+        if names := tuple(each.name for each in shut_out if each.project == project.name):
+            yield Notice(project.owner.user, TokensVoided(project.name, names), as_approver=True)
+
+
+def _to_owner(tx: Transaction, agent: OutsideAgent) -> Iterator[News]:
+    if project := find_project(tx, agent.project):
+        yield Notice(project.owner.user, AgentAccess(agent), as_approver=True)
+
+
+FEATURE = Feature(
+    tools=(add_agent, revoke_agent),
+    events=(AgentAdded, AgentRevoked),
+    news={AgentAdded: on_changed, AgentRevoked: on_changed, Pinned: on_pinned, Resumed: on_resumed},
+)

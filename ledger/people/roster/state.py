@@ -1,0 +1,106 @@
+"""The roster: who is a member of the lab, who was, and with which outside account."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from ledger.core.events import Event
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.transaction import Transaction
+from ledger.core.values import Holder, Record, UserId, holder_of
+
+OWN_ID = "person-"  # How the id begins of someone who was put on the roster by hand.
+
+members = state_table(
+    "members",
+    column("user_id", key=True),
+    column("username"),
+    column("former", sa.Boolean),
+    column("account", null=True),
+)
+
+_SET = upsert(members, "username", "former")
+
+
+_LINK = members.update().where(members.c.user_id == sa.bindparam("of"))
+
+
+_HAS_LEFT = sa.select(members.c.former).where(members.c.user_id == sa.bindparam("of"))
+_ALL = sa.select(members)
+_FORMER = sa.select(members).where(members.c.former)
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    holder: Holder
+    former: bool
+    account: str | None  # Only of someone who was on the roster before the lab had a chat. Anyone else's is their id.
+
+
+class _AboutMembers(Event):
+    members: tuple[Holder, ...]
+
+    def _mark(self, db: Database, *, former: bool) -> None:
+        rows = (
+            {"user_id": each.user, "username": each.name.raw, "former": former, "account": None}
+            for each in self.members
+        )
+        db.execute_each(_SET, rows)
+
+
+class MembersJoined(_AboutMembers):
+    kind = "members_joined"
+
+    def apply(self, db: Database) -> None:
+        self._mark(db, former=False)
+
+
+class MembersReturned(MembersJoined):
+    kind = "members_returned"
+
+
+class MembersLeft(_AboutMembers):
+    """Nothing of theirs is deleted: it only does not count while they are away."""
+
+    kind = "members_left"
+
+    def apply(self, db: Database) -> None:
+        self._mark(db, former=True)
+
+
+class Link(Record):
+    user: UserId
+    account: str
+    username: str
+
+
+class AccountsLinked(Event):
+    """The operator confirmed whose account each is. From now on the roster follows the chat."""
+
+    kind = "accounts_linked"
+
+    links: tuple[Link, ...]
+
+    def apply(self, db: Database) -> None:
+        db.execute_each(
+            _LINK, ({"of": each.user, "account": each.account, "username": each.username} for each in self.links)
+        )
+
+
+def roster(db: Database) -> dict[UserId, Member]:
+    rows = db.execute(_ALL)
+    return {row.user_id: Member(holder_of(row.user_id, row.username), row.former, row.account) for row in rows}
+
+
+def former_members(db: Database) -> dict[UserId, Holder]:
+    return {row.user_id: holder_of(row.user_id, row.username) for row in db.execute(_FORMER)}
+
+
+def has_left(tx: Transaction, user: UserId | None) -> bool:
+    return bool(tx.db.scalar(_HAS_LEFT, {"of": user}))
+
+
+def on_roster(db: Database, username: str) -> Member | None:
+    """For a roster that is kept by hand, on which no two people share a name."""
+    return next((each for each in roster(db).values() if each.holder.name.raw == username), None)

@@ -1,0 +1,184 @@
+"""Who is trained on what, and until when."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.events import Event
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.lab import Instrument, Lab
+from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named
+from ledger.core.storage.database import Database
+from ledger.core.storage.tables import column, events, state_table, upsert
+from ledger.core.tools import AboutMember, Day, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Holder, InstrumentId, UserId, holder_of
+from ledger.people.approvers.authority import authority
+from ledger.people.roster.names import member_named, member_or_former
+
+
+@dataclass(frozen=True, slots=True)
+class Training:
+    until: date | None  # The last day on which it counts.
+
+    def lasts(self, lab: Lab, end: datetime) -> bool:
+        return self.until is None or end <= lab.days(self.until).end
+
+
+trainings = state_table(
+    "trainings", column("user_id", key=True), column("instrument", key=True), column("until", null=True)
+)
+
+_OF_USER = trainings.c.user_id == sa.bindparam("of")
+_SET = upsert(trainings, "until")
+_READ = sa.select(trainings).where(_OF_USER)
+_DROP = trainings.delete().where(_OF_USER, trainings.c.instrument == sa.bindparam("on"))
+
+
+class TrainingRecorded(Event):
+    kind = "training_recorded"
+    user: UserId
+    username: str
+    instrument: InstrumentId
+    until: date | None = None
+
+    def apply(self, db: Database) -> None:
+        until = self.until.isoformat() if self.until else None
+        db.execute(_SET, {"user_id": self.user, "instrument": self.instrument, "until": until})
+
+
+class TrainingRevoked(Event):
+    kind = "training_revoked"
+    user: UserId
+    username: str
+    instrument: InstrumentId
+
+    def apply(self, db: Database) -> None:
+        db.execute(_DROP, {"of": self.user, "on": self.instrument})
+
+
+def trainings_of(db: Database, user: UserId | None) -> dict[InstrumentId, Training]:
+    rows = db.rows(_READ, {"of": user})
+    return {row.instrument: Training(date.fromisoformat(row.until) if row.until else None) for row in rows}
+
+
+_TRAINING_EVENTS: dict[str, type[TrainingRecorded | TrainingRevoked]] = {
+    each.kind: each for each in (TrainingRecorded, TrainingRevoked)
+}
+
+
+_TRAININGS = (
+    sa.select(events)
+    .where(sa.or_(*(events.c.body.contains(f'"type":"{kind}"') for kind in _TRAINING_EVENTS)))
+    .order_by(events.c.seq)
+)
+
+
+def training_history(db: Database) -> Iterator[tuple[datetime, Role, TrainingRecorded | TrainingRevoked]]:
+    """Oldest first, with who did it. It reads the whole chain."""
+    for row in db.rows(_TRAININGS):
+        body = json.loads(row.body)
+        event = _TRAINING_EVENTS[body["type"]].model_validate(body["data"])
+        yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event
+
+
+Effect = Literal["new", "changed", "unchanged", "expired"]
+
+
+class _AboutTraining(AboutMember):
+    instrument: InstrumentId
+
+
+class RecordTraining(_AboutTraining):
+    """Record that a member is trained on an instrument, optionally up to and including a last day."""
+
+    until: Day | None = None
+
+
+class RevokeTraining(_AboutTraining):
+    """Take a member's training on an instrument off the record. Their bookings stand."""
+
+
+class Trained(Result):
+    member: Holder
+    instrument: Instrument
+    until: date | None
+
+
+class NoLongerTrained(Result):
+    member: Holder
+    instrument: Instrument
+
+
+class NoSuchTraining(Refusal):
+    code = "unknown_training"
+    member: Holder
+    instrument: Instrument
+
+
+def effect_of(tx: Transaction, user: UserId, instrument: InstrumentId, until: date | None) -> Effect:
+    """What recording this training would do. One that is on record already makes no event."""
+    known = trainings_of(tx.db, user).get(instrument)
+    if known and known.until == until:
+        return "unchanged"
+    if until and until < tx.lab.day_of(tx.now):
+        return "expired"
+    return "changed" if known else "new"
+
+
+@tool(Level.GRANTED, Role.DESK, Role.OPERATOR, read_back=True)
+def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> Result:
+    named = _in_scope(tx, caller, member_named(tx, caller, action.username), action.instrument)
+    if isinstance(named, Refusal):
+        return named
+    user, instrument = named
+    effect = effect_of(tx, user, instrument.id, action.until)
+    if effect == "expired":
+        return Past(tx.now)
+    if effect != "unchanged":
+        tx.record(TrainingRecorded(user=user, username=action.username, instrument=instrument.id, until=action.until))
+    return Trained(holder_of(user, action.username), instrument, action.until)
+
+
+@tool(Level.GRANTED, Role.DESK, read_back=True)
+def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> Result:
+    named = _in_scope(tx, caller, member_or_former(tx, caller, action.username), action.instrument)
+    if isinstance(named, Refusal):
+        return named
+    user, instrument = named
+    member = holder_of(user, action.username)
+    if instrument.id not in trainings_of(tx.db, user):
+        return NoSuchTraining(member, instrument)
+    tx.record(TrainingRevoked(user=user, username=action.username, instrument=instrument.id))
+    return NoLongerTrained(member, instrument)
+
+
+def _in_scope(
+    tx: Transaction, caller: Caller, member: Holder | Refusal, name: InstrumentId
+) -> tuple[UserId, Instrument] | Refusal:
+    if isinstance(member, Refusal):
+        return member
+    instrument = instrument_named(tx, name)
+    if isinstance(instrument, Refusal):
+        return instrument
+    user = member.user
+    assert user is not None
+    in_scope = caller.role is Role.OPERATOR or authority(tx).may_decide(caller.user, instrument.id, user)
+    return (user, instrument) if in_scope else OutOfScope()
+
+
+def on_changed(tx: Transaction, event: TrainingRecorded | TrainingRevoked) -> Iterator[News]:
+    if tx.actor.role is not Role.OPERATOR:  # An import announces nothing.
+        yield Notice(event.user, event)
+
+
+FEATURE = Feature(
+    tools=(record_training, revoke_training),
+    events=(TrainingRecorded, TrainingRevoked),
+    news={TrainingRecorded: on_changed, TrainingRevoked: on_changed},
+)

@@ -1,0 +1,73 @@
+"""An approver's orders, from the words to the ledger and back."""
+
+from ledger.booking.overrides.tools import OnlyPending
+from tests.support.ledgers import span
+
+
+def test_the_next_message_supplies_a_missing_reason(talk):
+    talk.book("sam", "furnace", "Tue 09:00-10:00")
+    assert talk.tell_desk("cancel R1").outcome == "question"
+    assert "the furnace is down" in talk.tell_desk("because the furnace is down").text
+    talk.decide()
+    assert talk.booked() == []
+    assert "the furnace is down" in talk.told("sam")[0].text
+
+
+def test_another_order_or_a_no_is_no_reason(talk):
+    talk.book("sam", "furnace", "Tue 09:00-10:00")
+    for text in ("queue", "no", "never mind", "yes", "approve all", "算了"):
+        talk.tell_desk("cancel R1")
+        talk.tell_desk(text)
+        assert talk.open_cards() == [], text
+
+
+def test_a_pending_request_is_declined_and_not_cancelled(talk):
+    talk.pending("sam", "furnace", "Tue 09:00-10:00")
+    talk.tell_desk("cancel R1")
+    assert talk.result == OnlyPending("R1")
+    assert talk.states("R1") == ["pending"]
+
+
+def test_a_day_picks_the_date_to_cancel(talk):
+    talk.book("sam", "furnace", "Tue 09:00-10:00")
+    assert (talk.tell_desk("cancel R1 on Wednesday: repair").outcome, talk.open_cards()) == ("question", [])
+    assert talk.tell_desk("cancel R1 on Tuesday: repair").outcome == "card"
+
+
+def test_a_first_session_is_booked_with_a_waiver_and_its_reason(talk):
+    assert "`waive training: REASON`" in talk.tell_desk("book sem tomorrow 14:00-15:00 for @sam").text
+    assert talk.tell_desk("book sem tomorrow 14:00-15:00 for @sam waive training").outcome == "question"
+    assert "First session" in talk.tell_desk("First session").text
+    talk.decide()
+    assert talk.booked() == [("R1", span("Tue 14:00-15:00"))]
+
+
+def test_a_second_waiver_keeps_the_first(talk):
+    talk.tell_desk("book sem tomorrow 14:00-15:00 for @sam waive training: first session")
+    talk.tell_desk("waive R1 length: it may run long")
+    assert talk.request("R1").pending.of.waiver.rules == ("length", "training")
+
+
+def test_an_imported_booking_is_handed_over(talk):
+    talk.enter("S. Lee", "furnace", "Tue 09:00-10:00")
+    talk.tell_desk("hand R1 to @sam")
+    talk.decide()
+    assert [each.holder.user for each in talk.bookings()] == ["id-sam"]
+
+
+def test_removing_someone_by_name_removes_nobody_else(talk):
+    talk.tell_desk("Ana manages the confocal")
+    talk.decide()
+    with talk.nothing_recorded():
+        assert "@ana" in talk.tell_desk("Ben no longer manages the confocal").text
+    talk.tell_desk("Ana no longer manages the confocal")
+    assert "ana" not in talk.say("sam", "approvers").text
+
+
+def test_being_back_calls_off_no_planned_outage(talk):
+    for text in ("outage furnace Friday 08:00-12:00: service", "the furnace is down until Tuesday"):
+        talk.tell_desk(text)
+        talk.decide()
+    assert "X2 is over" in talk.tell_desk("the furnace is back").text
+    with talk.nothing_recorded():
+        assert "`end X1`" in talk.tell_desk("the furnace is back").text

@@ -1,0 +1,80 @@
+"""Both languages say the same things, and everything that can happen has words."""
+
+import ast
+import re
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+import bot
+from bot.chat.sending import replies
+from bot.chat.wording.catalogue import catalogue
+from bot.chat.wording.phrases import template_of
+from ledger.core.callers import Role
+from ledger.core.refusals import Refusal
+from ledger.core.tools import Result
+from ledger.gate import tools_for
+from ledger.hub.views import Unspoken
+
+ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
+OPERATORS_ONLY = (
+    "ledger.operating.lab_file",
+    "ledger.booking.seed",
+    "ledger.operating.restore.tools",
+    "ledger.operating.lab_file",
+)
+
+
+def fields(template):
+    return {name for _, name, _, _ in Formatter().parse(template) if name}
+
+
+def kinds_of(base):
+    for kind in base.__subclasses__():
+        if kind.__module__.startswith("ledger.") and kind.__module__ not in OPERATORS_ONLY:
+            yield kind
+            yield from kinds_of(kind)
+
+
+def test_the_languages_have_the_same_keys_and_fields():
+    assert {key: fields(text) for key, text in ENGLISH.items()} == {key: fields(text) for key, text in CHINESE.items()}
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return [path.read_text(encoding="utf-8") for path in Path(bot.__file__).parent.rglob("*.py")]
+
+
+def test_every_key_that_the_code_names_is_there(sources):
+    source = "".join(sources)
+    named = set(re.findall(r'\b(?:voice|Say)\(\s*"([a-z_]+\.[a-z_.]+)"', source))
+    assert len(named) > 50
+    assert named <= ENGLISH.keys()
+
+
+def test_every_key_is_used(sources):
+    used, patterns = {template_of(kind) for kind in kinds_of(Refusal)}, set()
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.Constant):
+            used.add(node.value)
+        elif isinstance(node, ast.JoinedStr):
+            pattern = "".join(
+                re.escape(each.value) if isinstance(each, ast.Constant) else "[^.]+" for each in node.values
+            )
+            if re.match(r"\w+\\\.", pattern):
+                patterns.add(pattern)
+    built = re.compile("|".join(patterns))
+    keys = {key.removeprefix("access.instead.") for key in ENGLISH}
+    assert {key for key in keys - used if not built.fullmatch(key)} == set()
+
+
+def test_every_refusal_has_words_and_every_other_result_a_reply():
+    assert {template_of(kind) for kind in kinds_of(Refusal)} <= ENGLISH.keys()
+    spoken = {kind for kind in kinds_of(Result) if not issubclass(kind, Refusal | Unspoken)}
+    assert spoken - replies._REPLIES.keys() == set()
+
+
+@pytest.mark.parametrize("role", [Role.PROPOSER, Role.DESK])
+def test_every_tool_is_in_help(role):
+    assert {f"help.tool.{tool.name}" for tool in tools_for(role)} <= ENGLISH.keys()
