@@ -17,7 +17,7 @@ from ledger.core.storage.database import Database, Row
 from ledger.core.storage.dumps import Progress
 from ledger.core.storage.tables import events, head, metadata, state_tables
 from ledger.core.transaction import Transaction
-from ledger.hub.state.topics import EVENTS
+from ledger.features import EVENTS
 
 _BY_KIND = {(each.kind, each.version): each for each in EVENTS}
 _HEAD = sa.select(head)
