@@ -1,4 +1,7 @@
-"""`lq`, noting when it passes each stage of a reply. As it ends, it writes `stages.json` in LQ_HOME."""
+"""`lq`, noting when it passes each stage of a reply. As it ends, it writes `stages.json` in LQ_HOME.
+
+With PLAIN_SQL set, SQLAlchemy runs every statement itself.
+"""
 
 import atexit
 import json
@@ -48,17 +51,21 @@ def main():
     from anyio._backends._asyncio import SocketStream
 
     from adapters.mattermost import rest, socket
-    from adapters.sandbox.routes import bots as agents
     from bot import cli
-    from bot.chat.sending import exchange as write_path
-    from bot.chat.sending import mail as mailing
-    from bot.mattermost import router as routing
+    from bot.chat import conversation
+    from bot.chat.sending.mail import Mail
+    from bot.mattermost.router import Router
+    from bot.service import service
+    from ledger.core import store
 
-    _note(socket, "parse_frame", "parse it, log it and read the conversation")
-    _note(agents.Agent, "understand", "read the message", "hand over to the writer, and store the post")
-    _note(routing, "perform", "check the rules, and record two events", "word the reply")
-    _note(mailing.Mail, "announce", "draw and queue the card")
-    _note(write_path, "write_within", after="commit, log, and hand over to the sender")
+    if os.environ.get("PLAIN_SQL"):
+        store.FastSqlite = store.Database
+    _note(socket, "parse_frame", "parse it, store it on the disk, and take it from the inbox")
+    _note(Router, "route", "read the conversation")
+    _note(conversation, "understand", "read the message", "hand over to the writer")
+    _note(service, "perform", "check the rules, and record two events", "word the reply")
+    _note(Mail, "announce", "draw and queue the card")
+    _note(service, "transact", after="commit, log, and take the reply from the outbox")
     _note(rest.Client, "create_post", "the HTTP client")
     _note(SocketStream, "send", "the reply reaches its reader")
     atexit.register(lambda: Path(os.environ["LQ_HOME"], "stages.json").write_text(json.dumps(PASSED)))

@@ -1,5 +1,6 @@
 """Commands that run until they are stopped."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ def run() -> None:
 
     from bot.wiring import run_service
 
+    gc.freeze()  # Or each full collection would walk through every module, and stall a reply.
     until_signalled(run_service(settings_and_logs()))
     structlog.get_logger().info("stopped")
 

@@ -80,7 +80,7 @@ class MattermostDoor:
         await service.keep(note_folded)
 
         sender = Sender(workspace, service, settings.public_url and settings.public_url + CLICK_PATH)
-        service.after_write.append(sender.lanes.wake_all)
+        service.after_write.append(sender.wake)
         cards = CardAnswers(workspace, service, key, self.members, checker, settings.verify_clicks)
         self._cards.set_result(cards)
         intake = Intake(service, Router(workspace, service, key, self.members, conversation, cards))

@@ -35,10 +35,10 @@ class Intake:
         return len(stored)
 
     async def _handle_next(self, user: UserId) -> bool:
-        post = await self._service.read(lambda tx: inbox.next_from(tx, user))
-        if post is None:
+        waiting = await self._service.read(lambda tx: inbox.next_from(tx, user))
+        if not waiting:
             return False
-        began = time.perf_counter()
+        post, began = waiting[0], time.perf_counter()
         structlog.contextvars.clear_contextvars()
         structlog.contextvars.bind_contextvars(post_id=post.post, user_id=post.user)
         result, answer = await self._router.route(post)
@@ -47,7 +47,7 @@ class Intake:
         why = {"reason": result.why} if isinstance(result, Silence) else {}
         log.info("post_handled", **facts, **why, duration_ms=round((time.perf_counter() - began) * 1000, 1))
         self._health.handled.labels(props["outcome"]).inc()
-        return True
+        return len(waiting) > 1
 
 
 def _stored(tx: Transaction, post: Incoming) -> Incoming | None:

@@ -11,7 +11,7 @@ K = TypeVar("K")
 
 
 class Lanes(Generic[K]):
-    """`step` does a lane's next piece of work, and returns False if there was none."""
+    """`step` does a lane's next piece of work, and returns whether there may be more."""
 
     def __init__(self, with_work: Callable[[], Awaitable[Iterable[K]]], step: Callable[[K], Awaitable[bool]]) -> None:
         self._with_work, self._step = with_work, step

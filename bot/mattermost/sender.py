@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
@@ -32,6 +33,7 @@ STUCK_AFTER_RETRIES = 8
 # Fewer than a bot's connections, so that a channel whose posts hang cannot take them all.
 _AT_ONCE_PER_CHANNEL = 6
 _UPLOAD_ATTEMPTS = 4
+_CARDS_AFTER_SECONDS = 0.05
 
 log = structlog.get_logger()
 
@@ -78,6 +80,12 @@ class Sender:
         # A lane sends one post at a time, so only its first can have been posted unrecorded before a crash.
         self._doubtful = set(await self._service.read(outbox.lanes))
         await self.lanes.run()
+
+    def wake(self, lanes: Iterable[str]) -> None:
+        """Someone is waiting for an answer, and nobody for a card."""
+        for lane in lanes:
+            delay = _CARDS_AFTER_SECONDS if lane.endswith(outbox.CARDS) else 0
+            asyncio.get_running_loop().call_later(delay, self.lanes.wake, lane)
 
     async def _send_next(self, lane: str) -> bool:
         found = await self._service.read(partial(_next, lane))

@@ -60,7 +60,7 @@ class _Envelope(_Shape):
 
 
 def head_of(tx: Transaction) -> Head:
-    rows = tx.db.rows(_HEAD)
+    rows = tx.db.execute(_HEAD)
     if [row.id for row in rows] != [1]:
         raise Broken("table head: it must hold one row, with id 1")
     if not isinstance(rows[0].seq, int):
@@ -70,7 +70,7 @@ def head_of(tx: Transaction) -> Head:
 
 def checked_head(tx: Transaction) -> Head:
     """The head, if it is the newest event. That is all of an audit that is quick enough to do at every start."""
-    stated, newest = head_of(tx), tx.db.execute(_NEWEST).first()
+    stated, newest = head_of(tx), tx.db.first(_NEWEST)
     if stated != (Head(*newest) if newest else Head(0, GENESIS)):
         raise Broken(f"event {stated.seq}: it is not the newest one stored, so the chain was cut short or changed")
     return stated
@@ -82,7 +82,7 @@ def tail(tx: Transaction, count: int | None = None, after: int = 0) -> list[dict
     Each has every key of an event and can be printed as JSON. Raises `Broken` at one that was edited out of shape.
     """
     newest = sa.select(events).where(events.c.seq > after).order_by(events.c.seq.desc()).limit(count)
-    return [_printable(row) for row in reversed(tx.db.rows(newest))]
+    return [_printable(row) for row in reversed(tx.db.execute(newest))]
 
 
 def verify(tx: Transaction, progress: Progress | None = None) -> Head:
@@ -196,7 +196,7 @@ def _raw_rows(table: sa.Table, db: Database) -> Generator[dict[str, Any], None, 
 
 
 def _has(table: sa.Table, db: Database, key: dict[str, Any]) -> bool:
-    return db.execute(sa.select(_untyped(table)).filter_by(**key)).first() is not None
+    return db.first(sa.select(_untyped(table)).filter_by(**key)) is not None
 
 
 def _where(table: sa.Table, keys: list[str], row: dict[str, Any]) -> str:

@@ -99,7 +99,7 @@ def asked_for(db: Database, request: RequestId) -> list[Entry]:
 
 
 def was_vetoed(db: Database, instrument: InstrumentId, during: Slot) -> bool:
-    return db.execute(_VETOED, {"on": instrument, "after": during.start, "before": during.end}).first() is not None
+    return db.first(_VETOED, {"on": instrument, "after": during.start, "before": during.end}) is not None
 
 
 def add_veto(db: Database, instrument: InstrumentId, slot: Slot) -> None:
@@ -150,7 +150,7 @@ def add_bookings(
 
 def cut_bookings(db: Database, request: RequestId, keep: Sequence[Slot]) -> None:
     """Remove the request's bookings, all but the parts in `keep`."""
-    rows = db.rows(_BOOKINGS.of_request, {"of": request})
+    rows = db.execute(_BOOKINGS.of_request, {"of": request})
     if rows:
         db.execute(_BOOKINGS.drop, {"of": request})
     for row in rows:

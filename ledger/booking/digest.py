@@ -56,7 +56,7 @@ class Digested(Event):
 
 
 def reach(db: Database) -> Reach | None:
-    row = db.execute(_READ).first()
+    row = db.first(_READ)
     return None if row is None else Reach(row.until, row.grants_made, row.goes_on)
 
 

@@ -64,7 +64,7 @@ class HolderFound(Entered):
 
 
 def imported_as(db: Database, mark: str) -> tuple[RequestId, Slot] | None:
-    row = db.execute(_NOTED, {"of": mark}).first()
+    row = db.first(_NOTED, {"of": mark})
     return None if row is None else (row.request, Slot(row.start, row.end))
 
 

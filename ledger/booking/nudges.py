@@ -66,7 +66,7 @@ def unnudged(db: Database, issued_by: datetime, stale: datetime) -> Sequence[tup
 
 def pressing(db: Database, issued_by: datetime, starts_before: datetime) -> Sequence[tuple[Handle, UserId]]:
     """The open cards for time that starts soon, whose addressees have not been told that it does."""
-    rows = db.rows(_PRESSING, {"issued_by": issued_by, "starts_before": starts_before})
+    rows = db.execute(_PRESSING, {"issued_by": issued_by, "starts_before": starts_before})
     return [(row.handle, row.addressee) for row in rows]
 
 

@@ -86,7 +86,7 @@ class ReminderSkipped(_Settled):
 
 
 def wants_reminders(db: Database, user: UserId) -> bool:
-    return db.execute(_IS_MUTED, {"of": user}).first() is None
+    return db.first(_IS_MUTED, {"of": user}) is None
 
 
 def unreminded(db: Database, after: datetime, until: datetime) -> list[tuple[UserId, Coming]]:

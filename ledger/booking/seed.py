@@ -45,7 +45,7 @@ class HasRealRecords(Refusal):
 
 @tool(Level.GRANTED, Role.OPERATOR)
 def seed_demo(tx: Transaction, caller: Caller, action: SeedDemo) -> Result:
-    if tx.db.execute(_REAL.limit(1)).first():
+    if tx.db.first(_REAL.limit(1)):
         return HasRealRecords()
     lab, entered = tx.lab, []
     today = lab.day_of(tx.now)

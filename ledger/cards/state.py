@@ -96,13 +96,13 @@ class CardClosed(Event):
 
 
 def find_card(db: Database, handle: Handle) -> Card | None:
-    row = db.execute(_READ, {"of": storable(handle)}).first()
+    row = db.first(_READ, {"of": storable(handle)})
     return None if row is None else _card(row)
 
 
 def known_card(db: Database, handle: Handle) -> Card:
     """For a handle that came from the ledger itself."""
-    return _card(db.execute(_READ, {"of": handle}).one())
+    return _card(db.execute(_READ, {"of": handle})[0])
 
 
 def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]:
@@ -110,11 +110,11 @@ def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]
 
 
 def all_open_cards(db: Database) -> list[Card]:
-    return _in_order(db.rows(_OPEN))
+    return _in_order(db.execute(_OPEN))
 
 
 def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
-    return _in_order(db.rows(_OPEN_FOR, {"kind": kind, "subject": subject}))
+    return _in_order(db.execute(_OPEN_FOR, {"kind": kind, "subject": subject}))
 
 
 def issue_card(tx: Transaction, addressee: UserId, subject: Subject, confirms: Handle | None = None) -> Handle:

@@ -15,7 +15,7 @@ _LABS = sa.select(events.c.body).where(events.c.body.contains('"type":"lab_confi
 
 
 def began_at(db: Database) -> datetime:
-    return datetime.fromisoformat(json.loads(db.execute(_FIRST).one().body)["at"])
+    return datetime.fromisoformat(json.loads(db.execute(_FIRST)[0].body)["at"])
 
 
 def last_event_at(db: Database) -> datetime | None:
@@ -25,7 +25,7 @@ def last_event_at(db: Database) -> datetime | None:
 
 def ledger_id(db: Database) -> str:
     """The first event holds the lab's description and the second in which its ledger was made."""
-    return str(db.execute(_FIRST).one().hash)[:20]
+    return str(db.execute(_FIRST)[0].hash)[:20]
 
 
 def earlier_labs(db: Database) -> list[Lab]:

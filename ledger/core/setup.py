@@ -63,7 +63,7 @@ class PiChanged(Pinned):
 
 
 def is_configured(db: Database) -> bool:
-    return db.execute(_ALL).first() is not None
+    return db.first(_ALL) is not None
 
 
 def read_setup(db: Database) -> Setup:

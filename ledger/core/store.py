@@ -13,6 +13,7 @@ from ledger.core.errors import AlreadyRunning, LedgerError, StorageFault
 from ledger.core.storage import claims, disks, engines
 from ledger.core.storage.database import Database
 from ledger.core.storage.dumps import dump
+from ledger.core.storage.statements import FastSqlite
 from ledger.core.storage.tables import head
 from ledger.core.transaction import Transaction
 
@@ -130,9 +131,9 @@ class Ledger:
     def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
         """A writer locks the chain's head, and only then reads the clock, so that events are in time order too."""
         with self._faults(), self._engine.begin() as connection:
-            db = Database(connection)
+            db = FastSqlite(connection) if self.is_local else Database(connection)
             db.begin(writing=writing)
-            locked = db.execute(_LOCK_HEAD).first() if writing else None
+            locked = db.first(_LOCK_HEAD) if writing else None
             if writing and locked is None:
                 raise LedgerError("The ledger's `head` row is missing. Run `lq audit verify`, and restore a backup.")
             yield Transaction(db, self.clock(), (locked.seq, locked.hash) if locked else None)

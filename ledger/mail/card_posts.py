@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from ledger.cards.state import cards
 from ledger.cards.terms import Option
-from ledger.core.storage.tables import Time, column, flag, metadata, upsert
+from ledger.core.storage.tables import Time, column, flag, metadata
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId
 
@@ -47,7 +47,8 @@ _ANY_WAITING = sa.select(card_posts.c.handle).where(
         sa.select(cards.c.handle).where(cards.c.state == "open", cards.c.addressee == sa.bindparam("user"))
     ),
 )
-_SPEND = upsert(spent_triggers)
+_SPEND = spent_triggers.insert()
+_SPENT = sa.select(spent_triggers).where(spent_triggers.c.trigger == sa.bindparam("trigger"))
 _FORGET = spent_triggers.delete().where(spent_triggers.c.at < sa.bindparam("before"))
 
 
@@ -74,7 +75,7 @@ def prepare(tx: Transaction, card: Handle, key: str, reply_to: str | None) -> No
 
 
 def find(tx: Transaction, card: Handle) -> CardPost | None:
-    row = tx.db.execute(_READ, {"of": card}).first()
+    row = tx.db.first(_READ, {"of": card})
     if row is None:
         return None
     each_own = _SECRETS.validate_json(row.secrets)
@@ -88,7 +89,7 @@ def card_in(tx: Transaction, post: str) -> Handle | None:
 
 
 def any_on_its_way(tx: Transaction, addressee: UserId) -> bool:
-    return tx.db.execute(_ANY_WAITING, {"user": addressee}).first() is not None
+    return tx.db.first(_ANY_WAITING, {"user": addressee}) is not None
 
 
 def mark_posted(tx: Transaction, card: Handle, channel: str, post: str, posted_at: int) -> None:
@@ -111,4 +112,6 @@ def mark_failed(tx: Transaction, card: Handle) -> None:
 
 def spend_trigger(tx: Transaction, trigger: str) -> bool:
     """False if it was spent before."""
-    return tx.db.execute(_SPEND, {"trigger": trigger, "at": tx.now}).rowcount == 1
+    if is_new := not tx.db.first(_SPENT, {"trigger": trigger}):
+        tx.db.execute(_SPEND, {"trigger": trigger, "at": tx.now})
+    return is_new

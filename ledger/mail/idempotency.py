@@ -36,7 +36,7 @@ class Call:
 
 
 def recall(tx: Transaction, agent: str, key: str) -> Call | None:
-    row = tx.db.execute(_READ, {"of": agent, "key": digest(key)}).first()
+    row = tx.db.first(_READ, {"of": agent, "key": digest(key)})
     return None if row is None else Call(*row)
 
 

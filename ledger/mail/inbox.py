@@ -49,7 +49,7 @@ _NEXT = (
     sa.select(inbox)
     .where(_WAITING, inbox.c.user_id == sa.bindparam("user"))
     .order_by(inbox.c.written_at, inbox.c.number)
-    .limit(1)
+    .limit(2)
 )
 _WHO_WAITS = sa.select(inbox.c.user_id).where(_WAITING).distinct()
 _BACKLOG = sa.select(sa.func.count(), sa.func.min(inbox.c.received_at)).where(_WAITING)
@@ -115,7 +115,7 @@ def store(tx: Transaction, post: Incoming) -> bool:
 
 
 def fate(tx: Transaction, post: str, *, is_edit: bool = False) -> Fate | None:
-    row = tx.db.execute(_READ, {"of": post, "edit": is_edit}).first()
+    row = tx.db.first(_READ, {"of": post, "edit": is_edit})
     return None if row is None else Fate(row.received_at, row.outcome, row.detail, row.edited)
 
 
@@ -128,20 +128,20 @@ def people_waiting(tx: Transaction) -> Sequence[UserId]:
     return tx.db.scalars(_WHO_WAITS)
 
 
-def next_from(tx: Transaction, user: UserId) -> Incoming | None:
-    row = tx.db.execute(_NEXT, {"user": user}).first()
-    return None if row is None else _incoming(row)
+def next_from(tx: Transaction, user: UserId) -> list[Incoming]:
+    """The first two that wait."""
+    return [_incoming(row) for row in tx.db.execute(_NEXT, {"user": user})]
 
 
 def backlog(tx: Transaction) -> tuple[int, datetime | None]:
     """How many posts wait, and since when the oldest has."""
-    count, oldest = tx.db.execute(_BACKLOG).one()
+    count, oldest = tx.db.execute(_BACKLOG)[0]
     return count, oldest
 
 
 def last_minute(tx: Transaction, post: Incoming) -> tuple[int, bool]:
     """How many of this person's messages were taken in the minute before this one, and whether they were warned."""
-    rows = tx.db.rows(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
+    rows = tx.db.execute(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
     return sum(row.counted for row in rows), any(row.detail == RATE_LIMITED for row in rows)
 
 

@@ -25,6 +25,8 @@ outbox = sa.Table(
     sqlite_autoincrement=True,
 )
 
+CARDS = ":cards"  # The end of the name of a lane for cards.
+
 _WAITING = outbox.c.failure.is_(None)
 _OF = outbox.c.number == sa.bindparam("of")
 _ADD = outbox.insert()
@@ -84,7 +86,7 @@ class Outgoing(Record):
     @property
     def lane(self) -> str:
         """An approver's answers do not queue behind their cards. A card that is an answer stays one when rewritten."""
-        return f"{self.to.lane}:cards" if self.card and "reply_to" not in self.props else self.to.lane
+        return self.to.lane + CARDS if self.card and "reply_to" not in self.props else self.to.lane
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,12 +147,12 @@ def give_up(tx: Transaction, queued: Queued, why: str) -> None:
 
 def backlog(tx: Transaction) -> tuple[int, datetime | None]:
     """How many posts wait, and since when the oldest has."""
-    count, oldest = tx.db.execute(_BACKLOG).one()
+    count, oldest = tx.db.execute(_BACKLOG)[0]
     return count, oldest
 
 
 def _read(tx: Transaction, query: sa.Executable, **values: object) -> list[Queued]:
-    rows = tx.db.rows(query, values)
+    rows = tx.db.execute(query, values)
     return [
         Queued(row.number, row.key, Outgoing.model_validate_json(row.letter), row.queued_at, row.failure)
         for row in rows

@@ -32,7 +32,7 @@ class Kept:
 
 
 def find(tx: Transaction, name: str) -> Kept | None:
-    row = tx.db.execute(_READ, {"of": name}).first()
+    row = tx.db.first(_READ, {"of": name})
     return None if row is None else Kept(row.key, row.shows, row.post, row.latest)
 
 

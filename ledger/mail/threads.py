@@ -124,7 +124,7 @@ def forget(tx: Transaction, address: Address) -> None:
 
 
 def _conversation(tx: Transaction, query: sa.Executable, **values: object) -> Remembered | None:
-    row = tx.db.execute(query, values | {"now": tx.now}).first()
+    row = tx.db.first(query, values | {"now": tx.now})
     return None if row is None else Remembered(Address.model_validate_json(row.address), row.memory)
 
 

@@ -63,7 +63,7 @@ class TrainingRevoked(Event):
 
 
 def trainings_of(db: Database, user: UserId | None) -> dict[InstrumentId, Training]:
-    rows = db.rows(_READ, {"of": user})
+    rows = db.execute(_READ, {"of": user})
     return {row.instrument: Training(date.fromisoformat(row.until) if row.until else None) for row in rows}
 
 
@@ -81,7 +81,7 @@ _TRAININGS = (
 
 def training_history(db: Database) -> Iterator[tuple[datetime, Role, TrainingRecorded | TrainingRevoked]]:
     """Oldest first, with who did it. It reads the whole chain."""
-    for row in db.rows(_TRAININGS):
+    for row in db.execute(_TRAININGS):
         body = json.loads(row.body)
         event = _TRAINING_EVENTS[body["type"]].model_validate(body["data"])
         yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event

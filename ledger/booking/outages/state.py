@@ -118,7 +118,7 @@ def outages_during(db: Database, during: Slot) -> tuple[Outage, ...]:
 
 
 def known_outage(db: Database, outage: str) -> Outage:
-    return _outage(db.execute(_READ, {"of": outage}).one())
+    return _outage(db.execute(_READ, {"of": outage})[0])
 
 
 def displaced_by(db: Database, outage: str) -> list[UserId]:

@@ -319,7 +319,7 @@ _COMMITS = (
 def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
     """Newest first. It has no index to go by, so it is for an action, and not for a timer's `due`."""
     upto = db.scalar(_NEWEST)
-    while rows := db.rows(_COMMITS, {"upto": upto}):
+    while rows := db.execute(_COMMITS, {"upto": upto}):
         for row in rows:
             body = json.loads(row.body)
             if (at := datetime.fromisoformat(body["at"])) < moment:

@@ -119,7 +119,7 @@ def hopeful(db: Database, now: datetime) -> list[Wait]:
 
 def taken_by_others(db: Database, wait: Wait, during: Slot) -> Iterator[Slot]:
     after = during.start
-    while rows := db.rows(_TAKEN_AFTER, {"on": wait.instrument, "after": after, "user": wait.user}):
+    while rows := db.execute(_TAKEN_AFTER, {"on": wait.instrument, "after": after, "user": wait.user}):
         for start, after in rows:
             if start >= during.end:
                 return

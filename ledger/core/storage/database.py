@@ -29,23 +29,24 @@ class Database:
             sql = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
         self.connection.exec_driver_sql(sql)
 
-    def execute(self, statement: sa.Executable, values: Values | None = None) -> "sa.CursorResult[*tuple[Any, ...]]":
-        return self.connection.execute(statement, values)
+    def execute(self, statement: sa.Executable, values: Values | None = None) -> list[Row]:
+        result = self.connection.execute(statement, values)
+        return list(result) if result.returns_rows else []
 
     def execute_each(self, statement: sa.Executable, rows: Iterable[Values]) -> None:
         if listed := list(rows):
             self.connection.execute(statement, listed)
-
-    def rows(self, query: sa.Executable, values: Values | None = None) -> list[Row]:
-        return list(self.execute(query, values).all())
 
     def stream(self, query: sa.Executable, values: Values | None = None) -> Generator[Row, None, None]:
         """For more rows than should be in memory at once."""
         with self.connection.execute(query, values, execution_options={"yield_per": 1000}) as rows:
             yield from rows
 
+    def first(self, query: sa.Executable, values: Values | None = None) -> Row | None:
+        return next(iter(self.execute(query, values)), None)
+
     def scalar(self, query: sa.Executable, values: Values | None = None) -> Any:
-        return self.connection.scalar(query, values)
+        return next(iter(self.scalars(query, values)), None)
 
     def scalars(self, query: sa.Executable, values: Values | None = None) -> list[Any]:
-        return list(self.connection.scalars(query, values).all())
+        return [row[0] for row in self.execute(query, values)]

@@ -43,7 +43,7 @@ def make_engine(url: sa.URL) -> sa.Engine:
             )
         except ModuleNotFoundError as error:
             raise LedgerError("PostgreSQL needs LabQuorum's `postgres` extra: install it with `[postgres]`.") from error
-    pool: dict[str, Any] = {} if url.database else {"poolclass": StaticPool}
+    pool: dict[str, Any] = {"pool_use_lifo": True} if url.database else {"poolclass": StaticPool}
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
     engine = sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
     sa.event.listen(engine, "connect", _make_durable)

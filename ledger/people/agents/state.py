@@ -60,7 +60,7 @@ class AgentRevoked(Event):
 
 
 def all_agents(db: Database) -> tuple[OutsideAgent, ...]:
-    rows = db.rows(_ALL)
+    rows = db.execute(_ALL)
     return tuple(
         OutsideAgent(row.name, row.profile, row.project, row.user_id, row.username, row.revoked) for row in rows
     )

@@ -61,7 +61,7 @@ def mark_seat_waiting(db: Database, seat: Seat, *, waiting: bool) -> None:
 
 def all_seats(db: Database) -> tuple[Seat, ...]:
     """Including one whose end has passed and has not been recorded yet."""
-    rows = db.rows(_ALL)
+    rows = db.execute(_ALL)
     return tuple(
         Seat(
             instrument=row.instrument or None,

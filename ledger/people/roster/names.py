@@ -40,7 +40,7 @@ class Person:
 
 
 def find_person(tx: Transaction, user: UserId | None) -> Person | None:
-    row = tx.db.execute(_READ, {"of": user}).first()
+    row = tx.db.first(_READ, {"of": user})
     return None if row is None else Person(*row)
 
 
