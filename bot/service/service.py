@@ -26,7 +26,7 @@ Step = Callable[[Transaction], Result]
 Announce = Callable[[Transaction, Iterable[News]], None]
 
 _CLOCK_PAUSE = 0.5
-_STORAGE_PAUSE = wait_exponential_jitter(initial=0.2, max=5, jitter=0.2)
+_STORAGE_PAUSE = wait_exponential_jitter(multiplier=0.2, max=5, jitter=0.2)
 
 log = structlog.get_logger()
 

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from pydantic import ValidationError
-
 from bot.chat.grammar.details import FACTS, Details, details_of, fits
 from bot.chat.grammar.doubts import HARMLESS
-from bot.chat.grammar.intent import Ask, Intent, Wish, wish_of
+from bot.chat.grammar.intent import Ask, Draft, Intent, Wish, wish_of
 from bot.chat.grammar.pointing import pointed_at, pointer_of
 from bot.chat.grammar.reading import Memory, Offer, Scene
 from bot.chat.grammar.times.clocks import clock_of
@@ -16,25 +14,9 @@ from bot.chat.grammar.times.when import Clock, Day, When
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.tools import Action
-from ledger.core.values import Record
 
 _SHORTEST_BARE_LENGTH = 15  # "90" is minutes, but "2" may as well be hours, or two o'clock.
 _SMALL_TALK = (*HARMLESS, "correction", "statement")
-
-
-class Draft(Record):
-    """An open question: the wish so far, what was asked about, and the choices that were named."""
-
-    wish: Wish
-    about: str
-    choices: tuple[Wish, ...] = ()
-
-    @classmethod
-    def of(cls, scene: Scene) -> "Draft | None":
-        try:
-            return cls.model_validate(scene.memory.draft) if scene.memory.draft else None
-        except ValidationError:
-            return None
 
 
 def starts_afresh(draft: Draft, claimed: Intent | None, details: Details) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, ValidationError
 
 from bot.chat.grammar.details import Details
 from bot.chat.grammar.reading import Offer, Say, Scene
@@ -15,9 +15,6 @@ from ledger.core.callers import Role
 from ledger.core.lab import Instrument
 from ledger.core.tools import Action, RequestArgument
 from ledger.core.values import InstrumentId, Record, UserText
-
-if TYPE_CHECKING:
-    from bot.chat.grammar.drafts import Draft
 
 
 class Pointer(Record):
@@ -45,6 +42,21 @@ class Wish(Record):
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
+
+
+class Draft(Record):
+    """An open question: the wish so far, what was asked about, and the choices that were named."""
+
+    wish: Wish
+    about: str
+    choices: tuple[Wish, ...] = ()
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Draft | None":
+        try:
+            return cls.model_validate(scene.memory.draft) if scene.memory.draft else None
+        except ValidationError:
+            return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +96,7 @@ class Intent:
     free_text: Callable[[Sequence[Token]], int | None] | None = None  # The token at which a reason begins.
     gather: Callable[[Details, Scene], tuple[Wish, Details]] | None = None  # In place of `wish_of`.
     # Reads an answer that the shared grammar would not, or returns None. The wish may become another intent's.
-    resume: "Callable[[Draft, Sequence[Token], Scene], tuple[Wish, Details] | None] | None" = None
+    resume: Callable[[Draft, Sequence[Token], Scene], tuple[Wish, Details] | None] | None = None
     quotes: Callable[[Sequence[Token]], bool] | None = None  # Whether the whole message is its note.
     chatty: bool = False  # Its messages may talk about the work in the same breath: "... to image my cells".
     overhears: bool = False  # It is about the sender's own request, so the bot need not be named.

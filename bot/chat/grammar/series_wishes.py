@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from bot.chat.grammar.details import Details, details_of
-from bot.chat.grammar.drafts import Draft, as_answer, continued
-from bot.chat.grammar.intent import Wish, wish_of
+from bot.chat.grammar.drafts import as_answer, continued
+from bot.chat.grammar.intent import Draft, Wish, wish_of
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
 from bot.chat.grammar.times.when import Day, When

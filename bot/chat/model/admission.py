@@ -1,7 +1,7 @@
 """Which messages a model may see: those for which the reader lacked words, and in which it found no ambiguity."""
 
 from bot.chat.grammar.details import Details, details_in
-from bot.chat.grammar.drafts import Draft
+from bot.chat.grammar.intent import Draft
 from bot.chat.grammar.lexer import cut_purpose
 from bot.chat.grammar.reading import Reading, Say, Scene
 from bot.chat.grammar.times.placing import Unsettled

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cache
 
 from bot.chat.feature_list import INTENTS
-from bot.chat.grammar.drafts import Draft, awaiting
-from bot.chat.grammar.intent import Ask, Intent
+from bot.chat.grammar.drafts import awaiting
+from bot.chat.grammar.intent import Ask, Draft, Intent
 from bot.chat.grammar.lexer import language_of
 from bot.chat.grammar.orders.reasons import awaits_a_reason, may_be_a_reason
 from bot.chat.grammar.reading import Memory, Reading, Scene

@@ -11,7 +11,6 @@ from bot.chat.feature_list import INTENTS
 from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.doubts import HARMLESS, Doubt, Kind, Terms, about_a_question, gravest
 from bot.chat.grammar.drafts import (
-    Draft,
     as_answer,
     awaiting,
     chosen,
@@ -20,7 +19,7 @@ from bot.chat.grammar.drafts import (
     starts_afresh,
     tool_name,
 )
-from bot.chat.grammar.intent import Ask, Intent, Wish, outcome_of, wish_of
+from bot.chat.grammar.intent import Ask, Draft, Intent, Wish, outcome_of, wish_of
 from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_of, language_shown, lex
 from bot.chat.grammar.purposes import PURPOSES
 from bot.chat.grammar.reading import QUOTED_BACK, Confirmed, Memory, Say, Scene
@@ -166,7 +165,7 @@ class Turn:
                 return self._aside(self._nothing_done())
             return self._aside(Say("ask.unread_desk" if self.scene.role == Role.DESK else "ask.unread", unread=True))
         if not self._is_ours(intent):
-            key = "for_desk" if intent.role == Role.DESK else "for_proposer"
+            key = "router.for_desk" if intent.role == Role.DESK else "router.for_proposer"
             return self._aside(Say(key, outcome="refused", code="wrong_agent"))
         wish, details = (
             intent.gather(details, self.scene) if intent.gather else (wish_of(intent.name, details), details)

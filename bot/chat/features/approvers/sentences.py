@@ -1,7 +1,6 @@
 """Naming and removing an instrument's manager or the deputy."""
 
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Outcome, Wish, one_instrument
+from bot.chat.grammar.intent import Ask, Draft, Outcome, Wish, one_instrument
 from bot.chat.grammar.orders.asking import listing, order, person_named
 from bot.chat.grammar.orders.last_days import last_day, take_last_day
 from bot.chat.grammar.orders.phrases import NAME, Sentence

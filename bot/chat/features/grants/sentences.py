@@ -4,8 +4,7 @@ import re
 
 from pydantic import JsonValue
 
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Outcome, Wish
+from bot.chat.grammar.intent import Ask, Draft, Outcome, Wish
 from bot.chat.grammar.orders.asking import listing, order
 from bot.chat.grammar.orders.last_days import COUNT, last_day, minutes_in, take_last_day
 from bot.chat.grammar.orders.phrases import AND, INSTRUMENT, MENTION, NAME, Sentence, phrase

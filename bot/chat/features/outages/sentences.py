@@ -3,8 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.chat.grammar.details import details_in
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Outcome, Wish, one_instrument
+from bot.chat.grammar.intent import Ask, Draft, Outcome, Wish, one_instrument
 from bot.chat.grammar.orders.asking import order
 from bot.chat.grammar.orders.last_days import COUNT, NO_END, minutes_in
 from bot.chat.grammar.orders.phrases import BECAUSE, Sentence, folded, phrase

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bot.chat.grammar.details import Details, details_of
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
+from bot.chat.grammar.intent import Ask, Draft, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.slots import which_day
 from bot.chat.grammar.times.when import When

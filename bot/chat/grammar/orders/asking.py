@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Intent, Outcome, Wish, outcome_of
+from bot.chat.grammar.intent import Draft, Intent, Outcome, Wish, outcome_of
 from bot.chat.grammar.orders.phrases import BECAUSE, NAME, Sentence, folded, phrase
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.tokens import has_any
@@ -44,7 +43,7 @@ def order(
 
     def point_to_the_desk(text: str, scene: Scene) -> Say | None:
         whole = _is_cued(cue, text) and isinstance(read(Sentence(text, scene), Wish(intent=name)), Wish)
-        return Say("for_desk", outcome="refused", code="wrong_agent") if whole else None
+        return Say("router.for_desk", outcome="refused", code="wrong_agent") if whole else None
 
     def confirm(action: Action, scene: Scene) -> Say:
         return Say("ask.confirm_order")

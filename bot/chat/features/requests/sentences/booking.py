@@ -9,8 +9,7 @@ from itertools import pairwise, takewhile
 from pydantic import ValidationError
 
 from bot.chat.grammar.details import Details
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Intent, Outcome, Wish, one_instrument, wish_of
+from bot.chat.grammar.intent import Ask, Draft, Intent, Outcome, Wish, one_instrument, wish_of
 from bot.chat.grammar.reading import Offer, Say, Scene
 from bot.chat.grammar.series_wishes import as_series
 from bot.chat.grammar.times.slots import Settled, slot_to_book

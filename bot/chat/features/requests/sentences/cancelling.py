@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from bot.chat.features.requests.sentences.dates import date_answered, held_dates, is_series, one_date, request_meant
 from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.doubts import HARMLESS
-from bot.chat.grammar.drafts import Draft
-from bot.chat.grammar.intent import Ask, Intent, Outcome, Wish
+from bot.chat.grammar.intent import Ask, Draft, Intent, Outcome, Wish
 from bot.chat.grammar.pointing import pointed_at, pointer_of, pointing
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.tokens import Match, Rules, Senses, Token, has_any, values

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.chat.grammar.details import Details, details_of
-from bot.chat.grammar.drafts import Draft, as_answer
-from bot.chat.grammar.intent import Ask, Pointer, Wish
+from bot.chat.grammar.drafts import as_answer
+from bot.chat.grammar.intent import Ask, Draft, Pointer, Wish
 from bot.chat.grammar.pointing import one_request, pointed_at, pointer_of
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.times.when import When
