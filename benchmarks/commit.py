@@ -7,16 +7,16 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from benchmarks import history, peers
 from benchmarks.measuring import CACHE, Stopwatch, median_ms
-from ledger.answering import answer_card
+from bot.chat.sending.mail import announce
+from bot.service.service import transact
 from ledger.audit.signing import SigningKey
 from ledger.booking.requests.card import Booked
-from ledger.core.callers import Role
-from ledger.core.storage.backup_file import write
 from ledger.core.values import stamp
-from tests.support.ledgers import DATABASES, PI, caller
+from tests.support.ledgers import DATABASES, PI, answering
 
 _LEDGER, _WHOLE, _NEMO = "LabQuorum: check and commit", "LabQuorum: with its posts queued", "NEMO: check and save"
 
@@ -50,18 +50,16 @@ def nemo_with(bookings):
 
 
 def measure(story, nemo_books, rounds):
-    watch, pi, key = Stopwatch(), caller(Role.CARD, PI), SigningKey.generate()
+    watch, key = Stopwatch(), SigningKey.generate()
     for number in range(rounds):
         instrument, name, slot = wanted = history.free_slot(number)
         click = story.click(story.card_for(story.pending(name, instrument, slot)))
         if number % 2:
             with watch(_LEDGER), story.ledger.write() as tx:
-                result = answer_card(tx, pi, click)
+                result = answering(click, PI)(tx)
         else:
-            with watch(_WHOLE):
-                result = write(
-                    story.ledger, key, Origin(clicker=pi.user), lambda tx, it=click: answer_card(tx, pi, it)
-                ).result
+            with watch(_WHOLE), story.ledger.write() as tx:
+                result = transact(tx, answering(click, PI), partial(announce, key))
         assert isinstance(result, Booked), result
         watch.add(_NEMO, *nemo_books(*wanted))
     return watch

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import lq
 from tests.support.surface import commands
 
 ROOT = Path(__file__).parents[1]
@@ -22,13 +23,15 @@ def anchors(page):
 
 
 @each_page
-def test_every_link_and_every_cited_test_exists(page):
+def test_every_link_path_and_cited_test_exists(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
     for path, name in re.findall(r"`(tests/[\w/]+\.py)(?:::(\w+))?`", text_of(page)):
         assert f"def {name}" in text_of(ROOT / path), f"{path}::{name}"
+    paths = re.findall(r"`((?:adapters|bot|config|ledger|tests)/[\w/.]*)`", text_of(page))
+    assert [each for each in paths if not (ROOT / each).exists()] == []
 
 
 def test_the_readme_links_every_page():
@@ -41,3 +44,11 @@ def test_the_reference_has_every_command_and_flag_and_no_other():
         re.match(r"lq( [a-z]+\b)+", row)[0]: set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", row)) for row in rows
     }
     assert documented == {name: {each for each in flags if each[0] == "-"} for name, flags in commands().items()}
+
+
+async def test_the_example_script_plays(tmp_path):
+    page = text_of(ROOT / "docs" / "commands.md")
+    flags, script = re.search(r"\$ lq (try --script .*?) <<'END'\n(.*?)END", page, re.DOTALL).groups()
+    await lq("init", LQ_HOME=str(tmp_path))
+    played = await lq(*flags.split(), "--json", stdin=script, LQ_HOME=str(tmp_path))
+    assert [each.get("outcome") for each in played.records] == ["pending", "booked", None, "cancelled"]

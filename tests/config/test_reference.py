@@ -41,9 +41,7 @@ def listed(heading):
 )
 def test_every_key_is_listed_with_whether_it_is_required(heading, table):
     fields = {field.alias or name: field for name, field in table.model_fields.items()}
-    assert listed(heading).keys() == fields.keys()
-    for key in fields.keys() - {"team", "channel"}:  # Only a lab that uses Mattermost needs these.
-        assert listed(heading)[key] == fields[key].is_required(), key
+    assert listed(heading) == {key: field.is_required() for key, field in fields.items()}
 
 
 def test_every_day_is_listed():

@@ -41,7 +41,11 @@ def test_the_first_tools_are_on_one_agents_list_only():
 
 
 def test_no_tool_is_left_off_the_lists_and_no_timer_is_never_due():
-    modules = [import_module(each.name) for each in pkgutil.walk_packages(ledger.features.__path__, "ledger.features.")]
+    modules = [
+        import_module(each.name)
+        for each in pkgutil.walk_packages(ledger.__path__, "ledger.")
+        if "migrations" not in each.name
+    ]
     declared = {each.name for module in modules for each in vars(module).values() if isinstance(each, Tool)}
     assert declared == {each.name for each in TOOLS}
     assert tools_for(Role.TIMER) == TIMERS
@@ -88,7 +92,7 @@ def test_only_the_module_that_the_import_contracts_guard_builds_a_commit():
         calls = (each for each in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(each, ast.Call))
         return any(ast.unparse(each.func).endswith("Committed") for each in calls)
 
-    assert {path.relative_to(root).parts[0] for path in root.rglob("*.py") if builds_one(path)} == {"commits.py"}
+    assert [path for path in root.rglob("*.py") if builds_one(path)] == [root / "booking/requests/commit.py"]
 
 
 def test_nothing_that_an_agent_can_do_to_a_request_books_it(story):

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, time, timedelta
 from itertools import count
 
+from bot.mattermost.accounts import Accounts
 from ledger.cards.state import all_open_cards
 from tests.bot.mcp.clients import EVIDENCE, Agent
 from tests.support.basics import NEW_YORK, eventually
@@ -33,7 +34,6 @@ class Life:
         self.edit_lab_file(lambda text: re.sub(r"(?ms)^\[(hours\]|\[closures\]\]).*?\n\n", "", text))
         self._free = datetime.combine(datetime.now(NEW_YORK).date() + timedelta(days=2), time(9))
         self.it_is(self._free)
-        await self.start()
 
     async def newcomer(self, name):
         person = await self.lab.site.new_person(name)
@@ -85,8 +85,9 @@ class Life:
         assert await asyncio.wait_for(self.process.wait(), 30) == (-9 if kill else 0)
         await self.running.aclose()
 
-    async def lq(self, *arguments):
-        finished = await lq(*arguments, program=self._program, **self.lab.environment())
+    async def lq(self, *arguments, mattermost=True):
+        settings = self.lab.environment() if mattermost else {"LQ_HOME": str(self.lab.home)}
+        finished = await lq(*arguments, program=self._program, **settings)
         assert finished.status == 0, finished
         return finished
 
@@ -102,6 +103,9 @@ class Life:
         return f"{stem}{next(self._numbers)}"
 
     # People.
+
+    def id_of(self, person):
+        return self.lab.read(Accounts.of).user(person.id)
 
     def someone(self, but=None):
         return self.dice.choice([each for each in self.people if each is not but])
@@ -122,7 +126,7 @@ class Life:
         """Whoever has the card clicks or types."""
         lab = self.lab
         [card] = [each for each in lab.read(lambda tx: all_open_cards(tx.db)) if each.handle == handle]
-        [approver] = [each for each in (lab.rao, *self.people) if each.id == card.addressee]
+        [approver] = [each for each in (lab.rao, *self.people) if self.id_of(each) == card.addressee]
         if self.dice.random() < 0.5:
             await approver.click(next(each for each in await lab.cards(approver) if each.card == handle), "approve")
         else:
@@ -148,7 +152,7 @@ class Life:
         open_cards = self.lab.read(lambda tx: all_open_cards(tx.db))
         await self.approves([each.handle for each in open_cards if each.subject.id == reply.request][-1])
         booked = {each.request: each for each in self.lab.bookings()}[reply.request]
-        assert booked.holder.user == reply.who.id
+        assert booked.holder.user == self.id_of(reply.who)
         assert booked.slot.start == reply.hour.replace(tzinfo=NEW_YORK)
         return reply
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, time, timedelta
+from types import SimpleNamespace
 
 from ledger.core.store import Ledger
 from tests.bot.mcp.clients import EVIDENCE, about
@@ -324,7 +325,19 @@ async def adds_a_project(life):
     await life.lq("project", "add", name, "--channel", name, "--owner", owner.name)
 
 
-@uses("configure_lab", "pin_lab")
+@uses("pin_lab")
+async def moves_to_another_channel(life):
+    lab, name = life.lab, life.name("bookings-")
+    await life.stop()
+    members = await lab.admin.call(f"GET /channels/{lab.channel}/members")
+    everyone = (SimpleNamespace(id=each["user_id"]) for each in members if each["user_id"] != lab.admin.id)
+    lab.channel = await lab.site.new_channel(name, *everyone)
+    lab.edit_lab_file(channel=name)
+    await life.start()
+    await life.books()
+
+
+@uses("configure_lab")
 async def adds_an_instrument(life):
     name = life.name("OVEN-")
     life.edit_lab_file(lambda text: f'{text}\n[[instruments]]\nid = "{name}"\nname = "Oven {name}"\n')
@@ -383,9 +396,16 @@ async def loses_the_disk(life):
     await life.by_card("confirm restore")
 
 
-async def seeds(life):
-    """Only a new ledger takes it, so it comes before the first day."""
-    await life.lq("seed", "--demo", "--anchor-date", days_on(life, -7))
+async def begins(life):
+    """The lab begins without Mattermost, so the PI and sam live the rest as linked accounts."""
+    lab = life.lab
+    for words in ("add sammy", "add guest", "remove guest"):
+        await life.lq("person", *words.split(), mattermost=False)
+    await life.lq("seed", "--demo", "--anchor-date", days_on(life, -7), mattermost=False)
+    link = f"{lab.site.url}/{lab.site.team['name']}/channels/bookings"
+    pairs = (f"--link={lab.rao.name}={lab.rao.name}", f"--link=sammy={lab.sam.name}", "--link=guest=")
+    await life.lq("setup", "--channel", link, *pairs, "--yes")
+    await life.start()
 
 
-FIRST = {"seed_demo": seeds}
+FIRST = ("begin_without_chat", "add_person", "remove_person", "seed_demo", "connect_chat")  # Only a new lab takes them.

@@ -11,7 +11,7 @@ import pytest
 
 from ledger.features import TOOLS
 from tests.life.living import Life
-from tests.life.steps import FIRST, STEPS
+from tests.life.steps import FIRST, STEPS, begins
 from tests.support.processes import log_of
 
 SEED = int(os.environ.get("LQ_TEST_LIFE_SEED", "1"))
@@ -32,8 +32,7 @@ async def test_a_lab_that_is_lived_in_always_starts_and_books(idle_lab):
     life = Life(idle_lab, dice)
     async with life.running:
         await life.begin()
-        for step in FIRST.values():
-            await step(life)
+        await begins(life)
         for first in range(0, len(steps), STEPS_A_DAY):
             for step in steps[first : first + STEPS_A_DAY]:
                 await step(life)

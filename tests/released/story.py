@@ -1,22 +1,37 @@
 """A synthetic lab's week in which every kind of event happens."""
 
+from contextlib import closing, contextmanager
 from datetime import date
 
 from ledger.booking.imports import Arrival
 from ledger.cards.terms import Option
 from ledger.core import notes
 from ledger.core.lab import Closure
+from ledger.core.store import Ledger
 from ledger.core.values import Holder
-from ledger.operating.binding import SetPi
+from ledger.features import EVENTS
+from ledger.operating.binding import BeginWithoutChat, ConnectChat, SetPi
+from ledger.operating.lab_file import ConfigureLab
 from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
-from ledger.people.roster.tools import UpdateRoster
+from ledger.people.roster.state import Link, on_roster
+from ledger.people.roster.tools import AddPerson, UpdateRoster
 from tests.ledger.hub.hubs import ACTIONS, PROOF, Hub
-from tests.support.ledgers import PI, at, between, span
+from tests.support.basics import Clock
+from tests.support.ledgers import BINDING, LAB, PI, at, between, span
+from tests.support.talk import Talk
 
 
-def live_through(talk):
-    for chapter in (_requests, _authority, _troubles, _calendars, _time_passing, _hub, _operating):
-        chapter(talk)
+@contextmanager
+def lived_through(url):
+    """A new lab at the end of its week."""
+    with Ledger.open(url, Clock(at("Mon 08:00")), create=True) as ledger:
+        talk = Talk(ledger, url)
+        with closing(talk.service):
+            for chapter in (_beginning, _requests, _authority, _troubles, _calendars, _time_passing, _hub, _operating):
+                chapter(talk)
+            unused = {kind.kind for kind in EVENTS} - {each["type"] for each in talk.events()}
+            assert not unused, f"story.py must also bring about {unused}"
+            yield talk
 
 
 def _member(talk, name, tool, **arguments):
@@ -27,6 +42,17 @@ def _desk(talk, tool, *, by_card=False, **arguments):
     talk.desk(ACTIONS[tool](**arguments))
     if by_card:
         talk.decide()
+
+
+def _beginning(talk):
+    """It has no chat at first. The PI is on the roster already, so as to have the id that the other chapters use."""
+    talk.operator(ConfigureLab(lab=LAB))
+    talk.operator(UpdateRoster(present=(Holder(user=BINDING.pi, name=PI),)))
+    talk.operator(BeginWithoutChat())
+    talk.operator(AddPerson(username="lin"))
+    users = {name: talk.read(lambda tx, name=name: on_roster(tx.db, name)).holder.user for name in (PI, "lin")}
+    links = tuple(Link(user=user, account=f"id-{name}", username=name) for name, user in users.items())
+    talk.operator(ConnectChat(binding=BINDING, links=links))
 
 
 def _requests(talk):

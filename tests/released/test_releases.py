@@ -1,7 +1,10 @@
 import gzip
 import json
+import re
 import shutil
 from datetime import date, timedelta
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +13,8 @@ from ledger.booking.requests.card import Booked
 from ledger.core.store import Ledger
 from ledger.operating.binding import SetPi
 from tests.released import RELEASES
+from tests.released.story import lived_through
+from tests.support.basics import missing
 from tests.support.ledgers import DATABASES, LAB, open_story
 from tests.support.processes import lq, lq_run
 from tests.support.restores import restored
@@ -17,6 +22,20 @@ from tests.support.surface import public_names
 from tests.support.talk import Talk
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+# Release 0.1.0 logged these too, but its names.txt does not hold them.
+ALSO_LOGGED = {
+    "stopped": "",
+    "edit_received": "",
+    "card_not_rewritten": "",
+    "post_not_rewritten": "",
+    "card_undeliverable": "",
+    "post_undeliverable": "",
+    "call_handled": "agent tool user_id outcome code request",
+    "model_chose": "model reasoning_effort",
+    "model_failed": "model_asked",
+    "post_handled": "model reasoning_effort",
+}
 
 
 def goes_on(story):
@@ -32,6 +51,11 @@ def goes_on(story):
 
 def test_there_is_a_release_to_hold_to():
     assert RELEASES[0].name == "0.1.0"
+
+
+def test_the_next_release_can_be_given_a_ledger_with_every_kind_of_event():
+    with lived_through("sqlite://") as story:
+        goes_on(story)
 
 
 @each_release
@@ -54,12 +78,19 @@ def test_its_backup_restores_whole(release, database, tmp_path):
         assert story.verify().seq > 100
 
 
-async def test_no_public_name_is_gone_and_no_tool_needs_a_new_argument(idle_lab):
+@pytest.mark.sandbox_only
+async def test_no_public_name_is_gone_no_tool_needs_a_new_argument_and_the_docs_name_each_log_event(idle_lab):
+    if find_spec("pydantic_ai") is None:
+        missing("the `model` extra")
     names = await public_names(idle_lab)
+    page = (Path(__file__).parents[2] / "docs/operating.md").read_text(encoding="utf-8")
+    assert {each for each in names if re.fullmatch(r"log \w+", each) and f"`{each[4:]}`" not in page} == set()
+    also = {f"log {event} {each}".strip() for event, fields in ALSO_LOGGED.items() for each in ("", *fields.split())}
     for release in RELEASES:
         promised = set((release / "names.txt").read_text().splitlines())
         needed, needed_then = ({each for each in side if each.startswith("needs ")} for side in (names, promised))
-        assert promised - needed_then - names == set()
+        gone = (promised | also) - needed_then - names
+        assert not gone, f"gone: {', '.join(sorted(gone))}"
         assert {each for each in needed - needed_then if f"mcp {' '.join(each.split()[1:3])}" in promised} == set()
 
 

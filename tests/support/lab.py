@@ -3,11 +3,14 @@
 import asyncio
 import re
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import httpx2
 
+from bot.chat.sending.mail import announce
 from bot.operating.commands import operate, record_lab
 from bot.service.listening import bind
+from bot.service.service import transact
 from bot.wiring import run_service
 from config.lab_file import read_lab, starter_text
 from config.settings import Settings
@@ -119,6 +122,14 @@ class Lab:
         importer = Caller(Role.OPERATOR, named={who.name: who.id})
         with self.ledger.write() as tx:
             perform(tx, importer, RecordTraining(username=who.name, instrument=instrument))
+
+    def write(self, step):
+        """As another process would, with all that it brings to say."""
+        with self.ledger.write() as tx:
+            return transact(tx, step, partial(announce, None))
+
+    def perform(self, caller, action):
+        return self.write(lambda tx: perform(tx, caller, action))
 
     def read(self, query):
         with self.ledger.read() as tx:

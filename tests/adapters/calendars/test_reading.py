@@ -8,7 +8,7 @@ import pytest
 from adapters.calendars.files import NotACalendar
 from tests.adapters.calendars.samples import INVENTED_ZONE, calendar, event, occurrences, timed, told
 
-SHARED = Path(__file__).parents[3] / "shared" / "calendars"
+SHARED = Path(__file__).parents[4] / "shared" / "calendars"
 NINE = ("20270322T0900", "20270322T1000")
 GOOD = timed("20270401T0900", "20270401T1000", uid="good")
 TWICE = "RRULE:FREQ=WEEKLY;COUNT=2"

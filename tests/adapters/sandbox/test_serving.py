@@ -22,7 +22,7 @@ from websockets.exceptions import ConnectionClosedError
 
 from adapters.sandbox import Sandbox
 
-CONFORMANCE = Path(__file__).resolve().parents[3] / "shared/mattermost/conformance.py"
+CONFORMANCE = Path(__file__).resolve().parents[4] / "shared/mattermost/conformance.py"
 
 
 @pytest.mark.skipif(not CONFORMANCE.exists(), reason="the conformance script is not beside this checkout")

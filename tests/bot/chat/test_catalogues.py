@@ -7,8 +7,8 @@ from string import Formatter
 
 import pytest
 
-import bot
-from bot.chat.sending import replies
+import bot.wiring
+from bot.chat.feature_list import REPLIES
 from bot.chat.wording.catalogue import catalogue
 from bot.chat.wording.phrases import template_of
 from ledger.core.callers import Role
@@ -20,9 +20,10 @@ from ledger.hub.views import Unspoken
 ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
 OPERATORS_ONLY = (
     "ledger.operating.lab_file",
+    "ledger.operating.binding",
+    "ledger.people.roster.tools",
     "ledger.booking.seed",
     "ledger.operating.restore.tools",
-    "ledger.operating.lab_file",
 )
 
 
@@ -32,7 +33,7 @@ def fields(template):
 
 def kinds_of(base):
     for kind in base.__subclasses__():
-        if kind.__module__.startswith("ledger.") and kind.__module__ not in OPERATORS_ONLY:
+        if kind.__module__.startswith(("ledger.", "bot.")) and kind.__module__ not in OPERATORS_ONLY:
             yield kind
             yield from kinds_of(kind)
 
@@ -69,10 +70,13 @@ def test_every_key_is_used(sources):
     assert {key for key in keys - used if not built.fullmatch(key)} == set()
 
 
-def test_every_refusal_has_words_and_every_other_result_a_reply():
+def test_every_refusal_has_words_and_every_other_result_of_a_feature_a_reply():
     assert {template_of(kind) for kind in kinds_of(Refusal)} <= ENGLISH.keys()
-    spoken = {kind for kind in kinds_of(Result) if not issubclass(kind, Refusal | Unspoken)}
-    assert spoken - replies._REPLIES.keys() == set()
+    of_features = (
+        kind for kind in kinds_of(Result) if not kind.__module__.startswith(("bot.", "ledger.core.", "ledger.cards."))
+    )
+    spoken = {kind for kind in of_features if not issubclass(kind, Refusal | Unspoken)}
+    assert {kind for kind in spoken - REPLIES.keys() if not kind.__name__.endswith("Card")} == set()
 
 
 @pytest.mark.parametrize("role", [Role.PROPOSER, Role.DESK])

@@ -185,7 +185,7 @@ def test_a_later_release_migrates_an_old_backup_and_backs_up_its_new_table(file,
     later = shutil.copytree(engines.MIGRATIONS, tmp_path / "migrations")
     (later / "versions" / "9000_pictures.py").write_text(LATER_SCHEMA.format(last=engines.known_versions()[-1]))
     with monkeypatch.context() as release:
-        release.setattr(database, "MIGRATIONS", later)
+        release.setattr(engines, "MIGRATIONS", later)
         with restored(file, kind) as again:
             again.by_hand("UPDATE pictures SET image = :image", image=b"\x89\0\xff")
             newer = back_up(again.ledger, tmp_path / "newer")

@@ -14,7 +14,7 @@ from bot.service.clock import wall_clock
 from tests.support.basics import eventually, missing
 from tests.support.processes import log_of, lq_run
 
-PAGE = Path(__file__).parents[2] / "docs" / "operating.md"
+PAGE = Path(__file__).parents[3] / "docs" / "operating.md"
 
 
 async def output_of(command, folder, **variables):

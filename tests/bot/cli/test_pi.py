@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.mattermost.lookups import look_up
+from bot.mattermost.lookups import find_new_pi
 from bot.operating.new_pi import hand_over
 from config.errors import ConfigError
 from config.lab_file import read_lab
@@ -11,7 +11,7 @@ from tests.support.processes import lq
 
 
 async def set_pi(lab, person):
-    user = await look_up(lab.settings(), person.name)
+    user = await find_new_pi(lab.settings(), lab.ledger, person.name)
     return " ".join(await asyncio.to_thread(hand_over, lab.settings(), lab.ledger, user))
 
 
@@ -60,7 +60,7 @@ async def test_only_an_active_person_can_be_pi(idle_lab):
     await idle_lab.admin.call(f"DELETE /users/{idle_lab.ana.id}")
     for name in ("no-such-name", idle_lab.ana.name, idle_lab.desk.name):
         with pytest.raises(ConfigError, match="Give the username of an active person"):
-            await look_up(idle_lab.settings(), name)
+            await find_new_pi(idle_lab.settings(), idle_lab.ledger, name)
 
 
 async def test_someone_outside_the_labs_channel_is_taken_for_a_typo(lab):

@@ -5,9 +5,7 @@ from bot.mattermost.arrival import as_proposer
 from ledger.audit import chain as audit
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import Caller, Role
-from ledger.core.storage.backup_file import write
 from ledger.core.values import UserText
-from ledger.gate import perform
 from ledger.mail import inbox, outbox
 from ledger.mail.inbox import Incoming
 from tests.support.basics import local
@@ -79,7 +77,7 @@ async def test_what_waited_in_the_backup_is_not_done_twice(lab, tmp_path, monkey
     def propose(hour):
         times = {"start": local(f"2026-11-09 {hour}:00"), "end": local(f"2026-11-09 {hour}:30")}
         sam, action = Caller(Role.PROPOSER, lab.sam.id, lab.sam.name), ProposeBooking(instrument="INS-01", **times)
-        write(lab.ledger, None, Origin(), lambda tx: perform(tx, sam, action))
+        lab.perform(sam, action)
 
     def queue(tx, text):
         to = outbox.Address(bot=Role.PROPOSER, reader=lab.sam.id, channel=lab.channel, direct=False)

@@ -5,14 +5,15 @@ import stat
 import pytest
 
 from adapters.mattermost.errors import MattermostError
+from bot.chat.wording.bots import Bot
 from bot.mattermost.setup.asking import Operator
+from bot.mattermost.setup.bots import DESCRIPTIONS, Description
 from bot.mattermost.setup.place import settle
 from bot.mattermost.setup.steps import set_up
 from config.errors import ConfigError
 from config.lab_file import read_lab, save_to_lab_file, starter_text
 from config.settings import in_env_file, load_settings
 from ledger.core.callers import Role
-from ledger.people.agents.state import Profile
 from tests.support.processes import LQ, environment, lq
 from tests.support.site import Account
 
@@ -47,7 +48,9 @@ class Newcomer:
 
     async def set_up(self, *answers, agrees=True, names=None):
         operator = Typist(answers, agrees=agrees)
-        await set_up(settle(load_settings(), operator, None, None), self.names if names is None else names, operator)
+        await set_up(
+            settle(load_settings(), operator, None, None), self.names if names is None else names, {}, operator
+        )
         assert operator.answers == []
 
     async def bots_from_it(self, *, joined=True):
@@ -181,7 +184,7 @@ async def test_a_token_that_was_made_before_a_failure_is_kept(new, as_admin):
 async def test_another_labs_bot_is_taken_only_when_named(new, as_admin, monkeypatch):
     theirs = await new.site.new_bot("labops")
     await new.site.new_channel("their-lab", theirs)
-    monkeypatch.setitem(PROFILES, Role.PROPOSER, Profile(theirs.name, "", ""))
+    monkeypatch.setitem(DESCRIPTIONS, Bot.PROPOSER, Description(theirs.name, "", ""))
     with pytest.raises(ConfigError, match=r"at work elsewhere.*--proposer-name"):
         await new.set_up(names={Role.DESK: new.names[Role.DESK]})
     await new.set_up()

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.basics import PATIENCE
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 
 
 class Demo:

@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from bot.mattermost import proof as card_replies
 from ledger.audit import chain as audit
 from tests.support.basics import eventually
 
@@ -36,6 +35,7 @@ async def test_a_click_on_approve_books_once(lab):
     reply, card = await lab.request()
     await lab.rao.click(card, "approve")
     await assert_booked_once(lab, reply, card)
+    assert lab.events("committed")[0]["actor"]["proof"] == "signed_click"
 
 
 @pytest.mark.parametrize("typed", ["A1 1", "ａ１　１"])
@@ -51,6 +51,7 @@ async def test_a_typed_answer_books_once_with_no_public_url_and_after_a_restart(
 
     assert (answer.outcome, answer.request) == ("booked", reply.request)
     await assert_booked_once(lab, reply, card)
+    assert lab.events("committed")[0]["actor"]["proof"] == "typed"
 
 
 async def test_buttons_work_after_a_restart(lab):
@@ -175,8 +176,8 @@ async def test_rival_cards_name_each_other_and_only_one_is_booked(lab):
 @pytest.mark.sandbox_only
 @pytest.mark.parametrize("way", ["typed", "in its thread", "clicked"])
 async def test_an_answer_that_outruns_the_storing_of_its_card_waits_for_it(lab, way, monkeypatch):
-    pauses, pause = [], card_replies._pause
-    monkeypatch.setattr(card_replies, "_pause", lambda retry: pauses.append(retry) or pause(retry))
+    pauses = []
+    monkeypatch.setattr("adapters.mattermost.retrying.pause", lambda state: pauses.append(state) or 0.05)
     held = lab.faults.hold("POST", "/posts$", when=lambda body, token: token == lab.desk.token)
     await lab.sam.post(lab.channel, f"@{lab.labops.name} book INS-01 2026-11-09 14:00-15:00")
     (card,) = await eventually(lambda: lab.said_in(lab.desk_channel))

@@ -7,13 +7,13 @@ import sqlalchemy as sa
 
 from adapters.mattermost import clicks
 from adapters.mattermost.wire import User
+from bot.chat import conversation
 from bot.mattermost.proof import CLICK_PATH
 from config.errors import ConfigError
 from ledger.booking.requests.state import Entered, Revision
 from ledger.core.callers import OPERATOR, Level
 from ledger.core.events import digest
 from ledger.core.values import Holder, Slot, UserText
-from tests.bot.mcp.clients import Agent
 from tests.support.basics import local
 from tests.support.clicks import decoy_button, open_forger, secret_of
 
@@ -33,11 +33,9 @@ async def forger(lab):
 
 @pytest.fixture
 def heard(monkeypatch):
-    """Every text that reaches an agent."""
-    texts, understand = [], Agent.understand
-    monkeypatch.setattr(
-        Agent, "understand", lambda self, text, scene: texts.append(text) or understand(self, text, scene)
-    )
+    """Every text that reaches the reader."""
+    texts, understand = [], conversation.understand
+    monkeypatch.setattr(conversation, "understand", lambda text, scene: texts.append(text) or understand(text, scene))
     return texts
 
 
@@ -187,7 +185,7 @@ async def test_with_verifying_off_the_secret_is_still_needed(idle_lab):
         await forger.send(await forger.callback(card, trigger_id=None, context={"card": card.card, "secret": "0" * 32}))
         lab.assert_nothing_booked()
         await forger.send(await forger.callback(card, trigger_id=None))
-    assert len(lab.bookings()) == 1
+    assert [each["actor"]["proof"] for each in lab.events("committed")] == ["click"]
 
 
 async def test_a_webhooks_post_under_the_pis_id(lab, card):

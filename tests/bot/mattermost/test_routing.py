@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.chat.features.requests import replies as requests
+from bot.chat.feature_list import REPLIES
+from ledger.booking.requests.proposals import Pending
 
 BOOK = "book INS-01 2026-11-09 14:00-15:00"
 
@@ -92,7 +93,7 @@ async def test_a_fault_of_ours_gets_one_apology_and_writes_nothing(lab, monkeypa
     def broken(voice, result):
         raise RuntimeError("a bug")
 
-    monkeypatch.setitem(_REPLIES, requests.Pending, broken)
+    monkeypatch.setitem(REPLIES, Pending, broken)
     before = lab.events()
     assert (await lab.ask(lab.sam, BOOK)).code == "internal_error"
     assert (lab.events(), (await lab.ask(lab.sam, "mine")).outcome) == (before, "info")

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
-from adapters.mattermost.rest import Server
+from bot.chat.sending.mail import announce
 from bot.service import timers
-from bot.service.health import Health
+from bot.service.service import Service
 from ledger.core.values import UserText
 from ledger.mail import inbox
 from ledger.mail.inbox import Incoming
@@ -75,9 +76,8 @@ async def test_a_post_that_waits_comes_first_and_a_failing_action_starves_no_oth
         post = Incoming("post", "id-ana", "channel", None, "", UserText("mine"), 1)
         story.write(lambda tx: inbox.store(tx, post))
         story.it_is("Mon 11:00")
-        health = Health()
-        storage = Storage(story.ledger, None, health, Server("http://127.0.0.1"))
-        running = timers.Timers(storage, health)
+        service = Service(story.ledger, partial(announce, None))
+        running = timers.Timers(service)
         try:
             await running.fire()
             assert story.states("R2") == ["pending"]
@@ -85,7 +85,7 @@ async def test_a_post_that_waits_comes_first_and_a_failing_action_starves_no_oth
             await running.fire()
             assert story.states("R2") == ["lapsed"]
         finally:
-            storage.close()
+            service.close()
 
 
 @pytest.mark.parametrize("database", DATABASES)
@@ -97,14 +97,13 @@ async def test_a_timer_that_cannot_say_what_is_due_is_logged_once_and_stops_no_o
     with empty_database(database, tmp_path) as url, open_story(url) as story, capture_logs() as logged:
         story.pending("sam", "furnace", "Mon 09:00-10:00")
         story.pending("ana", "furnace", "Mon 10:00-11:00")
-        health = Health()
-        storage = Storage(story.ledger, None, health, Server("http://127.0.0.1"))
-        running = timers.Timers(storage, health)
+        service = Service(story.ledger, partial(announce, None))
+        running = timers.Timers(service)
         try:
             for time, request in (("Mon 10:00", "R1"), ("Mon 11:00", "R2")):
                 story.it_is(time)
                 await running.fire()
                 assert story.states(request) == ["lapsed"]
         finally:
-            storage.close()
+            service.close()
     assert [line["tool"] for line in logged if line["event"] == "timer_failed"] == ["broken"]

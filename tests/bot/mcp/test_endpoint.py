@@ -11,10 +11,12 @@ from mcp import MCPError
 
 from adapters.mcp.endpoint import MAX_BODY_BYTES, MOST_AT_ONCE
 from adapters.mcp.rates import PerMinute
+from bot.mattermost.members import Members
 from bot.mcp import gateway, tokens
 from bot.mcp.answers import PAGE
 from bot.mcp.profiles import listing
 from config.settings import Settings
+from ledger.mail import idempotency
 from ledger.people.agents import presence
 from tests.bot.mcp.clients import LIST, calling
 from tests.support.basics import eventually
@@ -50,13 +52,13 @@ async def test_a_revocation_holds_on_an_open_connection(shared, mode):
 
 @sharing
 async def test_a_write_that_was_under_way_at_its_revocation_records_nothing(shared, monkeypatch):
-    agent, look_up = shared.proposer(), gateway.Gateway._member
+    agent, look_up = shared.proposer(), Members.member
 
     async def revoked_meanwhile(*arguments):
         shared.revoke(agent)
         return await look_up(*arguments)
 
-    monkeypatch.setattr(gateway.Gateway, "_member", revoked_meanwhile)
+    monkeypatch.setattr(Members, "member", revoked_meanwhile)
 
     assert (await agent.post(calling("propose_booking", **SLOT, idempotency_key="k"))).status_code == 401
     assert shared.recorded()[-1]["type"] == "agent_revoked"
@@ -67,7 +69,7 @@ async def test_a_bug_changes_nothing_and_leaves_the_key_free(shared, monkeypatch
     agent = shared.proposer()
     before = shared.recorded()
     with monkeypatch.context() as broken:
-        broken.setattr(steps.idempotency, "remember", None)
+        broken.setattr(idempotency, "remember", None)
         assert (await agent.write("propose_booking", **SLOT, idempotency_key="k"))["code"] == "internal_error"
 
     assert shared.recorded() == before
@@ -154,7 +156,7 @@ def test_a_bot_that_no_agent_has_called_has_not_loaded_the_sdk():
 
 
 def test_the_docs_state_the_limits():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/limits.md").read_text(encoding="utf-8")
     stated = {cells[1].strip(): cells[2].strip() for row in page.splitlines() if len(cells := row.split("|")) > 3}
     messages = Settings.model_fields["messages_per_minute"].default
     assert stated.items() >= {
@@ -167,7 +169,7 @@ def test_the_docs_state_the_limits():
 
 
 def test_the_docs_name_each_profiles_tools():
-    page = (Path(__file__).parents[2] / "docs/agents.md").read_text(encoding="utf-8").partition("## Tools")[2]
+    page = (Path(__file__).parents[3] / "docs/agents.md").read_text(encoding="utf-8").partition("## Tools")[2]
     for profile in ("proposer", "hub"):
         row = next(line for line in page.splitlines() if line.startswith(f"| `{profile}`"))
         stated = [set(re.findall(r"`(\w+)`", cell)) for cell in row.split("|")[2:4]]

@@ -7,6 +7,7 @@ import pytest
 
 from adapters.mcp.endpoint import MOST_AT_ONCE
 from bot.mcp import gateway
+from bot.service.service import Service
 from tests.bot.mcp.clients import EVIDENCE, calling
 from tests.support.basics import PATIENCE, eventually
 
@@ -58,13 +59,13 @@ async def test_wait_sleeps_through_others_messages_until_one_is_for_the_caller(s
 
 @sharing
 async def test_wait_ends_empty_when_its_time_is_up_and_has_not_polled(shared, monkeypatch):
-    agent, looks, run_call = (await shared.team(1))[1], [], gateway.run_call
+    agent, looks, query = (await shared.team(1))[1], [], Service.query
 
-    def counted(token_hash, caller, call, tx):
+    def counted(*arguments):
         looks.append(len(shared.lab.events()))
-        return run_call(token_hash, caller, call, tx)
+        return query(*arguments)
 
-    monkeypatch.setattr(gateway, "run_call", counted)
+    monkeypatch.setattr(Service, "query", counted)
 
     assert await agent.call("wait", seconds=2) == {"messages": [], "more": False, "arrived": False}
     assert 2 <= len(looks) <= 2 + looks[-1] - looks[0] + 1

@@ -3,16 +3,13 @@
 import asyncio
 import json
 from datetime import date, timedelta
-from functools import partial
 
 import pytest
 
 from bot.mcp.answers import PAGE
 from ledger.booking.grants.tools import RequestGrant
 from ledger.core.callers import Caller, Role
-from ledger.core.storage.backup_file import write
 from ledger.features import TOOLS
-from ledger.gate import perform
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -184,12 +181,7 @@ async def test_a_standing_approval_covers_it_only_if_the_card_named_agents(share
     lab, agent, outcomes = shared.lab, shared.proposer(), []
     for hour, agents in ((9, False), (11, True)):
         action = RequestGrant(instruments=("INS-04",), until=date(2026, 12, 31), agents=agents)
-        write(
-            lab.ledger,
-            None,
-            Origin(),
-            partial(perform, caller=Caller(Role.DESK, lab.rao.id, lab.rao.name), action=action),
-        )
+        lab.perform(Caller(Role.DESK, lab.rao.id, lab.rao.name), action)
         await lab.tell_desk(f"{(await lab.cards())[-1].card} 1")
         outcomes.append((await agent.do("propose_booking", **slot(17, hour, "INS-04")))["outcome"])
 

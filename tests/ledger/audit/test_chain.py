@@ -29,7 +29,7 @@ def tx(lived_in):
     with lived_in.ledger.write() as opened:
         assert audit.verify(opened).seq == LAST
         yield opened
-        opened.db.command("ROLLBACK")
+        opened.db.connection.exec_driver_sql("ROLLBACK")
         opened.db.begin(writing=True)
 
 
@@ -78,13 +78,13 @@ def rewrite(tx, seq, change):
     ],
 )
 def test_an_edit_is_found_and_placed(tx, edit, where):
-    tx.db.command(edit)
+    tx.db.connection.exec_driver_sql(edit)
     assert where in complaint(tx)
 
 
 @pytest.mark.parametrize("table", ["counters", "setup", "trainings", "requested_slots"])
 def test_the_other_state_tables_are_audited_too(tx, table):
-    tx.db.command(f"DELETE FROM {table}")
+    tx.db.connection.exec_driver_sql(f"DELETE FROM {table}")
     assert complaint(tx).startswith(f"table {table}, ")
 
 

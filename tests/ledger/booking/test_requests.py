@@ -33,9 +33,9 @@ def test_a_request_is_pending_with_one_card_and_takes_no_slot(story):
 def test_repeating_an_open_request_returns_it_with_no_second_card(story):
     first = story.ask("ana", "confocal", "Tue 14:00-17:00", minutes=60).revision
     with story.nothing_recorded():
-        assert story.ask("ana", "confocal", "Tue 14:00-17:00", minutes=60) == AlreadyPending(first)
-        assert story.ask("ana", "confocal", "Tue 14:00-15:00") == AlreadyPending(first)
-        assert story.move("ana", first.request, "Tue 14:00-15:00") == AlreadyPending(first)
+        assert story.ask("ana", "confocal", "Tue 14:00-17:00", minutes=60) == AlreadyPending(first, has_card=True)
+        assert story.ask("ana", "confocal", "Tue 14:00-15:00") == AlreadyPending(first, has_card=True)
+        assert story.move("ana", first.request, "Tue 14:00-15:00") == AlreadyPending(first, has_card=True)
 
 
 def test_another_person_length_or_instrument_is_no_repeat(story):

@@ -11,9 +11,9 @@ from ledger.booking.requests.approvals import Altered
 from ledger.booking.requests.card import Booked
 from ledger.booking.requests.state import Proposed, Withdrawn
 from ledger.booking.seed import SeedDemo
-from ledger.cards.state import CardIssued
-from ledger.cards.terms import NotAddressee, Option, Outdated, PutOff
-from ledger.core.callers import Role
+from ledger.cards.state import CardIssued, cards
+from ledger.cards.terms import Answer, NotAddressee, Option, Outdated, PutOff
+from ledger.core.callers import Caller, Role
 from ledger.core.errors import LedgerError
 from ledger.core.events import digest
 from ledger.core.setup import PiChanged
@@ -98,6 +98,19 @@ def test_an_agent_cannot_answer_in_the_pis_name(asked):
         for role in set(Role) - {Role.CARD}:
             with asked.ledger.write() as tx:
                 assert answer_card(tx, caller(role, PI), answer).code == "not_permitted"
+
+
+@pytest.mark.parametrize("who", [Caller(Role.CARD, f"id-{PI}", PI), Caller(Role.DESK, f"id-{PI}", PI, proof="typed")])
+def test_an_answer_needs_a_doors_proof_and_the_role_that_no_tool_has(asked, who):
+    with asked.nothing_recorded():
+        assert asked.write(lambda tx: answer_card(tx, who, Answer("A1", Option.APPROVE))).code == "not_permitted"
+
+
+def test_the_ledger_checks_the_addressee_whatever_the_door_has_checked(asked):
+    asked.write(lambda tx: tx.db.execute(cards.update().values(addressee="id-ben")))
+    who = Caller(Role.CARD, f"id-{PI}", PI, proof="typed")
+    assert isinstance(asked.write(lambda tx: answer_card(tx, who, Answer("A1", Option.APPROVE))), NotAddressee)
+    asked.write(lambda tx: tx.db.execute(cards.update().values(addressee=f"id-{PI}")))
 
 
 def test_a_card_that_does_not_exist(asked):

@@ -69,7 +69,7 @@ def test_in_two_processes(story):
         return [result for process in both for result in process.stdout.readline().split()]
 
     with ExitStack() as stack:
-        both = [stack.enter_context(subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes)) for _ in "ab"]
+        both = [stack.enter_context(subprocess.Popen(command, cwd=Path(__file__).parents[3], **pipes)) for _ in "ab"]
         for process in both:
             stack.callback(process.kill)
         twenty_clicks_make_one_booking(story, race)

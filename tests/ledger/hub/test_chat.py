@@ -9,7 +9,6 @@ import pytest
 from bot.operating.commands import record_lab
 from config.lab_file import read_lab
 from ledger.core.callers import OPERATOR, Caller, Level, Role
-from ledger.core.storage.backup_file import write
 from ledger.core.tools import Result
 from ledger.gate import perform
 from ledger.people.agents.state import AgentAdded
@@ -23,12 +22,12 @@ async def record(lab, event):
         tx.record(event)
         return Result()
 
-    await asyncio.to_thread(write, lab.ledger, None, Origin(), step)
+    await asyncio.to_thread(lab.write, step)
 
 
 async def call(lab, agent, tool, project="optics", **arguments):
     step = partial(perform, caller=Caller(Role.HUB, agent=agent, project=project), action=ACTIONS[tool](**arguments))
-    return (await asyncio.to_thread(write, lab.ledger, None, Origin(), step)).result
+    return await asyncio.to_thread(lab.write, step)
 
 
 async def say(lab, who, text, root=""):

@@ -122,7 +122,7 @@ def test_the_briefing_is_all_that_a_fresh_agent_needs(hub):
     for text in ("The cache is in /var", "A rumour"):
         hub.ok("claude", "add_memory", text=text, source="N1")
     hub.person("sam", "accept_memory", entry="M1")
-    asked = hub.person("sam", "ask_agent", recipient="codex", text="Time it").message.id
+    asked = hub.person("sam", "ask_agent", recipient="codex", text="Time it").request.id
     hub.ok("codex", "acknowledge", messages=["N1", "N2", asked])
     told = hub.ok("codex", "briefing")
     assert [(each.topic, each.tool) for each in told.to_do] == [("T2", "review_proposal")]

@@ -10,7 +10,7 @@ from ledger.core.refusals import NotApprover
 from ledger.core.store import Ledger
 from ledger.core.tools import Recorded
 from ledger.operating.binding import NotPinned, PinLab, SetPi
-from ledger.operating.lab_file import ConfigureLab, PiEdited
+from ledger.operating.lab_file import ConfigureLab, LabRecorded, PiEdited
 from tests.support.basics import Clock
 from tests.support.ledgers import BINDING, LAB, PI, Story, codes, open_story, span
 
@@ -56,7 +56,7 @@ def test_there_is_no_pi_to_change_before_the_first_run(url):
         story = Story(ledger, url)
         story.operator(ConfigureLab(lab=LAB))
         assert story.operator(TO_KIM) == NotPinned()
-        assert story.configure(pi="kim") == Recorded(changed=True)
+        assert story.configure(pi="kim") == LabRecorded(changed=True)
 
 
 def test_whoever_has_the_pis_username_at_the_next_start_is_not_the_pi(story):
@@ -72,13 +72,13 @@ def test_editing_the_pi_in_the_file_is_refused(story):
 
 def test_after_a_change_of_pi_the_file_may_name_either(story):
     story.operator(TO_KIM)
-    assert story.configure(name="Kim lab") == story.configure(pi="kim") == Recorded(changed=True)
+    assert story.configure(name="Kim lab") == story.configure(pi="kim") == LabRecorded(changed=True)
     assert story.configure(pi=PI) == PiEdited("kim", PI)
 
 
 def test_an_unchanged_file_is_no_event(story):
     with story.nothing_recorded():
-        assert story.operator(ConfigureLab(lab=LAB)) == Recorded(changed=False)
+        assert story.operator(ConfigureLab(lab=LAB)) == LabRecorded(changed=False)
 
 
 def test_a_changed_file_binds_every_process_and_cancels_nothing(story):

@@ -39,7 +39,10 @@ def test_what_changed_or_fails_is_reported_and_stops_no_other(talk):
 
     result = talk.decide(card=batch)
 
-    assert ([each.request for each in talk.bookings()], [each for each, _ in result.failed]) == (["R3"], ["R1", "R2"])
+    assert ([each.request for each in talk.bookings()], [each.id for each, _ in result.failed]) == (
+        ["R3"],
+        ["R1", "R2"],
+    )
     assert all(each in talk.reply.text for each in ("R1", "R2", "R3"))
     assert len(talk.told("ana")) == 1
 

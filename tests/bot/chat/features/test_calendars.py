@@ -7,8 +7,10 @@ import pytest
 import sqlalchemy as sa
 from icalendar import Calendar
 
-from adapters.calendars.writing import write_calendar
+from bot.chat.features.feeds.replies import feed_file
+from bot.chat.wording.voice import Voice
 from ledger.booking.changes import FinishBooking, ReleaseBooking
+from ledger.booking.feeds.appointments import appointments_in
 from ledger.booking.feeds.tools import MOST_FEEDS, GiveFeed, feed_at
 from ledger.booking.outages.tools import RequestOutage
 from ledger.booking.overrides.tools import CancelBooking
@@ -19,6 +21,7 @@ from ledger.core.store import Ledger
 from ledger.core.values import Slot, UserText
 from ledger.operating.binding import PinLab
 from ledger.operating.lab_file import ConfigureLab
+from ledger.overview import LabView
 from tests.support.ledgers import BINDING, LAB, Story, at, between, span
 from tests.support.talk import Talk
 
@@ -54,8 +57,7 @@ def link(talk, name, text="feed"):
 def feed(talk, secret):
     def look(tx):
         if found := feed_at(tx, secret):
-            name, items = feed_contents(tx, found)
-            return events_in(write_calendar(items, tx.now, name))
+            return events_in(feed_file(Voice(LabView.of(tx), found.user), found, appointments_in(tx, found)))
         return None
 
     return talk.read(look)

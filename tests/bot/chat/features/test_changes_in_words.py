@@ -55,7 +55,8 @@ def test_the_life_of_a_fault(talk, report, asks, close):
     assert talk.say("sam", report).fault == "F1"
     assert report in talk.told("rao")[0].text
     with talk.nothing_recorded():
-        assert report in talk.say("ana", asks).text
+        assert (report in talk.say("sam", asks).text, report in talk.say("ana", asks).text) == (True, False)
+        assert "F1" in talk.reply.text
         assert talk.say("ana", close).code == "wrong_agent"
     assert "F1" in talk.say("ana", "furnace tuesday 09:00-10:00").text
     talk.tell_desk(close)

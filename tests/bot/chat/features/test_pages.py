@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from ledger.core.lab import Instrument
 from tests.support.ledgers import PI, open_story
 from tests.support.talk import Talk, open_talk
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[4] / "docs"
 SPEAKERS = {"members.md": ("sam", Role.PROPOSER), "pi.md": (PI, Role.DESK)}
 INSTRUMENTS = (
     Instrument(id="INS-01", name="Confocal microscope", aliases=("confocal", "共聚焦"), cleaning_minutes=15),
@@ -66,8 +66,8 @@ def copy_of(source, target):
     shutil.copy(source, target)
     with open_story(f"sqlite:///{target}", create=False) as story:
         talk = Talk(story.ledger, story.url)
-        talk._posts = iter(range(1000, 2000))
-        yield talk
+        with closing(talk.service):
+            yield talk
 
 
 @pytest.mark.parametrize(("page", "english", "chinese", "said"), list(examples()))

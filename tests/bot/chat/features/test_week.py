@@ -19,6 +19,7 @@ from ledger.core.callers import Role
 from ledger.core.lab import WEEKDAYS, Closure, Instrument
 from ledger.core.values import Slot
 from ledger.gate import perform
+from ledger.overview import LabView
 from tests.support.basics import missing
 from tests.support.ledgers import at, caller, open_story
 from tests.support.talk import open_talk
@@ -29,7 +30,7 @@ OFFICE_HOURS = dict.fromkeys(WEEKDAYS[:6], ((8 * 60, 20 * 60),))
 
 def drawn(talk):
     """The last week's blocks, day by day."""
-    chart = talk.read(lambda tx: Charts(Voice(tx, "id-sam")).week(talk.result.timetable))
+    chart = talk.read(lambda tx: Charts(Voice(LabView.of(tx), "id-sam")).week(talk.result.timetable))
     return [[(each.kind, each.start / 60, each.end / 60) for each in track.blocks] for track in chart.tracks]
 
 

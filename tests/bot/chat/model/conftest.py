@@ -1,11 +1,12 @@
+from contextlib import ExitStack, closing
 from importlib.util import find_spec
 
 import pytest
 
+from bot.chat.model.fallback import Fallback
+from bot.trial.lab import TrialLab
 from config.lab_file import read_lab, starter_text
 from config.settings import Settings
-from ledger.core.callers import Role
-from ledger.core.store import Ledger
 from tests.bot.chat.model.logs import captured_logs
 from tests.bot.chat.model.mock import open_model
 from tests.support.basics import Clock, missing
@@ -30,13 +31,28 @@ async def lab(model, idle_lab):
 def proposer(model, tmp_path):
     """Makes a proposer with a model and no chat around it."""
     (tmp_path / "lab.toml").write_text(starter_text(), encoding="utf-8")
-    with Ledger.in_memory(Clock()) as ledger:
+    with ExitStack() as stack:
 
         def make(**options):
             settings = Settings.isolated(tmp_path, **model.settings | options)
-            return Trial(ledger, read_lab(settings.lab_file), make_agents(settings)[Role.PROPOSER])
+            trial = TrialLab(read_lab(settings.lab_file), Clock()(), Fallback.of(settings))
+            return OneMember(stack.enter_context(closing(trial)))
 
         yield make
+
+
+class OneMember:
+    """Each message meets an empty calendar, as in `lq try`."""
+
+    def __init__(self, trial):
+        self._trial = trial
+        trial.admit(["you"])
+        trial.train("you")
+        trial.save()
+
+    async def say(self, text, *, answering=False):
+        self._trial.start_again(answering="you" if answering else None)
+        return (await self._trial.say("you", text)).answer
 
 
 @pytest.fixture

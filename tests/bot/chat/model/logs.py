@@ -23,13 +23,13 @@ def captured_logs():
     set_up_logging("json", "info")
     # pytest replaces standard error between a test's phases, so it is redirected anew for each line.
     [handler] = [each for each in root.handlers if each not in handlers]
-    write = handler.write
+    emit = handler.emit
 
-    def redirected(line):
+    def redirected(record):
         with redirect_stderr(log):
-            write(line)
+            emit(record)
 
-    handler.write = redirected
+    handler.emit = redirected
     try:
         yield log
     finally:

@@ -7,7 +7,7 @@ from ledger.core.callers import Role
 from ledger.gate import tools_for
 from tests.bot.chat.model.mock import UNREAD, calls
 
-PAGE = (Path(__file__).parents[2] / "docs" / "model.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[4] / "docs" / "model.md").read_text(encoding="utf-8")
 
 
 def shown(label):

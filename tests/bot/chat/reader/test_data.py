@@ -7,6 +7,7 @@ from string import Formatter
 
 import pytest
 
+from bot.chat import features
 from bot.chat.feature_list import INTENTS
 from bot.chat.grammar.drafts import offer_of
 from bot.chat.grammar.vocabulary import vocabulary
@@ -34,7 +35,7 @@ def test_both_languages_have_the_same_questions_and_fields():
 
 
 def test_the_questions_are_exactly_those_that_the_reader_asks():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "bot" / "understanding").rglob("*.py"))
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "bot" / "chat").rglob("*.py"))
     asked = re.findall(r'"ask\.(\w+)"', source) + re.findall(r'Unsettled\(\s*"\w+",\s*"(\w+)"', source)
     assert set(asked) == set(questions("en"))
 
@@ -45,8 +46,8 @@ def test_every_intent_has_words_in_every_language(language):
     assert {cue for intent in INTENTS for cue in intent.cues} - kinds == set()
 
 
-def test_every_module_with_intents_is_listed():
-    modules = (import_module(each.name) for each in walk_packages(intents.__path__, f"{intents.__name__}."))
+def test_every_intent_is_listed():
+    modules = [import_module(each.name) for each in walk_packages(features.__path__, f"{features.__name__}.")]
     assert {intent for module in modules for intent in getattr(module, "INTENTS", ())} == set(INTENTS)
 
 

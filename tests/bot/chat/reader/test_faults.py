@@ -65,7 +65,7 @@ def test_overheard_talk_of_a_fault_reports_none(chat):
         (["get the facs working again", "facs should be working again tomorrow"], "ask.confirm_close_faults"),
         (["is the facs working again?", "is the facs working now"], "ListFaults"),
         (["facs is lovely", "facs"], "ask.unread_desk"),
-        (["facs tomorrow 2-4", "can I have the facs"], "for_proposer"),
+        (["facs tomorrow 2-4", "can I have the facs"], "router.for_proposer"),
         (["facs is not fixed", "流式还没修好"], "ask.nothing_decided"),
         (["is the facs fixed", "流式修好了吗"], "ListFaults"),
         (["close F1?", "close F1 tomorrow", "is F1 fixed?", "F1 will be fixed"], "ask.confirm_close_fault"),
@@ -78,4 +78,4 @@ def test_the_desk_closes_a_fault(desk, texts, meaning):
 
 
 def test_a_member_is_sent_to_the_desk_to_close_one(chat):
-    assert chat.say("close F1") == "for_desk"
+    assert chat.say("close F1") == "router.for_desk"

@@ -39,7 +39,7 @@ from bot.chat.grammar.reading import Memory
         (["training", "what time is it", "opening hours?", "培训"], "LabState"),
         (["help", "@labops", "how do I book the hplc?", "帮助"], "help"),
         (["thanks!", "谢谢"], "ask.welcome"),
-        (["approve R12", "decline R12 no", "queue", "train @ana INS-03", "批准 R12"], "for_desk"),
+        (["approve R12", "decline R12 no", "queue", "train @ana INS-03", "批准 R12"], "router.for_desk"),
     ],
 )
 def test_the_proposer_understands(member, texts, meaning):
@@ -77,7 +77,7 @@ def test_the_proposer_understands(member, texts, meaning):
         (["untrain @sam INS-03", "revoke @sam's facs training", "撤销培训 @sam INS-03"], "RevokeTraining sam INS-03"),
         (["untrain @sam INS-03 from monday"], "ask.untrain_now"),
         (["help"], "help"),
-        (["book confocal monday 2-4", "mine"], "for_proposer"),
+        (["book confocal monday 2-4", "mine"], "router.for_proposer"),
     ],
 )
 def test_the_desk_understands(desk, texts, meaning):

@@ -5,17 +5,15 @@ from datetime import datetime
 import pytest
 
 from bot.chat.grammar.reading import Memory, Say
+from bot.chat.reader.scenes import understand
 from ledger.core.callers import Role
-from ledger.gate import tools_for
-from tests.bot.mcp.clients import Agent
 
 
 def meaning(chat, conversation):
     """The last message's action, with the arguments that are not their defaults; or the key of its reply."""
-    agent = Agent(chat.scene.role, tools_for(chat.scene.role))
     chat.given(memory=Memory())
     for text in conversation.split(" | "):
-        reading = agent.understand(text, chat.scene)
+        reading = understand(text, chat.scene)
         chat.given(memory=Memory.model_validate_json(reading.memory.model_dump_json()))
     meant = reading.meaning
     if isinstance(meant, Say):
@@ -166,7 +164,7 @@ OVERRIDES = {
         "book HPLC tomorrow 2-4 for @sam, waive training, hours: First session purpose: Column QC",
     ],
     f"{SLOT} sam training 首次上机": ["替 @sam 预约液相 明天 14:00-16:00 豁免培训：首次上机"],
-    "for_proposer": [
+    "router.for_proposer": [
         "book the HPLC tomorrow 2-4", "book the HPLC tomorrow 2-4 for me", "book the HPLC for Monday 2-4",
         "book the HPLC tomorrow 2-4 for calibration", "帮我约明天下午两点到四点的液相",
     ],
@@ -283,7 +281,7 @@ def test_the_desk_reads_an_order_or_asks(desk, table):
     ("meant", "texts"),
     [
         (
-            "for_desk",
+            "router.for_desk",
             [
                 "everyone may book the HPLC until March", "revoke G1", "approve all", "Sam manages the confocal",
                 "deputy @sam until 15 March", "remove deputy", "waive R12 training: please", "hand R12 to @ana",

@@ -4,8 +4,8 @@ import pytest
 
 from bot.chat.grammar.drafts import offer_of
 from bot.chat.grammar.reading import Memory
-from bot.chat.wording.catalogue import catalogue
 from ledger.booking.series import MOST_DATES, ProposeSeries
+from tests.bot.chat.reader.catalogues import catalogue
 from tests.bot.chat.reader.test_examples import LANGUAGES, forms
 
 

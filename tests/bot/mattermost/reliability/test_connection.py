@@ -11,8 +11,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from tenacity import RetryCallState
 
-from adapters.mattermost import socket
+from adapters.mattermost import retrying, socket
 from adapters.mattermost.errors import Rejected, Unreachable, Untrusted, seconds_in
 from adapters.mattermost.socket import Pulse
 from adapters.sandbox import websocket
@@ -27,7 +28,7 @@ from tests.support.site import open_site
 def pauses(monkeypatch):
     """The retry number of each of the sockets' pauses, which are cut short."""
     asked = []
-    monkeypatch.setattr(socket, "pause_before", lambda retry, error: asked.append(retry) or 0.02)
+    monkeypatch.setattr(retrying, "pause", lambda state: asked.append(state.attempt_number - 1) or 0.02)
     return asked
 
 
@@ -60,7 +61,7 @@ async def test_a_restarted_server_gets_one_new_connection_and_no_loop(lab, logge
 
 
 @pytest.mark.sandbox_only
-async def test_an_upgrade_answered_with_200_is_explained_once_and_backed_off_from(lab, logged, pauses):
+async def test_an_upgrade_answered_with_200_is_explained_once_and_backed_off_from(pauses, lab, logged):
     """https://github.com/attzonko/mmpy_bot/issues/334"""
     lab.faults.refuse_sockets(200)
     lab.faults.cut_sockets(user_ids=[lab.desk.id])
@@ -72,7 +73,7 @@ async def test_an_upgrade_answered_with_200_is_explained_once_and_backed_off_fro
 
 
 @pytest.mark.sandbox_only
-async def test_the_back_off_starts_afresh_after_a_success_and_not_after_a_mere_upgrade(lab, pauses, monkeypatch):
+async def test_the_back_off_starts_afresh_after_a_success_and_not_after_a_mere_upgrade(pauses, lab, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(websocket, "_greet", lambda *_: False)  # Each socket is upgraded, and dropped without a word.
         lab.faults.cut_sockets(user_ids=[lab.desk.id])
@@ -84,6 +85,13 @@ async def test_the_back_off_starts_afresh_after_a_success_and_not_after_a_mere_u
     await eventually(lambda: pauses[failures:])
 
     assert pauses[: failures + 1] == [*range(failures), 0]
+
+
+def pause_before(retry, error=None):
+    state = RetryCallState(None, None, (), {})
+    state.attempt_number = retry + 1
+    state.set_exception((Exception, error or Exception(), None))
+    return retrying.pause(state)
 
 
 def test_the_first_retry_comes_within_a_second_and_later_ones_back_off_with_jitter():

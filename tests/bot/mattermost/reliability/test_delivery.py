@@ -203,7 +203,7 @@ async def test_a_card_for_a_deactivated_pi_is_reported_to_the_operator_and_the_r
 
 @pytest.mark.sandbox_only
 async def test_cards_that_mattermost_keeps_refusing_are_reported_once_and_still_delivered(lab, logged, monkeypatch):
-    monkeypatch.setattr(sender, "pause_before", lambda retry, error: 0.01)
+    monkeypatch.setattr("adapters.mattermost.retrying.pause", lambda state: 0.01)
     lab.faults.fail("POST", "/posts$", times=None, when=into(lab.desk_channel))
     posts = [await say(lab, lab.sam, BOOK), await say(lab, lab.ana, "book INS-02 2026-11-09 14:00-15:00")]
     await eventually(lambda: len(logged("card_stuck")) == 2)

@@ -15,7 +15,7 @@ from config.settings import Settings
 from config.text import MAX_FILE_BYTES
 from ledger.booking import batches, series
 from ledger.booking.feeds import tools as calendars
-from ledger.booking.outages import tools as outages
+from ledger.booking.outages.card import MOST_DISPLACED
 from ledger.booking.requests.proposals import MAX_OPEN_REQUESTS
 from ledger.booking.waitlist import tools as waitlist
 from ledger.core.refusals import MAX_NOTE
@@ -104,7 +104,7 @@ def test_a_lab_file_may_have_one_megabyte(tmp_path):
 
 
 def test_the_docs_state_the_limits_that_the_code_has():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[4] / "docs/limits.md").read_text(encoding="utf-8")
     stated = {cells[1].strip(): cells[2].strip() for row in page.splitlines() if len(cells := row.split("|")) > 3}
     assert stated.items() >= {
         ("A message", f"{LONGEST_MESSAGE} characters"),
@@ -118,6 +118,6 @@ def test_the_docs_state_the_limits_that_the_code_has():
         ("Requests on the card of `approve all`", str(batches.MOST_ON_A_CARD)),
         ("Waitlist entries per person", str(waitlist.MOST_WAITS)),
         ("Calendar links per person", str(calendars.MOST_FEEDS)),
-        ("Bookings that an outage cancels at once", str(outages.MOST_DISPLACED)),
+        ("Bookings that an outage cancels at once", str(MOST_DISPLACED)),
         ("Open topics per project", str(topics.MOST_OPEN_TOPICS)),
     }

@@ -12,7 +12,7 @@ from tests.bot.mattermost.reliability.outages import BOOK, into, metrics, reason
 from tests.support.basics import eventually
 from tests.support.processes import log_of, lq_run
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[4]
 
 
 async def test_handled_posts_are_counted_by_outcome_and_answers_are_timed(lab, logged):
@@ -64,13 +64,3 @@ async def test_sigterm_ends_a_bot_that_is_still_waiting_for_mattermost(idle_lab)
         process.send_signal(signal.SIGTERM)
         assert await asyncio.wait_for(process.wait(), 45) == 0
     assert [line["event"] for line in log_of(lab)] == ["stopped"]
-
-
-def test_the_docs_name_every_event_that_the_bot_logs():
-    page = (ROOT / "docs/operating.md").read_text(encoding="utf-8")
-    folders = ("bot/router", "bot/runtime", "adapters/mattermost")
-    files = [ROOT / "bot/wiring.py", *(path for folder in folders for path in (ROOT / folder).glob("*.py"))]
-    source = "".join(path.read_text(encoding="utf-8") for path in files)
-    events = set(re.findall(r'\.(?:info|warning|error|exception)\(\s*"(\w+)"', source))
-    assert "post_handled" in events
-    assert {each for each in events if f"`{each}`" not in page} == set()
