@@ -2,9 +2,9 @@
 
 import asyncio
 import re
-from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 from typing import NamedTuple
 
@@ -14,16 +14,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from adapters.sandbox.errors import ApiError
-from adapters.sandbox.hub import Link
 from adapters.sandbox.routing import refusal, token_of
 from adapters.sandbox.state import State
 
 REMEMBERED_REQUESTS = 50_000
 When = Callable[[bytes, str], bool]
-UserIds = Collection[str] | None
 
 
 class Seen(NamedTuple):
+    """A request that reached the server."""
+
     time: float
     method: str
     path: str
@@ -42,38 +42,31 @@ class Hold:
         self.released.set()
 
 
-@dataclass(frozen=True)
-class _Failure:
-    status: int
-    retry_after: float | None
-
-    def response(self) -> Response:
-        if self.status == 429:
-            limits = {"X-RateLimit-Limit": "101", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "11"}
-            response: Response = PlainTextResponse("limit exceeded\n", 429, limits | {"Retry-After": "1"})
-        else:
-            ids = {401: "session_expired", 403: "permissions", 404: "404", 503: "server_busy"}
-            error_id = f"api.context.{ids.get(self.status, 'internal')}.app_error"
-            response = refusal(ApiError(self.status, error_id, "The request failed."))
-        if self.retry_after is not None:
-            response.headers["Retry-After"] = f"{self.retry_after:g}"
-        return response
+def _failure(status: int, retry_after: float | None) -> Response:
+    if status == 429:
+        limits = {"X-RateLimit-Limit": "101", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "11"}
+        response: Response = PlainTextResponse("limit exceeded\n", 429, limits | {"Retry-After": "1"})
+    else:
+        ids = {401: "session_expired", 403: "permissions", 404: "404", 503: "server_busy"}
+        response = refusal(
+            ApiError(status, f"api.context.{ids.get(status, 'internal')}.app_error", "The request failed.")
+        )
+    if retry_after is not None:
+        response.headers["Retry-After"] = f"{retry_after:g}"
+    return response
 
 
 @dataclass
 class _Rule:
     method: str
-    path: re.Pattern[str]
+    path_regex: str
     when: When | None
     times: int | None
-    effect: _Failure | Hold | None  # None loses the response.
-
-    @property
-    def spent(self) -> bool:
-        return self.times == 0 or (isinstance(self.effect, Hold) and self.effect.released.is_set())
+    effect: Callable[[], Response] | Hold | None  # Answers in the server's place, holds its response, or loses it.
 
     def matches(self, seen: Seen, body: bytes) -> bool:
-        if self.method != seen.method or not self.path.search(seen.path):
+        is_spent = self.times == 0 or (isinstance(self.effect, Hold) and self.effect.released.is_set())
+        if is_spent or self.method != seen.method or not re.search(self.path_regex, seen.path):
             return False
         return self.when is None or self.when(body, seen.token)
 
@@ -83,14 +76,14 @@ class Faults:
 
     A `path_regex` is searched for in a path such as "/api/v4/posts", without base path or query, so end it with `$` to
     leave longer paths alone. `when(body, token)` narrows a rule, `times=None` keeps it until `clear`, and the oldest
-    matching rule wins. `user_ids` narrows a socket fault to those users' sockets.
+    matching rule wins.
     """
 
     def __init__(self, state: State) -> None:
         self.requests: list[Seen] = []  # The latest API requests and socket upgrades, oldest first.
         self._state = state
         self._rules: list[_Rule] = []
-        self._refusal: tuple[int, Callable[[str], bool]] | None = None
+        self._upgrade_status: int | None = None
 
     def fail(
         self,
@@ -103,15 +96,15 @@ class Faults:
         when: When | None = None,
     ) -> None:
         """Answer with an error. The request has no effect."""
-        self._add(method, path_regex, when, times, _Failure(status, retry_after))
+        self._rules.append(_Rule(method, path_regex, when, times, partial(_failure, status, retry_after)))
 
     def lose_response(self, method: str, path_regex: str, *, times: int | None = 1, when: When | None = None) -> None:
         """Let the request take effect, then drop its TCP connection without an answer."""
-        self._add(method, path_regex, when, times, None)
+        self._rules.append(_Rule(method, path_regex, when, times, None))
 
     def hold(self, method: str, path_regex: str, *, when: When | None = None) -> Hold:
         """Let every matching request take effect, but keep the responses back until they are released."""
-        self._add(method, path_regex, when, None, hold := Hold())
+        self._rules.append(_Rule(method, path_regex, when, None, hold := Hold()))
         return hold
 
     def clear(self) -> None:
@@ -123,30 +116,37 @@ class Faults:
         self.refuse_sockets(None)
         self.double_events(False)
 
-    def cut_sockets(self, forget: bool = False, close_code: int | None = None, *, user_ids: UserIds = None) -> None:
-        """End sockets, without a close frame unless given a code. `forget` makes resuming fail, as a restart does."""
-        for link in self._links(user_ids):
-            self._state.hub.disconnect(link)
-            if close_code is None:
-                link.abort()
-            else:
-                link.close_code = close_code
-                link.wake.set()
+    def cut_sockets(
+        self, forget: bool = False, close_code: int | None = None, *, user_ids: Collection[str] | None = None
+    ) -> None:
+        """End everyone's sockets or these users', without a close frame unless given a code.
+
+        `forget` makes resuming fail, as a restart does.
+        """
+        hub = self._state.hub
+        for link in list(hub.links):
+            if user_ids is None or (link.connection and link.connection.user_id in user_ids):
+                hub.disconnect(link)
+                if close_code is None:
+                    link.abort()
+                else:
+                    link.close_code = close_code
+                    link.wake.set()
         if forget:
-            self._state.hub.forget(_among(user_ids))
+            hub.forget(self._state.users if user_ids is None else user_ids)
 
-    def refuse_sockets(self, status: int | None, *, user_ids: UserIds = None) -> None:
-        """Answer upgrades with a plain HTTP status, until called with None. Users are known by their header token."""
-        self._refusal = None if status is None else (status, _among(user_ids))
+    def refuse_sockets(self, status: int | None) -> None:
+        """Answer upgrades with a plain HTTP status, until called with None."""
+        self._upgrade_status = status
 
-    def silence_sockets(self, *, user_ids: UserIds = None) -> None:
+    def silence_sockets(self) -> None:
         """Lose all that is written to the sockets open now. They stay open, and still answer protocol pings."""
-        for link in self._links(user_ids):
+        for link in self._state.hub.links:
             link.silent = True
 
-    def double_events(self, on: bool, *, user_ids: UserIds = None) -> None:
+    def double_events(self, on: bool) -> None:
         """Deliver each `posted` event twice, each time with a number of its own."""
-        self._state.hub.repeats_for = _among(user_ids if on else ())
+        self._state.hub.doubles_posts = on
 
     def expire_pending_ids(self) -> None:
         """Forget every `pending_post_id`, as if 30 seconds had passed."""
@@ -162,9 +162,9 @@ class Faults:
         """The ASGI middleware that applies the faults."""
         if scope["type"] == "websocket":
             socket = WebSocket(scope, receive, send)
-            user = self._state.bearer(self._note("GET", scope["path"], token_of(socket)).token)
-            if self._refusal and self._refusal[1](user.id if user else ""):
-                await socket.send_denial_response(PlainTextResponse("No upgrade.\n", self._refusal[0]))
+            self._note("GET", scope["path"], token_of(socket))
+            if self._upgrade_status:
+                await socket.send_denial_response(PlainTextResponse("No upgrade.\n", self._upgrade_status))
             else:
                 await app(scope, receive, send)
             return
@@ -180,10 +180,10 @@ class Faults:
 
         if rule is None:
             await app(scope, replay, send)
-        elif isinstance(rule.effect, _Failure):
-            await rule.effect.response()(scope, replay, send)
+        elif callable(rule.effect):
+            await rule.effect()(scope, replay, send)
         else:
-            kept: deque[Message] = deque()
+            kept: list[Message] = []
 
             async def keep(message: Message) -> None:
                 kept.append(message)
@@ -195,15 +195,8 @@ class Faults:
                 return
             rule.effect.reached.set()
             await rule.effect.released.wait()
-            while kept:
-                await send(kept.popleft())
-
-    def _add(
-        self, method: str, path: str, when: When | None, times: int | None, effect: _Failure | Hold | None
-    ) -> None:
-        if times is not None and times < 0:
-            raise ValueError(f"times is {times}: give a count, or None for a fault that lasts until clear()")
-        self._rules.append(_Rule(method.upper(), re.compile(path), when, times, effect))
+            for message in kept:
+                await send(message)
 
     def _note(self, method: str, path: str, token: str) -> Seen:
         if len(self.requests) >= REMEMBERED_REQUESTS:
@@ -212,19 +205,7 @@ class Faults:
         return seen
 
     def _take(self, seen: Seen, body: bytes) -> _Rule | None:
-        self._rules = [rule for rule in self._rules if not rule.spent]
         rule = next((rule for rule in self._rules if rule.matches(seen, body)), None)
         if rule and rule.times is not None:
             rule.times -= 1
         return rule
-
-    def _links(self, user_ids: UserIds) -> list[Link]:
-        chosen = _among(user_ids)
-        return [link for link in self._state.hub.links if chosen(link.connection.user_id if link.connection else "")]
-
-
-def _among(user_ids: UserIds) -> Callable[[str], bool]:
-    if isinstance(user_ids, str):
-        raise TypeError("user_ids takes a collection of ids: put the one id in a list")
-    chosen = None if user_ids is None else frozenset(user_ids)
-    return lambda user_id: chosen is None or user_id in chosen

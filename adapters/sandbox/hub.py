@@ -8,7 +8,7 @@ from time import monotonic
 
 from adapters.sandbox.wire import BUILD, Json, encode, new_id
 
-DEAD_QUEUE = 128
+REPLAYABLE = 128  # How many written events a resumed socket can have again: Mattermost's "dead queue".
 SEND_QUEUE = 256
 SWEEP_SECONDS = 300
 NO_STATUS = 1005  # A close frame without a body.
@@ -40,7 +40,7 @@ class Connection:
     active_at: float = 0
     left_at: float = 0
     unsent: deque[Json] = field(default_factory=deque)
-    written: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=DEAD_QUEUE))
+    written: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=REPLAYABLE))
 
     def take(self) -> str:
         """The next frame to write. Events get their number only now, so replies and skipped events leave no gap."""
@@ -62,7 +62,7 @@ class Connection:
 class Hub:
     def __init__(self) -> None:
         self.links: set[Link] = set()
-        self.repeats_for: Callable[[str], bool] = lambda user_id: False  # Who gets each `posted` event twice.
+        self.doubles_posts = False  # A fault: each `posted` event is sent twice.
         self._connections: list[Connection] = []
         self._started = monotonic()
 
@@ -74,7 +74,7 @@ class Hub:
             if name in _DISPENSABLE and len(connection.unsent) >= SEND_QUEUE // 2:
                 continue
             self.send(connection, event)
-            if name == "posted" and self.repeats_for(connection.user_id):
+            if name == "posted" and self.doubles_posts:
                 self.send(connection, event)
 
     def tell(self, user_id: str, name: str, data: Json, **broadcast: object) -> None:
@@ -125,9 +125,9 @@ class Hub:
             if connection.token in tokens:
                 connection.signed_in = False
 
-    def forget(self, chosen: Callable[[str], bool]) -> None:
-        """Make the chosen users' disconnected streams impossible to resume."""
-        self._connections = [each for each in self._connections if each.link or not chosen(each.user_id)]
+    def forget(self, user_ids: Container[str]) -> None:
+        """Make these users' disconnected streams impossible to resume."""
+        self._connections = [each for each in self._connections if each.link or each.user_id not in user_ids]
 
     def online(self) -> set[str]:
         return {connection.user_id for connection in self._connections if connection.link and connection.signed_in}

@@ -60,10 +60,9 @@ async def test_cut_sockets(site, forget, first, code):
 
 @pytest.mark.parametrize("status", [200, 503])
 async def test_refuse_sockets(site, status):
-    site.faults.refuse_sockets(status, user_ids=[site.bot.id])
+    site.faults.refuse_sockets(status)
     with pytest.raises(InvalidStatus, match=str(status)):
         await site.bot.connect()
-    await site.ada.listen()
     site.faults.refuse_sockets(None)
     await site.bot.listen()
 
