@@ -11,13 +11,9 @@ from adapters.sandbox.wire import now
 _RESERVED = ("all", "channel", "matterbot", "system")
 
 
-def is_username(name: str) -> bool:
-    return bool(re.fullmatch(r"[a-z0-9._-]{1,64}", name)) and name not in _RESERVED
-
-
 def check_profile(state: State, user: User) -> None:
     """Refuse a malformed profile, or a name or address that another account holds now, even a deactivated one."""
-    if not is_username(user.username):
+    if not re.fullmatch(r"[a-z0-9._-]{1,64}", user.username) or user.username in _RESERVED:
         raise invalid("user", "username")
     if not re.fullmatch(r"[^@\s]+@[^@\s]+", user.email):
         raise invalid("user", "email")

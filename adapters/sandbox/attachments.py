@@ -1,5 +1,6 @@
-"""Message attachments: what is stored of them, and what readers are shown."""
+"""What Mattermost took over from Slack: message attachments, and the syntax of links in text from integrations."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,6 +29,11 @@ def public_props(props: Json) -> Json:
     return props | {"attachments": [_without_integrations(attachment) for attachment in props["attachments"]]}
 
 
+def with_markdown_links(text: str) -> str:
+    """Slack's `<url|title>` becomes `[title](url)`."""
+    return re.sub(r"<([^\n<|>]+)\|([^|\n>]+)>", r"[\2](\1)", text)
+
+
 def actions(props: Json) -> Iterator[Json]:
     for attachment in props.get("attachments") or []:
         yield from attachment.get("actions", [])
@@ -43,7 +49,7 @@ def _without_integrations(attachment: Json) -> Json:
 def _attachment(value: Any) -> Json | None:
     try:
         given = Fields(value, "attachment")
-        attachment: Json = {"id": given.get("id", 0), **{key: given.get(key, "") for key in _TEXTS}}
+        attachment: Json = {"id": given.get("id", 0), **given.texts(*_TEXTS)}
         attachment["fields"] = [_field(item) for item in _items(given, "fields")] or None
         attachment["ts"] = value.get("ts")
         if buttons := [_action(item) for item in _items(given, "actions")]:
@@ -68,11 +74,10 @@ def _field(value: Any) -> Json:
 
 def _action(value: Any) -> Json:
     given = Fields(value, "action")
-    action: Json = {key: given.get(key, "") for key in ("id", "type", "name", "style", "data_source", "default_option")}
+    action = given.texts("id", "type", "name", "style", "data_source", "default_option")
     action["id"] = action["id"] or new_id()
     action["disabled"] = given.get("disabled", False)
-    options = [Fields(item, "option") for item in _items(given, "options")]
-    action["options"] = [{key: option.get(key, "") for key in ("text", "value")} for option in options]
+    action["options"] = [Fields(item, "option").texts("text", "value") for item in _items(given, "options")]
     if (integration := given.optional("integration", dict)) is not None:
         target = Fields(integration, "integration")
         action["integration"] = {"url": target.get("url", ""), "context": target.optional("context", dict) or {}}

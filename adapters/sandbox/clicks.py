@@ -10,11 +10,11 @@ import httpx2
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from adapters.sandbox import posting, slack
-from adapters.sandbox.attachments import actions
-from adapters.sandbox.errors import ApiError
+from adapters.sandbox import posting
+from adapters.sandbox.attachments import actions, with_markdown_links
+from adapters.sandbox.errors import ApiError, found
 from adapters.sandbox.model import Post, User
-from adapters.sandbox.state import State, found
+from adapters.sandbox.state import State
 from adapters.sandbox.wire import Fields, Json, decode, encode, new_id, now
 
 CALLBACK_SECONDS = 30
@@ -112,6 +112,6 @@ def _apply(state: State, user: User, post: Post, old_props: Json, body: bytes) -
         # Without props, those from before the callback are written back, even over a patch made meanwhile.
         posting.edit(state, state.post(post.id), message=message, props=old_props if props is None else props)
     if text:
-        text = text if verbatim else slack.with_links(text)
+        text = text if verbatim else with_markdown_links(text)
         note = Post(user_id=user.id, channel_id=post.channel_id, root_id=post.root_id or post.id, message=text)
         posting.ephemeral(state, user.id, note)

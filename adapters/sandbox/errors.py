@@ -1,6 +1,8 @@
 """Refusals, with the ids and statuses that Mattermost gives them."""
 
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class ApiError(Exception):
@@ -28,3 +30,14 @@ def bad_url(name: str) -> ApiError:
 
 def invalid(model: str, field: str) -> ApiError:
     return ApiError(400, f"model.{model}.is_valid.{field}.app_error", f"Invalid {field} for a {model}.")
+
+
+def require(allowed: object) -> None:
+    if not allowed:
+        raise forbidden()
+
+
+def found(record: T | None, error_id: str, noun: str) -> T:
+    if record is None:
+        raise ApiError(404, error_id, f"Unable to find the {noun}.")
+    return record

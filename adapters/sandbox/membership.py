@@ -2,10 +2,10 @@
 
 import hashlib
 
-from adapters.sandbox.errors import ApiError
+from adapters.sandbox.errors import ApiError, found
 from adapters.sandbox.model import TOWN_SQUARE, Channel, Member, Team, User
 from adapters.sandbox.posting import system_post
-from adapters.sandbox.state import State, found
+from adapters.sandbox.state import State
 from adapters.sandbox.wire import encode
 
 DEFAULT_CHANNELS = {TOWN_SQUARE: "Town Square", "off-topic": "Off-Topic"}

@@ -1,13 +1,7 @@
 """Who may do what, under Mattermost's default roles."""
 
-from adapters.sandbox.errors import forbidden
 from adapters.sandbox.model import Channel, Team, User
 from adapters.sandbox.state import State
-
-
-def require(allowed: object) -> None:
-    if not allowed:
-        raise forbidden()
 
 
 def acts_for(user: User, user_id: str) -> bool:

@@ -20,11 +20,10 @@ _HASHTAG = re.compile(r"(?<![\w#])#[^\W\d_][\w.-]*[^\W_]")
 
 def already_created(state: State, pending_id: str) -> Post | None:
     """The post made under this key in the last 30 seconds, by anyone and in any channel."""
-    while state.pending_posts and next(iter(state.pending_posts.values()))[0] <= monotonic():
-        state.pending_posts.popitem(last=False)
-    if pending_id not in state.pending_posts:
+    expires, post = state.pending_posts.get(pending_id, (0, None))
+    if post is None or expires <= monotonic():
         return None
-    if (post := state.pending_posts[pending_id][1]).delete_at:
+    if post.delete_at:
         raise ApiError(500, "api.post.deduplicate_create_post.failed_to_get", "The original post is gone.")
     return post
 

@@ -9,8 +9,9 @@ from typing import TypeVar
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
-from adapters.sandbox.errors import ApiError, bad_body, bad_url
-from adapters.sandbox.model import User
+from adapters.sandbox.errors import ApiError, bad_body, bad_url, require
+from adapters.sandbox.model import Channel, Post, User
+from adapters.sandbox.permissions import in_channel, reaches_post
 from adapters.sandbox.state import State
 from adapters.sandbox.wire import BUILD, Fields, decode, encode, is_id, new_id
 
@@ -48,6 +49,16 @@ class Call:
         if not is_id(value):
             raise bad_url(name)
         return value
+
+    def joined_channel(self, channel_id: str) -> Channel:
+        """A channel where the caller may act. An unknown one is a 403 too."""
+        require(in_channel(self.user, self.state.channels.get(channel_id)))
+        return self.state.channels[channel_id]
+
+    def reachable_post(self, post_id: str) -> Post:
+        """A live post in a channel where the caller may act."""
+        require(reaches_post(self.state, self.user, post_id))
+        return self.state.post(post_id)
 
     def query(self, name: str) -> str:
         return self.request.query_params.get(name, "")

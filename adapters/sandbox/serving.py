@@ -109,7 +109,7 @@ class Sandbox:
             lambda: _Http(config, self._served, {}), "127.0.0.1", self._port, ssl=context, backlog=1024
         )
         self._port = self._server.sockets[0].getsockname()[1]
-        self._state.settings.patch({"ServiceSettings": {"SiteURL": self.url}})
+        self._state.settings["ServiceSettings.SiteURL"] = self.url
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -1,47 +1,26 @@
 """The server's configuration, starting from Mattermost's defaults."""
 
-from typing import Any
+from adapters.sandbox.wire import Json
 
-from adapters.sandbox.errors import bad_body
-from adapters.sandbox.wire import Fields, Json
-
-
-class Settings:
-    def __init__(self) -> None:
-        self.sections: dict[str, Json] = {
-            "ServiceSettings": {
-                "SiteURL": "",
-                "AllowedUntrustedInternalConnections": "",
-                "DisableBotsWhenOwnerIsDeactivated": True,
-                "EnableBotAccountCreation": False,
-                "EnableIncomingWebhooks": True,
-                "EnableInsecureOutgoingConnections": False,
-                "EnablePostIconOverride": False,
-                "EnablePostUsernameOverride": False,
-                "EnableUserAccessTokens": False,
-                "PostEditTimeLimit": -1,
-            },
-            "TeamSettings": {
-                "SiteName": "Mattermost",
-                "EnableOpenServer": False,
-                "EnableUserDeactivation": False,
-                "ExperimentalViewArchivedChannels": True,
-            },
-            "FileSettings": {"EnableFileAttachments": True, "MaxFileSize": 100 * 1024 * 1024},
-            "GuestAccountsSettings": {"Enable": False},
-        }
-
-    def __getitem__(self, path: str) -> Any:
-        """The value at a path such as "ServiceSettings.SiteURL"."""
-        section, key = path.split(".")
-        return self.sections[section][key]
-
-    def patch(self, changes: object) -> None:
-        """Apply all of the changes or, if one has the wrong type, none. Unknown keys are ignored."""
-        if not isinstance(changes, dict):
-            raise bad_body("config")
-        given = {name: Fields(changes.get(name) or {}, "config") for name in self.sections}
-        self.sections = {
-            name: {key: given[name].get(key, value) for key, value in section.items()}
-            for name, section in self.sections.items()
-        }
+# Each setting's default, and whom `/config/client` shows it to: "anyone", logged-in "users", or "nobody".
+_SETTINGS = {
+    "ServiceSettings.SiteURL": ("", "users"),
+    "ServiceSettings.AllowedUntrustedInternalConnections": ("", "nobody"),
+    "ServiceSettings.DisableBotsWhenOwnerIsDeactivated": (True, "nobody"),
+    "ServiceSettings.EnableBotAccountCreation": (False, "anyone"),
+    "ServiceSettings.EnableIncomingWebhooks": (True, "users"),
+    "ServiceSettings.EnableInsecureOutgoingConnections": (False, "nobody"),
+    "ServiceSettings.EnablePostIconOverride": (False, "users"),
+    "ServiceSettings.EnablePostUsernameOverride": (False, "users"),
+    "ServiceSettings.EnableUserAccessTokens": (False, "users"),
+    "ServiceSettings.PostEditTimeLimit": (-1, "users"),
+    "TeamSettings.SiteName": ("Mattermost", "anyone"),
+    "TeamSettings.EnableOpenServer": (False, "anyone"),
+    "TeamSettings.EnableUserDeactivation": (False, "nobody"),
+    "TeamSettings.ExperimentalViewArchivedChannels": (True, "users"),
+    "FileSettings.EnableFileAttachments": (True, "users"),
+    "FileSettings.MaxFileSize": (100 * 1024 * 1024, "users"),
+    "GuestAccountsSettings.Enable": (False, "nobody"),
+}
+DEFAULTS: Json = {path: default for path, (default, _) in _SETTINGS.items()}
+SHOWN_TO = {path: audience for path, (_, audience) in _SETTINGS.items()}

@@ -1,18 +1,15 @@
 """Everything the server knows, and the look-ups that fail as Mattermost's do."""
 
-from collections import OrderedDict, defaultdict
-from typing import TypeVar
+from collections import defaultdict
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from adapters.sandbox.errors import ApiError
+from adapters.sandbox.errors import ApiError, found
 from adapters.sandbox.history import History
 from adapters.sandbox.hub import Hub
 from adapters.sandbox.model import Channel, File, Hook, Post, Team, Token, User
-from adapters.sandbox.settings import Settings
+from adapters.sandbox.settings import DEFAULTS
 from adapters.sandbox.wire import Json
-
-T = TypeVar("T")
 
 
 class State:
@@ -21,7 +18,7 @@ class State:
     def __init__(self, *, newest: bool) -> None:
         self.newest = newest
         self.hidden_until = 0  # Posts up to this time are past the free edition's limit of messages.
-        self.settings = Settings()
+        self.settings = DEFAULTS.copy()
         self.hub = Hub()
         self.signing_key = ec.generate_private_key(ec.SECP256R1())
         self.users: dict[str, User] = {}
@@ -32,7 +29,7 @@ class State:
         self.histories: defaultdict[str, History] = defaultdict(History)
         self.files: dict[str, File] = {}
         self.hooks: dict[str, Hook] = {}
-        self.pending_posts: OrderedDict[str, tuple[float, Post]] = OrderedDict()  # With their expiry, soonest first.
+        self.pending_posts: dict[str, tuple[float, Post]] = {}  # By `pending_post_id`, with when that expires.
 
     def bearer(self, secret: str) -> User | None:
         """Whom a token speaks for, if it is still good."""
@@ -86,9 +83,3 @@ class State:
     def announce(self, channel: Channel, event: str, data: Json) -> None:
         """Send an event to a channel's members, and to nobody else."""
         self.hub.publish(event, data, channel.members, channel_id=channel.id)
-
-
-def found(record: T | None, error_id: str, noun: str) -> T:
-    if record is None:
-        raise ApiError(404, error_id, f"Unable to find the {noun}.")
-    return record

@@ -88,6 +88,9 @@ class Fields:
         value = self.optional(key, type(default))
         return default if value is None else value
 
+    def texts(self, *keys: str) -> Json:
+        return {key: self.get(key, "") for key in keys}
+
     def id(self, key: str) -> str:
         if not is_id(value := self.get(key, "")):
             raise bad_body(key)

@@ -1,11 +1,9 @@
 """Bot accounts."""
 
 from adapters.sandbox import accounts, membership, posting
-from adapters.sandbox.errors import ApiError
+from adapters.sandbox.errors import ApiError, found, require
 from adapters.sandbox.model import Post, User
-from adapters.sandbox.permissions import require
 from adapters.sandbox.routing import Call, Routes
-from adapters.sandbox.state import found
 from adapters.sandbox.wire import Json
 
 routes = Routes()

@@ -3,7 +3,7 @@
 import re
 
 from adapters.sandbox import membership
-from adapters.sandbox.errors import ApiError, bad_body, invalid
+from adapters.sandbox.errors import ApiError, bad_body, found, invalid, require
 from adapters.sandbox.model import TOWN_SQUARE, Channel, Member
 from adapters.sandbox.permissions import (
     acts_for,
@@ -11,13 +11,11 @@ from adapters.sandbox.permissions import (
     in_channel,
     in_team,
     manages_channel,
-    require,
     sees_channel,
     sees_user,
 )
 from adapters.sandbox.posting import system_post
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.state import found
 from adapters.sandbox.wire import Json, is_id, now
 
 routes = Routes()
@@ -26,8 +24,7 @@ routes = Routes()
 @routes.add("POST /channels", 201)
 def create_channel(call: Call) -> Json:
     given, user = call.fields("channel"), call.user
-    texts: Json = {key: given.get(key, "") for key in ("team_id", "name", "display_name", "type", "header", "purpose")}
-    channel = Channel(creator_id=user.id, **texts)
+    channel = Channel(creator_id=user.id, **given.texts("team_id", "name", "display_name", "type", "header", "purpose"))
     if channel.type in ("D", "G"):
         raise ApiError(400, "api.channel.create_channel.direct_channel.app_error", "Use the route for that kind.")
     require(full_team_member(user, call.state.teams.get(channel.team_id)))
@@ -148,13 +145,13 @@ def add_member(call: Call) -> Json:
 
 @routes.add("GET /channels/{channel_id}/members")
 def list_members(call: Call) -> list[Json]:
-    channel = joined_channel(call)
+    channel = call.joined_channel(call.id("channel_id"))
     return call.page_of(channel.member_wire(member) for _, member in sorted(channel.members.items()))
 
 
 @routes.add("GET /channels/{channel_id}/members/{user_id}")
 def get_member(call: Call) -> Json:
-    channel = joined_channel(call)
+    channel = call.joined_channel(call.id("channel_id"))
     member = channel.members.get(call.id("user_id"))
     return channel.member_wire(found(member, "app.channel.get_member.missing.app_error", "channel member"))
 
@@ -166,12 +163,6 @@ def remove_member(call: Call) -> Json:
     require(user is call.user or manages_channel(call.user, channel))
     membership.leave_channel(call.state, channel, user, call.user)
     return OK
-
-
-def joined_channel(call: Call) -> Channel:
-    """The channel in the path, which the caller must be able to read. An unknown one is a 403 too."""
-    require(in_channel(call.user, call.state.channels.get(call.id("channel_id"))))
-    return call.state.channels[call.id("channel_id")]
 
 
 def _team_channel(call: Call, error_id: str) -> Channel:

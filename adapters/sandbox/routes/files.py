@@ -8,12 +8,10 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException
 from starlette.responses import Response
 
-from adapters.sandbox.errors import ApiError, bad_url
+from adapters.sandbox.errors import ApiError, bad_url, found, require
 from adapters.sandbox.model import File
-from adapters.sandbox.permissions import in_channel, reaches_post, require
-from adapters.sandbox.routes.posts import reachable_post
+from adapters.sandbox.permissions import reaches_post
 from adapters.sandbox.routing import Call, Routes
-from adapters.sandbox.state import found
 from adapters.sandbox.wire import Json, is_id
 
 routes = Routes()
@@ -26,7 +24,7 @@ async def upload(call: Call) -> Json:
     channel_id, uploads, client_ids = await _uploads(call)
     if not is_id(channel_id):
         raise bad_url("channel_id")
-    require(in_channel(call.user, call.state.channels.get(channel_id)))
+    call.joined_channel(channel_id)
     if not all(name for name, _ in uploads):
         raise bad_url("filename")
     if any(len(content) > call.state.settings["FileSettings.MaxFileSize"] for _, content in uploads):
@@ -55,7 +53,7 @@ def file_info(call: Call) -> Json:
 
 @routes.add("GET /posts/{post_id}/files/info")
 def files_of_post(call: Call) -> list[Json]:
-    return [file.wire() for file in reachable_post(call, call.id("post_id")).files]
+    return [file.wire() for file in call.reachable_post(call.id("post_id")).files]
 
 
 async def _uploads(call: Call) -> tuple[str, list[tuple[str, bytes]], list[str]]:

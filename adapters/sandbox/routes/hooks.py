@@ -1,15 +1,17 @@
 """Incoming webhooks, which let anyone who has the URL post under the id of the hook's owner."""
 
+import re
 from urllib.parse import parse_qs
 
 from starlette.responses import Response
 
-from adapters.sandbox import membership, posting, slack
-from adapters.sandbox.errors import ApiError
+from adapters.sandbox import membership, posting
+from adapters.sandbox.attachments import with_markdown_links
+from adapters.sandbox.errors import ApiError, found, require
 from adapters.sandbox.model import Channel, Hook, Post
-from adapters.sandbox.permissions import in_channel, require, team_admin
+from adapters.sandbox.permissions import in_channel, team_admin
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.state import State, found
+from adapters.sandbox.state import State
 from adapters.sandbox.wire import Fields, Json, decode
 
 routes = Routes()
@@ -23,7 +25,7 @@ def create_hook(call: Call) -> Json:
     require(channel.type == "O" or in_channel(call.user, channel))
     owner = call.state.user(given.get("user_id", "") or call.user.id)
     _require_enabled(call.state, "api")
-    texts: Json = {key: given.get(key, "") for key in ("display_name", "description", "username", "icon_url")}
+    texts = given.texts("display_name", "description", "username", "icon_url")
     locked = given.get("channel_locked", False)
     hook = Hook(user_id=owner.id, channel_id=channel.id, team_id=channel.team_id, channel_locked=locked, **texts)
     call.state.hooks[hook.id] = hook
@@ -56,7 +58,7 @@ def post_by_hook(call: Call) -> Response:
     if kind.startswith("system_"):
         raise ApiError(400, "api.context.invalid_param.app_error", "Invalid post.type parameter.")
     props = _props(state, hook, given) | ({"attachments": attachments} if attachments else {})
-    text = slack.with_links(slack.with_mentions(text))
+    text = with_markdown_links(re.sub(r"<!(channel|here|all)>", r"@\1", text))
     # Text too long for one post is split, not refused.
     for start in range(0, len(text) or 1, posting.MAX_MESSAGE):
         message = text[start : start + posting.MAX_MESSAGE]

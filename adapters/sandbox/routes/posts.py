@@ -3,11 +3,10 @@
 import re
 
 from adapters.sandbox import clicks, posting
-from adapters.sandbox.errors import ApiError, bad_body, forbidden, invalid
+from adapters.sandbox.errors import ApiError, bad_body, forbidden, invalid, require
 from adapters.sandbox.history import post_list
 from adapters.sandbox.model import Post
-from adapters.sandbox.permissions import acts_for, in_channel, reaches_post, require, sees_channel, team_admin
-from adapters.sandbox.routes.channels import joined_channel
+from adapters.sandbox.permissions import acts_for, in_channel, reaches_post, sees_channel, team_admin
 from adapters.sandbox.routing import OK, Call, Routes
 from adapters.sandbox.wire import Fields, Json, decode, encode, is_id, now
 
@@ -20,10 +19,10 @@ def create_post(call: Call) -> Json:
     given = call.fields("post")
     post = _draft(call, given)
     pending_id, file_ids = given.get("pending_post_id", ""), list(dict.fromkeys(given.strings("file_ids")))
-    require(in_channel(call.user, call.state.channels.get(post.channel_id)))
+    channel = call.joined_channel(post.channel_id)
     if post.type.startswith("system_"):
         raise ApiError(400, "api.context.invalid_param.app_error", "Invalid post.type parameter.")
-    if call.state.channels[post.channel_id].delete_at:
+    if channel.delete_at:
         raise ApiError(400, "api.post.create_post.can_not_post_to_deleted.error", "The channel is archived.")
     if first := posting.already_created(call.state, pending_id):
         return first.wire()
@@ -82,13 +81,13 @@ def update_post(call: Call) -> Json:
 
 @routes.add("POST /posts/{post_id}/pin")
 def pin_post(call: Call) -> Json:
-    _patch(call, reachable_post(call, call.id("post_id")), is_pinned=True)
+    _patch(call, call.reachable_post(call.id("post_id")), is_pinned=True)
     return OK
 
 
 @routes.add("POST /posts/{post_id}/unpin")
 def unpin_post(call: Call) -> Json:
-    _patch(call, reachable_post(call, call.id("post_id")), is_pinned=False)
+    _patch(call, call.reachable_post(call.id("post_id")), is_pinned=False)
     return OK
 
 
@@ -106,7 +105,7 @@ def delete_post(call: Call) -> Json:
 
 @routes.add("POST /posts/{post_id}/actions/{action_id}")
 async def click_button(call: Call) -> Json:
-    post, body = reachable_post(call, call.id("post_id")), decode(call.body)
+    post, body = call.reachable_post(call.id("post_id")), decode(call.body)
     option = body.get("selected_option") if isinstance(body, dict) else None
     option = option if isinstance(option, str) else ""
     return OK | {"trigger_id": await clicks.click(call.state, call.user, post, call.path["action_id"], option)}
@@ -123,7 +122,7 @@ def _page(call: Call) -> Json:
             raise bad_body(name)
     if not re.fullmatch(r"[+-]?[0-9]{1,18}", since := call.query("since") or "0"):
         raise bad_body("since")
-    channel = joined_channel(call)
+    channel = call.joined_channel(call.id("channel_id"))
     if channel.delete_at and not call.state.settings["TeamSettings.ExperimentalViewArchivedChannels"]:
         raise ApiError(403, "api.user.view_archived_channels.get_posts_for_channel.app_error", "It is archived.")
     history = call.state.histories[channel.id]
@@ -138,23 +137,15 @@ def _page(call: Call) -> Json:
 
 @routes.add("GET /channels/{channel_id}/pinned")
 def list_pinned(call: Call) -> Json:
-    return post_list([post for post in call.state.histories[joined_channel(call).id].live if post.is_pinned], [])
-
-
-def reachable_post(call: Call, post_id: str) -> Post:
-    """A live post in a channel where the caller may act."""
-    require(reaches_post(call.state, call.user, post_id))
-    return call.state.post(post_id)
+    channel = call.joined_channel(call.id("channel_id"))
+    return post_list([post for post in call.state.histories[channel.id].live if post.is_pinned], [])
 
 
 def _draft(call: Call, given: Fields) -> Post:
     backdated = given.get("create_at", 0)
     return Post(
         user_id=call.user.id,
-        channel_id=given.get("channel_id", ""),
-        message=given.get("message", ""),
-        root_id=given.get("root_id", ""),
-        type=given.get("type", ""),
+        **given.texts("channel_id", "message", "root_id", "type"),
         is_pinned=given.get("is_pinned", False),
         props=given.optional("props", dict) or {},
         create_at=backdated if backdated and call.user.is_admin else now(),

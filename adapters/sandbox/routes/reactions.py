@@ -2,10 +2,9 @@
 
 import re
 
-from adapters.sandbox.errors import ApiError, invalid
+from adapters.sandbox.errors import ApiError, invalid, require
 from adapters.sandbox.model import Post
-from adapters.sandbox.permissions import acts_for, require
-from adapters.sandbox.routes.posts import reachable_post
+from adapters.sandbox.permissions import acts_for
 from adapters.sandbox.routing import OK, Call, Routes
 from adapters.sandbox.wire import Json, encode, is_id, now
 
@@ -32,7 +31,7 @@ def add_reaction(call: Call) -> Json:
 
 @routes.add("GET /posts/{post_id}/reactions")
 def list_reactions(call: Call) -> list[Json] | None:
-    return list(reachable_post(call, call.id("post_id")).reactions.values()) or None
+    return list(call.reachable_post(call.id("post_id")).reactions.values()) or None
 
 
 @routes.add("DELETE /users/{user_id}/posts/{post_id}/reactions/{emoji_name}")
@@ -45,7 +44,7 @@ def remove_reaction(call: Call) -> Json:
 
 
 def _open_post(call: Call, post_id: str, verb: str) -> Post:
-    post = reachable_post(call, post_id)
+    post = call.reachable_post(post_id)
     if call.state.channels[post.channel_id].delete_at:
         raise ApiError(403, f"api.reaction.{verb}.archived_channel.app_error", "The channel is archived.")
     return post

@@ -4,29 +4,13 @@ import base64
 
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from adapters.sandbox.errors import ApiError, bad_body
-from adapters.sandbox.permissions import require
+from adapters.sandbox.errors import ApiError, bad_body, require
 from adapters.sandbox.posting import MAX_MESSAGE
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.wire import NEWEST_VERSION, VERSION, Json, decode
+from adapters.sandbox.settings import SHOWN_TO
+from adapters.sandbox.wire import NEWEST_VERSION, VERSION, Fields, Json, decode
 
 routes = Routes()
-_SHOWN_TO_ANYONE = (
-    "ServiceSettings.EnableBotAccountCreation",
-    "TeamSettings.EnableOpenServer",
-    "TeamSettings.SiteName",
-)
-_SHOWN_TO_USERS = (
-    "FileSettings.EnableFileAttachments",
-    "FileSettings.MaxFileSize",
-    "ServiceSettings.EnableIncomingWebhooks",
-    "ServiceSettings.EnablePostIconOverride",
-    "ServiceSettings.EnablePostUsernameOverride",
-    "ServiceSettings.EnableUserAccessTokens",
-    "ServiceSettings.PostEditTimeLimit",
-    "ServiceSettings.SiteURL",
-    "TeamSettings.ExperimentalViewArchivedChannels",
-)
 
 
 @routes.add("GET /system/ping", public=True)
@@ -41,8 +25,10 @@ def client_config(call: Call) -> Json:
     if call.query("format") != "old":
         raise bad_body("format")
     key = call.state.signing_key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
-    paths = [*_SHOWN_TO_ANYONE, *(_SHOWN_TO_USERS if call.caller else ())]
-    shown = {path.partition(".")[2]: call.state.settings[path] for path in paths}
+    audiences = ("anyone", "users") if call.caller else ("anyone",)
+    shown = {
+        path.partition(".")[2]: value for path, value in call.state.settings.items() if SHOWN_TO[path] in audiences
+    }
     version = NEWEST_VERSION if call.state.newest else VERSION
     shown |= {"Version": version, "BuildNumber": version, "NoAccounts": not call.state.users}
     shown["AsymmetricSigningPublicKey"] = base64.b64encode(key).decode()
@@ -54,11 +40,22 @@ def client_config(call: Call) -> Json:
 @routes.add("GET /config")
 def get_config(call: Call) -> Json:
     require(call.user.is_admin)
-    return call.state.settings.sections
+    sections: Json = {}
+    for path, value in call.state.settings.items():
+        section, key = path.split(".")
+        sections.setdefault(section, {})[key] = value
+    return sections
 
 
 @routes.add("PUT /config/patch")
 def patch_config(call: Call) -> Json:
+    """Apply all of the changes or, if one has the wrong type, none. Unknown keys are ignored."""
     require(call.user.is_admin)
-    call.state.settings.patch(decode(call.body))
-    return call.state.settings.sections
+    if not isinstance(changes := decode(call.body), dict):
+        raise bad_body("config")
+    patched = {}
+    for path, value in call.state.settings.items():
+        section, key = path.split(".")
+        patched[path] = Fields(changes.get(section) or {}, "config").get(key, value)
+    call.state.settings = patched
+    return get_config(call)

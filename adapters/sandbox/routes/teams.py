@@ -3,11 +3,10 @@
 import re
 
 from adapters.sandbox import membership
-from adapters.sandbox.errors import ApiError, bad_body, invalid
+from adapters.sandbox.errors import ApiError, bad_body, found, invalid, require
 from adapters.sandbox.model import Channel, Team
-from adapters.sandbox.permissions import acts_for, full_team_member, in_team, require, sees_user, team_admin
+from adapters.sandbox.permissions import acts_for, full_team_member, in_team, sees_user, team_admin
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.state import found
 from adapters.sandbox.wire import Json
 
 routes = Routes()
@@ -22,14 +21,8 @@ def create_team(call: Call) -> Json:
     given = call.fields("team")
     if call.user.is_guest:
         raise ApiError(403, "api.team.is_team_creation_allowed.disabled.app_error", "You may not create teams.")
-    team = Team(
-        name=given.get("name", ""),
-        display_name=given.get("display_name", ""),
-        type=given.get("type", ""),
-        description=given.get("description", ""),
-        allow_open_invite=given.get("allow_open_invite", False),
-        email=call.user.email,
-    )
+    texts = given.texts("name", "display_name", "type", "description")
+    team = Team(email=call.user.email, allow_open_invite=given.get("allow_open_invite", False), **texts)
     if not 0 < len(team.display_name) <= 64:
         raise invalid("team", "name")
     if team.name.startswith(_RESERVED_PREFIXES):
@@ -74,15 +67,13 @@ def teams_of_user(call: Call) -> list[Json]:
 @routes.add("POST /teams/{team_id}/members", 201)
 def add_member(call: Call) -> Json:
     given = call.fields("team_member")
-    if given.get("team_id", "") != call.id("team_id"):
+    if given.get("team_id", "") != (team_id := call.id("team_id")):
         raise bad_body("team_id")
     if given.id("user_id") == call.user.id:
-        require(
-            call.user.is_admin or (call.state.team(call.id("team_id")).allow_open_invite and not call.user.is_guest)
-        )
+        require(call.user.is_admin or (call.state.team(team_id).allow_open_invite and not call.user.is_guest))
     else:
-        require(full_team_member(call.user, call.state.teams.get(call.id("team_id"))))
-    team, user = call.state.team(call.id("team_id")), call.state.user(given.id("user_id"))
+        require(full_team_member(call.user, call.state.teams.get(team_id)))
+    team, user = call.state.team(team_id), call.state.user(given.id("user_id"))
     # The system posts of this route say that the user joined, whoever added them.
     return team.member_wire(membership.join_team(call.state, team, user, user))
 

@@ -1,10 +1,9 @@
 """Personal access tokens, for people and bots."""
 
-from adapters.sandbox.errors import ApiError, bad_body
+from adapters.sandbox.errors import ApiError, bad_body, found, require
 from adapters.sandbox.model import Token
-from adapters.sandbox.permissions import acts_for, holds_tokens, require
+from adapters.sandbox.permissions import acts_for, holds_tokens
 from adapters.sandbox.routing import OK, Call, Routes
-from adapters.sandbox.state import found
 from adapters.sandbox.wire import Json
 
 routes = Routes()

@@ -6,11 +6,10 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from adapters.sandbox import accounts
-from adapters.sandbox.errors import ApiError, bad_body
+from adapters.sandbox.errors import ApiError, bad_body, found, require
 from adapters.sandbox.model import Token, User
-from adapters.sandbox.permissions import acts_for, in_channel, in_team, require, sees_user
+from adapters.sandbox.permissions import acts_for, in_channel, in_team, sees_user
 from adapters.sandbox.routing import OK, Call, Routes, json_response, token_of
-from adapters.sandbox.state import found
 from adapters.sandbox.websocket import announce_typing
 from adapters.sandbox.wire import Fields, Json
 
@@ -65,8 +64,7 @@ def list_users(call: Call) -> list[Json]:
         require(in_team(call.user, team := call.state.teams.get(team_id)))
         ids = team.members if team else ()
     elif channel_id := call.query("in_channel"):
-        require(in_channel(call.user, call.state.channels.get(channel_id)))
-        ids = call.state.channels[channel_id].members
+        ids = call.joined_channel(channel_id).members
     users = [call.state.users[user_id] for user_id in ids]
     if call.flag("active") or call.flag("inactive"):
         users = [user for user in users if bool(user.delete_at) == call.flag("inactive")]
