@@ -48,9 +48,8 @@ def _failure(status: int, retry_after: float | None) -> Response:
         response: Response = PlainTextResponse("limit exceeded\n", 429, limits | {"Retry-After": "1"})
     else:
         ids = {401: "session_expired", 403: "permissions", 404: "404", 503: "server_busy"}
-        response = refusal(
-            ApiError(status, f"api.context.{ids.get(status, 'internal')}.app_error", "The request failed.")
-        )
+        error_id = f"api.context.{ids.get(status, 'internal')}.app_error"
+        response = refusal(ApiError(status, error_id, "The request failed."))
     if retry_after is not None:
         response.headers["Retry-After"] = f"{retry_after:g}"
     return response

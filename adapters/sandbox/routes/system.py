@@ -26,9 +26,7 @@ def client_config(call: Call) -> Json:
         raise bad_body("format")
     key = call.state.signing_key.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
     audiences = ("anyone", "users") if call.caller else ("anyone",)
-    shown = {
-        path.partition(".")[2]: value for path, value in call.state.settings.items() if SHOWN_TO[path] in audiences
-    }
+    shown = {path.partition(".")[2]: call.state.settings[path] for path in SHOWN_TO if SHOWN_TO[path] in audiences}
     version = NEWEST_VERSION if call.state.newest else VERSION
     shown |= {"Version": version, "BuildNumber": version, "NoAccounts": not call.state.users}
     shown["AsymmetricSigningPublicKey"] = base64.b64encode(key).decode()
