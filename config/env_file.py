@@ -2,13 +2,12 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dotenv import set_key
 from dotenv.parser import parse_stream
-from pydantic_settings import BaseSettings, DotEnvSettingsSource
 
 from config.errors import ConfigError
 from config.text import CURLY_QUOTES, UNDECODED, as_seen, mistyped, nearest, read_text, rewrite
@@ -24,33 +23,26 @@ def variable(field: str) -> str:
     return PREFIX + field.upper().removeprefix(PREFIX)
 
 
-class EnvFile(DotEnvSettingsSource):
-    """Call it for the file's values by field; `places` has the line of each. Raises ConfigError for a wrong line."""
-
-    def __init__(self, settings: type[BaseSettings], path: Path) -> None:
-        self._path = path
-        self.places: dict[str, str] = {}
-        super().__init__(settings)
-
-    def _load_env_vars(self) -> dict[str, str]:
-        # The inherited method expands ${NAME} inside a password, skips a line that it cannot parse, and keeps no lines.
-        values, fields = {}, self.settings_cls.model_fields
-        for name, value, (written, line), _ in parse_stream(io.StringIO(as_seen(read_text(self._path) or ""))):
-            if not _OURS.search(written):
-                continue
-            line += written.removesuffix(written.lstrip()).count("\n")  # The parser starts at the blank lines above.
-            place, key = f"{self._path}, line {line}: ", (name or "").upper()
-            if value is None or _UNCLOSED.fullmatch(value) or not re.fullmatch(r"LQ[_-][\w.-]*", key):
-                raise ConfigError(f"{place}is not a setting. Write LQ_NAME=value on one line, and close any quote.")
-            field = key[len(PREFIX) :].lower()
-            if field in fields and key.startswith(PREFIX):
-                if UNDECODED.search(value):
-                    raise ConfigError(f"{place}{key} is not in UTF-8. Save the file as UTF-8.")
-                values[key.lower()], self.places[field] = value.strip(CURLY_QUOTES), place
-            elif nearest(field, fields, _TYPO_LIKENESS):
-                fix = f"Did you mean {variable(meant)}?" if (meant := mistyped(field, fields)) else "Remove it."
-                raise ConfigError(f"{place}{key} is not a setting. {fix}")
-        return values
+def read_env_file(path: Path, fields: Collection[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The file's values by field, and the place of each for a message. Raises ConfigError for a wrong line."""
+    # pydantic-settings would expand ${NAME} inside a password, skip a line that it cannot parse, and keep no lines.
+    values, places = {}, {}
+    for name, value, (written, line), _ in parse_stream(io.StringIO(as_seen(read_text(path) or ""))):
+        if not _OURS.search(written):
+            continue
+        line += written.removesuffix(written.lstrip()).count("\n")  # The parser starts at the blank lines above.
+        place, key = f"{path}, line {line}: ", (name or "").upper()
+        if value is None or _UNCLOSED.fullmatch(value) or not re.fullmatch(r"LQ[_-][\w.-]*", key):
+            raise ConfigError(f"{place}is not a setting. Write LQ_NAME=value on one line, and close any quote.")
+        field = key[len(PREFIX) :].lower()
+        if field in fields and key.startswith(PREFIX):
+            if UNDECODED.search(value):
+                raise ConfigError(f"{place}{key} is not in UTF-8. Save the file as UTF-8.")
+            values[field], places[field] = value.strip(CURLY_QUOTES), place
+        elif nearest(field, fields, _TYPO_LIKENESS):
+            fix = f"Did you mean {variable(meant)}?" if (meant := mistyped(field, fields)) else "Remove it."
+            raise ConfigError(f"{place}{key} is not a setting. {fix}")
+    return values, places
 
 
 def save_to_env_file(home: Path, values: Mapping[str, str]) -> None:

@@ -2,8 +2,6 @@
 
 from ledger.core.errors import Fixable
 
-__all__ = ["ConfigError"]
-
 
 class ConfigError(Fixable):
     """An operator's mistake, as one line that names the place, the cause and the fix, and never a secret."""

@@ -15,7 +15,6 @@ from tomlkit.exceptions import TOMLKitError
 
 from config import lab_values
 from config.errors import ConfigError
-from config.hours import opening_times
 from config.text import as_seen, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
 from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
@@ -33,7 +32,7 @@ def _open_days(hours: Hours) -> Hours:
 Text = Annotated[str, BeforeValidator(lab_values.text)]
 UrlName = Annotated[str, BeforeValidator(lab_values.url_name)]
 Day = Annotated[date, BeforeValidator(lab_values.day)]
-Spans = Annotated[tuple[tuple[int, int], ...], BeforeValidator(opening_times)]
+Spans = Annotated[tuple[tuple[int, int], ...], BeforeValidator(lab_values.opening_times)]
 HoursTable = Annotated[dict[Weekday, Spans], AfterValidator(_open_days)]
 
 

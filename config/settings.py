@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Pydanti
 
 from config import addresses
 from config.addresses import Address
-from config.env_file import PREFIX, EnvFile, save_to_env_file, variable
+from config.env_file import PREFIX, read_env_file, save_to_env_file, variable
 from config.errors import ConfigError
 from config.text import as_seen
 
@@ -149,9 +149,9 @@ def load_settings() -> Settings:
     """Read the environment over `$LQ_HOME/.env`. Raises ConfigError for the first mistake."""
     environment = in_environment()
     home = Settings.isolated(environment.get("home", Path())).home
-    file = EnvFile(Settings, home / ".env")
-    places = {name: place for name, place in file.places.items() if name not in environment}
-    settings = Settings._checked(file() | environment, places)
+    in_file, places = read_env_file(home / ".env", Settings.model_fields)
+    places = {name: place for name, place in places.items() if name not in environment}
+    settings = Settings._checked(in_file | environment, places)
     if settings.home.resolve() != home.resolve():
         fix = "Set it in the environment."
         raise ConfigError(f"{places['home']}LQ_HOME says where .env is, so .env cannot change it. {fix}")
@@ -165,7 +165,7 @@ def in_environment() -> dict[str, Any]:
 
 def in_env_file(home: Path) -> dict[str, Any]:
     """The settings that `.env` gives, as written, by field name."""
-    return _filled(EnvFile(Settings, home / ".env")())
+    return _filled(read_env_file(home / ".env", Settings.model_fields)[0])
 
 
 def _filled(values: dict[str, Any]) -> dict[str, Any]:
