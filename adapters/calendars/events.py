@@ -13,6 +13,7 @@ from adapters.calendars.files import MALFORMED, name_of
 from adapters.calendars.zones import zone_meant
 
 _TIMES = ("DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXDATE")
+_KINDS = {"DTSTART": date, "DTEND": date, "RECURRENCE-ID": date, "DURATION": timedelta}
 _FREE = {"TRANSP": "TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS": "FREE"}
 _FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", "CLASS")
 _ZONE = re.compile(r'(?i);TZID=(?:"([^"]*)"|((?:\\;|[^;])*))')
@@ -26,6 +27,8 @@ _FEW = 500
 
 @dataclass(slots=True)
 class Parsed:
+    """One VEVENT, as the library read it after mending."""
+
     event: Component
     organizers: tuple[str, ...]
     attendees: tuple[str, ...]
@@ -119,9 +122,7 @@ def _fault(parsed: Parsed, lines: Sequence[str]) -> str | None:
     if "DTSTART" not in written:
         return "it has no start"
     broken = {name for name, _ in event.errors} | (written - event.keys())
-    broken |= {name for name in ("DTSTART", "DTEND", "RECURRENCE-ID") if name in written and not _is_day(parsed, name)}
-    if "DURATION" in written and not isinstance(parsed.value("DURATION"), timedelta):
-        broken.add("DURATION")
+    broken |= {name for name, kind in _KINDS.items() if name in written and not isinstance(parsed.value(name), kind)}
     if unreadable := [name for name in _TIMES if name in broken]:
         return f"its {unreadable[0]} cannot be read"
     for name in _TIMES:
@@ -129,10 +130,6 @@ def _fault(parsed: Parsed, lines: Sequence[str]) -> str | None:
             if (zone := value.params.get("TZID")) and not zone_meant(str(zone)):
                 return f"its time zone, {zone}, is unknown and the file does not define it"
     return next(filter(None, map(_fault_of_rule, parsed.rules)), None)
-
-
-def _is_day(parsed: Parsed, name: str) -> bool:
-    return isinstance(parsed.value(name), date)
 
 
 def _fault_of_rule(rule: Any) -> str | None:

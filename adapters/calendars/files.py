@@ -29,20 +29,19 @@ class NotACalendar(Exception):
 class Source:
     """One VCALENDAR, as unfolded lines."""
 
-    zipped: bool
     header: list[str] = field(default_factory=list)
     zones: list[list[str]] = field(default_factory=list)
     events: list[list[str]] = field(default_factory=list)  # Each ends in END:VEVENT, unless it was cut off.
 
 
-def sources_in(path: Path, decode: Decode) -> list[Source]:
-    """Raises `NotACalendar`, or `OSError` if the file cannot be opened."""
+def sources_in(path: Path, decode: Decode) -> tuple[list[Source], bool]:
+    """Its calendars, and whether it is a zip. Raises `NotACalendar`, or `OSError` if the file cannot be opened."""
     with path.open("rb") as file:
         content = file.read(_MOST_BYTES + 1)
     _check_size(path, len(content))
     zipped = content.startswith(b"PK")
     files = _unzipped(path, content) if zipped else []
-    return [source for name, each in files or [(str(path), content)] for source in _read(name, each, decode, zipped)]
+    return [source for name, each in files or [(str(path), content)] for source in _read(name, each, decode)], zipped
 
 
 def name_of(line: str) -> str:
@@ -65,7 +64,7 @@ def _unzipped(path: Path, content: bytes) -> list[tuple[str, bytes]]:
         raise NotACalendar(f"{path} is a zip that cannot be opened. Unpack it, and give the .ics file.") from None
 
 
-def _read(name: str, content: bytes, decode: Decode, zipped: bool) -> list[Source]:
+def _read(name: str, content: bytes, decode: Decode) -> list[Source]:
     try:
         text = decode(_FOLD_IN_A_CHARACTER.sub(b"", content))
     except UnicodeDecodeError as error:
@@ -75,13 +74,13 @@ def _read(name: str, content: bytes, decode: Decode, zipped: bool) -> list[Sourc
             "If it was saved in another encoding, name that: --encoding cp1252 for Western Europe, "
             "--encoding gbk for China. If only this line is damaged, correct it, or export the calendar again."
         ) from None
-    sources = list(_cut(_FOLD.sub("", text), zipped))
+    sources = list(_cut(_FOLD.sub("", text)))
     if not sources:
         raise NotACalendar(f"{name} holds no calendar. Export it as iCalendar (.ics), and give that file or its zip.")
     return sources
 
 
-def _cut(text: str, zipped: bool) -> Iterator[Source]:
+def _cut(text: str) -> Iterator[Source]:
     source: Source | None = None
     into: list[str] = []
     inner: str | None = None  # The end of a component that is passed over, such as an alarm.
@@ -89,11 +88,11 @@ def _cut(text: str, zipped: bool) -> Iterator[Source]:
         line = written.strip()
         mark = line.upper().replace(" ", "") if name_of(line) in ("BEGIN", "END") else ""
         if mark == "BEGIN:VEVENT" and source is None:  # The file has lost its first lines.
-            source = Source(zipped)
+            source = Source()
         if mark.endswith("BEGIN:VCALENDAR"):  # Files that were joined may lack a line end between them.
             if source:
                 yield source
-            source = Source(zipped)
+            source = Source()
             into, inner = source.header, None
         elif source is None or not line:
             continue

@@ -57,7 +57,7 @@ class Export:
 
 def read_export(path: Path, decode: Decode, window: Window, progress: Callable[[int, int], None]) -> Export:
     """All that overlaps the window. Raises `NotACalendar` or `OSError`; an event's own faults raise nothing."""
-    sources = sources_in(path, decode)
+    sources, zipped = sources_in(path, decode)
     found: list[Occurrence] = []
     names, endless, outside, done, total = [], 0, 0, 0, sum(len(each.events) for each in sources)
     with warnings.catch_warnings():
@@ -72,7 +72,7 @@ def read_export(path: Path, decode: Decode, window: Window, progress: Callable[[
             names.append(reader.name)
             endless += reader.endless
     found.sort(key=lambda each: each.slot.start if each.slot else window.during.start)
-    return Export(found, tuple(dict.fromkeys(names)), sources[0].zipped, endless, outside)
+    return Export(found, tuple(dict.fromkeys(names)), zipped, endless, outside)
 
 
 class _Reader:
@@ -122,7 +122,7 @@ class _Reader:
             slot = self._as_written(each)
             # A rule that began before the window may have been meant to reach into it.
             if slot is None or self._is_wanted(slot) or (each.rules and slot.start < self._window.during.start):
-                found.append(self._occurrence(each, slot, None))
+                found.append(self._occurrence(each, slot))
         private = any(each.is_private for each in series)  # A changed date need not repeat its series' class.
         return [replace(each, is_private=True) for each in found] if private else found
 
@@ -133,12 +133,12 @@ class _Reader:
             slot = self._as_written(main)
             if slot is None:
                 raise ValueError("the event's times are out of range")
-            return [self._occurrence(main, slot, None)] if self._is_wanted(slot) else []
+            return [self._occurrence(main, slot)] if self._is_wanted(slot) else []
         end = window.during.end
         if end > window.endless_until and any(map(self._is_endless, main.rules)):
             end, self.endless = window.endless_until, self.endless + 1
         if any(self._is_too_dense(main, rule, end) for rule in main.rules):
-            return [self._occurrence(replace(main, fault=_TOO_MANY), self._as_written(main), None)]
+            return [self._occurrence(replace(main, fault=_TOO_MANY), self._as_written(main))]
         calendar = Calendar()
         if key := getattr(self._own_zone, "key", None):  # A rule in UTC then keeps that zone's time of day.
             calendar.add("X-WR-TIMEZONE", key)
@@ -175,7 +175,7 @@ class _Reader:
                 why = "it changes a date that the file also removes or changes otherwise"
             else:
                 why = "its rule and exceptions leave it no date in this period"
-            yield self._occurrence(replace(each, fault=why), slot, None)
+            yield self._occurrence(replace(each, fault=why), slot)
 
     def _is_too_dense(self, main: Parsed, rule: dict[str, list[object]], end: datetime) -> bool:
         if isinstance(until := rule.get("UNTIL", [None])[0], date) and until.year <= end.year:
@@ -214,7 +214,7 @@ class _Reader:
         late_enough = during.start.date() <= FIRST_DAY or slot.end > during.start or slot.start >= during.start
         return late_enough and (slot.start < during.end or during.end + _MARGIN >= self._moment(LAST_DAY))
 
-    def _occurrence(self, parsed: Parsed, slot: Slot | None, original: date | None) -> Occurrence:
+    def _occurrence(self, parsed: Parsed, slot: Slot | None, original: date | None = None) -> Occurrence:
         title, fault = parsed.text("SUMMARY"), parsed.fault
         if self._called_off or parsed.is_cancelled:
             fault = "it is cancelled"

@@ -77,7 +77,7 @@ class Server:
         """The rate limit is per address, so one bot's 429 holds for both."""
         self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
 
-    async def turn(self) -> None:
+    async def wait_out_rate_limit(self) -> None:
         while True:  # Another 429 may lengthen the wait meanwhile.
             if (left := self._quiet_until - time.monotonic()) <= 0:
                 return
@@ -110,7 +110,7 @@ class _Transport:
 
     async def request(self, method: str, endpoint: str, options: object = None, params: Any = None, **form: Any) -> Any:
         async with self._slots:
-            await self._server.turn()
+            await self._server.wait_out_rate_limit()
             try:
                 async with asyncio.timeout(2 * TIMEOUT_SECONDS):
                     reply = await self.http.request(method, endpoint, json=options, params=params, **form)
@@ -230,7 +230,7 @@ class Client:
     async def upload(self, channel: str, name: str, content: bytes) -> str:
         """The file's id, for one post in that channel."""
         answer = await self.driver.files.upload_file(channel, {"files": (name, content)})
-        return parse(Uploaded, answer).file_infos[0].id
+        return parse(Uploaded, answer).file_id
 
     async def rewrite_post(
         self, post: str, text: str, props: Mapping[str, str], buttons: Sequence[Button] = ()
@@ -303,6 +303,7 @@ def _readable(page: PostPage, channel: str) -> list[Post]:
 
 
 async def _optional(kind: type[W], call: Awaitable[object], *, malformed_too: bool = False) -> W | None:
+    """None if Mattermost has no such thing, or with `malformed_too` if it says that nothing can have that name."""
     try:
         return parse(kind, await call)
     except Rejected as error:

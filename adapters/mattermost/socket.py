@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import NoReturn
@@ -26,7 +27,10 @@ _REVOKED = (
 
 @dataclass(frozen=True, slots=True)
 class Pulse:
-    """Protocol pings still work on a socket whose token was revoked, so we send Mattermost's own `ping` action."""
+    """How often to ping, and how long to wait for the answer, in seconds.
+
+    Protocol pings still work on a socket whose token was revoked, so we send Mattermost's own `ping` action.
+    """
 
     every: float = 15.0
     answer_within: float = 10.0
@@ -59,7 +63,7 @@ class EventSocket:
             await self._socket.close()
 
     async def _listen(self) -> None:
-        await self._server.turn()
+        await self._server.wait_out_rate_limit()
         site, self._answered = self._server.url, False
         resuming = bool(self._connection_id and self._next_seq)
         resume = "?" + urlencode({"connection_id": self._connection_id, "sequence_number": self._next_seq})
@@ -110,12 +114,10 @@ class EventSocket:
                 self._deliver(Connected(self._gap, server_time))
                 self._gap, self._answered = False, True
                 self._flush()
-            try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(self._pulse.every):
                     while not self._gap:
                         self._take(parse_frame(await socket.recv()))
-            except TimeoutError:
-                pass
 
     async def _until_pong(self, socket: ClientConnection) -> int:
         try:

@@ -123,9 +123,5 @@ class Callback(Wire):
     secret: str = Field("", validation_alias=AliasPath("context", "secret"), repr=False)
 
 
-class FileInfo(Wire):
-    id: str
-
-
 class Uploaded(Wire):
-    file_infos: list[FileInfo] = Field(min_length=1)
+    file_id: str = Field(validation_alias=AliasPath("file_infos", 0, "id"))

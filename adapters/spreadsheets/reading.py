@@ -107,18 +107,16 @@ def _sheets(content: bytes) -> dict[str, list[Row]]:
                 for each in (sheet, written):
                     each.reset_dimensions()  # Some programs state a wrong size.
                 both = zip(*(each.iter_rows(max_col=_MOST_COLUMNS) for each in (sheet, written)), strict=True)
-                rows = (
-                    _row(
-                        number,
-                        [_shown(cell, source, values.epoch) for cell, source in zip(*pair, strict=True)],
-                        _struck(pair[0]),
-                    )
-                    for number, pair in enumerate(both, 1)
-                )
+                rows = (_sheet_row(number, cells, typed, values.epoch) for number, (cells, typed) in enumerate(both, 1))
                 sheets[sheet.title] = list(filter(None, rows))
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
         raise Unreadable("is not an xlsx workbook, or is damaged. Save it again as .xlsx or CSV.") from error
     return sheets
+
+
+def _sheet_row(number: int, cells: Sequence[Any], typed: Sequence[Any], epoch: datetime) -> Row | None:
+    struck = frozenset(index for index, cell in enumerate(cells) if cell.value is not None and cell.font.strike)
+    return _row(number, [_shown(*pair, epoch) for pair in zip(cells, typed, strict=True)], struck)
 
 
 def _shown(cell: Any, written: Any, epoch: datetime) -> object:
@@ -126,10 +124,6 @@ def _shown(cell: Any, written: Any, epoch: datetime) -> object:
     if epoch.year == 1904 and isinstance(cell.value, int) and cell.value in SERIALS:  # As old Macs count days.
         return epoch + timedelta(days=cell.value)
     return written.value if cell.value is None and cell.data_type != "str" else cell.value
-
-
-def _struck(cells: Sequence[Any]) -> frozenset[int]:
-    return frozenset(index for index, cell in enumerate(cells) if cell.value is not None and cell.font.strike)
 
 
 def _row(number: int, values: Sequence[object], struck: frozenset[int] = frozenset()) -> Row | None:

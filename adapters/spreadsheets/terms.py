@@ -33,7 +33,7 @@ class Column:
 
 
 class Terms:
-    """A cell is read in the light of the rest of its table."""
+    """Reads one table's rows. The other rows help: they show in which order dates are written, and what `x` means."""
 
     def __init__(self, columns: Sequence[Column], rows: Sequence[Row], today: date) -> None:
         self._columns, self._rows, self._today = columns, rows, today

@@ -90,6 +90,8 @@ def without_captions(rows: Sequence[Listed], members: Collection[str]) -> list[L
 
 
 class _Names:
+    """Finds the instruments that a cell names, by id, name or alias."""
+
     def __init__(self, instruments: Sequence[Instrument]) -> None:
         self._ids = {each.id.casefold(): each.id for each in instruments}
         self._loosely: dict[str, set[InstrumentId]] = defaultdict(set)
