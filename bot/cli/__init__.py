@@ -1,25 +1,17 @@
-"""The `lq` command. Each command imports what it needs when it runs, so that `lq --help` stays quick."""
+"""The `lq` command, and the function behind each of its commands.
+
+So that `lq --help` stays quick, a function imports whatever loads the ledger or the settings only when it runs.
+"""
 
 import io
 import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import typer
 
-from bot.cli import (
-    agents,
-    audit,
-    backups,
-    calendars,
-    demo,
-    doctor,
-    people,
-    records,
-    serving,
-    setup,
-    spreadsheets,
-    trying,
-)
+from bot.cli import agents, audit, backups, calendars, doctor, people, records, serving, setup, spreadsheets, trying
+from bot.cli.shared import is_a_mistake
 
 __all__ = ["main"]
 
@@ -30,18 +22,52 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, records, setup, serving, doctor, backups, trying):
-    app.add_typer(commands.app)
-app.add_typer(audit.app, name="audit")
-app.add_typer(setup.pi, name="pi")
-app.add_typer(people.app, name="person")
-imports = typer.Typer(help="Bring records in from a file.", no_args_is_help=True)
-imports.add_typer(calendars.imports)
-imports.add_typer(spreadsheets.imports)
-app.add_typer(imports, name="import")
-app.add_typer(spreadsheets.exports, name="export")
-app.add_typer(agents.agent, name="agent")
-app.add_typer(agents.project, name="project")
+
+
+def _add_group(name: str, summary: str, commands: Mapping[str, Callable[..., None]]) -> None:
+    group = typer.Typer(help=summary, no_args_is_help=True)
+    for word, command in commands.items():
+        group.command(word)(command)
+    app.add_typer(group, name=name)
+
+
+# In the order in which `lq --help` lists them.
+app.command("demo")(serving.demo)
+app.command("init")(records.init)
+app.command("seed")(records.seed)
+app.command("bookings")(records.bookings)
+app.command("setup")(setup.setup)
+app.command("run")(serving.run)
+app.command("sandbox")(serving.sandbox)
+app.command("doctor")(doctor.doctor)
+app.command("backup")(backups.backup)
+app.command("restore")(backups.restore)
+app.command("try")(trying.try_out)
+_add_group(
+    "audit",
+    "Read and check the ledger's chain of events.",
+    {"verify": audit.verify, "checkpoint": audit.checkpoint, "tail": audit.tail},
+)
+_add_group("pi", "Change the lab's PI.", {"set": setup.set_pi})
+_add_group(
+    "person",
+    "The lab's members, where there is no Mattermost to follow.",
+    {"add": people.add, "remove": people.remove, "list": people.list_people},
+)
+_add_group(
+    "import", "Bring records in from a file.", {"calendar": calendars.calendar, "trainings": spreadsheets.trainings}
+)
+_add_group("export", "Write records to a file.", {"usage": spreadsheets.usage})
+_add_group(
+    "agent",
+    "Credentials for outside AI agents, which join over MCP.",
+    {"add": agents.add_agent, "list": agents.list_agents, "revoke": agents.revoke_agent},
+)
+_add_group(
+    "project",
+    "Projects, within which agents and people discuss topics.",
+    {"add": agents.add_project, "list": agents.list_projects},
+)
 
 
 def main() -> None:
@@ -51,8 +77,6 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from bot.cli.shared import is_a_mistake
-
         if not is_a_mistake(error):
             raise
         print(error, file=sys.stderr)

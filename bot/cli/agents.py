@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs
+from config import addresses, lab_values
 
 if TYPE_CHECKING:
     from ledger.core.store import Ledger
     from ledger.core.tools import Action
     from ledger.people.roster.names import Person
-
-agent = typer.Typer(help="Credentials for outside AI agents, which join over MCP.", no_args_is_help=True)
-project = typer.Typer(help="Projects, within which agents and people discuss topics.", no_args_is_help=True)
 
 
 class Profile(StrEnum):
@@ -22,7 +20,6 @@ class Profile(StrEnum):
     HUB = "hub"
 
 
-@agent.command("add")
 def add_agent(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What people will call it, such as codex.")],
     profile: Annotated[
@@ -40,7 +37,6 @@ def add_agent(
     from bot.mcp import tokens
     from bot.mcp.welcome import welcome
     from bot.operating.people import member_on_roster, uses_mattermost
-    from config import lab_values
     from ledger.core.callers import LAB_PROJECT
     from ledger.people.agents.state import OutsideAgent
     from ledger.people.agents.tools import AddAgent
@@ -64,7 +60,6 @@ def add_agent(
     print(token)
 
 
-@agent.command("list")
 def list_agents(as_json: AsJson = False) -> None:
     """Every agent, revoked ones too. Tokens are not kept, so none is shown."""
     from ledger.core.values import stamp
@@ -96,7 +91,6 @@ def list_agents(as_json: AsJson = False) -> None:
         print("No token outlives a restore. Run `lq agent add` again for each agent that should come back.")
 
 
-@agent.command("revoke")
 def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Shut an agent out at once, also while `lq run` is serving it."""
     from ledger.people.agents.tools import RevokeAgent
@@ -107,7 +101,6 @@ def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     print(f"Revoked {name}. What it did stays on record." if changed else f"{name} was revoked already.")
 
 
-@project.command("add")
 def add_project(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     owner: Annotated[str, typer.Option(metavar="USERNAME", help="Who decides what its agents cannot.")],
@@ -120,7 +113,6 @@ def add_project(
 
     from bot.mattermost.lookups import prepare_project
     from bot.operating.people import member_on_roster, uses_mattermost
-    from config import lab_values
     from ledger.people.projects import AddProject
 
     name, owner = argument("NAME", _name, name), argument("--owner", lab_values.username, owner)
@@ -139,7 +131,6 @@ def add_project(
     print(f"Let an agent in with `lq agent add NAME --profile hub --project {name}`.")
 
 
-@project.command("list")
 def list_projects(as_json: AsJson = False) -> None:
     """Every project, with its channel and its owner."""
     from ledger.core.callers import LAB_PROJECT
@@ -174,7 +165,6 @@ def _name(text: str) -> str:
 
 def _channel(text: str) -> tuple[str | None, str]:
     """Its team, if a link names one, and its name."""
-    from config import addresses
 
     if "/" in text:
         link = addresses.channel_link(text)

@@ -15,10 +15,7 @@ if TYPE_CHECKING:
     from config.settings import Settings
     from ledger.audit.checkpoints import KeptCheckpoint
 
-app = typer.Typer(help="Read and check the ledger's chain of events.", no_args_is_help=True)
 
-
-@app.command()
 def verify(
     checkpoints: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also check these lines from `lq audit checkpoint`.")
@@ -70,7 +67,6 @@ def verify(
         print(f"Accepted: {count} checkpoint(s) are of events lost in {describe(restore)}.")
 
 
-@app.command()
 def checkpoint() -> None:
     """Print the signed head of the chain as one line. Keep such lines on another machine."""
     from ledger.audit import chain as audit
@@ -85,7 +81,6 @@ def checkpoint() -> None:
             raise Refused(f"Will not sign {broken}. Run `lq audit verify`.") from None
 
 
-@app.command()
 def tail(count: Annotated[int, typer.Option("-n", min=0, help="How many.")] = 20, as_json: AsJson = False) -> None:
     """Print the newest events, one per line."""
     from bot.operating.event_lines import summary

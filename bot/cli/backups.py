@@ -10,10 +10,7 @@ from bot.cli.shared import Refused, open_ledger, progress_bar, settings_and_logs
 if TYPE_CHECKING:
     from config.settings import Settings
 
-app = typer.Typer()
 
-
-@app.command()
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to make.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier backup of that name.")] = False,
@@ -41,7 +38,6 @@ def backup(
     print("The tokens in .env are not in it either.")
 
 
-@app.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` made.")]) -> None:
     """Make a ledger from a backup, where there is none. Needs no network."""
     from bot.operating.restoring import restore_ledger

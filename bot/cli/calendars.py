@@ -16,12 +16,10 @@ if TYPE_CHECKING:
     from bot.cli.importing.entering import Report
     from ledger.core.lab import Instrument, Lab
 
-imports = typer.Typer()
 
 _ENDLESS_FOR = timedelta(days=365)
 
 
-@imports.command()
 def calendar(
     file: Annotated[Path, typer.Argument(help="An .ics file, or the zip that Google Calendar exports.")],
     instrument: Annotated[

@@ -5,11 +5,9 @@ from typing import Annotated
 import typer
 
 from bot.cli.shared import Refused, argument, settings_and_logs
+from config.addresses import post_id
 
-app = typer.Typer()
 
-
-@app.command()
 def doctor(
     post: Annotated[str | None, typer.Option(metavar="LINK", help="Say what became of this post instead.")] = None,
 ) -> None:
@@ -18,7 +16,6 @@ def doctor(
 
     from bot.cli.examination import examine
     from bot.operating.doctor.report import Report
-    from config.addresses import post_id
 
     post = None if post is None else argument("--post", post_id, post)
     report = Report()

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Refused, argument, open_ledger, print_table, settings_and_logs
+from config import lab_values
 
 if TYPE_CHECKING:
     from ledger.people.roster.tools import AddPerson
 
-app = typer.Typer(help="The lab's members, where there is no Mattermost to follow.", no_args_is_help=True)
 
 Username = Annotated[str, typer.Argument(metavar="USERNAME")]
 
 
-@app.command()
 def add(username: Username) -> None:
     """Put someone on the roster. A former member of that name comes back, with their records."""
     from ledger.people.roster.tools import AddPerson
@@ -24,7 +23,6 @@ def add(username: Username) -> None:
     print(news if changed else f"@{name} is a member already.")
 
 
-@app.command()
 def remove(username: Username) -> None:
     """Take someone off the roster. Their agents stop, and their requests rest. Their bookings and records stay."""
     from ledger.people.roster.tools import RemovePerson
@@ -33,7 +31,6 @@ def remove(username: Username) -> None:
     print(f"@{name} is now a former member. Their bookings stand." if changed else f"@{name} was removed already.")
 
 
-@app.command("list")
 def list_people(as_json: AsJson = False) -> None:
     """Everyone on the roster, former members too."""
     from config.lab_file import read_lab
@@ -56,7 +53,6 @@ def _change(kind: "type[AddPerson]", username: str) -> tuple[str, bool, bool]:
     """The username as it is kept, whether it was on the roster before, and whether anything changed."""
     from bot.operating.commands import operate
     from bot.operating.people import begin_roster, uses_mattermost
-    from config import lab_values
     from ledger.core.refusals import UnknownMember
     from ledger.core.tools import Recorded
     from ledger.people.roster.state import on_roster

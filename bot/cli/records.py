@@ -8,10 +8,7 @@ import typer
 from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, settings_and_logs
 from config.errors import one_line
 
-app = typer.Typer()
 
-
-@app.command()
 def init() -> None:
     """Make the ledger, its signing key and a starter lab file. It keeps those that exist, so it is safe to repeat."""
     from bot.operating.commands import describe, record_lab
@@ -47,7 +44,6 @@ def init() -> None:
         print(f"Made the signing key, {settings.key_file}. Keep a copy apart from the ledger's backups.")
 
 
-@app.command()
 def seed(
     demo: Annotated[bool, typer.Option("--demo", help="Synthetic records: the only kind there is.")] = False,
     anchor_date: Annotated[
@@ -68,7 +64,6 @@ def seed(
     print(f"Entered {len(result.bookings)} synthetic bookings around {result.anchor}. `lq bookings` lists them.")
 
 
-@app.command()
 def bookings(as_json: AsJson = False) -> None:
     """List the confirmed bookings, past ones too."""
     from bot.operating.commands import booking_records, times_of

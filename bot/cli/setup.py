@@ -6,13 +6,10 @@ from typing import Annotated
 import typer
 
 from bot.cli.shared import argument, open_ledger, settings_and_logs
+from config import addresses, lab_values
 from config.errors import one_line
 
-app = typer.Typer()
-pi = typer.Typer(help="Change the lab's PI.", no_args_is_help=True)
 
-
-@app.command()
 def setup(
     channel: Annotated[
         str | None, typer.Option(metavar="LINK", help="The address of the lab's channel, copied from a browser.")
@@ -45,7 +42,6 @@ def setup(
     from bot.mattermost.setup.asking import Operator
     from bot.mattermost.setup.place import settle
     from bot.mattermost.setup.steps import set_up
-    from config import addresses, lab_values
 
     link = None if channel is None else argument("--channel", addresses.channel_link, channel)
     pi_name = None if pi_name is None else argument("--pi", lab_values.username, pi_name)
@@ -56,7 +52,6 @@ def setup(
     asyncio.run(set_up(settle(settings_and_logs(), operator, link, pi_name), names, pairs, operator))
 
 
-@pi.command("set")
 def set_pi(username: str) -> None:
     """Make this person the PI, as an audit event. Open requests get new cards. `lq run` may keep running."""
     import asyncio
@@ -64,7 +59,6 @@ def set_pi(username: str) -> None:
     from bot.mattermost.lookups import find_new_pi
     from bot.operating.new_pi import hand_over
     from bot.operating.people import member_on_roster, uses_mattermost
-    from config import lab_values
 
     username = argument("USERNAME", lab_values.username, username)
     settings = settings_and_logs()
@@ -85,9 +79,7 @@ def _bot_name(text: str) -> str:
 
 
 def _pair(text: str) -> tuple[str, str | None]:
-    from config.lab_values import username
-
     person, equals, account = text.partition("=")
     if not equals:
         raise ValueError("takes a name on the roster and a Mattermost username, as in sam=sam.lee.")
-    return username(person), username(account) if account.strip() else None
+    return lab_values.username(person), lab_values.username(account) if account.strip() else None

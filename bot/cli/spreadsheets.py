@@ -26,9 +26,6 @@ from config.errors import one_line
 if TYPE_CHECKING:
     from bot.cli.importing.trainings import Fate
 
-imports = typer.Typer()
-exports = typer.Typer(help="Write records to a file.", no_args_is_help=True)
-
 
 class Per(StrEnum):
     DAY = "day"
@@ -43,7 +40,6 @@ class Format(StrEnum):
     XLSX = "xlsx"
 
 
-@imports.command()
 def trainings(
     file: Annotated[
         Path, typer.Argument(help="CSV or xlsx, with username, instrument and expires, or with instruments across.")
@@ -110,7 +106,6 @@ def _as_line(fate: "Fate") -> str:
     return f"{row.place}: {fate.effect}. @{row.username} on {row.instrument}, {expiry}."
 
 
-@exports.command()
 def usage(
     file: Annotated[Path | None, typer.Argument(help="A .csv or .xlsx file. [default: standard output]")] = None,
     first: Annotated[datetime | None, typer.Option("--from", formats=DAY, help="The first day.")] = None,

@@ -13,6 +13,7 @@ import typer
 from bot.cli.shared import AsJson, Refused, argument, print_json, settings_and_logs
 from config.decoding import decode_lines
 from config.errors import one_line
+from config.text import as_seen
 
 if TYPE_CHECKING:
     import asyncio
@@ -21,12 +22,10 @@ if TYPE_CHECKING:
     from bot.trial.lab import TrialLab
     from ledger.core.lab import Lab
 
-app = typer.Typer()
 
 _Answer = Callable[[str], "Message"]
 
 
-@app.command("try")
 def try_out(
     script: Annotated[
         bool, typer.Option("--script", help="Play a whole conversation between several people, with cards and timers.")
@@ -89,7 +88,6 @@ def _play(trial: "TrialLab", runner: "asyncio.Runner", as_json: bool) -> None:
     from bot.operating.commands import booking_records
     from bot.trial.lab import name_in
     from bot.trial.script import play
-    from config.text import as_seen
 
     for number, written in enumerate(sys.stdin, 1):
         line = as_seen(written).strip()
