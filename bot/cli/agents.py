@@ -2,17 +2,12 @@
 
 import re
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs
-from config import addresses, lab_values
-
-if TYPE_CHECKING:
-    from ledger.core.store import Ledger
-    from ledger.core.tools import Action
-    from ledger.people.roster.names import Person
+from config import lab_values
 
 
 class Profile(StrEnum):
@@ -36,6 +31,7 @@ def add_agent(
     from bot.mattermost.lookups import find_member
     from bot.mcp import tokens
     from bot.mcp.welcome import welcome
+    from bot.operating.commands import operate_or_complain
     from bot.operating.people import member_on_roster, uses_mattermost
     from ledger.core.callers import LAB_PROJECT
     from ledger.people.agents.state import OutsideAgent
@@ -49,13 +45,15 @@ def add_agent(
     username = None if member is None else argument("--for", lab_values.username, member)
     settings, token = settings_and_logs(), tokens.new_token()
     with open_ledger(settings) as ledger:
-        if username and uses_mattermost(settings, ledger):
-            user: Person | None = asyncio.run(find_member(settings, ledger, username))
+        if not username:
+            user = None
+        elif uses_mattermost(settings, ledger):
+            user = asyncio.run(find_member(settings, ledger, username))
         else:
-            user = member_on_roster(settings, ledger, username) if username else None
+            user = member_on_roster(settings, ledger, username)
         who = {"name": name, "profile": profile.value, "project": project, "user": user and user.user}
         action = AddAgent.model_validate(who | {"username": username, "token_hash": tokens.hash_of(token)})
-        _record(ledger, action, user)
+        operate_or_complain(ledger, action, user)
     print(welcome(settings, OutsideAgent(name, action.profile, project, action.user, username, revoked=False)))
     print(token)
 
@@ -93,11 +91,12 @@ def list_agents(as_json: AsJson = False) -> None:
 
 def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """Shut an agent out at once, also while `lq run` is serving it."""
+    from bot.operating.commands import operate_or_complain
     from ledger.people.agents.tools import RevokeAgent
 
     name = argument("NAME", _name, name)
     with open_ledger(settings_and_logs()) as ledger:
-        changed = _record(ledger, RevokeAgent(name=name))
+        changed = operate_or_complain(ledger, RevokeAgent(name=name))
     print(f"Revoked {name}. What it did stays on record." if changed else f"{name} was revoked already.")
 
 
@@ -112,6 +111,7 @@ def add_project(
     import asyncio
 
     from bot.mattermost.lookups import prepare_project
+    from bot.operating.commands import operate_or_complain
     from bot.operating.people import member_on_roster, uses_mattermost
     from ledger.people.projects import AddProject
 
@@ -126,7 +126,7 @@ def add_project(
         else:
             user = member_on_roster(settings, ledger, owner)
             action = AddProject(name=name, owner=user.user, owner_name=owner)
-        _record(ledger, action, user)
+        operate_or_complain(ledger, action, user)
     print(f"Added the project {name}{f' in ~{action.channel_name}' if place else ''}, owned by @{owner}.")
     print(f"Let an agent in with `lq agent add NAME --profile hub --project {name}`.")
 
@@ -139,19 +139,8 @@ def list_projects(as_json: AsJson = False) -> None:
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         found = [(each.name, each.channel_name or None, name_of(tx, each.owner)) for each in all_projects(tx)]
-        unpinned = [] if tx.binding else [(LAB_PROJECT, tx.lab.channel or None, tx.lab.pi)]
-    print_table([dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unpinned, *found)], as_json)
-
-
-def _record(ledger: "Ledger", action: "Action", about: "Person | None" = None) -> bool:
-    from bot.operating.commands import complaint, operate
-    from ledger.core.refusals import Refusal
-    from ledger.core.tools import Recorded
-
-    result = operate(ledger, action, about)
-    if isinstance(result, Refusal):
-        raise complaint(ledger, result)
-    return result == Recorded(changed=True)
+        unrecorded = [] if tx.binding else [(LAB_PROJECT, tx.lab.channel or None, tx.lab.pi)]
+    print_table([dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unrecorded, *found)], as_json)
 
 
 def _name(text: str) -> str:
@@ -165,6 +154,7 @@ def _name(text: str) -> str:
 
 def _channel(text: str) -> tuple[str | None, str]:
     """Its team, if a link names one, and its name."""
+    from config import addresses
 
     if "/" in text:
         link = addresses.channel_link(text)

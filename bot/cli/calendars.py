@@ -4,18 +4,13 @@ import sys
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from bot.cli.shared import DAY, AsJson, Refused, check_clock, open_ledger, print_json, progress_bar, settings_and_logs
+from bot.cli.shared import DAY, AsJson, Refused, lab_and_today, open_ledger, print_json, progress_bar, settings_and_logs
 from config.decoding import decode
 from config.errors import one_line
-
-if TYPE_CHECKING:
-    from bot.cli.importing.entering import Report
-    from ledger.core.lab import Instrument, Lab
-
 
 _ENDLESS_FOR = timedelta(days=365)
 
@@ -52,9 +47,9 @@ def calendar(
     """Enter a calendar's events as bookings, past ones too. Safe to repeat."""
     from adapters.calendars.files import NotACalendar
     from adapters.calendars.reading import FIRST_DAY, LAST_DAY, Window, read_export
-    from bot.cli.importing.entering import enter
+    from bot.cli.importing.entering import enter, summary
     from bot.cli.importing.holders import Holders, read_holders
-    from bot.cli.importing.placing import Places
+    from bot.cli.importing.placing import Places, instrument_called
     from ledger.core.values import Slot
 
     if first and until and until <= first:
@@ -69,10 +64,8 @@ def calendar(
             raise Refused(f"There is no file at {path.absolute()}. Check its name and folder.")
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
-        check_clock(ledger)
-        with ledger.read() as tx:
-            lab, today = tx.lab, tx.lab.day_of(tx.now)
-        chosen = None if instrument is None else _instrument(lab, instrument)
+        lab, today = lab_and_today(ledger)
+        chosen = None if instrument is None else instrument_called(lab, instrument)
         cut = end or max(today, start or today) + _ENDLESS_FOR
         window = Window(Slot(lab.at(start or FIRST_DAY), lab.at(end or LAST_DAY)), lab.at(cut), lab.zone)
         try:
@@ -82,26 +75,14 @@ def calendar(
             raise Refused(one_line(str(error))) from None
         places = Places(lab, export, chosen)
         members = read_holders(holders, export.occurrences, settings, ledger, _remark) if holders else Holders({})
-        with progress_bar("Importing") as progress:
-            reports = list(
-                enter(
-                    ledger,
-                    lab,
-                    export.occurrences,
-                    places,
-                    members,
-                    progress,
-                    dry_run=dry_run,
-                    include_free=include_free,
-                )
-            )
+        reports = enter(ledger, lab, export.occurrences, places, members, dry_run=dry_run, include_free=include_free)
     for report in reports:
         if as_json:
-            print_json(_record(report))
+            print_json(report.as_record())
         elif report.skipped or dry_run or (report.verdict and report.verdict.losers):
-            print(one_line(_line(lab, report)))
+            print(one_line(report.as_line(lab)))
     say = _remark if as_json else print
-    say(_summary(reports, dry_run=dry_run))
+    say(summary(reports, dry_run=dry_run))
     if export.outside:
         say(f"Events outside that period: {export.outside}.")
     if export.endless:
@@ -110,47 +91,3 @@ def calendar(
 
 def _remark(text: str) -> None:
     print(one_line(text), file=sys.stderr)
-
-
-def _instrument(lab: "Lab", name: str) -> "Instrument":
-    called = [each for each in lab.instruments if name.casefold() in map(str.casefold, (each.name, *each.aliases))]
-    if found := lab.instrument(name) or (called[0] if len(called) == 1 else None):
-        return found
-    known = ", ".join(each.id for each in lab.instruments) or "none"
-    raise Refused(f'The ledger has no instrument "{name}". It has: {known}. After editing the lab file, run `lq init`.')
-
-
-def _record(report: "Report") -> dict[str, object]:
-    from ledger.core.values import stamp
-
-    slot, arrival, verdict = report.slot, report.arrival, report.verdict
-    record: dict[str, object] = {"start": slot and stamp(slot.start), "end": slot and stamp(slot.end)}
-    record |= {"title": report.title.raw} | ({"instrument": arrival.instrument} if arrival else {})
-    if report.skipped or not (arrival and verdict):
-        return record | {"skipped": report.skipped}
-    record |= {"request": verdict.request} | ({"username": arrival.member.name.raw} if arrival.member else {})
-    return record | ({"wins_over": verdict.losers} if verdict.losers else {})
-
-
-def _line(lab: "Lab", report: "Report") -> str:
-    from bot.operating.commands import times_of
-
-    what = f'{times_of(lab, report.slot) if report.slot else "(no readable time)"}  "{report.title.raw}"'
-    arrival, verdict = report.arrival, report.verdict
-    if report.skipped or not (arrival and verdict):
-        return f"skipped  {what}: {report.skipped}"
-    holder = f" for @{arrival.member.name.raw}" if arrival.member else ""
-    losers = f"; it wins over pending {', '.join(verdict.losers)}" if verdict.losers else ""
-    return f"{verdict.request:<8} {what}: {arrival.instrument}{holder}{losers}"
-
-
-def _summary(reports: "list[Report]", *, dry_run: bool) -> str:
-    if not reports:
-        return "The calendar has no event in that period, so nothing was imported."
-    taken = [each.arrival for each in reports if each.arrival and not each.skipped]
-    theirs = sum(each.member is not None for each in taken)
-    counts = f"{len(taken)} ({theirs} held by members, {len(taken) - theirs} under their titles)"
-    skipped = len(reports) - len(taken)
-    if dry_run:
-        return f"Dry run: nothing has changed. Would import {counts}, and skip {skipped}."
-    return f"Imported {counts}, and skipped {skipped}. `lq bookings` lists the bookings."

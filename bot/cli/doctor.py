@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from bot.cli.shared import Refused, argument, settings_and_logs
-from config.addresses import post_id
 
 
 def doctor(
@@ -16,6 +15,7 @@ def doctor(
 
     from bot.cli.examination import examine
     from bot.operating.doctor.report import Report
+    from config.addresses import post_id
 
     post = None if post is None else argument("--post", post_id, post)
     report = Report()

@@ -1,4 +1,4 @@
-"""The checks in their order. One that depends on a failed one is left out."""
+"""`lq doctor`'s checks in their order. One that depends on a failed one is left out."""
 
 from contextlib import AsyncExitStack, suppress
 

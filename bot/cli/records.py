@@ -24,14 +24,13 @@ def init() -> None:
     lab = read_lab(settings.lab_file)
     with open_ledger(settings, create=True) as ledger:
         recorded = record_lab(ledger, lab)
-        changed = recorded.changed
-        news = "Recorded" if changed else "Nothing has changed for"
+        news = "Recorded" if recorded.changed else "Nothing has changed for"
         print(f"{news} {one_line(lab.name)} ({len(lab.instruments)} instruments) in the ledger at {ledger.location}.")
         if recorded.affected:
             print("The change affects these. None is cancelled; `lq run` tells their holders and approvers.")
             print(*(f"  {describe(lab, each)}" for each in recorded.affected), sep="\n")
         with ledger.read() as tx:
-            is_new = changed and head_of(tx).seq == 1
+            is_new = recorded.changed and head_of(tx).seq == 1
     if settings.key_file.exists():
         SigningKey.load(settings.key_file)
         if is_new:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.shared import argument, open_ledger, settings_and_logs
-from config import addresses, lab_values
+from config import lab_values
 from config.errors import one_line
 
 
@@ -42,6 +42,7 @@ def setup(
     from bot.mattermost.setup.asking import Operator
     from bot.mattermost.setup.place import settle
     from bot.mattermost.setup.steps import set_up
+    from config import addresses
 
     link = None if channel is None else argument("--channel", addresses.channel_link, channel)
     pi_name = None if pi_name is None else argument("--pi", lab_values.username, pi_name)
@@ -57,8 +58,7 @@ def set_pi(username: str) -> None:
     import asyncio
 
     from bot.mattermost.lookups import find_new_pi
-    from bot.operating.new_pi import hand_over
-    from bot.operating.people import member_on_roster, uses_mattermost
+    from bot.operating.people import hand_over, member_on_roster, uses_mattermost
 
     username = argument("USERNAME", lab_values.username, username)
     settings = settings_and_logs()

@@ -15,6 +15,7 @@ from ledger.core.errors import Fixable
 
 if TYPE_CHECKING:
     from config.settings import Settings
+    from ledger.core.lab import Lab
     from ledger.core.store import Ledger
 
 T = TypeVar("T")
@@ -63,13 +64,14 @@ def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
     return commands.open_ledger(settings, create=create)
 
 
-def check_clock(ledger: "Ledger") -> None:
-    """For a command whose result depends on the time."""
+def lab_and_today(ledger: "Ledger") -> tuple["Lab", date]:
+    """For a command whose result depends on the day. Raises `Refused` if the clock looks wrong."""
     from bot.service.clock import clock_fault
 
     with ledger.read() as tx:
         if fault := clock_fault(tx, None):
             raise Refused(f"{fault} If it is right, run this again once `lq run` has recorded something.")
+        return tx.lab, tx.lab.day_of(tx.now)
 
 
 def print_json(record: Mapping[str, object]) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,8 +13,8 @@ from bot.cli.shared import (
     DAY,
     AsJson,
     Refused,
-    check_clock,
     day_argument,
+    lab_and_today,
     open_ledger,
     print_json,
     progress_bar,
@@ -22,9 +22,6 @@ from bot.cli.shared import (
 )
 from config.decoding import decode_by_guess
 from config.errors import one_line
-
-if TYPE_CHECKING:
-    from bot.cli.importing.trainings import Fate
 
 
 class Per(StrEnum):
@@ -61,9 +58,7 @@ def trainings(
 
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
-        check_clock(ledger)
-        with ledger.read() as tx:
-            lab, today = tx.lab, tx.lab.day_of(tx.now)
+        lab, today = lab_and_today(ledger)
         try:
             rows = read_trainings(content_of(file), decode_by_guess, lab.instruments, today, ignore_column or ())
             asked = (row for row in rows if row.denied or row.may_be_caption or not row.problem)
@@ -79,31 +74,15 @@ def trainings(
         fates = take(ledger, rows, matches, dry_run=dry_run)
     for fate in fates:
         if as_json:
-            print_json(_as_record(fate))
+            print_json(fate.as_record())
         elif fate.effect != "unchanged":
-            print(one_line(_as_line(fate)))
+            print(one_line(fate.as_line()))
     counts = Counter(fate.effect for fate in fates)
     summary = ", ".join(f"{counts[effect]} {effect or 'skipped'}" for effect in ("new", "changed", "unchanged", None))
     ending = " This was a dry run: nothing was recorded." if dry_run else ""
     print(f"Trainings: {summary}.{ending}", file=sys.stderr if as_json else sys.stdout)
     if counts[None]:
         raise typer.Exit(1)
-
-
-def _as_record(fate: "Fate") -> dict[str, object]:
-    row = fate.listed
-    place = {"sheet": row.sheet, "row": row.row} if row.sheet else {"row": row.row}
-    facts = {"username": row.username, "instrument": row.instrument, "expires": row.until and row.until.isoformat()}
-    return {**place, **facts, **({"skipped": fate.skipped} if fate.skipped else {"result": fate.effect})}
-
-
-def _as_line(fate: "Fate") -> str:
-    row = fate.listed
-    if fate.skipped:
-        who = row.username[:64] + (f" on {row.instrument}" if row.in_matrix else "")
-        return f"{row.place}: skipped{f' ({who})' if row.username else ''}. {fate.skipped}"
-    expiry = f"until {row.until}" if row.until else "no expiry"
-    return f"{row.place}: {fate.effect}. @{row.username} on {row.instrument}, {expiry}."
 
 
 def usage(

@@ -20,7 +20,7 @@ from ledger.core.errors import LedgerError
 from ledger.core.lab import Lab
 from ledger.core.refusals import Refusal
 from ledger.core.store import Clock, Ledger
-from ledger.core.tools import Action, Result
+from ledger.core.tools import Action, Recorded, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Slot, stamp
 from ledger.gate import perform
@@ -58,7 +58,19 @@ def operate(ledger: Ledger, action: Action, about: Person | None = None) -> Resu
     with ledger.write() as tx:
         if about:
             note_person(tx, about)
-        return carry_out(tx, lambda tx: perform(tx, OPERATOR, action))
+        return operate_in(tx, action)
+
+
+def operate_in(tx: Transaction, action: Action) -> Result:
+    return carry_out(tx, lambda tx: perform(tx, OPERATOR, action))
+
+
+def operate_or_complain(ledger: Ledger, action: Action, about: Person | None = None) -> bool:
+    """Whether anything changed. A refusal raises `ConfigError`, in the words that chat has for it."""
+    result = operate(ledger, action, about)
+    if isinstance(result, Refusal):
+        raise complaint(ledger, result)
+    return result == Recorded(changed=True)
 
 
 def record_lab(ledger: Ledger, lab: Lab) -> LabRecorded:
@@ -70,9 +82,9 @@ def record_lab(ledger: Ledger, lab: Lab) -> LabRecorded:
 def accepted(result: T | Refusal) -> T:
     """What came of a lab file. Raises `ConfigError` if it was refused."""
     match result:
-        case PiEdited(pinned, in_file):
+        case PiEdited(recorded, in_file):
             raise ConfigError(
-                f"The lab file now names `{in_file}` as PI, but the ledger's PI is `{pinned}`. "
+                f"The lab file now names `{in_file}` as PI, but the ledger's PI is `{recorded}`. "
                 f"To change the PI, run `lq pi set {in_file}`; otherwise undo that edit."
             )
         case IdChanged(old, new, at_once):

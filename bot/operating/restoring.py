@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from bot.operating.commands import carry_out
+from bot.operating.commands import operate_in
 from bot.service.clock import wall_clock
 from ledger.audit.backups import restore
-from ledger.core.callers import OPERATOR
 from ledger.core.storage.backup_file import Header
 from ledger.core.storage.dumps import Progress
 from ledger.core.transaction import Transaction
-from ledger.gate import perform
 from ledger.mail import inbox, threads
 from ledger.operating.restore.tools import RecordRestore, Reissued
 
@@ -21,7 +19,7 @@ def restore_ledger(path: Path, url: str, progress: Progress | None = None) -> tu
         action = RecordRestore(backup_at=header.at, restored_at=round(wall_clock().timestamp() * 1000))
         inbox.drop_waiting(tx, "before_restore")
         threads.forget_all(tx)  # A "yes" must not answer a question from before the backup.
-        result = carry_out(tx, lambda tx: perform(tx, OPERATOR, action))
+        result = operate_in(tx, action)
         assert isinstance(result, Reissued)
         return result.cards
 

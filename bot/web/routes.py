@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
@@ -46,10 +45,7 @@ def application(service: Service, *doors: BaseRoute) -> Starlette:
 
 
 def _measure_queues(tx: Transaction, health: Health) -> None:
-    def age(oldest: datetime | None) -> float:
-        return (tx.now - oldest).total_seconds() if oldest else 0
-
     for name, queue, gauge in (("inbox", inbox, health.inbox_age), ("outbox", outbox, health.outbox_age)):
         length, oldest = queue.backlog(tx)
         health.waiting.labels(name).set(length)
-        gauge.set(age(oldest))
+        gauge.set((tx.now - oldest).total_seconds() if oldest else 0)

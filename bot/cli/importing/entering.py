@@ -8,17 +8,13 @@ from itertools import islice
 from adapters.calendars.reading import Occurrence
 from bot.cli.importing.holders import Holders
 from bot.cli.importing.placing import Places
-from bot.operating.commands import carry_out, times_of
+from bot.cli.shared import progress_bar
+from bot.operating.commands import operate_in, times_of
 from ledger.booking.imports import Arrival, Fate, ImportBookings, Verdict, rehearse
-from ledger.core.callers import OPERATOR
 from ledger.core.lab import Lab
 from ledger.core.refusals import MAX_NOTE
-from ledger.core.storage.dumps import Progress
 from ledger.core.store import Ledger
-from ledger.core.tools import Result
-from ledger.core.transaction import Transaction
-from ledger.core.values import Slot, UserText
-from ledger.gate import perform
+from ledger.core.values import Slot, UserText, stamp
 
 _AT_A_TIME = 50
 _UNTITLED = "(no title)"
@@ -27,11 +23,31 @@ _TAKEN = (Fate.NEW, Fate.HOLDER_FOUND)
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """What became of one occurrence."""
+
     slot: Slot | None
     title: UserText
-    skipped: str | None
+    skipped: str | None  # Why.
     arrival: Arrival | None = None
     verdict: Verdict | None = None
+
+    def as_record(self) -> dict[str, object]:
+        slot, arrival, verdict = self.slot, self.arrival, self.verdict
+        record: dict[str, object] = {"start": slot and stamp(slot.start), "end": slot and stamp(slot.end)}
+        record |= {"title": self.title.raw} | ({"instrument": arrival.instrument} if arrival else {})
+        if self.skipped or not (arrival and verdict):
+            return record | {"skipped": self.skipped}
+        record |= {"request": verdict.request} | ({"username": arrival.member.name.raw} if arrival.member else {})
+        return record | ({"wins_over": verdict.losers} if verdict.losers else {})
+
+    def as_line(self, lab: Lab) -> str:
+        what = f'{times_of(lab, self.slot) if self.slot else "(no readable time)"}  "{self.title.raw}"'
+        arrival, verdict = self.arrival, self.verdict
+        if self.skipped or not (arrival and verdict):
+            return f"skipped  {what}: {self.skipped}"
+        holder = f" for @{arrival.member.name.raw}" if arrival.member else ""
+        losers = f"; it wins over pending {', '.join(verdict.losers)}" if verdict.losers else ""
+        return f"{verdict.request:<8} {what}: {arrival.instrument}{holder}{losers}"
 
 
 def enter(
@@ -40,27 +56,41 @@ def enter(
     occurrences: Sequence[Occurrence],
     places: Places,
     holders: Holders,
-    progress: Progress,
     *,
     dry_run: bool,
     include_free: bool,
-) -> Iterator[Report]:
-    """In the occurrences' order, each once it is in the ledger."""
+) -> list[Report]:
+    """Returns a report on each occurrence, in their order."""
     if include_free:  # They go last, so that none takes the time of a real booking.
         occurrences = [replace(each, is_free=False) for each in sorted(occurrences, key=lambda each: each.is_free)]
-    sorted_out = [_sorted_out(each, places, holders) for each in occurrences]
-    arrivals = [each for each in sorted_out if isinstance(each, Arrival)]
+    placed = [_arrival_or_skipped(each, places, holders) for each in occurrences]
+    arrivals = [each for each in placed if isinstance(each, Arrival)]
     verdicts = _rehearsed(ledger, arrivals) if dry_run else _entered(ledger, arrivals)
-    for done, each in enumerate(sorted_out, 1):
-        if isinstance(each, Arrival):
-            verdict = next(verdicts)
-            yield Report(each.slot, each.title, _why_skipped(lab, each, verdict), each, verdict)
-        else:
-            yield each
-        progress(done, len(sorted_out))
+    reports: list[Report] = []
+    with progress_bar("Importing") as progress:
+        for each in placed:
+            if isinstance(each, Arrival):
+                verdict = next(verdicts)
+                reports.append(Report(each.slot, each.title, _why_skipped(lab, each, verdict), each, verdict))
+            else:
+                reports.append(each)
+            progress(len(reports), len(placed))
+    return reports
 
 
-def _sorted_out(occurrence: Occurrence, places: Places, holders: Holders) -> Arrival | Report:
+def summary(reports: Sequence[Report], *, dry_run: bool) -> str:
+    if not reports:
+        return "The calendar has no event in that period, so nothing was imported."
+    taken = [each.arrival for each in reports if each.arrival and not each.skipped]
+    theirs = sum(each.member is not None for each in taken)
+    counts = f"{len(taken)} ({theirs} held by members, {len(taken) - theirs} under their titles)"
+    skipped = len(reports) - len(taken)
+    if dry_run:
+        return f"Dry run: nothing has changed. Would import {counts}, and skip {skipped}."
+    return f"Imported {counts}, and skipped {skipped}. `lq bookings` lists the bookings."
+
+
+def _arrival_or_skipped(occurrence: Occurrence, places: Places, holders: Holders) -> Arrival | Report:
     slot, title = occurrence.slot, UserText(occurrence.title.raw[:MAX_NOTE] or _UNTITLED)
     if occurrence.fault or slot is None:
         return Report(slot, title, occurrence.fault)
@@ -84,24 +114,14 @@ def _entered(ledger: Ledger, arrivals: Sequence[Arrival]) -> Iterator[Verdict]:
     waiting = iter(arrivals)
     while batch := tuple(islice(waiting, _AT_A_TIME)):
         began = time.monotonic()
-        verdicts = _enter_batch(ledger, batch)
+        with ledger.write() as tx:
+            verdicts = rehearse(tx, batch)
+            taken = (each for each, verdict in zip(batch, verdicts, strict=True) if verdict.fate in _TAKEN)
+            operate_in(tx, ImportBookings(arrivals=tuple(taken)))
         took = time.monotonic() - began
         yield from verdicts
         # SQLite's writers poll for the lock and keep no queue, so a running bot needs gaps to get in.
         time.sleep(min(took / 2, 0.1))
-
-
-def _enter_batch(ledger: Ledger, batch: tuple[Arrival, ...]) -> list[Verdict]:
-    verdicts: list[Verdict] = []
-
-    def step(tx: Transaction) -> Result:
-        verdicts.extend(rehearse(tx, batch))
-        taken = (each for each, verdict in zip(batch, verdicts, strict=True) if verdict.fate in _TAKEN)
-        return perform(tx, OPERATOR, ImportBookings(arrivals=tuple(taken)))
-
-    with ledger.write() as tx:
-        carry_out(tx, step)
-    return verdicts
 
 
 def _why_skipped(lab: Lab, arrival: Arrival, verdict: Verdict) -> str | None:

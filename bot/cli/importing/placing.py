@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 from adapters.calendars.reading import Export, Occurrence
+from bot.cli.shared import Refused
 from config.errors import ConfigError
 from ledger.core.lab import Instrument, Lab
 from ledger.core.values import InstrumentId, UserText
@@ -13,6 +14,14 @@ from ledger.core.values import InstrumentId, UserText
 def folded(text: str) -> str:
     seen = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
     return " ".join(seen.casefold().split())
+
+
+def instrument_called(lab: Lab, name: str) -> Instrument:
+    called = [each for each in lab.instruments if name.casefold() in map(str.casefold, (each.name, *each.aliases))]
+    if found := lab.instrument(name) or (called[0] if len(called) == 1 else None):
+        return found
+    known = ", ".join(each.id for each in lab.instruments) or "none"
+    raise Refused(f'The ledger has no instrument "{name}". It has: {known}. After editing the lab file, run `lq init`.')
 
 
 class Places:

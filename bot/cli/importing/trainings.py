@@ -28,9 +28,25 @@ from ledger.people.training import (
 
 @dataclass(frozen=True, slots=True)
 class Fate:
+    """What becomes of one row."""
+
     listed: Listed
     effect: Effect | None = None
     skipped: str | None = None  # Why.
+
+    def as_record(self) -> dict[str, object]:
+        row = self.listed
+        place = {"sheet": row.sheet, "row": row.row} if row.sheet else {"row": row.row}
+        facts = {"username": row.username, "instrument": row.instrument, "expires": row.until and row.until.isoformat()}
+        return {**place, **facts, **({"skipped": self.skipped} if self.skipped else {"result": self.effect})}
+
+    def as_line(self) -> str:
+        row = self.listed
+        if self.skipped:
+            who = row.username[:64] + (f" on {row.instrument}" if row.in_matrix else "")
+            return f"{row.place}: skipped{f' ({who})' if row.username else ''}. {self.skipped}"
+        expiry = f"until {row.until}" if row.until else "no expiry"
+        return f"{row.place}: {self.effect}. @{row.username} on {row.instrument}, {expiry}."
 
 
 @dataclass(frozen=True, slots=True)

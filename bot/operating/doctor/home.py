@@ -21,6 +21,8 @@ from ledger.operating.lab_file import lab_change
 
 
 class Runner(Enum):
+    """How `lq run` is doing."""
+
     STOPPED = auto()
     UNWELL = auto()
     READY = auto()

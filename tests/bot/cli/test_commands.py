@@ -4,6 +4,8 @@ import asyncio
 import signal
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from datetime import date, timedelta
 
@@ -57,6 +59,11 @@ async def test_a_changed_lab_file_is_an_event_and_cancels_no_booking(seeded, tmp
 async def test_without_a_ledger_a_command_names_the_path_and_makes_none(tmp_path):
     assert str(tmp_path / "labquorum.db") in (await lq("bookings", LQ_HOME=str(tmp_path))).complaint()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_declaring_the_commands_loads_no_slow_library():
+    program = "import sys, bot.cli; print(sorted({'pydantic', 'sqlalchemy'} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
 async def test_a_wrong_call_exits_2(tmp_path):

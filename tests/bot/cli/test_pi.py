@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.mattermost.lookups import find_new_pi
-from bot.operating.new_pi import hand_over
+from bot.operating.people import hand_over
 from config.errors import ConfigError
 from config.lab_file import read_lab
 from ledger.audit import chain as audit
