@@ -103,12 +103,8 @@ class MattermostDoor:
         async def arrive() -> tuple[Workspace, Binding, User | None, Site]:
             bots, binding = await arrival.identify_both(self._clients), await arrival.locate(proposer, lab, known)
             pi = await desk.user(account) if (account := accounts.account(binding.pi)) else None
-            return (
-                Workspace(proposer.server, self._clients, bots, binding.channel, accounts),
-                binding,
-                pi,
-                await desk.site(),
-            )
+            workspace = Workspace(proposer.server, self._clients, bots, binding.channel, accounts)
+            return workspace, binding, pi, await desk.site()
 
         def again(error: Exception, retries: int) -> bool:
             passing = proposer.server.has_answered and isinstance(error, MattermostError) and worth_retrying(error)

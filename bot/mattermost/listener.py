@@ -62,14 +62,8 @@ class Listener:
         members: Members,
         guard: OldCopyGuard,
     ) -> None:
-        self._members, self._guard = members, guard
-        self._bot, self._workspace, self._service, self._health, self._intake = (
-            bot,
-            workspace,
-            service,
-            service.health,
-            intake,
-        )
+        self._bot, self._workspace, self._service, self._health = bot, workspace, service, service.health
+        self._intake, self._members, self._guard = intake, members, guard
         self._client = workspace.clients[bot]
         self._events: asyncio.Queue[SocketEvent] = asyncio.Queue()
         self._socket = EventSocket(workspace.server, self._client.token, self._arrived, pulse)

@@ -14,7 +14,7 @@ from adapters.mattermost.retrying import retry
 from adapters.mattermost.socket import SocketEvent
 from adapters.mattermost.wire import User
 from bot.chat.wording.bots import Bot
-from bot.mattermost.workspace import Workspace, report_lookup
+from bot.mattermost.workspace import Workspace, patiently, report_lookup
 from bot.service.service import Service
 from ledger.core.callers import OPERATOR
 from ledger.core.tools import Result
@@ -52,8 +52,14 @@ class Members:
         return self._workspace.accounts.person(account) if account and is_member else None
 
     async def named(self, username: str, among: Sequence[Project]) -> UserId | None:
-        assert self._workspace is not None
-        return await self._workspace.member_named(username, [each.channel for each in among if each.channel])
+        """An active person who is in the channel of one of those projects."""
+        workspace = self._workspace
+        assert workspace is not None
+        account = await patiently(lambda: workspace.clients[Bot.PROPOSER].user_named(username))
+        if account is None or not account.may_act:
+            return None
+        user = workspace.accounts.user(account.id)
+        return user if any([await workspace.is_member(user, each.channel) for each in among if each.channel]) else None
 
     def hear(self, event: SocketEvent) -> None:
         match event:

@@ -1,7 +1,7 @@
 """The lab's Mattermost as the two bots reach it, and the look-ups of people that routing rests on."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -64,14 +64,6 @@ class Workspace:
         """That person, or everyone."""
         user = self.accounts.user(account) if account else None
         self._regulars = {each: known for each, known in self._regulars.items() if user not in (None, each)}
-
-    async def member_named(self, username: str, channels: Sequence[str]) -> UserId | None:
-        """An active person who is in one of those channels."""
-        account = await patiently(lambda: self.clients[Bot.PROPOSER].user_named(username))
-        if account is None or not account.may_act:
-            return None
-        user = self.accounts.user(account.id)
-        return user if any([await self.is_member(user, channel) for channel in channels]) else None
 
 
 async def patiently(look_up: Callable[[], Awaitable[T]]) -> T:

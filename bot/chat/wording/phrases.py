@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Outcome
-from bot.chat.wording.voice import Voice, lines
+from bot.chat.wording.voice import Voice
 from ledger.booking.grants.coverage import Shortfall
 from ledger.booking.offers import Offered
 from ledger.booking.outages.state import Outage
@@ -104,7 +104,7 @@ def explain_all(
     voice: Voice, reasons: Sequence[Refusal], named: Slot | None = None, instrument: InstrumentId | None = None
 ) -> Markup:
     explained = [explain(voice, each, named, instrument) for each in reasons]
-    return explained[0] if len(explained) == 1 else lines(voice.bullets(explained, most=6))
+    return explained[0] if len(explained) == 1 else voice.bullets(explained, most=6)
 
 
 def explain(

@@ -85,8 +85,10 @@ class Voice:
     def approver(self, revision: Revision) -> Holder:
         return self.view.authority.approver(revision.instrument, revision.holder.user)
 
-    def series(self, values: Sequence[object], last: str | None = None, between: str = "comma") -> Markup:
-        words = [self.render(each) for each in values]
+    def series(
+        self, values: Sequence[object], last: str | None = None, between: str = "comma", most: int | None = None
+    ) -> Markup:
+        words = self._at_most(most, [self.render(each) for each in values])
         head = self._templates[f"form.{between}"].join(words[:-1])
         return Markup(self._templates[f"form.{last or between}"].join([head, words[-1]]) if head else "".join(words))
 
@@ -94,11 +96,15 @@ class Voice:
         return Markup(self._templates["form.space"].join(part for part in parts if part))
 
     def bullets(self, items: Iterable[Markup | None], most: int = LONGEST_LIST) -> Markup:
-        shown = [item for item in items if item]
-        if len(shown) > most:
-            shown[most:] = [self("form.more", count=len(shown) - most)]
+        shown = self._at_most(most, [item for item in items if item])
         # Without the blank line, what follows would join the last item.
         return Markup("".join(f"- {item}\n" for item in shown))
+
+    def _at_most(self, most: int | None, items: list[Markup]) -> list[Markup]:
+        """Those beyond `most` are only counted."""
+        if most is None or len(items) <= most:
+            return items
+        return [*items[:most], self("form.more", count=len(items) - most)]
 
     def slot(self, slot: Slot, zone: tzinfo | None = None) -> Markup:
         zone = zone or self.lab.zone

@@ -46,13 +46,13 @@ async def check_tokens(report: Report, connection: Connection, stack: AsyncExitS
 
 async def check_membership(report: Report, clients: Clients, lab: Lab, binding: Binding | None) -> str | None:
     """Returns the channel's id, if the proposer is in it."""
-    pinned = (
+    known = (
         binding.channel if binding and (binding.team_name, binding.channel_name) == (lab.team, lab.channel) else None
     )
     joined = {}
     for bot, client in clients.items():
         with report.checking("membership"):
-            name, wanted = (await client.me()).username, pinned or (await find_channel(client, lab))[1]
+            name, wanted = (await client.me()).username, known or (await find_channel(client, lab))[1]
             channel = next((each for each in await client.channels() if each.id == wanted), None)
             if channel is None or channel.deleted_at:
                 raise ConfigError(

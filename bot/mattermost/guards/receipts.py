@@ -65,8 +65,8 @@ def _unknown_in(tx: Transaction, props: Mapping[str, str]) -> str | None:
     for name in (props.get(kind, "") for kind in _NUMBERED):
         if re.fullmatch("[A-Z][0-9]{1,12}", name) and int(name[1:]) > tx.last_number(name[0]):
             return name
-    for kind, shelf in (("topic", TOPICS), ("message", MESSAGES)):
-        if kind in props and "project" in props and not shelf.find(tx.db, props["project"], props[kind]):
+    for kind, table in (("topic", TOPICS), ("message", MESSAGES)):
+        if kind in props and "project" in props and not table.find(tx.db, props["project"], props[kind]):
             return props[kind]
     if (asked := props.get("reply_to")) and not ((fate := inbox.fate(tx, asked)) and fate.outcome):
         return f"its answer to post {asked}"

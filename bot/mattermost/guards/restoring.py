@@ -9,8 +9,8 @@ import structlog
 
 from adapters.mattermost.errors import MattermostError
 from adapters.mattermost.own_posts import own_posts
+from adapters.mattermost.wire import Post
 from bot.chat.wording.bots import Bot
-from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message
 from bot.chat.wording.voice import Voice, lines
 from bot.mattermost.guards.clock import ask_the_time
@@ -21,7 +21,7 @@ from ledger.core.callers import OPERATOR
 from ledger.core.restores import not_yet_resumed
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
-from ledger.core.values import Record, Slot, stamp
+from ledger.core.values import Slot, stamp
 from ledger.gate import perform
 from ledger.mail import card_posts, cursors, outbox, postings
 from ledger.mail.outbox import Address, Outgoing
@@ -37,19 +37,13 @@ _MOST_NAMED = 200
 log = structlog.get_logger()
 
 
-class Sent(Record):
-    channel: str
-    post: str
-    at: int
-
-
 @dataclass(slots=True)
 class _Seen:
     """What the bots' own posts tell of the time that the ledger has lost."""
 
     newest: int = 0
     highest: dict[str, int] = field(default_factory=dict)
-    sent: dict[str, Sent] = field(default_factory=dict)
+    sent: dict[str, Post] = field(default_factory=dict)  # By their keys in the outbox.
     lost: dict[str, set[str]] = field(default_factory=lambda: {kind: set() for kind in _NAMED})
 
 
@@ -97,7 +91,7 @@ async def _look_back(workspace: Workspace, since: int, backup_at: int, keys: set
         props = post.labquorum
         seen.newest = max(seen.newest, post.created_at)
         if props.get("key") in keys:
-            seen.sent[props["key"]] = Sent(channel=post.channel, post=post.id, at=post.created_at)
+            seen.sent[props["key"]] = post
         for name, value in props.items():
             # The lab chooses its instruments' ids, and one may look like a number of ours.
             if name != "instrument" and (found := _NUMBERED.fullmatch(value)):
@@ -109,33 +103,29 @@ async def _look_back(workspace: Workspace, since: int, backup_at: int, keys: set
 
 def _tell(tx: Transaction, lost: Slot, ids: dict[str, set[str]]) -> None:
     assert tx.binding is not None
+    listed = [(kind, sorted(found, key=lambda each: (len(each), each))) for kind, found in ids.items() if found]
     to_pi = Address(bot=Bot.DESK, reader=tx.binding.pi)
     to_channel = Address(bot=Bot.PROPOSER, reader=None, channel=tx.binding.channel, direct=False)
     for to, advice in ((to_pi, "restore.pi"), (to_channel, "restore.channel")):
         voice = Voice(LabView.of(tx), to.reader)
-        named = [voice(f"restore.named.{kind}", ids=_listed(voice, found)) for kind, found in ids.items() if found]
+        named = [voice(f"restore.named.{kind}", ids=voice.series(found, most=_MOST_NAMED)) for kind, found in listed]
         message = Message(lines(voice("restore.lost", start=lost.start, end=lost.end), *named, voice(advice)))
         outbox.add(tx, Outgoing(to=to, text=message.text, props=message.props))
-
-
-def _listed(voice: Voice, ids: set[str]) -> Markup:
-    more = [voice("form.more", count=len(ids) - _MOST_NAMED)] if len(ids) > _MOST_NAMED else []
-    return voice.series([*sorted(ids, key=lambda each: (len(each), each))[:_MOST_NAMED], *more])
 
 
 def _millis(moment: datetime) -> int:
     return round(moment.timestamp() * 1000)
 
 
-def _settle(tx: Transaction, queued: outbox.Queued, sent: Sent | None) -> None:
+def _settle(tx: Transaction, queued: outbox.Queued, sent: Post | None) -> None:
     """Drop a post that went out after the backup, and a card that was closed before anyone saw it."""
     card = find_card(tx.db, queued.outgoing.card) if queued.outgoing.card else None
     if sent:
         outbox.remove(tx, queued)
         if card:
-            card_posts.mark_posted(tx, card.handle, sent.channel, sent.post, sent.at)
+            card_posts.mark_posted(tx, card.handle, sent.channel, sent.id, sent.created_at)
         if queued.outgoing.posting:
-            postings.mark_posted(tx, queued.outgoing.posting, sent.post)
+            postings.mark_posted(tx, queued.outgoing.posting, sent.id)
     elif card and card.state != "open":
         outbox.remove(tx, queued)
         card_posts.mark_failed(tx, card.handle)

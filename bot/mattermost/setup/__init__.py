@@ -1,1 +1,1 @@
-"""`lq setup` and `lq pi set`: joining a lab to its Mattermost site."""
+"""`lq setup`: joining a lab to its Mattermost site."""

@@ -30,11 +30,6 @@ class BotAccount:
     token: str = field(repr=False)
 
 
-def token_of(settings: Settings, bot: Bot) -> str | None:
-    token = settings.proposer_token if bot is Bot.PROPOSER else settings.desk_token
-    return token.get_secret_value() if token else None
-
-
 async def bot_with(server: Server, bot: Bot, token: str) -> BotAccount:
     async with Client(server, token) as client:
         return BotAccount(await identify(bot, client), token)
@@ -44,10 +39,10 @@ async def working_bots(settings: Settings, server: Server, names: Mapping[Bot, s
     """Those whose tokens are set, work, and belong to bots of the names asked for, if any were."""
     bots: dict[Bot, BotAccount] = {}
     for bot, setting in TOKEN_SETTINGS.items():
-        if (token := token_of(settings, bot)) is None:
+        if not (token := settings.proposer_token if bot is Bot.PROPOSER else settings.desk_token):
             continue
         try:
-            account = await bot_with(server, bot, token)
+            account = await bot_with(server, bot, token.get_secret_value())
         except ConfigError:
             fault = "is not the working token of a bot"
         else:

@@ -6,9 +6,9 @@ from adapters.mattermost.admin import check_site
 from adapters.mattermost.errors import MattermostError, Rejected
 from adapters.mattermost.rest import Client, Server
 from bot.chat.wording.bots import Bot
-from bot.mattermost.setup import as_admin, through_it
+from bot.mattermost.setup import as_admin, without_admin
 from bot.mattermost.setup.asking import Operator
-from bot.mattermost.setup.bots import BotAccount, working_bots
+from bot.mattermost.setup.bots import working_bots
 from bot.mattermost.setup.connecting import Pairs, connect
 from bot.mattermost.setup.place import Place
 from bot.operating.commands import leftovers
@@ -21,12 +21,17 @@ async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator:
     pi = place.binding.pi_name if place.binding else place.lab.pi
     if pairs and not place.to_connect:
         raise ConfigError("--link is only for a lab that began without Mattermost, and is not connected yet.")
+    server = Server(place.site, place.settings.mattermost_ca_file)
     try:
-        bots = await _both_bots(place, names, operator)
+        await check_site(server)
+        bots = await working_bots(place.settings, server, names)
+        if place.settings.admin_token is None:
+            bots = await without_admin.set_up(server, place, bots, names, operator)
+        else:
+            async with Client(server, place.settings.admin_token.get_secret_value()) as client:
+                bots = await as_admin.set_up(client, place, bots, names, operator)
         if place.to_connect:
-            async with Client(
-                Server(place.site, place.settings.mattermost_ca_file), bots[Bot.PROPOSER].token
-            ) as client:
+            async with Client(server, bots[Bot.PROPOSER].token) as client:
                 pi = await connect(client, place, pairs, operator)
     except Rejected as error:
         raise MattermostError(
@@ -39,14 +44,3 @@ async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator:
     if kept := leftovers(place.lab):
         print(kept)
     print("Next: `lq doctor`, then `lq run`.")
-
-
-async def _both_bots(place: Place, names: Mapping[Bot, str], operator: Operator) -> dict[Bot, BotAccount]:
-    settings = place.settings
-    server = Server(place.site, settings.mattermost_ca_file)
-    await check_site(server)
-    bots = await working_bots(settings, server, names)
-    if settings.admin_token is None:
-        return await through_it.set_up(server, place, bots, names, operator)
-    async with Client(server, settings.admin_token.get_secret_value()) as client:
-        return await as_admin.set_up(client, place, bots, names, operator)

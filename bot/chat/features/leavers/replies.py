@@ -25,9 +25,8 @@ def _held(voice: Voice, held: Holdings) -> Iterator[Markup]:
         "agents": [UserText(each) for each in held.agents],
         "projects": [UserText(each) for each in held.projects],
     }.items():
-        more = [voice("form.more", count=len(named) - _MOST_LISTED)] if len(named) > _MOST_LISTED else []
         if named:
-            yield voice(f"member.holds.{kind}", what=voice.series([*named[:_MOST_LISTED], *more], between="semicolon"))
+            yield voice(f"member.holds.{kind}", what=voice.series(named, between="semicolon", most=_MOST_LISTED))
 
 
 def _entries(voice: Voice, entries: Sequence[Entry]) -> Sequence[object]:

@@ -6,9 +6,7 @@ from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
 from bot.chat.wording.phrases import MOST_NAMED, after_loss, facts, outage_facts
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.outages.card import MOST_DISPLACED, OutageCard, OutageSet, OutageTerms
-from ledger.booking.outages.state import (
-    Outage,
-)
+from ledger.booking.outages.state import Outage
 from ledger.booking.outages.tools import BackInService, TimeLost
 from ledger.booking.waitlist.tools import wait_for_lost
 from ledger.cards.state import Card

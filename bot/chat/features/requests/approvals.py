@@ -11,9 +11,7 @@ from bot.chat.wording.phrases import HASH_DIGITS, MOST_NAMED, facts
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.requests.approvals import Altered, TurnedDown
 from ledger.booking.requests.card import Booked, CannotApprove, RequestCard
-from ledger.booking.requests.state import (
-    Revision,
-)
+from ledger.booking.requests.state import Revision
 from ledger.cards.state import Card
 from ledger.core.values import UserText
 
