@@ -20,7 +20,6 @@ from ledger.core.transaction import Transaction
 from ledger.features import EVENTS
 
 _BY_KIND = {(each.kind, each.version): each for each in EVENTS}
-_HEAD = sa.select(head)
 _NEWEST = sa.select(events.c.seq, events.c.hash).order_by(events.c.seq.desc()).limit(1)
 _IN_ORDER = sa.select(events).order_by(events.c.seq)
 
@@ -60,7 +59,7 @@ class _Envelope(_Shape):
 
 
 def head_of(tx: Transaction) -> Head:
-    rows = tx.db.execute(_HEAD)
+    rows = tx.db.select(head)
     if [row.id for row in rows] != [1]:
         raise Broken("table head: it must hold one row, with id 1")
     if not isinstance(rows[0].seq, int):

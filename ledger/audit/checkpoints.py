@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-import sqlalchemy as sa
-
 from ledger.audit.chain import Broken, checked_head, head_of
 from ledger.audit.signing import Checkpoint, SigningKey
 from ledger.core.events import GENESIS
@@ -14,8 +12,6 @@ from ledger.core.restores import Restore, all_restores
 from ledger.core.storage.tables import events
 from ledger.core.transaction import Transaction
 from ledger.core.values import stamp
-
-_HASH = sa.select(events.c.hash).where(events.c.seq == sa.bindparam("of"))
 
 
 class Unproven(Exception):
@@ -88,7 +84,7 @@ def check_checkpoints(
 
 
 def _hash_of(tx: Transaction, seq: int) -> str | None:
-    return tx.db.scalar(_HASH, {"of": seq}) if seq else GENESIS
+    return next((row.hash for row in tx.db.select(events, seq=seq)), None) if seq else GENESIS
 
 
 def _lost_in(restores: Sequence[Restore], kept: KeptCheckpoint, checkpoint: Checkpoint) -> Restore | None:

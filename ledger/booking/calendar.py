@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from ledger.core.storage.database import Database, Row
-from ledger.core.storage.tables import Time, column, state_table, upsert
-from ledger.core.values import FOREVER, Entry, Holder, InstrumentId, RequestId, Slot, UserId, holder_of, stamp
+from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.values import FOREVER, Entry, InstrumentId, RequestId, Slot, UserId, holder_of, stamp
 
 
 def _entries(name: str, *more: sa.Column[Any]) -> sa.Table:
@@ -38,15 +38,10 @@ vetoes = state_table(
 
 class _Queries:
     def __init__(self, table: sa.Table) -> None:
-        rows = sa.select(table)
-        self.all = rows.order_by(table.c.start, table.c.request)
-        self.unfinished = rows.where(table.c.end > sa.bindparam("start"))
+        self.unfinished = sa.select(table).where(table.c.end > sa.bindparam("start"))
         during = self.unfinished.where(table.c.start < sa.bindparam("end"))
         self.on_instrument = during.where(table.c.instrument == sa.bindparam("instrument"))
         self.of_holder = self.unfinished.where(table.c.holder == sa.bindparam("holder"))
-        self.of_request = rows.where(table.c.request == sa.bindparam("of"))
-        self.add = table.insert()
-        self.drop = table.delete().where(table.c.request == sa.bindparam("of"))
 
 
 _BOOKINGS, _ASKS = _Queries(bookings), _Queries(asks)
@@ -60,7 +55,6 @@ _NEXT_END = sa.select(sa.func.min(bookings.c.end)).where(_HERE, bookings.c.end >
 _BOOKED_ON = _BOOKINGS.on_instrument.where(
     bookings.c.end <= sa.func.coalesce(_NEXT_END.scalar_subquery(), stamp(FOREVER))
 )
-_VETO = upsert(vetoes)
 _VETOED = sa.select(vetoes).where(
     vetoes.c.instrument == sa.bindparam("on"),
     vetoes.c.end > sa.bindparam("after"),
@@ -91,19 +85,15 @@ def asked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
 
 
 def booked_for(db: Database, request: RequestId) -> list[Entry]:
-    return _read(db, _BOOKINGS.of_request, of=request)
+    return _in_order(db.select(bookings, request=request))
 
 
 def asked_for(db: Database, request: RequestId) -> list[Entry]:
-    return _read(db, _ASKS.of_request, of=request)
+    return _in_order(db.select(asks, request=request))
 
 
 def was_vetoed(db: Database, instrument: InstrumentId, during: Slot) -> bool:
     return db.first(_VETOED, {"on": instrument, "after": during.start, "before": during.end}) is not None
-
-
-def add_veto(db: Database, instrument: InstrumentId, slot: Slot) -> None:
-    db.execute(_VETO, {"instrument": instrument, "start": slot.start, "end": slot.end})
 
 
 def all_asks(db: Database, after: datetime) -> list[Entry]:
@@ -111,49 +101,27 @@ def all_asks(db: Database, after: datetime) -> list[Entry]:
 
 
 def all_bookings(db: Database) -> Iterator[Entry]:
-    return map(_entry, db.stream(_BOOKINGS.all))
+    return map(_entry, db.stream(sa.select(bookings).order_by("start", "request")))
 
 
 def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
-    return sorted(map(_entry, db.execute(query, values)), key=_IN_ORDER)
+    return _in_order(db.execute(query, values))
+
+
+def _in_order(rows: list[Row]) -> list[Entry]:
+    return sorted(map(_entry, rows), key=_IN_ORDER)
 
 
 def _entry(row: Row) -> Entry:
     return Entry(row.request, row.instrument, Slot(row.start, row.end), holder_of(row.holder, row.holder_name))
 
 
-def _rows(request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> list[dict[str, Any]]:
-    shared = {"request": request, "instrument": instrument, "holder": holder.user, "holder_name": holder.name.raw}
-    return [shared | {"start": slot.start, "end": slot.end} for slot in slots]
-
-
-def add_asks(db: Database, request: RequestId, instrument: InstrumentId, holder: Holder, slots: Sequence[Slot]) -> None:
-    db.execute_each(_ASKS.add, _rows(request, instrument, holder, slots))
-
-
-def drop_asks(db: Database, request: RequestId) -> None:
-    db.execute(_ASKS.drop, {"of": request})
-
-
-def add_bookings(
-    db: Database,
-    request: RequestId,
-    revision: int,
-    instrument: InstrumentId,
-    holder: Holder,
-    slots: Sequence[Slot],
-    basis: str,
-) -> None:
-    rows = _rows(request, instrument, holder, slots)
-    db.execute_each(_BOOKINGS.add, [row | {"revision": revision, "basis": basis} for row in rows])
-
-
 def cut_bookings(db: Database, request: RequestId, keep: Sequence[Slot]) -> None:
     """Remove the request's bookings, all but the parts in `keep`."""
-    rows = db.execute(_BOOKINGS.of_request, {"of": request})
+    rows = db.select(bookings, request=request)
     if rows:
-        db.execute(_BOOKINGS.drop, {"of": request})
+        db.delete(bookings, request=request)
     for row in rows:
         for part in keep:
             if Slot(row.start, row.end).contains(part):
-                db.execute(_BOOKINGS.add, row._asdict() | {"start": part.start, "end": part.end})
+                db.insert(bookings, **row._asdict() | {"start": part.start, "end": part.end})

@@ -1,7 +1,6 @@
 """The PI's daily digest of what standing approvals booked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -23,20 +22,11 @@ last_digest = state_table(
     "last_digest", column("until", Time, key=True), column("grants_made", sa.Integer), column("goes_on", sa.Boolean)
 )
 
-_READ, _CLEAR, _ADD = sa.select(last_digest), last_digest.delete(), last_digest.insert()
-
 
 class UnderGrant(Record):
     request: RequestId
     revision: int
     grant: str
-
-
-@dataclass(frozen=True, slots=True)
-class Reach:
-    until: datetime
-    grants_made: int
-    goes_on: bool
 
 
 class Digested(Event):
@@ -51,13 +41,8 @@ class Digested(Event):
     goes_on: bool  # There may be more to report, even if no further grant is made.
 
     def apply(self, db: Database) -> None:
-        db.execute(_CLEAR)
-        db.execute(_ADD, {"until": self.until, "grants_made": self.grants_made, "goes_on": self.goes_on})
-
-
-def reach(db: Database) -> Reach | None:
-    row = db.first(_READ)
-    return None if row is None else Reach(row.until, row.grants_made, row.goes_on)
+        db.delete(last_digest)
+        db.insert(last_digest, until=self.until, grants_made=self.grants_made, goes_on=self.goes_on)
 
 
 _HOUR = 8  # In the lab's zone.
@@ -83,7 +68,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 
 @tool(Level.OBSERVE, Role.DESK, admits=is_pi)
 def show_digest(tx: Transaction, caller: Caller, action: ShowDigest) -> Result:
-    last = reach(tx.db)
+    last = tx.db.find(last_digest)
     since = last.until if last else began_at(tx.db)
     return _digest(tx, since, _booked(tx, Slot(since, FOREVER)))
 
@@ -108,7 +93,7 @@ def _unreported(tx: Transaction) -> Slot | None:
     morning = tx.lab.at(tx.lab.day_of(tx.now), _HOUR * 60)
     if tx.now < morning or not (made := tx.last_number("G")):
         return None
-    last = reach(tx.db)
+    last = tx.db.find(last_digest)
     if last and not last.goes_on and last.grants_made == made:
         return None
     since = last.until if last else began_at(tx.db)

@@ -28,8 +28,6 @@ faults = state_table(
     flag("private"),
 )
 
-_ADD = faults.insert()
-_DROP = faults.delete().where(faults.c.id == sa.bindparam("of"))
 _ALL = sa.select(faults).order_by(sa.func.length(faults.c.id), faults.c.id)
 
 
@@ -57,28 +55,20 @@ class FaultReported(_AboutFault):
         count_off(db, self.fault)
         who = {"reporter": self.reporter.user, "reporter_name": self.reporter.name.raw}
         words = self.description.raw if self.description else None
-        db.execute(
-            _ADD, who | {"id": self.fault, "instrument": self.instrument, "description": words, "private": self.private}
-        )
+        db.insert(faults, id=self.fault, instrument=self.instrument, description=words, private=self.private, **who)
 
 
 class FaultClosed(_AboutFault):
     kind = "fault_closed"
 
     def apply(self, db: Database) -> None:
-        db.execute(_DROP, {"of": self.fault})
+        db.delete(faults, id=self.fault)
 
 
 def open_faults(db: Database) -> tuple[Fault, ...]:
     return tuple(
-        Fault(
-            row.id,
-            row.instrument,
-            holder_of(row.reporter, row.reporter_name),
-            None if row.description is None else UserText(row.description),
-            row.private,
-        )
-        for row in db.execute(_ALL)
+        Fault(fault, instrument, holder_of(user, name), None if words is None else UserText(words), private)
+        for fault, instrument, user, name, words, private in db.execute(_ALL)
     )
 
 
@@ -132,13 +122,9 @@ def report_fault(tx: Transaction, caller: Caller, action: ReportFault) -> Result
     instrument = overlong(action.description) or instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
+    report = (instrument.id, caller.user, action.description)
     for each in open_faults(tx.db):
-        same = (each.instrument, each.reporter.user, each.description) == (
-            instrument.id,
-            caller.user,
-            action.description,
-        )
-        if same and (caller.direct or not each.private):
+        if (each.instrument, each.reporter.user, each.description) == report and (caller.direct or not each.private):
             return Reported(each)
     fault = Fault(tx.next_name("F"), instrument.id, caller.holder, action.description, caller.direct)
     words = {"description": fault.description, "private": fault.private}

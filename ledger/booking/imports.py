@@ -7,8 +7,6 @@ from datetime import datetime
 from enum import Enum, auto
 from itertools import count
 
-import sqlalchemy as sa
-
 from ledger.booking import calendar
 from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import end_rivals
@@ -29,15 +27,6 @@ imported = state_table(
 )
 
 
-_NOTE = imported.insert()
-
-
-_NOTED = sa.select(imported).where(imported.c.mark == sa.bindparam("of"))
-
-
-_SUPERSEDE = revisions.update().where(revisions.c.request == sa.bindparam("of")).values(state="superseded")
-
-
 class ImportNoted(Event):
     """The marks by which a later import knows the occurrence that this booking came from."""
 
@@ -49,7 +38,7 @@ class ImportNoted(Event):
 
     def apply(self, db: Database) -> None:
         row = {"request": self.request, "start": self.start, "end": self.end}
-        db.execute_each(_NOTE, [row | {"mark": mark} for mark in self.marks])
+        db.execute_each(imported.insert(), [row | {"mark": mark} for mark in self.marks])
 
 
 class HolderFound(Entered):
@@ -58,14 +47,9 @@ class HolderFound(Entered):
     kind = "holder_found"
 
     def apply(self, db: Database) -> None:
-        db.execute(_SUPERSEDE, {"of": self.content.request})
+        db.update(revisions, {"request": self.content.request}, state="superseded")
         calendar.cut_bookings(db, self.content.request, keep=())
         super().apply(db)
-
-
-def imported_as(db: Database, mark: str) -> tuple[RequestId, Slot] | None:
-    row = db.first(_NOTED, {"of": mark})
-    return None if row is None else (row.request, Slot(row.start, row.end))
 
 
 _PRIVATE = "(private)"
@@ -154,10 +138,10 @@ def rehearse(tx: Transaction, arrivals: Sequence[Arrival]) -> list[Verdict]:
 
 
 def _known(tx: Transaction, arrival: Arrival, marks: Sequence[str]) -> Verdict | None:
-    earlier = next(filter(None, (imported_as(tx.db, mark) for mark in marks)), None)
+    earlier = next(filter(None, (tx.db.find(imported, mark=mark) for mark in marks)), None)
     if earlier is None:
         return None
-    request, slot = earlier
+    request, slot = earlier.request, Slot(earlier.start, earlier.end)
     if arrival.member and slot == arrival.slot:
         first, *later = known_request(tx.db, request).revisions
         if not (later or first.changes or first.of.holder.user):

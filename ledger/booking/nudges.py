@@ -1,6 +1,6 @@
 """Nudges for a card left waiting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -15,15 +15,12 @@ from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import Lab
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId
 
 nudged = state_table("nudged", column("card", key=True), column("urgently", sa.Boolean, key=True))
-
-
-_NUDGE = upsert(nudged)
 
 
 _OPEN = sa.select(cards.c.handle, cards.c.addressee).where(
@@ -42,6 +39,7 @@ _UNNUDGED = _OPEN.where(
 )
 
 
+# The cards for time that starts soon, whose addressees have not been told that it does.
 _PRESSING = _OPEN.where(
     cards.c.kind == "request",
     ~_WAS_NUDGED.where(nudged.c.urgently),
@@ -57,17 +55,7 @@ class Nudged(Event):
 
     def apply(self, db: Database) -> None:
         for card in self.cards:
-            db.execute(_NUDGE, {"card": card, "urgently": card in self.urgent})
-
-
-def unnudged(db: Database, issued_by: datetime, stale: datetime) -> Sequence[tuple[Handle, UserId]]:
-    return [(row.handle, row.addressee) for row in db.execute(_UNNUDGED, {"issued_by": issued_by, "stale": stale})]
-
-
-def pressing(db: Database, issued_by: datetime, starts_before: datetime) -> Sequence[tuple[Handle, UserId]]:
-    """The open cards for time that starts soon, whose addressees have not been told that it does."""
-    rows = db.execute(_PRESSING, {"issued_by": issued_by, "starts_before": starts_before})
-    return [(row.handle, row.addressee) for row in rows]
+            db.upsert(nudged, card=card, urgently=card in self.urgent)
 
 
 _PATIENCE = timedelta(hours=4)
@@ -85,10 +73,11 @@ class Nudge(Action):
 
 
 def due(tx: Transaction) -> Iterator[Nudge]:
-    cards = list(pressing(tx.db, tx.now - _SHORT_PATIENCE, _urgent_before(tx.lab, tx.now)))
+    soon = _urgent_before(tx.lab, tx.now)
+    rows = tx.db.execute(_PRESSING, {"issued_by": tx.now - _SHORT_PATIENCE, "starts_before": soon})
     if _MORNING <= tx.now.astimezone(tx.lab.zone).hour < _NIGHT:
-        cards += unnudged(tx.db, tx.now - _PATIENCE, tx.now - _STALE)
-    return (Nudge(user=user) for user in sorted({addressee for _, addressee in cards}))
+        rows += tx.db.execute(_UNNUDGED, {"issued_by": tx.now - _PATIENCE, "stale": tx.now - _STALE})
+    return (Nudge(user=user) for user in sorted({row.addressee for row in rows}))
 
 
 @tool(Level.OWN, Role.TIMER, due=due)
@@ -101,7 +90,8 @@ def nudge(tx: Transaction, caller: Caller, action: Nudge) -> Result:
             and card.subject.kind != BatchTerms.kind
             and (card.subject.kind == REQUEST or card.issued_at > tx.now - _STALE)
         )
-        near = dict(pressing(tx.db, tx.now, _urgent_before(tx.lab, tx.now) + _NEARLY))
+        soon = _urgent_before(tx.lab, tx.now) + _NEARLY
+        near = tx.db.scalars(_PRESSING, {"issued_by": tx.now, "starts_before": soon})
         tx.record(Nudged(addressee=action.user, cards=waiting, urgent=tuple(each for each in waiting if each in near)))
     return Result()
 

@@ -12,7 +12,7 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import Time, column, state_table, upsert
+from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Record, RequestId, Slot, UserId
@@ -26,10 +26,6 @@ reminded = state_table(
 
 sa.Index("bookings_by_start", bookings.c.start)
 
-_MUTE = upsert(muted)
-_UNMUTE = muted.delete().where(muted.c.user_id == sa.bindparam("of"))
-_IS_MUTED = sa.select(muted).where(muted.c.user_id == sa.bindparam("of"))
-_REMIND = reminded.insert()
 _UNREMINDED = (
     sa.select(bookings)
     .where(
@@ -61,9 +57,9 @@ class RemindersSet(Event):
 
     def apply(self, db: Database) -> None:
         if self.on:
-            db.execute(_UNMUTE, {"of": self.user})
+            db.delete(muted, user_id=self.user)
         else:
-            db.execute(_MUTE, {"user_id": self.user})
+            db.upsert(muted, user_id=self.user)
 
 
 class _Settled(Event):
@@ -72,7 +68,7 @@ class _Settled(Event):
 
     def apply(self, db: Database) -> None:
         rows = [{"request": each.request, "start": each.slot.start, "user_id": self.user} for each in self.dates]
-        db.execute_each(_REMIND, rows)
+        db.execute_each(reminded.insert(), rows)
 
 
 class Reminded(_Settled):
@@ -83,10 +79,6 @@ class ReminderSkipped(_Settled):
     """They were booked so shortly before that the confirmation will do."""
 
     kind = "reminder_skipped"
-
-
-def wants_reminders(db: Database, user: UserId) -> bool:
-    return db.first(_IS_MUTED, {"of": user}) is None
 
 
 def unreminded(db: Database, after: datetime, until: datetime) -> list[tuple[UserId, Coming]]:
@@ -152,7 +144,8 @@ def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
 
 def _switch(tx: Transaction, caller: Caller, *, on: bool) -> RemindersAre:
     assert caller.user is not None
-    if wants_reminders(tx.db, caller.user) != on:
+    was_on = tx.db.find(muted, user_id=caller.user) is None
+    if was_on != on:
         tx.record(RemindersSet(user=caller.user, on=on))
     return RemindersAre(on)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -44,13 +44,6 @@ cards = state_table(
     sa.Index("cards_by_state", "state", "kind", "subject"),
 )
 
-_ADD = cards.insert()
-_READ = sa.select(cards).where(cards.c.handle == sa.bindparam("of"))
-_CLOSE = cards.update().where(cards.c.handle == sa.bindparam("of"))
-_OPEN = sa.select(cards).where(cards.c.state == "open")
-_OPEN_FOR = _OPEN.where(cards.c.kind == sa.bindparam("kind"), cards.c.subject == sa.bindparam("subject"))
-_OPEN_HANDLES = _OPEN_FOR.with_only_columns(cards.c.handle)
-
 
 class Subject(Record):
     kind: str
@@ -83,7 +76,7 @@ class CardIssued(Event):
         about = self.subject
         subject = {"kind": about.kind, "subject": about.id, "revision": about.revision, "hash": about.hash}
         card = {"handle": self.card, "addressee": self.addressee, "state": "open", "issued_at": self.at}
-        db.execute(_ADD, card | subject | {"terms": about.terms, "confirms": self.confirms})
+        db.insert(cards, **card, **subject, terms=about.terms, confirms=self.confirms)
 
 
 class CardClosed(Event):
@@ -92,17 +85,17 @@ class CardClosed(Event):
     how: Closing
 
     def apply(self, db: Database) -> None:
-        db.execute(_CLOSE, {"of": self.card, "state": self.how})
+        db.update(cards, {"handle": self.card}, state=self.how)
 
 
 def find_card(db: Database, handle: Handle) -> Card | None:
-    row = db.first(_READ, {"of": storable(handle)})
+    row = db.find(cards, handle=storable(handle))
     return None if row is None else _card(row)
 
 
 def known_card(db: Database, handle: Handle) -> Card:
     """For a handle that came from the ledger itself."""
-    return _card(db.execute(_READ, {"of": handle})[0])
+    return _card(db.select(cards, handle=handle)[0])
 
 
 def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]:
@@ -110,11 +103,11 @@ def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]
 
 
 def all_open_cards(db: Database) -> list[Card]:
-    return _in_order(db.execute(_OPEN))
+    return [_card(row) for row in _open_rows(db)]
 
 
 def open_cards(db: Database, kind: str, subject: str) -> list[Card]:
-    return _in_order(db.execute(_OPEN_FOR, {"kind": kind, "subject": subject}))
+    return [_card(row) for row in _open_rows(db, kind=kind, subject=subject)]
 
 
 def issue_card(tx: Transaction, addressee: UserId, subject: Subject, confirms: Handle | None = None) -> Handle:
@@ -123,16 +116,13 @@ def issue_card(tx: Transaction, addressee: UserId, subject: Subject, confirms: H
 
 
 def close_cards(tx: Transaction, kind: str, subject: str, how: Closing) -> None:
-    for handle in sorted(tx.db.scalars(_OPEN_HANDLES, {"kind": kind, "subject": subject}), key=_number):
-        tx.record(CardClosed(card=handle, how=how))
+    for row in _open_rows(tx.db, kind=kind, subject=subject):
+        tx.record(CardClosed(card=row.handle, how=how))
 
 
-def _in_order(rows: list[Row]) -> list[Card]:
-    return sorted(map(_card, rows), key=lambda card: _number(card.handle))
-
-
-def _number(handle: Handle) -> tuple[int, str]:
-    return len(handle), handle
+def _open_rows(db: Database, **match: Any) -> list[Row]:
+    """In the order of their numbers."""
+    return sorted(db.select(cards, state="open", **match), key=lambda row: (len(row.handle), row.handle))
 
 
 def _card(row: Row) -> Card:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from ledger.cards.state import Card, CardClosed, Closing, Subject, all_open_cards, close_cards, find_card, issue_card
-from ledger.core.events import canonical, digest, fields_of
+from ledger.core.events import digest, text_of
 from ledger.core.feature import Notice
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
@@ -91,7 +91,7 @@ def close_undecidable(tx: Transaction) -> None:
 def put_on_card(tx: Transaction, addressee: UserId | None, terms: Terms) -> OnCard:
     """The same terms asked for twice are one subject, so deciding either card closes both."""
     assert addressee is not None
-    text = canonical(fields_of(terms))
+    text = text_of(terms)
     subject = Subject(kind=terms.kind, id=digest(text)[:16], revision=1, hash=digest(text), terms=text)
     return OnCard(issue_card(tx, addressee, subject))
 

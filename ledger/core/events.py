@@ -9,12 +9,10 @@ import rfc8785
 
 from ledger.core.callers import Caller, Level
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import counters, upsert
+from ledger.core.storage.tables import counters
 from ledger.core.values import Record, stamp
 
 GENESIS = "0" * 64
-
-_COUNT = upsert(counters, "last")
 
 
 class Event(Record):
@@ -37,7 +35,12 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def fields_of(record: Record) -> Mapping[str, Any]:
+def text_of(record: Record) -> str:
+    """The one spelling of a record, as it is stored and hashed."""
+    return canonical(_fields_of(record))
+
+
+def _fields_of(record: Record) -> Mapping[str, Any]:
     # Leaving out what is unset keeps old hashes true when a later version adds an optional field.
     return record.model_dump(mode="json", exclude_none=True)
 
@@ -54,11 +57,11 @@ def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller,
             "actor": actor | {name: each for name, each in (("agent", caller.agent), ("proof", caller.proof)) if each},
             "level": level,
             "basis": basis,
-            "data": fields_of(event),
+            "data": _fields_of(event),
         }
     )
 
 
 def count_off(db: Database, name: str) -> None:
     """Note that a name such as `R12` or `A7` has been given out."""
-    db.execute(_COUNT, {"prefix": name[0], "last": int(name[1:])})
+    db.upsert(counters, prefix=name[0], last=int(name[1:]))

@@ -1,21 +1,26 @@
 """What no state table keeps, and so is read from the events: when the ledger began, and what happened when."""
 
 import json
+import sys
+from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
+from typing import TypeVar
 
 import sqlalchemy as sa
 
-from ledger.core.lab import Lab
+from ledger.core.callers import Role
+from ledger.core.events import Event
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import events
 
-_FIRST = sa.select(events).where(events.c.seq == 1)
+E = TypeVar("E", bound=Event)
+
 _LAST = sa.select(events.c.body).order_by(events.c.seq.desc()).limit(1)
-_LABS = sa.select(events.c.body).where(events.c.body.contains('"type":"lab_configured"')).order_by(events.c.seq)
 
 
 def began_at(db: Database) -> datetime:
-    return datetime.fromisoformat(json.loads(db.execute(_FIRST)[0].body)["at"])
+    return datetime.fromisoformat(json.loads(db.select(events, seq=1)[0].body)["at"])
 
 
 def last_event_at(db: Database) -> datetime | None:
@@ -25,9 +30,25 @@ def last_event_at(db: Database) -> datetime | None:
 
 def ledger_id(db: Database) -> str:
     """The first event holds the lab's description and the second in which its ledger was made."""
-    return str(db.execute(_FIRST)[0].hash)[:20]
+    return str(db.select(events, seq=1)[0].hash)[:20]
 
 
-def earlier_labs(db: Database) -> list[Lab]:
-    """Every lab file that was recorded, oldest first."""
-    return [Lab.model_validate(json.loads(body)["data"]["lab"]) for body in db.scalars(_LABS)]
+def past_events(db: Database, *kinds: type[E]) -> Iterator[tuple[datetime, Role, E]]:
+    """Newest first, each with when and in what role it was recorded.
+
+    It has no index to go by, so it is for an action, and not for a timer's `due`.
+    """
+    by_name, before = {each.kind: each for each in kinds}, sys.maxsize
+    while rows := db.execute(_page_of(*by_name), {"before": before}):
+        for row in rows:
+            body = json.loads(row.body)
+            event = by_name[body["type"]].model_validate(body["data"])
+            yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event
+        before = rows[-1].seq
+
+
+@cache
+def _page_of(*kinds: str) -> sa.Executable:
+    # Quotation marks in people's text are escaped, so nothing that they wrote can match.
+    wanted = sa.or_(*(events.c.body.contains(f'"type":"{kind}"') for kind in kinds))
+    return sa.select(events).where(wanted, events.c.seq < sa.bindparam("before")).order_by(sa.desc("seq")).limit(20)

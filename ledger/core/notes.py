@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 
 notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
@@ -10,18 +10,10 @@ notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
 PUBLIC_URL = "public_url"  # Empty if there is none.
 EDITS_LIMITED = "edits_limited"  # Empty unless the server limits the time in which a post can be edited.
 
-_ALL = sa.select(notes)
-_SET = upsert(notes, "value")
-_DROP = notes.delete().where(notes.c.name == sa.bindparam("of"))
-
 
 def read_all(tx: Transaction) -> dict[str, str]:
-    return {row.name: row.value for row in tx.db.execute(_ALL)}
+    return {row.name: row.value for row in tx.db.select(notes)}
 
 
 def leave(tx: Transaction, name: str, value: str) -> None:
-    tx.db.execute(_SET, {"name": name, "value": value})
-
-
-def remove(tx: Transaction, name: str) -> None:
-    tx.db.execute(_DROP, {"of": name})
+    tx.db.upsert(notes, name=name, value=value)

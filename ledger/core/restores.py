@@ -8,7 +8,7 @@ from pydantic import AwareDatetime
 
 from ledger.core.events import Event
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import Time, column, counters, state_table, upsert
+from ledger.core.storage.tables import Time, column, counters, state_table
 
 restores = state_table(
     "restores",
@@ -18,10 +18,7 @@ restores = state_table(
     column("resumed_at", sa.BigInteger, null=True),
 )
 
-_ADD = restores.insert()
-_ALL = sa.select(restores).order_by(restores.c.backup_seq)
 _RESUME = restores.update().where(restores.c.resumed_at.is_(None))
-_SKIP = upsert(counters, "last")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +30,13 @@ class Restore:
 
 
 class _Skipping(Event):
+    """Moves the counters ahead, so that no number is given out twice."""
+
     counters: dict[str, int]
 
-    def _skip(self, db: Database) -> None:
+    def apply(self, db: Database) -> None:
         for prefix, last in self.counters.items():
-            db.execute(_SKIP, {"prefix": prefix, "last": last})
+            db.upsert(counters, prefix=prefix, last=last)
 
 
 class Restored(_Skipping):
@@ -47,8 +46,8 @@ class Restored(_Skipping):
     restored_at: int
 
     def apply(self, db: Database) -> None:
-        self._skip(db)
-        db.execute(_ADD, self.model_dump(exclude={"counters"}))
+        super().apply(db)
+        db.insert(restores, **self.model_dump(exclude={"counters"}))
 
 
 class Resumed(_Skipping):
@@ -56,12 +55,12 @@ class Resumed(_Skipping):
     resumed_at: int
 
     def apply(self, db: Database) -> None:
-        self._skip(db)
+        super().apply(db)
         db.execute(_RESUME, {"resumed_at": self.resumed_at})
 
 
 def all_restores(db: Database) -> list[Restore]:
-    return [Restore(*row) for row in db.execute(_ALL)]
+    return [Restore(*row) for row in db.select(restores, order_by="backup_seq")]
 
 
 def not_yet_resumed(db: Database) -> list[Restore]:

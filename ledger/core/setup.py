@@ -3,19 +3,14 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import sqlalchemy as sa
-
 from ledger.core.errors import LedgerError
-from ledger.core.events import Event, canonical, fields_of
+from ledger.core.events import Event, text_of
 from ledger.core.lab import Lab
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.values import Record, UserId
 
 setup = state_table("setup", column("name", key=True), column("value"))
-
-_SET = upsert(setup, "value")
-_ALL = sa.select(setup)
 
 
 class Binding(Record):
@@ -47,15 +42,17 @@ class LabConfigured(Event):
     lab: Lab
 
     def apply(self, db: Database) -> None:
-        db.execute(_SET, {"name": "lab", "value": canonical(fields_of(self.lab))})
+        db.upsert(setup, name="lab", value=text_of(self.lab))
 
 
 class Pinned(Event):
+    """The binding was recorded."""
+
     kind = "pinned"
     pins: Binding
 
     def apply(self, db: Database) -> None:
-        db.execute(_SET, {"name": "pins", "value": canonical(fields_of(self.pins))})
+        db.upsert(setup, name="pins", value=text_of(self.pins))
 
 
 class PiChanged(Pinned):
@@ -63,11 +60,11 @@ class PiChanged(Pinned):
 
 
 def is_configured(db: Database) -> bool:
-    return db.first(_ALL) is not None
+    return db.find(setup) is not None
 
 
 def read_setup(db: Database) -> Setup:
-    values = {row.name: row.value for row in db.execute(_ALL)}
+    values = {row.name: row.value for row in db.select(setup)}
     if "lab" not in values:
         raise LedgerError("The ledger knows no lab yet. Run `lq init`.")
     return _parsed(values["lab"], values.get("pins"))

@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeVar
 
-import sqlalchemy as sa
-
 from ledger.core.callers import Caller, Level
 from ledger.core.events import Event, body_of, digest
 from ledger.core.lab import Lab
@@ -15,10 +13,6 @@ from ledger.core.storage.tables import counters, events, head
 from ledger.core.values import Holder, holder_of
 
 E = TypeVar("E", bound=Event)
-
-_APPEND = events.insert()
-_MOVE_HEAD = head.update()
-_LAST = sa.select(counters.c.last).where(counters.c.prefix == sa.bindparam("prefix"))
 
 
 class Transaction:
@@ -69,15 +63,16 @@ class Transaction:
         body = body_of(event, seq + 1, previous, self.now, caller, self.level, basis)
         self.head = (seq + 1, digest(body))
         event.apply(self.db)
-        self.db.execute(_APPEND, {"seq": seq + 1, "hash": self.head[1], "body": body})
-        self.db.execute(_MOVE_HEAD, {"seq": seq + 1, "hash": self.head[1]})
+        self.db.insert(events, seq=seq + 1, hash=self.head[1], body=body)
+        self.db.update(head, {}, seq=seq + 1, hash=self.head[1])
         self.recorded.append(event)
         if isinstance(event, LabConfigured | Pinned):
             self.setup = read_setup(self.db)
         return event
 
     def last_number(self, prefix: str) -> int:
-        return int(self.db.scalar(_LAST, {"prefix": prefix}) or 0)
+        row = self.db.find(counters, prefix=prefix)
+        return int(row.last) if row else 0
 
     def next_name(self, prefix: str) -> str:
         return f"{prefix}{self.last_number(prefix) + 1}"

@@ -36,19 +36,12 @@ spent_triggers = sa.Table("spent_triggers", metadata, column("trigger", key=True
 _REMEMBER_TRIGGERS = timedelta(days=7)
 
 _SECRETS = TypeAdapter(dict[Option, str], config=ConfigDict(hide_input_in_errors=True))
-_OF = card_posts.c.handle == sa.bindparam("of")
-_ADD = card_posts.insert()
-_READ = sa.select(card_posts).where(_OF)
-_SET = card_posts.update().where(_OF)
-_BY_POST = sa.select(card_posts.c.handle).where(card_posts.c.post == sa.bindparam("post"))
 _ANY_WAITING = sa.select(card_posts.c.handle).where(
     card_posts.c.delivery == "waiting",
     card_posts.c.handle.in_(
         sa.select(cards.c.handle).where(cards.c.state == "open", cards.c.addressee == sa.bindparam("user"))
     ),
 )
-_SPEND = spent_triggers.insert()
-_SPENT = sa.select(spent_triggers).where(spent_triggers.c.trigger == sa.bindparam("trigger"))
 _FORGET = spent_triggers.delete().where(spent_triggers.c.at < sa.bindparam("before"))
 
 
@@ -70,12 +63,11 @@ class CardPost:
 
 def prepare(tx: Transaction, card: Handle, key: str, reply_to: str | None) -> None:
     each_own = json.dumps({option: secrets.token_hex(16) for option in Option})
-    row = {"handle": card, "key": key, "reply_to": reply_to, "secrets": each_own}
-    tx.db.execute(_ADD, row | {"delivery": "waiting", "folded": False})
+    tx.db.insert(card_posts, handle=card, key=key, reply_to=reply_to, secrets=each_own, delivery="waiting")
 
 
 def find(tx: Transaction, card: Handle) -> CardPost | None:
-    row = tx.db.first(_READ, {"of": card})
+    row = tx.db.find(card_posts, handle=card)
     if row is None:
         return None
     each_own = _SECRETS.validate_json(row.secrets)
@@ -84,8 +76,8 @@ def find(tx: Transaction, card: Handle) -> CardPost | None:
 
 
 def card_in(tx: Transaction, post: str) -> Handle | None:
-    handle: Handle | None = tx.db.scalar(_BY_POST, {"post": post})
-    return handle
+    row = tx.db.find(card_posts, post=post)
+    return row.handle if row else None
 
 
 def any_on_its_way(tx: Transaction, addressee: UserId) -> bool:
@@ -93,25 +85,25 @@ def any_on_its_way(tx: Transaction, addressee: UserId) -> bool:
 
 
 def mark_posted(tx: Transaction, card: Handle, channel: str, post: str, posted_at: int) -> None:
-    tx.db.execute(_SET, {"of": card, "delivery": "posted", "channel": channel, "post": post, "posted_at": posted_at})
+    tx.db.update(card_posts, {"handle": card}, delivery="posted", channel=channel, post=post, posted_at=posted_at)
     tx.db.execute(_FORGET, {"before": tx.now - _REMEMBER_TRIGGERS})  # Here, where nobody is waiting for an answer.
 
 
 def mark_folded(tx: Transaction, card: Handle) -> None:
-    tx.db.execute(_SET, {"of": card, "folded": True})
+    tx.db.update(card_posts, {"handle": card}, folded=True)
 
 
 def post_anew(tx: Transaction, card: Handle, key: str) -> None:
     """Another post will take the place of the card's. It answers nobody."""
-    tx.db.execute(_SET, {"of": card, "key": key, "reply_to": None})
+    tx.db.update(card_posts, {"handle": card}, key=key, reply_to=None)
 
 
 def mark_failed(tx: Transaction, card: Handle) -> None:
-    tx.db.execute(_SET, {"of": card, "delivery": "failed"})
+    tx.db.update(card_posts, {"handle": card}, delivery="failed")
 
 
 def spend_trigger(tx: Transaction, trigger: str) -> bool:
     """False if it was spent before."""
-    if is_new := not tx.db.first(_SPENT, {"trigger": trigger}):
-        tx.db.execute(_SPEND, {"trigger": trigger, "at": tx.now})
+    if is_new := not tx.db.find(spent_triggers, trigger=trigger):
+        tx.db.insert(spent_triggers, trigger=trigger, at=tx.now)
     return is_new

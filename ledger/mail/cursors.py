@@ -2,16 +2,12 @@
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 
 cursors = sa.Table("cursors", metadata, column("channel", key=True), column("position", sa.BigInteger))
 
 _BEGINNING = "*"  # Not a channel: nothing from before this time is ever stored.
-
-_ALL = sa.select(cursors)
-_READ = sa.select(cursors.c.position).where(cursors.c.channel == sa.bindparam("of"))
-_SET = upsert(cursors, "position")
 
 
 def beginning(tx: Transaction) -> int | None:
@@ -19,18 +15,18 @@ def beginning(tx: Transaction) -> int | None:
 
 
 def begin_at(tx: Transaction, position: int) -> None:
-    tx.db.execute(_SET, {"channel": _BEGINNING, "position": position})
+    tx.db.upsert(cursors, channel=_BEGINNING, position=position)
 
 
 def positions(tx: Transaction) -> dict[str, int]:
-    return {row.channel: row.position for row in tx.db.execute(_ALL) if row.channel != _BEGINNING}
+    return {row.channel: row.position for row in tx.db.select(cursors) if row.channel != _BEGINNING}
 
 
 def advance(tx: Transaction, channel: str, position: int) -> None:
     if position > (_position(tx, channel) or 0):
-        tx.db.execute(_SET, {"channel": channel, "position": position})
+        tx.db.upsert(cursors, channel=channel, position=position)
 
 
 def _position(tx: Transaction, channel: str) -> int | None:
-    position: int | None = tx.db.scalar(_READ, {"of": channel})
-    return position
+    row = tx.db.find(cursors, channel=channel)
+    return row.position if row else None

@@ -1,6 +1,6 @@
 """What each of an outside agent's writes was answered, so that a retry gets that answer and repeats nothing."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 import sqlalchemy as sa
@@ -22,10 +22,6 @@ agent_calls = sa.Table(
     sa.Index("agent_calls_by_time", "at"),
 )
 
-_READ = sa.select(agent_calls.c.call_hash, agent_calls.c.answer).where(
-    agent_calls.c.agent == sa.bindparam("of"), agent_calls.c.key_hash == sa.bindparam("key")
-)
-_ADD = agent_calls.insert()
 _PRUNE = agent_calls.delete().where(agent_calls.c.at < sa.bindparam("before"))
 
 
@@ -36,11 +32,10 @@ class Call:
 
 
 def recall(tx: Transaction, agent: str, key: str) -> Call | None:
-    row = tx.db.first(_READ, {"of": agent, "key": digest(key)})
-    return None if row is None else Call(*row)
+    row = tx.db.find(agent_calls, agent=agent, key_hash=digest(key))
+    return None if row is None else Call(row.call_hash, row.answer)
 
 
 def remember(tx: Transaction, agent: str, key: str, call: Call) -> None:
     tx.db.execute(_PRUNE, {"before": tx.now - KEPT_FOR})
-    row = {"agent": agent, "key_hash": digest(key), "call_hash": call.call_hash, "answer": call.answer}
-    tx.db.execute(_ADD, row | {"at": tx.now})
+    tx.db.insert(agent_calls, agent=agent, key_hash=digest(key), at=tx.now, **asdict(call))

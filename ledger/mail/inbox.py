@@ -6,7 +6,6 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ledger.core.storage.database import Row
 from ledger.core.storage.tables import Serial, Time, column, flag, metadata
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId, UserText
@@ -40,11 +39,10 @@ inbox = sa.Table(
 IGNORED = "ignored"
 RATE_LIMITED = "rate_limited"
 
-_OF = (inbox.c.post == sa.bindparam("of"), inbox.c.is_edit == sa.bindparam("edit"))
+# The fields of `Incoming` that are stored as they are, each in the column of its name.
+_PLAIN = ("post", "is_edit", "channel", "direct_with", "root", "written_at", "edited", "automated", "by_ai", "in_group")
+
 _WAITING = inbox.c.outcome.is_(None)
-_ADD = inbox.insert()
-_READ = sa.select(inbox).where(*_OF)
-_HANDLED = inbox.update().where(*_OF).values(text="")
 _NEXT = (
     sa.select(inbox)
     .where(_WAITING, inbox.c.user_id == sa.bindparam("user"))
@@ -94,34 +92,19 @@ def store(tx: Transaction, post: Incoming) -> bool:
         cursors.advance(tx, post.channel, post.cursor)
     if fate(tx, post.post, is_edit=post.is_edit):
         return False
-    row = {
-        "post": post.post,
-        "is_edit": post.is_edit,
-        "user_id": post.user,
-        "channel": post.channel,
-        "direct_with": post.direct_with,
-        "root": post.root,
-        "text": post.text.raw,
-        "written_at": post.written_at,
-        "edited": post.edited,
-        "automated": post.automated,
-        "received_at": tx.now,
-        "counted": False,
-        "by_ai": post.by_ai,
-        "in_group": post.in_group,
-    }
-    tx.db.execute(_ADD, row)
+    plain = {name: getattr(post, name) for name in _PLAIN}
+    tx.db.insert(inbox, user_id=post.user, text=post.text.raw, received_at=tx.now, counted=False, **plain)
     return True
 
 
 def fate(tx: Transaction, post: str, *, is_edit: bool = False) -> Fate | None:
-    row = tx.db.first(_READ, {"of": post, "edit": is_edit})
+    row = tx.db.find(inbox, post=post, is_edit=is_edit)
     return None if row is None else Fate(row.received_at, row.outcome, row.detail, row.edited)
 
 
 def mark_handled(tx: Transaction, post: Incoming, outcome: str, detail: str | None, *, counted: bool) -> None:
-    row = {"of": post.post, "edit": post.is_edit, "outcome": outcome, "detail": detail, "counted": counted}
-    tx.db.execute(_HANDLED, row)
+    which = {"post": post.post, "is_edit": post.is_edit}
+    tx.db.update(inbox, which, text="", outcome=outcome, detail=detail, counted=counted)
 
 
 def people_waiting(tx: Transaction) -> Sequence[UserId]:
@@ -130,7 +113,10 @@ def people_waiting(tx: Transaction) -> Sequence[UserId]:
 
 def next_from(tx: Transaction, user: UserId) -> list[Incoming]:
     """The first two that wait."""
-    return [_incoming(row) for row in tx.db.execute(_NEXT, {"user": user})]
+    return [
+        Incoming(user=row.user_id, text=UserText(row.text), **{name: getattr(row, name) for name in _PLAIN})
+        for row in tx.db.execute(_NEXT, {"user": user})
+    ]
 
 
 def backlog(tx: Transaction) -> tuple[int, datetime | None]:
@@ -143,13 +129,6 @@ def last_minute(tx: Transaction, post: Incoming) -> tuple[int, bool]:
     """How many of this person's messages were taken in the minute before this one, and whether they were warned."""
     rows = tx.db.execute(_RECENT, {"user": post.user, "after": post.written_at - 60_000, "until": post.written_at})
     return sum(row.counted for row in rows), any(row.detail == RATE_LIMITED for row in rows)
-
-
-def _incoming(row: Row) -> Incoming:
-    text = UserText(row.text)
-    where = (row.channel, row.direct_with, row.root)
-    marks = (row.edited, row.automated, row.is_edit, row.by_ai, row.in_group)
-    return Incoming(row.post, row.user_id, *where, text, row.written_at, *marks)
 
 
 def drop_waiting(tx: Transaction, why: str) -> None:

@@ -28,14 +28,10 @@ outbox = sa.Table(
 CARDS = ":cards"  # The end of the name of a lane for cards.
 
 _WAITING = outbox.c.failure.is_(None)
-_OF = outbox.c.number == sa.bindparam("of")
-_ADD = outbox.insert()
 _LANES = sa.select(outbox.c.lane).where(_WAITING).distinct()
 _NEXT = sa.select(outbox).where(_WAITING, outbox.c.lane == sa.bindparam("lane")).order_by(outbox.c.number).limit(1)
 _FAILED = sa.select(outbox).where(outbox.c.failure.is_not(None)).order_by(outbox.c.number)
 _ALL = sa.select(outbox).where(_WAITING).order_by(outbox.c.number)
-_DROP = outbox.delete().where(_OF)
-_SET = outbox.update().where(_OF)
 _BACKLOG = sa.select(sa.func.count(), sa.func.min(outbox.c.queued_at)).where(_WAITING)
 
 
@@ -54,7 +50,7 @@ class Address(Record):
 
     @property
     def lane(self) -> str:
-        """Letters in one lane are delivered in order; lanes do not wait for each other."""
+        """Posts in one lane are delivered in order; lanes do not wait for each other."""
         return f"{self.bot}:{'direct' if self.direct else self.channel}:{self.reader}"
 
 
@@ -103,8 +99,7 @@ def new_key() -> str:
 
 
 def add(tx: Transaction, outgoing: Outgoing, key: str | None = None) -> None:
-    row = {"lane": outgoing.lane, "key": key or new_key(), "letter": outgoing.model_dump_json(), "queued_at": tx.now}
-    tx.db.execute(_ADD, row)
+    tx.db.insert(outbox, lane=outgoing.lane, key=key or new_key(), letter=outgoing.model_dump_json(), queued_at=tx.now)
 
 
 def lanes(tx: Transaction) -> Sequence[str]:
@@ -124,25 +119,25 @@ def given_up(tx: Transaction) -> list[Queued]:
 
 
 def remove(tx: Transaction, queued: Queued) -> None:
-    tx.db.execute(_DROP, {"of": queued.number})
+    tx.db.delete(outbox, number=queued.number)
 
 
 def amend(tx: Transaction, queued: Queued, **changes: object) -> Queued:
     """It keeps its place in its lane, even if its address changes."""
     outgoing = queued.outgoing.model_copy(update=changes)
-    tx.db.execute(_SET, {"of": queued.number, "letter": outgoing.model_dump_json()})
+    tx.db.update(outbox, {"number": queued.number}, letter=outgoing.model_dump_json())
     return replace(queued, outgoing=outgoing)
 
 
 def as_new_post(tx: Transaction, queued: Queued, **changes: object) -> Queued:
     """Turn a rewrite into a post of its own. Under the old key it would pass for one that is delivered."""
     key, props = new_key(), {name: each for name, each in queued.outgoing.props.items() if name != "reply_to"}
-    tx.db.execute(_SET, {"of": queued.number, "key": key})
+    tx.db.update(outbox, {"number": queued.number}, key=key)
     return amend(tx, replace(queued, key=key), rewrite=False, props=props, asked_at=None, **changes)
 
 
 def give_up(tx: Transaction, queued: Queued, why: str) -> None:
-    tx.db.execute(_SET, {"of": queued.number, "failure": why})
+    tx.db.update(outbox, {"number": queued.number}, failure=why)
 
 
 def backlog(tx: Transaction) -> tuple[int, datetime | None]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 
 postings = sa.Table(
@@ -17,11 +17,6 @@ postings = sa.Table(
     column("latest", null=True),
 )
 
-_OF = postings.c.name == sa.bindparam("of")
-_READ = sa.select(postings).where(_OF)
-_SHOW = upsert(postings, "shows")
-_SET = postings.update().where(_OF)
-
 
 @dataclass(frozen=True, slots=True)
 class Kept:
@@ -32,21 +27,21 @@ class Kept:
 
 
 def find(tx: Transaction, name: str) -> Kept | None:
-    row = tx.db.first(_READ, {"of": name})
+    row = tx.db.find(postings, name=name)
     return None if row is None else Kept(row.key, row.shows, row.post, row.latest)
 
 
 def show(tx: Transaction, name: str, key: str, shows: str) -> None:
-    tx.db.execute(_SHOW, {"name": name, "key": key, "shows": shows, "post": None, "latest": None})
+    tx.db.upsert(postings, keeping=("key",), name=name, key=key, shows=shows)
 
 
 def mark_posted(tx: Transaction, name: str, post: str) -> None:
-    tx.db.execute(_SET, {"of": name, "post": post, "latest": None})
+    tx.db.update(postings, {"name": name}, post=post, latest=None)
 
 
 def mark_continued(tx: Transaction, name: str, reply: str) -> None:
-    tx.db.execute(_SET, {"of": name, "latest": reply})
+    tx.db.update(postings, {"name": name}, latest=reply)
 
 
 def post_anew(tx: Transaction, name: str, key: str) -> None:
-    tx.db.execute(_SET, {"of": name, "key": key})
+    tx.db.update(postings, {"name": name}, key=key)

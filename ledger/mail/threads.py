@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import Time, column, metadata, upsert
+from ledger.core.storage.tables import Time, column, metadata
 from ledger.core.transaction import Transaction
 from ledger.core.values import RequestId, UserId
 from ledger.mail.outbox import Address
@@ -32,30 +33,18 @@ conversations = sa.Table(
     column("expires_at", Time),
 )
 
-_NOTE_THREAD = upsert(request_threads, "address", "event")
-_LATEST_THREAD = (
-    sa.select(request_threads.c.address)
-    .where(request_threads.c.request == sa.bindparam("of"))
-    .order_by(request_threads.c.event.desc())
-    .limit(1)
-)
+
+# A direct channel is one place, and so gathers all of a person's requests.
 _REQUEST_AT = (
     sa.select(request_threads.c.request)
     .where(request_threads.c.place == sa.bindparam("at"))
     .order_by(request_threads.c.event.desc())
     .limit(1)
 )
-
-_OF_USER = conversations.c.user_id == sa.bindparam("user")
-_HERE = conversations.c.place == sa.bindparam("at")
-_FOLLOWS = conversations.c.follows_in == sa.bindparam("channel")
-_LIVE = sa.select(conversations).where(_OF_USER, conversations.c.expires_at > sa.bindparam("now"))
-_READ = _LIVE.where(_HERE)
-_READ_FOLLOWING = _LIVE.where(_FOLLOWS)
-_KEEP = upsert(conversations, "memory", "address", "follows_in", "expires_at")
-_REVISE = conversations.update().where(_OF_USER, _HERE)
-_FORGET = conversations.delete().where(_OF_USER, sa.or_(_HERE, conversations.c.expires_at <= sa.bindparam("now")))
-_STOP_FOLLOWING = conversations.update().where(_OF_USER, _FOLLOWS).values(follows_in=None)
+_FORGET = conversations.delete().where(
+    conversations.c.user_id == sa.bindparam("user"),
+    sa.or_(conversations.c.place == sa.bindparam("at"), conversations.c.expires_at <= sa.bindparam("now")),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +60,15 @@ def _place(address: Address) -> str:
 
 def note_thread(tx: Transaction, request: RequestId, address: Address) -> None:
     event = tx.head[0] if tx.head else 0
-    row = {"request": request, "place": _place(address), "address": address.model_dump_json(), "event": event}
-    tx.db.execute(_NOTE_THREAD, row)
+    tx.db.upsert(
+        request_threads, request=request, place=_place(address), address=address.model_dump_json(), event=event
+    )
 
 
 def thread_of(tx: Transaction, request: RequestId) -> Address | None:
     """Where its requester last proposed or moved it."""
-    found = tx.db.scalar(_LATEST_THREAD, {"of": request})
-    return Address.model_validate_json(found) if found else None
+    latest = max(tx.db.select(request_threads, request=request), key=lambda row: row.event, default=None)
+    return Address.model_validate_json(latest.address) if latest else None
 
 
 def request_at(tx: Transaction, address: Address) -> RequestId | None:
@@ -88,34 +78,34 @@ def request_at(tx: Transaction, address: Address) -> RequestId | None:
 
 
 def conversation_at(tx: Transaction, address: Address) -> Remembered | None:
-    return _conversation(tx, _READ, user=address.reader, at=_place(address))
+    return _conversation(tx, user_id=address.reader, place=_place(address))
 
 
 def conversation_following(tx: Transaction, user: UserId, channel: str) -> Remembered | None:
-    return _conversation(tx, _READ_FOLLOWING, user=user, channel=channel)
+    return _conversation(tx, user_id=user, follows_in=channel)
 
 
 def stop_following(tx: Transaction, user: UserId, channel: str) -> None:
-    tx.db.execute(_STOP_FOLLOWING, {"user": user, "channel": channel})
+    tx.db.update(conversations, {"user_id": user, "follows_in": channel}, follows_in=None)
 
 
 def keep(
     tx: Transaction, address: Address, memory: str, *, follow: bool = False, lasts: timedelta | None = None
 ) -> None:
-    row = {
-        "user_id": address.reader,
-        "place": _place(address),
-        "memory": memory,
-        "address": address.model_dump_json(),
-        "follows_in": address.channel if follow and not address.direct else None,
-        "expires_at": tx.now + (lasts or CONVERSATION_LASTS),
-    }
-    tx.db.execute(_KEEP, row)
+    tx.db.upsert(
+        conversations,
+        user_id=address.reader,
+        place=_place(address),
+        memory=memory,
+        address=address.model_dump_json(),
+        follows_in=address.channel if follow and not address.direct else None,
+        expires_at=tx.now + (lasts or CONVERSATION_LASTS),
+    )
 
 
 def revise(tx: Transaction, address: Address, memory: str) -> None:
     """It ends when it would have."""
-    tx.db.execute(_REVISE, {"user": address.reader, "at": _place(address), "memory": memory})
+    tx.db.update(conversations, {"user_id": address.reader, "place": _place(address)}, memory=memory)
 
 
 def forget(tx: Transaction, address: Address) -> None:
@@ -123,10 +113,10 @@ def forget(tx: Transaction, address: Address) -> None:
     tx.db.execute(_FORGET, {"user": address.reader, "at": _place(address), "now": tx.now})
 
 
-def _conversation(tx: Transaction, query: sa.Executable, **values: object) -> Remembered | None:
-    row = tx.db.first(query, values | {"now": tx.now})
+def _conversation(tx: Transaction, **match: Any) -> Remembered | None:
+    row = next((each for each in tx.db.select(conversations, **match) if each.expires_at > tx.now), None)
     return None if row is None else Remembered(Address.model_validate_json(row.address), row.memory)
 
 
 def forget_all(tx: Transaction) -> None:
-    tx.db.execute(conversations.delete())
+    tx.db.delete(conversations)

@@ -15,7 +15,7 @@ from ledger.cards.state import cards_changed
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
-from ledger.core.history import earlier_labs
+from ledger.core.history import past_events
 from ledger.core.lab import Instrument, Lab, without
 from ledger.core.refusals import Refusal
 from ledger.core.setup import LabConfigured, is_configured
@@ -76,7 +76,8 @@ def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
         heirs = [each for each in lab.instruments if _names(each) & given_up]
         if heirs := heirs or ([] if same_id else fresh):
             return IdChanged(old.id, heirs[0].id, at_once=True)
-    retired = {each.id: each for was in earlier_labs(tx.db) for each in was.instruments if not lab.instrument(each.id)}
+    earlier = reversed([event.lab for _, _, event in past_events(tx.db, LabConfigured)])
+    retired = {each.id: each for was in earlier for each in was.instruments if not lab.instrument(each.id)}
     for old in retired.values():
         twin = next((each for each in added if each.name.casefold() == old.name.casefold()), None)
         if twin and calendar.booked_on(tx.db, old.id, Slot(tx.now, FOREVER)):

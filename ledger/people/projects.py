@@ -11,7 +11,7 @@ from ledger.core.events import Event
 from ledger.core.feature import Feature, Notice
 from ledger.core.refusals import Refusal
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, UserId, holder_of
@@ -26,9 +26,6 @@ projects = state_table(
     column("owner_name"),
     column("since", sa.BigInteger),
 )
-
-_ADD = upsert(projects, "channel", "channel_name", "since")
-_ALL = sa.select(projects).order_by(projects.c.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +48,7 @@ class ProjectAdded(Event):
     since: int
 
     def apply(self, db: Database) -> None:
-        db.execute(_ADD, dict(self))
+        db.upsert(projects, keeping=("owner", "owner_name"), **dict(self))
 
 
 def all_projects(tx: Transaction) -> tuple[Project, ...]:
@@ -78,7 +75,7 @@ def project_in(tx: Transaction, channel: str) -> Project | None:
 def _added(db: Database) -> list[Project]:
     return [
         Project(row.name, holder_of(row.owner, row.owner_name), row.channel, row.channel_name, row.since)
-        for row in db.execute(_ALL)
+        for row in db.select(projects, order_by="name")
     ]
 
 

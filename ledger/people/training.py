@@ -1,20 +1,18 @@
 """Who is trained on what, and until when."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-import sqlalchemy as sa
-
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
+from ledger.core.history import past_events
 from ledger.core.lab import Instrument, Lab
 from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, events, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.tools import AboutMember, Day, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, UserId, holder_of
@@ -34,11 +32,6 @@ trainings = state_table(
     "trainings", column("user_id", key=True), column("instrument", key=True), column("until", null=True)
 )
 
-_OF_USER = trainings.c.user_id == sa.bindparam("of")
-_SET = upsert(trainings, "until")
-_READ = sa.select(trainings).where(_OF_USER)
-_DROP = trainings.delete().where(_OF_USER, trainings.c.instrument == sa.bindparam("on"))
-
 
 class TrainingRecorded(Event):
     kind = "training_recorded"
@@ -49,7 +42,7 @@ class TrainingRecorded(Event):
 
     def apply(self, db: Database) -> None:
         until = self.until.isoformat() if self.until else None
-        db.execute(_SET, {"user_id": self.user, "instrument": self.instrument, "until": until})
+        db.upsert(trainings, user_id=self.user, instrument=self.instrument, until=until)
 
 
 class TrainingRevoked(Event):
@@ -59,32 +52,18 @@ class TrainingRevoked(Event):
     instrument: InstrumentId
 
     def apply(self, db: Database) -> None:
-        db.execute(_DROP, {"of": self.user, "on": self.instrument})
+        db.delete(trainings, user_id=self.user, instrument=self.instrument)
 
 
 def trainings_of(db: Database, user: UserId | None) -> dict[InstrumentId, Training]:
-    rows = db.execute(_READ, {"of": user})
+    rows = db.select(trainings, user_id=user)
     return {row.instrument: Training(date.fromisoformat(row.until) if row.until else None) for row in rows}
-
-
-_TRAINING_EVENTS: dict[str, type[TrainingRecorded | TrainingRevoked]] = {
-    each.kind: each for each in (TrainingRecorded, TrainingRevoked)
-}
-
-
-_TRAININGS = (
-    sa.select(events)
-    .where(sa.or_(*(events.c.body.contains(f'"type":"{kind}"') for kind in _TRAINING_EVENTS)))
-    .order_by(events.c.seq)
-)
 
 
 def training_history(db: Database) -> Iterator[tuple[datetime, Role, TrainingRecorded | TrainingRevoked]]:
     """Oldest first, with who did it. It reads the whole chain."""
-    for row in db.execute(_TRAININGS):
-        body = json.loads(row.body)
-        event = _TRAINING_EVENTS[body["type"]].model_validate(body["data"])
-        yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event
+    kinds: tuple[type[TrainingRecorded | TrainingRevoked], ...] = (TrainingRecorded, TrainingRevoked)
+    return reversed(list(past_events(db, *kinds)))
 
 
 Effect = Literal["new", "changed", "unchanged", "expired"]

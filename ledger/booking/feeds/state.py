@@ -6,16 +6,12 @@ import sqlalchemy as sa
 
 from ledger.core.events import Event
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table
+from ledger.core.storage.tables import column, metadata, state_table
 from ledger.core.values import InstrumentId, UserId
 
 feeds = state_table("feeds", column("id", key=True), column("user_id"), column("instrument", null=True))
-
-_ADD = feeds.insert()
-_DROP = feeds.delete().where(feeds.c.id.in_(sa.bindparam("of", expanding=True)))
-_READ = sa.select(feeds).where(feeds.c.id == sa.bindparam("of"))
-_OF_USER = sa.select(feeds).where(feeds.c.user_id == sa.bindparam("of")).order_by(feeds.c.id)
-_PEOPLE = sa.select(feeds.c.user_id).distinct().order_by(feeds.c.user_id)
+# The secret in each feed's address, outside the chain. Only its hash is kept, so an address can be shown just once.
+feed_secrets = sa.Table("feed_secrets", metadata, column("hash", key=True), column("feed"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +28,7 @@ class FeedGiven(Event):
     instrument: InstrumentId | None = None
 
     def apply(self, db: Database) -> None:
-        db.execute(_ADD, {"id": self.feed, "user_id": self.user, "instrument": self.instrument})
+        db.insert(feeds, id=self.feed, user_id=self.user, instrument=self.instrument)
 
 
 class FeedsRevoked(Event):
@@ -41,16 +37,9 @@ class FeedsRevoked(Event):
     user: UserId
 
     def apply(self, db: Database) -> None:
-        db.execute(_DROP, {"of": self.feeds})
-
-
-def find_feed(db: Database, feed: str) -> Feed | None:
-    return next((Feed(*row) for row in db.execute(_READ, {"of": feed})), None)
-
-
-def people_with_feeds(db: Database) -> list[UserId]:
-    return db.scalars(_PEOPLE)
+        for feed in self.feeds:
+            db.delete(feeds, id=feed)
 
 
 def feeds_of(db: Database, user: UserId) -> list[Feed]:
-    return [Feed(*row) for row in db.execute(_OF_USER, {"of": user})]
+    return [Feed(*row) for row in db.select(feeds, user_id=user, order_by="id")]

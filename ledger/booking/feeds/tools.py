@@ -5,11 +5,10 @@ from dataclasses import field
 
 from pydantic import Field
 
-from ledger.booking.feeds import feed_secrets
-from ledger.booking.feeds.state import Feed, FeedGiven, FeedsRevoked, feeds_of, find_feed, people_with_feeds
+from ledger.booking.feeds.state import Feed, FeedGiven, FeedsRevoked, feed_secrets, feeds, feeds_of
 from ledger.core import notes
 from ledger.core.callers import Caller, Level, Role
-from ledger.core.events import Event
+from ledger.core.events import Event, digest
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument
 from ledger.core.refusals import Refusal, WrittenByAi, instrument_named
@@ -73,9 +72,10 @@ def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
         return NoPublicUrl()
     if len(feeds_of(tx.db, caller.user)) >= MOST_FEEDS:
         return TooManyFeeds()
-    feed = secrets.token_hex(8)
+    feed, secret = secrets.token_hex(8), secrets.token_hex(20)
     tx.record(FeedGiven(feed=feed, user=caller.user, instrument=instrument.id if instrument else None))
-    return NewFeed(instrument, public_url, feed_secrets.issue(tx, feed))
+    tx.db.insert(feed_secrets, hash=digest(secret), feed=feed)
+    return NewFeed(instrument, public_url, secret)
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
@@ -84,8 +84,8 @@ def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result
     instrument = instrument_named(tx, action.instrument) if action.instrument else None
     if isinstance(instrument, Refusal):
         return instrument
-    feeds = [each for each in feeds_of(tx.db, caller.user) if instrument is None or each.instrument == instrument.id]
-    return FeedsEnded(end_feeds(tx, feeds))
+    meant = [each for each in feeds_of(tx.db, caller.user) if instrument is None or each.instrument == instrument.id]
+    return FeedsEnded(end_feeds(tx, meant))
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
@@ -97,22 +97,23 @@ def revoke_member_feeds(tx: Transaction, caller: Caller, action: RevokeMemberFee
     return FeedsEnded(end_feeds(tx, feeds_of(tx.db, member.user)), member)
 
 
-def end_feeds(tx: Transaction, feeds: list[Feed]) -> int:
+def end_feeds(tx: Transaction, ending: list[Feed]) -> int:
     """Of one person."""
-    if feeds:
-        ended = tx.record(FeedsRevoked(feeds=tuple(each.id for each in feeds), user=feeds[0].user))
-        feed_secrets.forget(tx, ended.feeds)
-    return len(feeds)
+    if ending:
+        tx.record(FeedsRevoked(feeds=tuple(each.id for each in ending), user=ending[0].user))
+    for each in ending:
+        tx.db.delete(feed_secrets, feed=each.id)
+    return len(ending)
 
 
 def feed_at(tx: Transaction, secret: str) -> Feed | None:
-    name = feed_secrets.feed_opened_by(tx, secret)
-    feed = find_feed(tx.db, name) if name else None
-    return feed if feed and not has_left(tx, feed.user) else None
+    known = tx.db.find(feed_secrets, hash=digest(secret))
+    row = tx.db.find(feeds, id=known.feed) if known else None
+    return Feed(*row) if row and not has_left(tx, row.user_id) else None
 
 
 def end_all_feeds(tx: Transaction, event: Event) -> None:
-    for user in people_with_feeds(tx.db):
+    for user in sorted({row.user_id for row in tx.db.select(feeds)}):
         end_feeds(tx, feeds_of(tx.db, user))
 
 

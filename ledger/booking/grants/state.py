@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ledger.core.events import Event, canonical, count_off, fields_of
+from ledger.core.events import Event, count_off, text_of
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, flag, state_table
 from ledger.core.values import Handle, Holder, InstrumentId, Record, holder_of
@@ -21,8 +21,6 @@ grants = state_table(
     flag("waiting"),  # For the PI to confirm it after a restore.
 )
 
-_ADD = grants.insert()
-_MARK = grants.update().where(grants.c.id == sa.bindparam("of"))
 _UNENDED = (
     sa.select(grants)
     .where(sa.not_(grants.c.revoked), grants.c.until > sa.bindparam("now"), grants.c.waiting == sa.bindparam("waits"))
@@ -57,8 +55,8 @@ class Granted(Event):
 
     def apply(self, db: Database) -> None:
         count_off(db, self.grant)
-        what = {"id": self.grant, "scope": canonical(fields_of(self.scope)), "until": self.scope.until}
-        db.execute(_ADD, what | {"granted_by": self.by.user, "granted_by_name": self.by.name.raw, "revoked": False})
+        what = {"id": self.grant, "scope": text_of(self.scope), "until": self.scope.until}
+        db.insert(grants, granted_by=self.by.user, granted_by_name=self.by.name.raw, revoked=False, **what)
 
 
 class GrantRevoked(Event):
@@ -66,11 +64,7 @@ class GrantRevoked(Event):
     grant: str
 
     def apply(self, db: Database) -> None:
-        db.execute(_MARK, {"of": self.grant, "revoked": True})
-
-
-def mark_grant_waiting(db: Database, grant: str, *, waiting: bool) -> None:
-    db.execute(_MARK, {"of": grant, "waiting": waiting})
+        db.update(grants, {"id": self.grant}, revoked=True)
 
 
 def grants_in_force(db: Database, now: datetime) -> list[Grant]:
@@ -83,10 +77,6 @@ def waiting_grants(db: Database, now: datetime) -> list[Grant]:
 
 def _unended(db: Database, now: datetime, *, waiting: bool) -> list[Grant]:
     return [
-        Grant(
-            row.id,
-            Scope.model_validate_json(row.scope),
-            holder_of(row.granted_by, row.granted_by_name),
-        )
+        Grant(row.id, Scope.model_validate_json(row.scope), holder_of(row.granted_by, row.granted_by_name))
         for row in db.execute(_UNENDED, {"now": now, "waits": waiting})
     ]

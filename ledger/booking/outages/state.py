@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ledger.booking.requests.state import Ended
 from ledger.core.events import Event, count_off
 from ledger.core.storage.database import Database, Row
-from ledger.core.storage.tables import Time, column, state_table, upsert
+from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.values import FOREVER, Handle, InstrumentId, RequestId, Slot, UserId, UserText
 
 
@@ -32,16 +32,11 @@ outages = state_table(
 )
 displaced = state_table("displaced", column("outage", key=True), column("user_id", key=True))
 
-_ADD = outages.insert()
-_SET = outages.update().where(outages.c.id == sa.bindparam("of"))
 _IN_ORDER = sa.select(outages).order_by(outages.c.start, outages.c.id)
-_READ = _IN_ORDER.where(outages.c.id == sa.bindparam("of"))
 _UNENDED = _IN_ORDER.where(outages.c.ended == sa.false())
 _DURING = _IN_ORDER.where(
     outages.c.end > sa.bindparam("after"), outages.c.start < sa.bindparam("before"), outages.c.start < outages.c.end
 )
-_DISPLACE = upsert(displaced)
-_DISPLACED = sa.select(displaced.c.user_id).where(displaced.c.outage == sa.bindparam("of")).order_by("user_id")
 
 
 class OutageDeclared(Event):
@@ -57,7 +52,7 @@ class OutageDeclared(Event):
         count_off(db, self.outage)
         when = {"start": self.start, "end": self.end or FOREVER, "ended": False}
         reason = self.reason.raw if self.reason else None
-        db.execute(_ADD, when | {"id": self.outage, "instrument": self.instrument, "reason": reason})
+        db.insert(outages, id=self.outage, instrument=self.instrument, reason=reason, **when)
 
 
 class OutageChanged(Event):
@@ -66,7 +61,7 @@ class OutageChanged(Event):
     end: datetime | None = None
 
     def apply(self, db: Database) -> None:
-        db.execute(_SET, {"of": self.outage, "end": self.end or FOREVER})
+        db.update(outages, {"id": self.outage}, end=self.end or FOREVER)
 
 
 class OutageEnded(Event):
@@ -77,7 +72,7 @@ class OutageEnded(Event):
     end: datetime
 
     def apply(self, db: Database) -> None:
-        db.execute(_SET, {"of": self.outage, "end": self.end, "ended": True})
+        db.update(outages, {"id": self.outage}, end=self.end, ended=True)
 
 
 class Displaced(Event):
@@ -92,7 +87,7 @@ class Displaced(Event):
 
     def apply(self, db: Database) -> None:
         if self.user:
-            db.execute(_DISPLACE, {"outage": self.outage, "user_id": self.user})
+            db.upsert(displaced, outage=self.outage, user_id=self.user)
 
 
 class Blocked(Ended):
@@ -105,7 +100,7 @@ class Blocked(Ended):
     def apply(self, db: Database) -> None:
         super().apply(db)
         if self.user:
-            db.execute(_DISPLACE, {"outage": self.outage, "user_id": self.user})
+            db.upsert(displaced, outage=self.outage, user_id=self.user)
 
 
 def unended_outages(db: Database) -> tuple[Outage, ...]:
@@ -118,11 +113,11 @@ def outages_during(db: Database, during: Slot) -> tuple[Outage, ...]:
 
 
 def known_outage(db: Database, outage: str) -> Outage:
-    return _outage(db.execute(_READ, {"of": outage})[0])
+    return _outage(db.select(outages, id=outage)[0])
 
 
 def displaced_by(db: Database, outage: str) -> list[UserId]:
-    return db.scalars(_DISPLACED, {"of": outage})
+    return [row.user_id for row in db.select(displaced, outage=outage, order_by="user_id")]
 
 
 def _outage(row: Row) -> Outage:

@@ -1,9 +1,9 @@
 """Requests and their revisions, and the time that they ask for or hold."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import ClassVar, Literal
 
 import sqlalchemy as sa
@@ -11,10 +11,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from ledger.booking import calendar
 from ledger.core.errors import LedgerError
-from ledger.core.events import Event, canonical, count_off, digest, fields_of
+from ledger.core.events import Event, count_off, digest, text_of
+from ledger.core.history import past_events
 from ledger.core.lab import without
 from ledger.core.storage.database import Database, Row
-from ledger.core.storage.tables import column, events, state_table
+from ledger.core.storage.tables import column, state_table
 from ledger.core.values import Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
 
 # Overlap, the past and outages are not here, so nobody can waive them.
@@ -40,11 +41,7 @@ revisions = state_table(
     column("freed", null=True),  # The time that was given up, in the order in which that happened.
 )
 
-_OF_REQUEST = revisions.c.request == sa.bindparam("of")
-_ADD = revisions.insert()
-_READ = sa.select(revisions).where(_OF_REQUEST).order_by(revisions.c.revision)
-_MARK = revisions.update().where(_OF_REQUEST, revisions.c.revision == sa.bindparam("number"))
-_REPLACE = revisions.update().where(_OF_REQUEST, revisions.c.state == sa.bindparam("was"))
+_ASK, _BOOK = calendar.asks.insert(), calendar.bookings.insert()
 _SLOTS = TypeAdapter(tuple[Slot, ...])
 
 
@@ -68,7 +65,7 @@ class Revision(Record):
 
     @property
     def content(self) -> str:
-        return canonical(fields_of(self))
+        return text_of(self)
 
     @property
     def span(self) -> Slot:
@@ -135,7 +132,7 @@ class Request:
 
 
 def find_request(db: Database, request: RequestId) -> Request | None:
-    found = tuple(map(_stored, db.execute(_READ, {"of": request})))
+    found = tuple(map(_stored, db.select(revisions, request=request, order_by="revision")))
     return Request(request, found) if found else None
 
 
@@ -159,6 +156,23 @@ def _stored(row: Row) -> Stored:
     return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes, freed)
 
 
+def _calendar_rows(new: Revision, slots: tuple[Slot, ...], **more: object) -> list[dict[str, object]]:
+    who = {"request": new.request, "holder": new.holder.user, "holder_name": new.holder.name.raw}
+    return [{"instrument": new.instrument, "start": slot.start, "end": slot.end, **who, **more} for slot in slots]
+
+
+def _add_bookings(db: Database, new: Revision, basis: Basis) -> None:
+    db.execute_each(_BOOK, _calendar_rows(new, new.slots, revision=new.revision, basis=basis))
+
+
+class _OnRevision(Event):
+    request: RequestId
+    revision: int
+
+    def _mark(self, db: Database, **changes: object) -> None:
+        db.update(revisions, {"request": self.request, "revision": self.revision}, **changes)
+
+
 class _NewRevision(Event):
     content: Revision
     hash: str
@@ -168,7 +182,7 @@ class _NewRevision(Event):
         if new.revision == 1:
             count_off(db, new.request)
         row = {"request": new.request, "revision": new.revision, "hash": self.hash, "content": new.content}
-        db.execute(_ADD, row | {"state": state, "reason": None, "kept": None, "changes": 0, "freed": None})
+        db.insert(revisions, state=state, changes=0, **row)
 
 
 class Proposed(_NewRevision):
@@ -178,10 +192,10 @@ class Proposed(_NewRevision):
         new, wanted = self.content, self.content.slots
         if new.revision > 1:
             wanted = known_request(db, new.request).new_in(new) or wanted
-            db.execute(_REPLACE, {"of": new.request, "was": "pending", "state": "revised"})
-            calendar.drop_asks(db, new.request)
+            db.update(revisions, {"request": new.request, "state": "pending"}, state="revised")
+            db.delete(calendar.asks, request=new.request)
         self._store(db, "pending")
-        calendar.add_asks(db, new.request, new.instrument, new.holder, wanted)
+        db.execute_each(_ASK, _calendar_rows(new, wanted))
 
 
 class Entered(_NewRevision):
@@ -191,15 +205,12 @@ class Entered(_NewRevision):
     basis: Basis
 
     def apply(self, db: Database) -> None:
-        new = self.content
         self._store(db, "booked")
-        calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
+        _add_bookings(db, self.content, self.basis)
 
 
-class Committed(Event):
+class Committed(_OnRevision):
     kind = "committed"
-    request: RequestId
-    revision: int
     hash: str
     basis: Basis
     card: Handle | None = None
@@ -209,30 +220,24 @@ class Committed(Event):
 
     def apply(self, db: Database) -> None:
         request = known_request(db, self.request)
-        new = request.revision(self.revision).of
         earlier = [each.changes + 1 for each in request.revisions if each.state in ("booked", "released")]
         if earlier:
-            db.execute(_REPLACE, {"of": self.request, "was": "booked", "state": "superseded"})
+            db.update(revisions, {"request": self.request, "state": "booked"}, state="superseded")
             calendar.cut_bookings(db, self.request, keep=self.used)
-        db.execute(
-            _MARK, {"of": self.request, "number": self.revision, "state": "booked", "changes": max(earlier, default=0)}
-        )
-        calendar.drop_asks(db, self.request)
-        calendar.add_bookings(db, new.request, new.revision, new.instrument, new.holder, new.slots, self.basis)
+        self._mark(db, state="booked", changes=max(earlier, default=0))
+        db.delete(calendar.asks, request=self.request)
+        _add_bookings(db, request.revision(self.revision).of, self.basis)
 
 
-class Ended(Event):
+class Ended(_OnRevision):
     """A pending revision that will never be booked."""
 
     state: ClassVar[State]
-    request: RequestId
-    revision: int
     reason: UserText | None = None
 
     def apply(self, db: Database) -> None:
-        reason = self.reason.raw if self.reason else None
-        db.execute(_MARK, {"of": self.request, "number": self.revision, "state": self.state, "reason": reason})
-        calendar.drop_asks(db, self.request)
+        self._mark(db, state=self.state, reason=self.reason.raw if self.reason else None)
+        db.delete(calendar.asks, request=self.request)
 
 
 class Withdrawn(Ended):
@@ -244,7 +249,7 @@ class Declined(Ended):
 
     def apply(self, db: Database) -> None:
         for each in calendar.asked_for(db, self.request):
-            calendar.add_veto(db, each.instrument, each.slot)
+            db.upsert(calendar.vetoes, instrument=each.instrument, start=each.slot.start, end=each.slot.end)
         super().apply(db)
 
 
@@ -257,72 +262,48 @@ class Lost(Ended):
     winner: RequestId
 
 
-class Released(Event):
+class Released(_OnRevision):
     kind = "released"
-    request: RequestId
-    revision: int
     used: tuple[Slot, ...] = ()  # Stays on record.
 
     def apply(self, db: Database) -> None:
         changes = known_request(db, self.request).revision(self.revision).changes + 1
-        db.execute(_MARK, {"of": self.request, "number": self.revision, "state": "released", "changes": changes})
+        self._mark(db, state="released", changes=changes)
         calendar.cut_bookings(db, self.request, keep=self.used)
 
 
-class Shortened(Event):
+class Shortened(_OnRevision):
     """Part of a booking was given up: its end, its start, or one of its dates."""
 
     kind = "shortened"
-    request: RequestId
-    revision: int
     freed: tuple[Slot, ...]
 
     def apply(self, db: Database) -> None:
         stored = known_request(db, self.request).revision(self.revision)
         kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
-        after = {"kept": kept, "freed": _SLOTS.dump_json(stored.freed + self.freed).decode()}
-        db.execute(_MARK, {"of": self.request, "number": self.revision, "changes": stored.changes + 1, **after})
+        self._mark(
+            db, kept=kept, freed=_SLOTS.dump_json(stored.freed + self.freed).decode(), changes=stored.changes + 1
+        )
         held = [each.slot for each in calendar.booked_for(db, self.request)]
         calendar.cut_bookings(db, self.request, keep=without(held, list(self.freed)))
 
 
-class Overruled(Event):
+class Overruled(_OnRevision):
     """An approver cancelled another's time. The event that frees it follows."""
 
     kind = "overruled"
-    request: RequestId
-    revision: int
     instrument: InstrumentId
     slots: tuple[Slot, ...]
     reason: UserText
 
     def apply(self, db: Database) -> None:
         for slot in self.slots:
-            calendar.add_veto(db, self.instrument, slot)
+            db.upsert(calendar.vetoes, instrument=self.instrument, start=slot.start, end=slot.end)
 
 
 EVENTS = (Proposed, Entered, Committed, Withdrawn, Declined, Lapsed, Lost, Released, Shortened, Overruled)
 
 
-_NEWEST = sa.select(sa.func.max(events.c.seq))
-
-
-# Quotation marks in people's text are escaped, so nothing that they wrote can match.
-_COMMITS = (
-    sa.select(events)
-    .where(events.c.seq <= sa.bindparam("upto"), events.c.body.contains(f'"type":"{Committed.kind}"'))
-    .order_by(events.c.seq.desc())
-    .limit(20)
-)
-
-
 def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
-    """Newest first. It has no index to go by, so it is for an action, and not for a timer's `due`."""
-    upto = db.scalar(_NEWEST)
-    while rows := db.execute(_COMMITS, {"upto": upto}):
-        for row in rows:
-            body = json.loads(row.body)
-            if (at := datetime.fromisoformat(body["at"])) < moment:
-                return
-            yield at, Committed.model_validate(body["data"])
-        upto = rows[-1].seq - 1
+    """Newest first."""
+    return takewhile(lambda each: each[0] >= moment, ((at, event) for at, _, event in past_events(db, Committed)))

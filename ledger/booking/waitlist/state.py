@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.booking.calendar import bookings
-from ledger.core.events import Event, canonical, count_off, fields_of
+from ledger.core.events import Event, count_off, text_of
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.values import InstrumentId, Record, RequestId, Slot, UserId, UserText
@@ -24,9 +24,7 @@ waits = state_table(
     sa.Index("waitlist_by_end", "end"),
 )
 
-_OF = waits.c.id == sa.bindparam("of")
 _NOW = sa.bindparam("now", type_=Time)
-_ADD, _DROP, _MARK = waits.insert(), waits.delete().where(_OF), waits.update().where(_OF)
 _LIVE = sa.select(waits).where(waits.c.end > _NOW).order_by(sa.func.length(waits.c.id), waits.c.id)
 _WAITING = _LIVE.where(waits.c.offered_at.is_(None))
 _OFFERED = _LIVE.where(waits.c.offered_at.is_not(None))
@@ -75,8 +73,7 @@ class WaitlistJoined(Event):
         wait = self.wait
         count_off(db, wait.id)
         time = {"start": wait.slot.start, "end": wait.slot.end, "is_window": wait.minutes is not None}
-        row = {"id": wait.id, "user_id": wait.user, "instrument": wait.instrument, "offered_at": None}
-        db.execute(_ADD, row | time | {"content": canonical(fields_of(wait))})
+        db.insert(waits, id=wait.id, user_id=wait.user, instrument=wait.instrument, content=text_of(wait), **time)
 
 
 class WaitlistLeft(Event):
@@ -84,7 +81,7 @@ class WaitlistLeft(Event):
     wait: str
 
     def apply(self, db: Database) -> None:
-        db.execute(_DROP, {"of": self.wait})
+        db.delete(waits, id=self.wait)
 
 
 class Opening(Record):
@@ -101,7 +98,7 @@ class WaitlistOffered(Event):
 
     def apply(self, db: Database) -> None:
         for each in self.openings:
-            db.execute(_MARK, {"of": each.wait.id, "offered_at": self.at})
+            db.update(waits, {"id": each.wait.id}, offered_at=self.at)
 
 
 def waits_of(db: Database, user: UserId, now: datetime) -> list[Wait]:

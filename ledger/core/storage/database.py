@@ -1,6 +1,7 @@
 """One connection, with the few ways in which the ledger uses it."""
 
 from collections.abc import Generator, Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -50,3 +51,56 @@ class Database:
 
     def scalars(self, query: sa.Executable, values: Values | None = None) -> list[Any]:
         return [row[0] for row in self.execute(query, values)]
+
+    # For the plain cases, which need no statement of their own. A row is matched by columns that equal the given
+    # values, so None matches nothing.
+
+    def select(self, table: sa.Table, /, *, order_by: str | None = None, **match: object) -> list[Row]:
+        return self.execute(_select(table, order_by, *match), match)
+
+    def find(self, table: sa.Table, /, **match: object) -> Row | None:
+        return self.first(_select(table, None, *match), match)
+
+    def insert(self, table: sa.Table, /, **row: object) -> None:
+        self.execute(_insert(table), row)
+
+    def upsert(self, table: sa.Table, /, *, keeping: tuple[str, ...] = (), **row: object) -> None:
+        """Insert the row. If its key is taken, overwrite the given columns there, but for those in `keeping`."""
+        self.execute(_upsert(table, keeping, *row), row)
+
+    def update(self, table: sa.Table, match: Values, /, **changes: object) -> None:
+        self.execute(_update(table, *match), {f"old_{name}": value for name, value in match.items()} | changes)
+
+    def delete(self, table: sa.Table, /, **match: object) -> None:
+        self.execute(_delete(table, *match), match)
+
+
+# Each statement is built once, since `FastSqlite` knows a compiled one by its identity.
+_insert = cache(sa.insert)
+
+
+@cache
+def _select(table: sa.Table, order_by: str | None, *names: str) -> sa.Executable:
+    return sa.select(table).filter_by(**{name: sa.bindparam(name) for name in names}).order_by(order_by)
+
+
+@cache
+def _update(table: sa.Table, *names: str) -> sa.Executable:
+    return table.update().filter_by(**{name: sa.bindparam(f"old_{name}") for name in names})
+
+
+@cache
+def _delete(table: sa.Table, *names: str) -> sa.Executable:
+    return table.delete().filter_by(**{name: sa.bindparam(name) for name in names})
+
+
+@cache
+def _upsert(table: sa.Table, keeping: tuple[str, ...], *names: str) -> sa.Executable:
+    """As text, which SQLite and PostgreSQL spell alike."""
+    columns, values = ", ".join(f'"{name}"' for name in names), ", ".join(f":{name}" for name in names)
+    key = ", ".join(f'"{each.name}"' for each in table.primary_key)
+    changing = [name for name in names if not (table.c[name].primary_key or name in keeping)]
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in changing)
+    otherwise = f"UPDATE SET {changes}" if changing else "NOTHING"
+    statement = sa.text(f'INSERT INTO "{table.name}" ({columns}) VALUES ({values}) ON CONFLICT ({key}) DO {otherwise}')
+    return statement.bindparams(*(sa.bindparam(name, type_=table.c[name].type) for name in names))

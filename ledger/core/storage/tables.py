@@ -49,17 +49,6 @@ def state_tables() -> list[sa.Table]:
     return [table for table in metadata.sorted_tables if table.info.get("state")]
 
 
-def upsert(table: sa.Table, *changing: str) -> sa.TextClause:
-    """Insert a row, or overwrite the named columns of the one with its key. SQLite and PostgreSQL spell it alike."""
-    names = ", ".join(f'"{each.name}"' for each in table.columns)
-    values = ", ".join(f":{each.name}" for each in table.columns)
-    key = ", ".join(f'"{each.name}"' for each in table.primary_key)
-    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in changing)
-    otherwise = f"UPDATE SET {changes}" if changing else "NOTHING"
-    statement = sa.text(f'INSERT INTO "{table.name}" ({names}) VALUES ({values}) ON CONFLICT ({key}) DO {otherwise}')
-    return statement.bindparams(*(sa.bindparam(each.name, type_=each.type) for each in table.columns))
-
-
 events = sa.Table("events", metadata, column("seq", sa.BigInteger, key=True), column("hash"), column("body"))
 
 # One row. Writers lock it, and it shows when the newest events were cut off.

@@ -27,10 +27,6 @@ deliveries = state_table(
 )
 
 _M, _D = MESSAGES.table.c, deliveries.c
-_OF = (_D.project == sa.bindparam("within"), _D.message == sa.bindparam("of"))
-_DELIVER = deliveries.insert()
-_ADVANCE = deliveries.update().where(*_OF, _D.recipient == sa.bindparam("to"))
-_STATES = sa.select(_D.recipient, _D.state).where(*_OF).order_by(_D.recipient)
 _TO = (_D.project == _M.project, _D.message == _M.id, _D.recipient == sa.bindparam("to"))
 _UNACKNOWLEDGED = MESSAGES.in_order.where(*_TO, _D.state == "sent").limit(sa.bindparam("most"))
 _LATEST = MESSAGES.in_order.order_by(None).order_by(_M.place.desc()).limit(sa.bindparam("most"))
@@ -61,7 +57,7 @@ class MessageSent(OnMessage):
         asks = note.kind == "request" and not note.opens_topic
         MESSAGES.add(db, self.project, self.message, note, wants_answer=asks, thread=note.thread, readers=readers)
         for name in self.to:
-            db.execute(_DELIVER, {"project": self.project, "message": self.message, "recipient": name, "state": "sent"})
+            db.insert(deliveries, project=self.project, message=self.message, recipient=name, state="sent")
 
 
 class MessageForwarded(OnMessage):
@@ -71,7 +67,7 @@ class MessageForwarded(OnMessage):
     to: str
 
     def apply(self, db: Database) -> None:
-        db.execute(_DELIVER, {"project": self.project, "message": self.message, "recipient": self.to, "state": "sent"})
+        db.insert(deliveries, project=self.project, message=self.message, recipient=self.to, state="sent")
 
 
 class DeliveryAdvanced(OnMessage):
@@ -80,7 +76,8 @@ class DeliveryAdvanced(OnMessage):
     state: Stage
 
     def apply(self, db: Database) -> None:
-        db.execute(_ADVANCE, {"within": self.project, "of": self.message, "to": self.recipient, "state": self.state})
+        which = {"project": self.project, "message": self.message, "recipient": self.recipient}
+        db.update(deliveries, which, state=self.state)
 
 
 class ResultVerified(OnMessage):
@@ -92,7 +89,8 @@ class ResultVerified(OnMessage):
 
 
 def deliveries_of(db: Database, project: str, message: str) -> tuple[Delivery, ...]:
-    return tuple(Delivery(*row) for row in db.execute(_STATES, {"within": project, "of": message}))
+    rows = db.select(deliveries, project=project, message=message, order_by="recipient")
+    return tuple(Delivery(row.recipient, row.state) for row in rows)
 
 
 def unacknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:

@@ -4,9 +4,9 @@ from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
-from ledger.core.events import Event, canonical, fields_of
+from ledger.core.events import Event, text_of
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, counters, state_table, upsert
+from ledger.core.storage.tables import column, counters, state_table
 from ledger.core.transaction import Transaction
 from ledger.core.values import Record
 from ledger.hub.values import ID_LETTERS
@@ -15,8 +15,6 @@ R = TypeVar("R", bound=Record)
 
 # A restore raises these, and every project counts on from them: the backup may not have known its ids, or the project.
 FLOORS = tuple(f"{letter}:" for letter in ID_LETTERS)
-
-_COUNT = upsert(counters, "last")
 
 
 class InProject(Event):
@@ -36,30 +34,28 @@ class ProjectTable(Generic[R]):
         self._kind, c = kind, self.table.c
         here = c.project == sa.bindparam("within")
         self.in_order = sa.select(c.body).where(here).order_by(c.place)
-        self._one = sa.select(c.body).where(here, c.id == sa.bindparam("of"))
         self._last = sa.select(sa.func.max(c.place)).where(here)
-        self._add = self.table.insert()
-        self._set = self.table.update().where(here, c.id == sa.bindparam("of"))
 
     def find(self, db: Database, project: str, name: str) -> R | None:
-        return next(iter(self.select(db, project, self._one, of=name)), None)
+        row = db.find(self.table, project=project, id=name)
+        return self._kind.model_validate_json(row.body) if row else None
 
     def get(self, db: Database, project: str, name: str) -> R:
-        [found] = self.select(db, project, self._one, of=name)
-        return found
+        [row] = db.select(self.table, project=project, id=name)
+        return self._kind.model_validate_json(row.body)
 
     def select(self, db: Database, project: str, query: sa.Executable, **values: object) -> list[R]:
         return [self._kind.model_validate_json(body) for body in db.scalars(query, {"within": project, **values})]
 
     def add(self, db: Database, project: str, name: str, record: R, **columns: object) -> None:
-        db.execute(_COUNT, {"prefix": f"{name[0]}:{project}", "last": int(name[1:])})
+        db.upsert(counters, prefix=f"{name[0]}:{project}", last=int(name[1:]))
         place = (db.scalar(self._last, {"within": project}) or 0) + 1
-        row = {"project": project, "id": name, "place": place, "body": canonical(fields_of(record))}
-        db.execute(self._add, row | columns)
+        db.insert(self.table, project=project, id=name, place=place, body=text_of(record), **columns)
 
     def change(self, db: Database, project: str, name: str, **fields: object) -> None:
         changed = self.get(db, project, name).model_copy(update=fields)
-        self.file_under(db, project, name, body=canonical(fields_of(changed)))
+        self.file_under(db, project, name, body=text_of(changed))
 
     def file_under(self, db: Database, project: str, name: str, **columns: object) -> None:
-        db.execute(self._set, {"within": project, "of": name, **columns})
+        """Set the columns by which the record is looked up."""
+        db.update(self.table, {"project": project, "id": name}, **columns)

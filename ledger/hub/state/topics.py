@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from ledger.core.events import canonical, fields_of
+from ledger.core.events import text_of
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column
 from ledger.core.values import Record, UserText
@@ -168,7 +168,7 @@ class StandingNoted(OnTopic):
     alerts_owner: bool
 
     def apply(self, db: Database) -> None:
-        noted = canonical(fields_of(self.noted))
+        noted = text_of(self.noted)
         TOPICS.file_under(db, self.project, self.topic, noted=noted, look_at=self.noted.look_at)
 
 

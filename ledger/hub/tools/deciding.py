@@ -8,7 +8,7 @@ from pydantic import Field
 from ledger.cards.state import Card, CardClosed, Closing, Subject, close_cards, issue_card, open_cards
 from ledger.cards.terms import OnCard, Terms, terms_on
 from ledger.core.callers import Level, Role
-from ledger.core.events import canonical, digest, fields_of
+from ledger.core.events import canonical, digest, text_of
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
@@ -200,7 +200,7 @@ def bring_card(room: Room, terms: DecisionTerms, how: Closing = "replaced", but:
     for card in open_cards(tx.db, terms.kind, name):
         if card.handle != but:
             tx.record(CardClosed(card=card.handle, how=how))
-    text, revision = canonical(fields_of(terms)), terms.topic.proposal.revision if terms.topic.proposal else 0
+    text, revision = text_of(terms), terms.topic.proposal.revision if terms.topic.proposal else 0
     return OnCard(
         issue_card(tx, owner, Subject(kind=terms.kind, id=name, revision=revision, hash=digest(text), terms=text))
     )

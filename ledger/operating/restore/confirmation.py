@@ -1,6 +1,9 @@
 """After a restore, standing approvals, the deputy and the managers wait until the PI confirms them on a card."""
 
-from ledger.booking.grants.state import Grant, GrantRevoked, grants_in_force, mark_grant_waiting, waiting_grants
+from typing import ClassVar
+
+from ledger.booking.grants.state import Grant, GrantRevoked, grants_in_force, waiting_grants
+from ledger.booking.grants.state import grants as grants_table
 from ledger.cards.state import Card, CardClosed, all_open_cards
 from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
 from ledger.core.callers import Caller, Level, Role
@@ -16,30 +19,27 @@ from ledger.people.approvers.tools import unseat
 
 
 class _AboutAuthority(Event):
+    waiting: ClassVar[bool]  # Whether they wait for the PI afterwards.
     grants: tuple[str, ...]
     seats: tuple[Seat, ...]
 
-    def _mark(self, db: Database, *, waiting: bool) -> None:
+    def apply(self, db: Database) -> None:
         for grant in self.grants:
-            mark_grant_waiting(db, grant, waiting=waiting)
+            db.update(grants_table, {"id": grant}, waiting=self.waiting)
         for seat in self.seats:
-            mark_seat_waiting(db, seat, waiting=waiting)
+            mark_seat_waiting(db, seat, waiting=self.waiting)
 
 
 class AuthoritySuspended(_AboutAuthority):
     """A backup cannot know which of these were revoked after it was made."""
 
     kind = "authority_suspended"
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, waiting=True)
+    waiting = True
 
 
 class AuthorityConfirmed(_AboutAuthority):
     kind = "authority_confirmed"
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, waiting=False)
+    waiting = False
 
 
 class RequestConfirmation(Action):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-import sqlalchemy as sa
 from pydantic import AwareDatetime
 
 from ledger.booking.grants.state import GrantRevoked
@@ -97,7 +96,7 @@ def _reissue(tx: Transaction, cards: Sequence[Card]) -> Reissued:
 
 
 def _counters(tx: Transaction) -> dict[str, int]:
-    return {row.prefix: row.last for row in tx.db.execute(sa.select(counters))}
+    return {row.prefix: row.last for row in tx.db.select(counters)}
 
 
 def _past(number: int, margin: int) -> int:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from ledger.core.restores import restores
-from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 from ledger.people.agents.state import OutsideAgent, all_agents
 
@@ -19,17 +19,15 @@ credentials = sa.Table(
 _LAST_RESTORE = sa.select(sa.func.coalesce(sa.func.max(restores.c.backup_seq), 0)).scalar_subquery()
 _VALID = sa.select(credentials.c.agent).where(credentials.c.seq > _LAST_RESTORE)
 _BEARER = _VALID.where(credentials.c.hash == sa.bindparam("of"))
-_SET = upsert(credentials, "hash", "seq")
-_DROP = credentials.delete().where(credentials.c.agent == sa.bindparam("of"))
 
 
 def issue(tx: Transaction, agent: str, token_hash: str) -> None:
     assert tx.head is not None
-    tx.db.execute(_SET, {"agent": agent, "hash": token_hash, "seq": tx.head[0]})
+    tx.db.upsert(credentials, agent=agent, hash=token_hash, seq=tx.head[0])
 
 
 def drop(tx: Transaction, agent: str) -> None:
-    tx.db.execute(_DROP, {"of": agent})
+    tx.db.delete(credentials, agent=agent)
 
 
 def bearer(tx: Transaction, token_hash: str) -> OutsideAgent | None:

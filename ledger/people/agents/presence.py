@@ -4,18 +4,15 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import Time, column, metadata, upsert
+from ledger.core.storage.tables import Time, column, metadata
 from ledger.core.transaction import Transaction
 
 presence = sa.Table("presence", metadata, column("agent", key=True), column("seen_at", Time))
 
-_ALL = sa.select(presence)
-_SET = upsert(presence, "seen_at")
-
 
 def seen(tx: Transaction, agent: str) -> None:
-    tx.db.execute(_SET, {"agent": agent, "seen_at": tx.now})
+    tx.db.upsert(presence, agent=agent, seen_at=tx.now)
 
 
 def last_seen(tx: Transaction) -> dict[str, datetime]:
-    return {row.agent: row.seen_at for row in tx.db.execute(_ALL)}
+    return {row.agent: row.seen_at for row in tx.db.select(presence)}

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from ledger.core.events import Event
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.values import UserId
 
 Profile = Literal["proposer", "hub"]
@@ -21,10 +21,6 @@ agents = state_table(
     column("username", null=True),
     column("revoked", sa.Boolean),
 )
-
-_SET = upsert(agents, "profile", "project", "user_id", "username", "revoked")
-_REVOKE = agents.update().where(agents.c.name == sa.bindparam("of")).values(revoked=True)
-_ALL = sa.select(agents).order_by(agents.c.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +42,7 @@ class AgentAdded(Event):
     username: str | None = None
 
     def apply(self, db: Database) -> None:
-        who = {"name": self.name, "user_id": self.user, "username": self.username}
-        db.execute(_SET, who | {"profile": self.profile, "project": self.project, "revoked": False})
+        db.upsert(agents, user_id=self.user, revoked=False, **self.model_dump(exclude={"user"}))
 
 
 class AgentRevoked(Event):
@@ -56,14 +51,11 @@ class AgentRevoked(Event):
     project: str
 
     def apply(self, db: Database) -> None:
-        db.execute(_REVOKE, {"of": self.name})
+        db.update(agents, {"name": self.name}, revoked=True)
 
 
 def all_agents(db: Database) -> tuple[OutsideAgent, ...]:
-    rows = db.execute(_ALL)
-    return tuple(
-        OutsideAgent(row.name, row.profile, row.project, row.user_id, row.username, row.revoked) for row in rows
-    )
+    return tuple(OutsideAgent(*row) for row in db.select(agents, order_by="name"))
 
 
 def hub_agents(db: Database, project: str) -> tuple[str, ...]:

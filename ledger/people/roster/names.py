@@ -8,7 +8,7 @@ from ledger.core.callers import Caller
 from ledger.core.lab import Language
 from ledger.core.refusals import HasLeft, UnknownMember
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, metadata, upsert
+from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, UserId, UserText, holder_of
 from ledger.people.roster.state import former_members
@@ -21,11 +21,6 @@ people = sa.Table(
     column("timezone", null=True),
     column("language", null=True),
 )
-
-_READ = sa.select(people).where(people.c.user_id == sa.bindparam("of"))
-_ALL = sa.select(people)
-_NAMED = sa.select(people.c.user_id).where(people.c.username == sa.bindparam("name"))
-_SET = upsert(people, "username", "timezone", "language")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +35,12 @@ class Person:
 
 
 def find_person(tx: Transaction, user: UserId | None) -> Person | None:
-    row = tx.db.first(_READ, {"of": user})
+    row = tx.db.find(people, user_id=user)
     return None if row is None else Person(*row)
 
 
 def all_people(db: Database) -> dict[UserId, Person]:
-    return {row.user_id: Person(*row) for row in db.execute(_ALL)}
+    return {row.user_id: Person(*row) for row in db.select(people)}
 
 
 def name_of(tx: Transaction, holder: Holder) -> str:
@@ -58,14 +53,13 @@ def note_person(tx: Transaction, seen: Person) -> None:
     old = find_person(tx, seen.user)
     new = seen.over(old)
     if new != old:
-        row = {"user_id": new.user, "username": new.username, "timezone": new.timezone, "language": new.language}
-        tx.db.execute(_SET, row)
+        tx.db.upsert(people, user_id=new.user, username=new.username, timezone=new.timezone, language=new.language)
 
 
 def known_as(tx: Transaction, username: str) -> UserId | None:
     """Who was last seen under that name, when no door can be asked. Nobody, if a rename has left two."""
-    found = tx.db.scalars(_NAMED, {"name": username})
-    return UserId(found[0]) if len(found) == 1 else None
+    found = tx.db.select(people, username=username)
+    return UserId(found[0].user_id) if len(found) == 1 else None
 
 
 def member_named(tx: Transaction, caller: Caller, name: str) -> Holder | HasLeft | UnknownMember:

@@ -1,12 +1,13 @@
 """The roster: who is a member of the lab, who was, and with which outside account."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import sqlalchemy as sa
 
 from ledger.core.events import Event
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table, upsert
+from ledger.core.storage.tables import column, state_table
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, Record, UserId, holder_of
 
@@ -20,16 +21,6 @@ members = state_table(
     column("account", null=True),
 )
 
-_SET = upsert(members, "username", "former")
-
-
-_LINK = members.update().where(members.c.user_id == sa.bindparam("of"))
-
-
-_HAS_LEFT = sa.select(members.c.former).where(members.c.user_id == sa.bindparam("of"))
-_ALL = sa.select(members)
-_FORMER = sa.select(members).where(members.c.former)
-
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -39,21 +30,16 @@ class Member:
 
 
 class _AboutMembers(Event):
+    former: ClassVar[bool] = False  # What they are afterwards.
     members: tuple[Holder, ...]
 
-    def _mark(self, db: Database, *, former: bool) -> None:
-        rows = (
-            {"user_id": each.user, "username": each.name.raw, "former": former, "account": None}
-            for each in self.members
-        )
-        db.execute_each(_SET, rows)
+    def apply(self, db: Database) -> None:
+        for each in self.members:
+            db.upsert(members, user_id=each.user, username=each.name.raw, former=self.former)
 
 
 class MembersJoined(_AboutMembers):
     kind = "members_joined"
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, former=False)
 
 
 class MembersReturned(MembersJoined):
@@ -64,9 +50,7 @@ class MembersLeft(_AboutMembers):
     """Nothing of theirs is deleted: it only does not count while they are away."""
 
     kind = "members_left"
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, former=True)
+    former = True
 
 
 class Link(Record):
@@ -83,22 +67,21 @@ class AccountsLinked(Event):
     links: tuple[Link, ...]
 
     def apply(self, db: Database) -> None:
-        db.execute_each(
-            _LINK, ({"of": each.user, "account": each.account, "username": each.username} for each in self.links)
-        )
+        for each in self.links:
+            db.update(members, {"user_id": each.user}, account=each.account, username=each.username)
 
 
 def roster(db: Database) -> dict[UserId, Member]:
-    rows = db.execute(_ALL)
+    rows = db.select(members)
     return {row.user_id: Member(holder_of(row.user_id, row.username), row.former, row.account) for row in rows}
 
 
 def former_members(db: Database) -> dict[UserId, Holder]:
-    return {row.user_id: holder_of(row.user_id, row.username) for row in db.execute(_FORMER)}
+    return {row.user_id: holder_of(row.user_id, row.username) for row in db.select(members, former=True)}
 
 
 def has_left(tx: Transaction, user: UserId | None) -> bool:
-    return bool(tx.db.scalar(_HAS_LEFT, {"of": user}))
+    return tx.db.find(members, user_id=user, former=True) is not None
 
 
 def on_roster(db: Database, username: str) -> Member | None:
