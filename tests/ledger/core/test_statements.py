@@ -7,6 +7,7 @@ from ledger.core import notes, store
 from ledger.core.storage.database import Database
 from ledger.core.storage.statements import FastSqlite
 from ledger.core.storage.tables import metadata
+from ledger.mail.postings import postings
 from tests.released.story import lived_through
 
 
@@ -46,3 +47,22 @@ def test_an_error_is_sqlalchemys_and_does_not_show_what_people_wrote(story):
 
     assert "private words" not in str(error.value)
     assert "same" not in story.read(notes.read_all)
+
+
+def test_an_upsert_leaves_alone_what_it_keeps_and_what_it_is_not_given(story):
+    def again(tx):
+        tx.db.upsert(postings, name="T1", key="first", shows="open", post="p1")
+        tx.db.upsert(postings, keeping=("key",), name="T1", key="second", shows="resolved")
+        return tuple(tx.db.find(postings, name="T1"))
+
+    assert story.write(again) == ("T1", "first", "resolved", "p1", None)
+
+
+def test_none_matches_no_row_even_one_whose_column_is_empty(story):
+    def with_none(tx):
+        tx.db.insert(postings, name="T1", key="first", shows="open")
+        tx.db.update(postings, {"post": None}, shows="resolved")
+        tx.db.delete(postings, post=None)
+        return tx.db.select(postings, post=None), tx.db.find(postings, name="T1").shows
+
+    assert story.write(with_none) == ([], "open")
