@@ -59,7 +59,8 @@ def restore(
         raise LedgerError(f"{path} is from a newer LabQuorum. Upgrade this installation.")
     with _new_database(target, clock) as db:
         # The rows go into the schema that they came from, and the migrations bring them up to date.
-        tables = tables_at(db, header.migration, create=True)
+        tables = tables_at(header.migration)
+        engines.migrate(db, header.migration)
         try:
             fill(db, tables, counted(backup_file.batches(path), header.rows, _half(progress, 0)))
         except (KeyError, ValueError, OverflowError, sa.exc.IntegrityError, sa.exc.DataError):
@@ -122,8 +123,6 @@ def _occupied(target: sa.URL) -> LedgerError:
 
 def _half(progress: Progress | None, which: int) -> Progress | None:
     """One progress bar for two steps: copying the rows, and auditing the events."""
-    return (
-        (lambda done, total: progress(which * 50_000 + 50_000 * done // max(total, done), 100_000))
-        if progress
-        else None
-    )
+    if progress is None:
+        return None
+    return lambda done, total: progress(which * 50_000 + 50_000 * done // max(total, done), 100_000)

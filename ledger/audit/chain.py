@@ -15,7 +15,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 from ledger.core.events import GENESIS, canonical, digest
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.dumps import Progress
-from ledger.core.storage.tables import events, head, metadata, state_tables
+from ledger.core.storage.tables import events, head, metadata, state_tables, untyped
 from ledger.core.transaction import Transaction
 from ledger.features import EVENTS
 
@@ -177,25 +177,16 @@ def _compare(table: sa.Table, stored: Database, replayed: Database) -> None:
     if found_key == expected_key:
         changed = ", ".join(name for name in found if found[name] != expected[name])
         raise Broken(f"{_where(table, keys, found)}: {changed} differs from what the events say")
-    if expected and not _has(table, stored, {name: expected[name] for name in keys}):
+    if expected and not stored.first(sa.select(untyped(table)).filter_by(**{name: expected[name] for name in keys})):
         raise Broken(f"{_where(table, keys, expected)}: the events call for this row, but it is missing or changed")
     raise Broken(f"{_where(table, keys, found)}: no event accounts for this row")
 
 
-def _untyped(table: sa.Table) -> sa.TableClause:
-    # A value that was edited by hand may no longer parse as its column's type.
-    return sa.table(table.name, *(sa.column(each.name) for each in table.columns))
-
-
 def _raw_rows(table: sa.Table, db: Database) -> Generator[dict[str, Any], None, None]:
-    plain = _untyped(table)
+    plain = untyped(table)  # A value that was edited by hand may no longer parse as its column's type.
     query = sa.select(plain).order_by(*(plain.c[each.name] for each in table.primary_key))
     with closing(db.stream(query)) as rows:
         yield from (row._asdict() for row in rows)
-
-
-def _has(table: sa.Table, db: Database, key: dict[str, Any]) -> bool:
-    return db.first(sa.select(_untyped(table)).filter_by(**key)) is not None
 
 
 def _where(table: sa.Table, keys: list[str], row: dict[str, Any]) -> str:

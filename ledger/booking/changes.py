@@ -74,7 +74,7 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
         return request
     if not (request.pending or request.booked):
         return NotPending(request)
-    booked = request.booked.of if request.booked else None
+    booked = request.booking
     if booked and not booked.unfinished(tx.now):
         return Over(request.id)
     base = request.current.of
@@ -134,7 +134,7 @@ def _move(
         return already_pending(tx, current) if request.pending else Status(request)
     revised = next_revision(request, holder=request.holder, instrument=instrument.id, slots=slots, purpose=purpose)
     exact = action.model_copy(update={"start": placed.slot.start, "end": placed.slot.end, "minutes": None})
-    return submit(tx, caller, exact, revised, placed, request.booked.of if request.booked else None)
+    return submit(tx, caller, exact, revised, placed, request.booking)
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
@@ -153,12 +153,11 @@ def release_booking(tx: Transaction, caller: Caller, action: ReleaseBooking) -> 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def finish_booking(tx: Transaction, caller: Caller, action: FinishBooking) -> Result:
-    assert caller.user is not None
     if action.request and isinstance(refusal := own_request(tx, caller, action.request), Refusal):
         return refusal
     under_way = [
         each
-        for each in calendar.booked_by(tx.db, caller.user, tx.now)
+        for each in calendar.booked_by(tx.db, caller.member, tx.now)
         if each.slot.start <= tx.now and action.request in (None, each.request)
     ]
     if len(under_way) != 1:

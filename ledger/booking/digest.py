@@ -6,11 +6,11 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.booking.grants.state import grants_in_force
-from ledger.booking.requests.state import Stored, commits_since, known_request
+from ledger.booking.requests.state import Committed, Stored, known_request
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
-from ledger.core.history import began_at
+from ledger.core.history import began_at, past_events
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.tools import Action, Result, tool
@@ -103,7 +103,7 @@ def _unreported(tx: Transaction) -> Slot | None:
 def _booked(tx: Transaction, period: Slot) -> tuple[UnderGrant, ...]:
     """Oldest first. What was booked and then moved counts once."""
     latest: dict[RequestId, UnderGrant] = {}
-    for at, each in commits_since(tx.db, period.start):
+    for at, _, each in past_events(tx.db, Committed, since=period.start):
         if each.grant and at < period.end:
             latest.setdefault(each.request, UnderGrant(request=each.request, revision=each.revision, grant=each.grant))
     return tuple(reversed(latest.values()))

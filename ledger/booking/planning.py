@@ -91,11 +91,8 @@ class Planner:
     def nearest(self, start: datetime, length: timedelta) -> Slot | None:
         """The first slot from `start` on that breaks no rule."""
         start = max(start, self.case.now)
-        too_long = (
-            isinstance(each, TooLong)
-            for each in reasons_against(replace(self.case, slots=(Slot(start, start + length),)))
-        )
-        if length <= timedelta() or any(too_long):
+        reasons = reasons_against(replace(self.case, slots=(Slot(start, start + length),)))
+        if length <= timedelta() or any(isinstance(each, TooLong) for each in reasons):
             return None
         for reach in _REACHES:
             window = Slot(start, start + reach + length)

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from ledger.booking.calendar import bookings
 from ledger.booking.requests.approvals import known_revision
-from ledger.booking.requests.state import Revision, commits_since
+from ledger.booking.requests.state import Committed, Revision
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
+from ledger.core.history import past_events
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.tools import Action, Result, tool
@@ -129,7 +130,8 @@ def due(tx: Transaction) -> Iterator[Action]:
 @tool(Level.OWN, Role.TIMER, due=due)
 def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
     coming = [each for user, each in unreminded(tx.db, tx.now, tx.now + LEAD) if user == action.user]
-    booked_at = {(each.request, each.revision): at for at, each in commits_since(tx.db, tx.now - _FRESH)}
+    commits = past_events(tx.db, Committed, since=tx.now - _FRESH)
+    booked_at = {(each.request, each.revision): at for at, _, each in commits}
     fresh = tuple(
         each
         for each in coming
@@ -143,10 +145,9 @@ def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
 
 
 def _switch(tx: Transaction, caller: Caller, *, on: bool) -> RemindersAre:
-    assert caller.user is not None
-    was_on = tx.db.find(muted, user_id=caller.user) is None
+    was_on = tx.db.find(muted, user_id=caller.member) is None
     if was_on != on:
-        tx.record(RemindersSet(user=caller.user, on=on))
+        tx.record(RemindersSet(user=caller.member, on=on))
     return RemindersAre(on)
 
 

@@ -153,10 +153,8 @@ def _within_hours(case: Case) -> Breaches:
     for slot in case.slots:
         if shut := without([slot], lab.open_spans(case.instrument, slot)):
             closure, day = lab.closure_during(slot), lab.day_of(shut[0].start)
-            yield (
-                slot,
-                Closed(closure) if closure else OutsideHours(day, (*lab.open_spans(case.instrument, lab.days(day)),)),
-            )
+            open_that_day = tuple(lab.open_spans(case.instrument, lab.days(day)))
+            yield slot, Closed(closure) if closure else OutsideHours(day, open_that_day)
 
 
 def _in_service(case: Case) -> Breaches:

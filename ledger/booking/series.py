@@ -4,8 +4,9 @@ from datetime import date, datetime, timedelta
 
 from pydantic import Field
 
+from ledger.booking import calendar
 from ledger.booking.planning import Planner
-from ledger.booking.requests.proposals import first_revision, open_asks, over_the_limit, submit
+from ledger.booking.requests.proposals import first_revision, over_the_limit, submit
 from ledger.booking.requests.state import known_request
 from ledger.booking.requests.tools import already_pending
 from ledger.booking.rules import OverlapsItself, judge
@@ -59,7 +60,7 @@ def propose_series(tx: Transaction, caller: Caller, action: ProposeSeries) -> Re
     breaches = judge(Planner(tx, instrument, caller.user).case_of(slots))
     if any(isinstance(each.reason, OverlapsItself) for each in breaches):
         return OverlapsItself()
-    asks = open_asks(tx, caller)
+    asks = calendar.asked_by(tx.db, caller.member, tx.now)
     for request in {each.request for each in asks if each.instrument == instrument.id and each.slot in slots}:
         if (pending := known_request(tx.db, request).current.of).slots == slots:
             return already_pending(tx, pending)

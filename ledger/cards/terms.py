@@ -88,11 +88,13 @@ def close_undecidable(tx: Transaction) -> None:
             tx.record(CardClosed(card=card.handle, how=terms.closes_as))
 
 
-def put_on_card(tx: Transaction, addressee: UserId | None, terms: Terms) -> OnCard:
-    """The same terms asked for twice are one subject, so deciding either card closes both."""
+def put_on_card(
+    tx: Transaction, addressee: UserId | None, terms: Terms, *, about: str | None = None, revision: int = 1
+) -> OnCard:
+    """Unless `about` names the subject, the same terms asked for twice are one, so deciding either card closes both."""
     assert addressee is not None
     text = text_of(terms)
-    subject = Subject(kind=terms.kind, id=digest(text)[:16], revision=1, hash=digest(text), terms=text)
+    subject = Subject(kind=terms.kind, id=about or digest(text)[:16], revision=revision, hash=digest(text), terms=text)
     return OnCard(issue_card(tx, addressee, subject))
 
 

@@ -45,6 +45,12 @@ class Caller:
     proof: str | None = None  # How the door knows who answered a card, such as `click`.
 
     @property
+    def member(self) -> UserId:
+        """`user`, for a tool whose roles the gate admits only with one."""
+        assert self.user is not None
+        return self.user
+
+    @property
     def holder(self) -> Holder:
         return holder_of(self.user, self.username)
 

@@ -33,7 +33,7 @@ def ledger_id(db: Database) -> str:
     return str(db.select(events, seq=1)[0].hash)[:20]
 
 
-def past_events(db: Database, *kinds: type[E]) -> Iterator[tuple[datetime, Role, E]]:
+def past_events(db: Database, *kinds: type[E], since: datetime | None = None) -> Iterator[tuple[datetime, Role, E]]:
     """Newest first, each with when and in what role it was recorded.
 
     It has no index to go by, so it is for an action, and not for a timer's `due`.
@@ -42,8 +42,10 @@ def past_events(db: Database, *kinds: type[E]) -> Iterator[tuple[datetime, Role,
     while rows := db.execute(_page_of(*by_name), {"before": before}):
         for row in rows:
             body = json.loads(row.body)
-            event = by_name[body["type"]].model_validate(body["data"])
-            yield datetime.fromisoformat(body["at"]), Role(body["actor"]["role"]), event
+            at = datetime.fromisoformat(body["at"])
+            if since and at < since:
+                return
+            yield at, Role(body["actor"]["role"]), by_name[body["type"]].model_validate(body["data"])
         before = rows[-1].seq
 
 

@@ -71,5 +71,5 @@ def read_setup(db: Database) -> Setup:
 
 
 @lru_cache(maxsize=8)
-def _parsed(lab: str, pins: str | None) -> Setup:
-    return Setup(Lab.model_validate_json(lab), Binding.model_validate_json(pins) if pins else None)
+def _parsed(lab: str, binding: str | None) -> Setup:
+    return Setup(Lab.model_validate_json(lab), Binding.model_validate_json(binding) if binding else None)

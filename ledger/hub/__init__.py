@@ -1,1 +1,1 @@
-"""The hub's values and rules. Nothing here reads or writes anything."""
+"""Where a project's agents and people discuss, review and decide: topics, messages and memory."""

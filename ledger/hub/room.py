@@ -68,8 +68,8 @@ class Room:
     def standing(self, topic: Topic) -> Standing:
         return gate.standing(topic, self.participants, self.tx.now)
 
-    def find(self, shelf: ProjectTable[R], name: str) -> R:
-        found = shelf.find(self.tx.db, self.name, name)
+    def find(self, table: ProjectTable[R], name: str) -> R:
+        found = table.find(self.tx.db, self.name, name)
         if found is None or (isinstance(found, Note) and not (self.at_desk or found.is_visible_to(self.me))):
             raise Refused(refusals.UnknownId(name))
         return found

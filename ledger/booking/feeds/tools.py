@@ -61,7 +61,6 @@ class TooManyFeeds(Refusal):
 
 @tool(Level.OWN, Role.PROPOSER)
 def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
-    assert caller.user is not None
     if caller.by_ai:
         return WrittenByAi()
     instrument = instrument_named(tx, action.instrument) if action.instrument else None
@@ -70,21 +69,20 @@ def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
     public_url = notes.read_all(tx).get(notes.PUBLIC_URL)
     if not public_url:
         return NoPublicUrl()
-    if len(feeds_of(tx.db, caller.user)) >= MOST_FEEDS:
+    if len(feeds_of(tx.db, caller.member)) >= MOST_FEEDS:
         return TooManyFeeds()
     feed, secret = secrets.token_hex(8), secrets.token_hex(20)
-    tx.record(FeedGiven(feed=feed, user=caller.user, instrument=instrument.id if instrument else None))
+    tx.record(FeedGiven(feed=feed, user=caller.member, instrument=instrument.id if instrument else None))
     tx.db.insert(feed_secrets, hash=digest(secret), feed=feed)
     return NewFeed(instrument, public_url, secret)
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result:
-    assert caller.user is not None
     instrument = instrument_named(tx, action.instrument) if action.instrument else None
     if isinstance(instrument, Refusal):
         return instrument
-    meant = [each for each in feeds_of(tx.db, caller.user) if instrument is None or each.instrument == instrument.id]
+    meant = [each for each in feeds_of(tx.db, caller.member) if instrument is None or each.instrument == instrument.id]
     return FeedsEnded(end_feeds(tx, meant))
 
 

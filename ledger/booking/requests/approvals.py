@@ -88,8 +88,7 @@ def reassign_cards(tx: Transaction) -> int:
 
 
 def booking_of(tx: Transaction, request: RequestId) -> Revision | None:
-    booked = known_request(tx.db, request).booked
-    return booked.of if booked else None
+    return known_request(tx.db, request).booking
 
 
 def may_decide(tx: Transaction, user: UserId | None, revision: Revision) -> bool:

@@ -107,7 +107,7 @@ class RequestTerms(Terms):
             return RequestCard(revision, obstacles_to(tx, stored.of) if intact else (Altered(request.id),))
         if card.state != "open":
             return RequestCard(revision, reason=stored.reason if card.state == "declined" else None)
-        covered, replaces = coverage(tx, revision), request.booked.of if request.booked else None
+        covered, replaces = coverage(tx, revision), request.booking
         shortfall = covered if isinstance(covered, Shortfall) else None
         return RequestCard(revision, obstacles_to(tx, revision), tuple(rivals_of(tx, revision)), shortfall, replaces)
 

@@ -6,7 +6,7 @@ from ledger.booking.requests.approvals import REQUEST, end_rivals, time_used
 from ledger.booking.requests.state import Committed, Revision
 from ledger.cards.state import close_cards
 from ledger.core.transaction import Transaction
-from ledger.core.values import Handle, RequestId, Slot
+from ledger.core.values import Handle, RequestId
 
 
 def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle | Grant) -> tuple[RequestId, ...]:
@@ -22,13 +22,9 @@ def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle
             card=None if isinstance(basis, Grant) else basis,
             grant=grant and grant.id,
             granted_by=grant and grant.by,
-            used=_used_before(tx, revision),
+            used=time_used(tx, revision.request, apart_from=revision.slots) if revision.revision > 1 else (),
         )
     )
     close_cards(tx, REQUEST, revision.request, "approved")
     end_rivals(tx, losers, revision.request)
     return losers
-
-
-def _used_before(tx: Transaction, revision: Revision) -> tuple[Slot, ...]:
-    return time_used(tx, revision.request, apart_from=revision.slots) if revision.revision > 1 else ()

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ledger.booking import calendar
 from ledger.booking.grants.coverage import Shortfall, coverage
 from ledger.booking.grants.state import Grant
 from ledger.booking.planning import Placed, rivals_of
@@ -52,11 +51,6 @@ def own_request(tx: Transaction, caller: Caller, request_id: RequestId) -> Reque
     if request is None:
         return UnknownRequest(request_id)
     return request if caller.user is not None and request.holder.user == caller.user else NotOwner(request_id)
-
-
-def open_asks(tx: Transaction, caller: Caller) -> list[Entry]:
-    assert caller.user is not None
-    return calendar.asked_by(tx.db, caller.user, tx.now)
 
 
 def over_the_limit(asks: list[Entry]) -> TooManyOpen | None:

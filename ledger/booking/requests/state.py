@@ -1,9 +1,7 @@
 """Requests and their revisions, and the time that they ask for or hold."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import takewhile
 from typing import ClassVar, Literal
 
 import sqlalchemy as sa
@@ -12,7 +10,6 @@ from pydantic import TypeAdapter, ValidationError
 from ledger.booking import calendar
 from ledger.core.errors import LedgerError
 from ledger.core.events import Event, count_off, digest, text_of
-from ledger.core.history import past_events
 from ledger.core.lab import without
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import column, state_table
@@ -116,6 +113,11 @@ class Request:
         return next((each for each in self.revisions if each.state == "booked"), None)
 
     @property
+    def booking(self) -> Revision | None:
+        """What it holds, less any time that was given up."""
+        return booked.of if (booked := self.booked) else None
+
+    @property
     def current(self) -> Stored:
         """What someone who asks about the request means."""
         released = (each for each in reversed(self.revisions) if each.state == "released")
@@ -126,8 +128,8 @@ class Request:
 
     def new_in(self, revision: Revision) -> tuple[Slot, ...]:
         """The revision's slots that the request does not hold already."""
-        booked = self.booked
-        held = booked.of.slots if booked and booked.of.instrument == revision.instrument else ()
+        booking = self.booking
+        held = booking.slots if booking and booking.instrument == revision.instrument else ()
         return tuple(slot for slot in revision.slots if slot not in held)
 
 
@@ -302,8 +304,3 @@ class Overruled(_OnRevision):
 
 
 EVENTS = (Proposed, Entered, Committed, Withdrawn, Declined, Lapsed, Lost, Released, Shortened, Overruled)
-
-
-def commits_since(db: Database, moment: datetime) -> Iterator[tuple[datetime, Committed]]:
-    """Newest first."""
-    return takewhile(lambda each: each[0] >= moment, ((at, event) for at, _, event in past_events(db, Committed)))

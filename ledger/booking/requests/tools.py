@@ -13,7 +13,6 @@ from ledger.booking.requests.freeing import Over, date_meant, withdraw
 from ledger.booking.requests.proposals import (
     first_revision,
     next_revision,
-    open_asks,
     over_the_limit,
     own_request,
     put_to_approver,
@@ -94,18 +93,17 @@ def propose_booking(tx: Transaction, caller: Caller, action: ProposeBooking) -> 
     instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
-    assert caller.user is not None
-    asks = open_asks(tx, caller)
+    asks = calendar.asked_by(tx.db, caller.member, tx.now)
     if repeated := next((each for each in asks if _repeats(action, instrument, each)), None):
         return _again(tx, caller, action, known_request(tx.db, repeated.request), repeated.slot)
     if action.minutes and timedelta(minutes=action.minutes) != action.end - action.start:
         # A search that is sent twice must not take a second slot under a standing approval.
-        booked = calendar.booked_by(tx.db, caller.user, max(action.start, tx.now))
+        booked = calendar.booked_by(tx.db, caller.member, max(action.start, tx.now))
         if repeated := next((each for each in booked if _repeats(action, instrument, each)), None):
             return Status(known_request(tx.db, repeated.request))
     if too_many := over_the_limit(asks):
         return too_many
-    placed = Planner(tx, instrument, caller.user).place(Slot(action.start, action.end), action.minutes)
+    placed = Planner(tx, instrument, caller.member).place(Slot(action.start, action.end), action.minutes)
     if isinstance(placed, Unavailable):
         return replace(placed, purpose=action.purpose)
     first = first_revision(
@@ -131,7 +129,7 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
         put_to_approver(tx, rest)
         return DateWithdrawn(rest, slot)
     withdraw(tx, pending)
-    return Cancelled(pending, request.booked.of if request.booked else None)
+    return Cancelled(pending, request.booking)
 
 
 @tool(Level.OBSERVE, Role.PROPOSER)
@@ -142,7 +140,6 @@ def request_status(tx: Transaction, caller: Caller, action: RequestStatus) -> Re
 
 @tool(Level.OBSERVE, Role.PROPOSER)
 def my_requests(tx: Transaction, caller: Caller, action: MyRequests) -> Result:
-    assert caller.user is not None
     start, end = action.start or tx.now, action.end
     if end is not None and end <= start:
         return Backwards()
@@ -150,8 +147,8 @@ def my_requests(tx: Transaction, caller: Caller, action: MyRequests) -> Result:
     def within(entries: list[Entry]) -> tuple[Entry, ...]:
         return tuple(each for each in entries if end is None or each.slot.start < end)
 
-    booked = calendar.booked_by(tx.db, caller.user, start)
-    pending = calendar.asked_by(tx.db, caller.user, max(start, tx.now))
+    booked = calendar.booked_by(tx.db, caller.member, start)
+    pending = calendar.asked_by(tx.db, caller.member, max(start, tx.now))
     return Mine(within(booked), within(pending), Slot(start, end) if end else None)
 
 
@@ -173,7 +170,7 @@ def _again(tx: Transaction, caller: Caller, action: ProposeBooking, request: Req
     if reasons := obstacles_to(tx, pending):
         return Unavailable(tx.lab.instrument_or_retired(pending.instrument), slot, reasons, None, request.id)
     revised = next_revision(request, purpose=action.purpose)
-    return submit(tx, caller, action, revised, Placed(slot), request.booked.of if request.booked else None)
+    return submit(tx, caller, action, revised, Placed(slot), request.booking)
 
 
 TOOLS = (propose_booking, cancel_my_proposal, request_status, my_requests)

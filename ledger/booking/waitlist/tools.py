@@ -127,11 +127,10 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
         return instrument
     if action.moving and isinstance(request := own_request(tx, caller, action.moving), Refusal):
         return request
-    assert caller.user is not None
     slot = Slot(action.start, action.end)
     wait = Wait(
         id=tx.next_name("W"),
-        user=caller.user,
+        user=caller.member,
         instrument=instrument.id,
         slot=slot,
         minutes=None if action.minutes == slot.length / _MINUTE else action.minutes,
@@ -141,13 +140,13 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
     )
     if own := _own(tx, wait):
         return Status(known_request(tx.db, own.request))
-    planner = Planner(tx, instrument, caller.user, action.moving)
+    planner = Planner(tx, instrument, caller.member, action.moving)
     placed = planner.place(slot, wait.minutes, under_way=True)
     if isinstance(placed, Unavailable) and not wait_for(placed):
         return replace(placed, purpose=action.purpose, starting=action.starting)
     if free := _free_part(planner, wait):
         return FreeAlready(opening := Opening(wait=wait, slot=free), _offer(tx, opening))
-    mine = waits_of(tx.db, caller.user, tx.now)
+    mine = waits_of(tx.db, caller.member, tx.now)
     for each in mine:
         if (each.instrument, each.slot, each.minutes) == (wait.instrument, wait.slot, wait.minutes):
             return OnWaitlist(each)
@@ -156,14 +155,12 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
 
 @tool(Level.OBSERVE, Role.PROPOSER)
 def my_waitlist(tx: Transaction, caller: Caller, action: MyWaitlist) -> Result:
-    assert caller.user is not None
-    return Waits(tuple(waits_of(tx.db, caller.user, tx.now)))
+    return Waits(tuple(waits_of(tx.db, caller.member, tx.now)))
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def leave_waitlist(tx: Transaction, caller: Caller, action: LeaveWaitlist) -> Result:
-    assert caller.user is not None
-    meant = tuple(each for each in waits_of(tx.db, caller.user, tx.now) if action.entry in (None, each.id))
+    meant = tuple(each for each in waits_of(tx.db, caller.member, tx.now) if action.entry in (None, each.id))
     for each in meant:
         tx.record(WaitlistLeft(wait=each.id))
     return NoLongerWaiting(meant) if meant else NotWaiting()

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from ledger.core.storage import backup_file, engines
 from ledger.core.storage.backup_file import Batch, Header
+from ledger.core.storage.tables import untyped
 
 Progress = Callable[[int, int], None]  # What is done, and what there is in all.
 
@@ -26,7 +27,7 @@ def dump(
     **about: Any,
 ) -> Header:
     """The file appears whole or not at all. `about` goes into its header. Raises `OSError`."""
-    tables = tables_at(db, migration)
+    tables = tables_at(migration)
     rows = sum(db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables)
     header = Header(migration=migration, rows=rows, **about)
     with draft_of(path, overwrite=overwrite) as draft, draft.open("wb") as file:
@@ -45,15 +46,13 @@ def counted(batches: Iterator[Batch], rows: int, progress: Progress | None) -> I
 _BATCH = 1000
 
 
-def tables_at(db: sa.Connection, migration: str, *, create: bool = False) -> list[sa.Table]:
+def tables_at(migration: str) -> list[sa.Table]:
     """The migrations say which tables are ours: a database may hold others, and a process may not import them all."""
     scratch, found = sa.create_engine("sqlite://"), sa.MetaData()
     with scratch.begin() as empty:
         engines.migrate(empty, migration)
         found.reflect(empty, only=lambda name, _: name != "alembic_version")
     scratch.dispose()
-    if create:
-        engines.migrate(db, migration)
     return found.sorted_tables
 
 
@@ -75,17 +74,13 @@ def fill(db: sa.Connection, tables: list[sa.Table], batches: Iterator[Batch]) ->
         if batch.columns != table.columns.keys():
             raise KeyError(batch.table)
         rows = _with_binary(table, batch.rows, base64.b64decode)
-        db.execute(_insert(table), [dict(zip(batch.columns, row, strict=True)) for row in rows])
+        # The types were read from SQLite, whose INTEGER may be a BIGINT elsewhere. The database knows best.
+        db.execute(untyped(table).insert(), [dict(zip(batch.columns, row, strict=True)) for row in rows])
     if db.dialect.name == "postgresql":
         for table in tables:
             if (serial := table.autoincrement_column) is not None:
                 sequence = sa.func.pg_get_serial_sequence(f'"{table.name}"', serial.name)
                 db.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
-
-
-def _insert(table: sa.Table) -> sa.Insert:
-    # The types were read from SQLite, whose INTEGER may be a BIGINT elsewhere. The database knows best.
-    return sa.table(table.name, *(sa.column(each.name) for each in table.columns)).insert()
 
 
 def _with_binary(table: sa.Table, rows: list[list[Any]], convert: Callable[[Any], Any]) -> list[list[Any]]:

@@ -49,6 +49,11 @@ def state_tables() -> list[sa.Table]:
     return [table for table in metadata.sorted_tables if table.info.get("state")]
 
 
+def untyped(table: sa.Table) -> sa.TableClause:
+    """The table with no conversion of its values."""
+    return sa.table(table.name, *(sa.column(each.name) for each in table.columns))
+
+
 events = sa.Table("events", metadata, column("seq", sa.BigInteger, key=True), column("hash"), column("body"))
 
 # One row. Writers lock it, and it shows when the newest events were cut off.

@@ -1,4 +1,4 @@
-"""Records that are kept and numbered per project. Every read names its project, which is what makes the wall."""
+"""Records that are kept and numbered per project. Every read names its project, so none sees another's."""
 
 from typing import Any, Generic, TypeVar
 

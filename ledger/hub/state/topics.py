@@ -44,7 +44,7 @@ class Noted(Record):
 class OnTopic(InProject):
     topic: str
 
-    def _now(self, db: Database) -> Topic:
+    def _current(self, db: Database) -> Topic:
         return TOPICS.get(db, self.project, self.topic)
 
     def _change(self, db: Database, **fields: object) -> None:
@@ -64,7 +64,7 @@ class ProposalMade(OnTopic):
     proposal: Proposal
 
     def apply(self, db: Database) -> None:
-        ends = self.proposal.at + timedelta(minutes=self._now(db).period_minutes)
+        ends = self.proposal.at + timedelta(minutes=self._current(db).period_minutes)
         self._change(db, proposal=self.proposal, reviews=(), period_ends=ends, owners_card=None)
 
 
@@ -73,7 +73,7 @@ class ProposalReviewed(OnTopic):
     review: Review
 
     def apply(self, db: Database) -> None:
-        others = (each for each in self._now(db).reviews if each.by.key != self.review.by.key)
+        others = (each for each in self._current(db).reviews if each.by.key != self.review.by.key)
         self._change(db, reviews=(*others, self.review))
 
 
@@ -82,7 +82,7 @@ class ObjectionRaised(OnTopic):
     objection: Objection
 
     def apply(self, db: Database) -> None:
-        self._change(db, objections=(*self._now(db).objections, self.objection))
+        self._change(db, objections=(*self._current(db).objections, self.objection))
 
 
 class ObjectionEnded(OnTopic):
@@ -91,7 +91,7 @@ class ObjectionEnded(OnTopic):
     overruled: bool
 
     def apply(self, db: Database) -> None:
-        topic = self._now(db)
+        topic = self._current(db)
         left = tuple(each for each in topic.objections if each.id != self.objection)
         closed = (each for each in topic.objections if each.id == self.objection and self.overruled)
         self._change(db, objections=left, overruled=(*topic.overruled, *closed))
@@ -150,7 +150,7 @@ class TopicResolved(OnTopic):
 
     def apply(self, db: Database) -> None:
         self._change(db, resolution=self.resolution)
-        watched = self.resolution.adopted and self._now(db).irreversible
+        watched = self.resolution.adopted and self._current(db).irreversible
         TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
 
 

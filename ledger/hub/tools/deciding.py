@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from ledger.cards.state import Card, CardClosed, Closing, Subject, close_cards, issue_card, open_cards
-from ledger.cards.terms import OnCard, Terms, terms_on
+from ledger.cards.state import Card, CardClosed, Closing, close_cards, open_cards
+from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
 from ledger.core.callers import Level, Role
-from ledger.core.events import canonical, digest, text_of
+from ledger.core.events import canonical, digest
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
@@ -195,15 +195,11 @@ def terms_now(room: Room, name: str, *, adopt: bool = True, why: UserText | None
 
 def bring_card(room: Room, terms: DecisionTerms, how: Closing = "replaced", but: Handle | None = None) -> OnCard:
     """A topic has one open card at most. `but` is the card being answered, which its decider closes."""
-    tx, owner, name = room.tx, room.project.owner.user, _subject(room, terms.topic.id)
-    assert owner is not None
+    tx, name, proposal = room.tx, _subject(room, terms.topic.id), terms.topic.proposal
     for card in open_cards(tx.db, terms.kind, name):
         if card.handle != but:
             tx.record(CardClosed(card=card.handle, how=how))
-    text, revision = text_of(terms), terms.topic.proposal.revision if terms.topic.proposal else 0
-    return OnCard(
-        issue_card(tx, owner, Subject(kind=terms.kind, id=name, revision=revision, hash=digest(text), terms=text))
-    )
+    return put_on_card(tx, room.project.owner.user, terms, about=name, revision=proposal.revision if proposal else 0)
 
 
 def has_card(room: Room, topic: str) -> bool:

@@ -1,13 +1,14 @@
 """How a hub tool is declared, and what is checked before and done after every one."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar, get_type_hints
+from functools import wraps
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
 from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
 from ledger.core.refusals import NotPermitted, Refusal
-from ledger.core.tools import Action, Result, Tool
+from ledger.core.tools import Action, Result, Tool, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId, UserText
 from ledger.hub import refusals, texts
@@ -101,17 +102,8 @@ def _declared(
             take_stock(_the_one(rooms, action))
         return result
 
-    arguments: Any = get_type_hints(named)["action"]
-    return Tool(
-        named.__name__,
-        arguments,
-        level,
-        frozenset(callers),
-        run,
-        read_back=False,
-        admits=owns_a_project,
-        per_project=True,
-    )
+    # `wraps` gives it the name and the type of `action` from which a tool is declared.
+    return tool(level, *callers, admits=owns_a_project, per_project=True)(wraps(named)(run))
 
 
 def _rooms(tx: Transaction, caller: Caller, action: Action) -> list[Room]:

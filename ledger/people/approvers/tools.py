@@ -64,10 +64,8 @@ class SeatTerms(Terms):
             return Past(tx.now)
         if has_left(tx, self.user):
             return HasLeft(holder_of(self.user, self.username))
-        before = seat_of(tx, self.instrument)
-        leaving = before if before and before.holder.user != self.user else None
-        if leaving:
-            unseat(tx, leaving)
+        if (before := seat_of(tx, self.instrument)) and before.holder.user != self.user:
+            unseat(tx, before)
         tx.record(Named(**dict(self)))
         return Seated(self.seat)
 
