@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
@@ -24,10 +24,12 @@ from ledger.core.values import UserId, holder_of
 from ledger.gate import perform
 from ledger.mail import threads
 from ledger.mail.outbox import Address, Outgoing
-from ledger.operating.binding import PinLab
+from ledger.operating.binding import BindLab
 from ledger.people.roster.names import Person
 from ledger.people.roster.tools import UpdateRoster
 from ledger.people.training import RecordTraining
+
+_STEP, _MOST_STEPS = timedelta(minutes=5), 8640  # Beyond 30 days, the steps grow.
 
 log = structlog.get_logger()
 
@@ -48,7 +50,7 @@ class TrialLab:
         record_lab(self.ledger, lab)
         operate(
             self.ledger,
-            PinLab(
+            BindLab(
                 binding=Binding(pi=_id_of(lab.pi), pi_name=lab.pi, channel="lab", channel_name=lab.channel or "lab")
             ),
         )
@@ -96,9 +98,13 @@ class TrialLab:
         return await self._since(before, exchange.answer)
 
     async def set_clock(self, now: datetime) -> Played:
-        before, self.now = (await self._service.read(head_of)).seq, now
-        await self._door.run_timers()
-        return await self._since(before, None)
+        """The timers also run on the way there, as they would have."""
+        before, step = (await self._service.read(head_of)).seq, max(_STEP, (now - self.now) / _MOST_STEPS)
+        while True:
+            self.now = min(self.now + step, now)
+            await self._door.run_timers()
+            if self.now == now:
+                return await self._since(before, None)
 
     async def _since(self, seq: int, answer: Message | None) -> Played:
         events = await self._service.read(lambda tx: tail(tx, after=seq))

@@ -91,3 +91,8 @@ async def test_without_json_it_prints_who_is_told_what(play):
         < printed.index("pi-desk to rao:")
         < printed.index("Card A1")
     )
+
+
+async def test_time_that_is_skipped_is_time_in_which_the_bot_was_up(play):
+    *_, later = (await play(BOOK, "rao>desk: A1 1", "now: 2026-11-12T16:00")).records
+    assert "reminded" in later["events"]
