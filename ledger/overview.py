@@ -26,12 +26,23 @@ class LabView:
     projects: tuple[Project, ...]
     faults: tuple[Fault, ...]
     notes: Mapping[str, str]
+    has_chat: bool
 
     @classmethod
     def of(cls, tx: Transaction) -> Self:
         deciding = authority(tx) if tx.pi else Authority(holder_of(None, tx.lab.pi), ())
         people, former = all_people(tx.db), former_members(tx.db)
-        return cls(tx.lab, tx.now, people, former, deciding, all_projects(tx), open_faults(tx.db), notes.read_all(tx))
+        return cls(
+            tx.lab,
+            tx.now,
+            people,
+            former,
+            deciding,
+            all_projects(tx),
+            open_faults(tx.db),
+            notes.read_all(tx),
+            tx.setup.has_chat,
+        )
 
     def name_of(self, holder: Holder) -> str:
         """A member's username as last seen, or an outsider's name."""

@@ -10,7 +10,7 @@ from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_
 from config import lab_values
 
 
-class Profile(StrEnum):
+class ProfileOption(StrEnum):
     PROPOSER = "proposer"
     HUB = "hub"
 
@@ -18,7 +18,8 @@ class Profile(StrEnum):
 def add_agent(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What people will call it, such as codex.")],
     profile: Annotated[
-        Profile, typer.Option(help="A proposer asks for instruments; a hub agent takes part in a project's topics.")
+        ProfileOption,
+        typer.Option(help="A proposer asks for instruments; a hub agent takes part in a project's topics."),
     ],
     member: Annotated[
         str | None, typer.Option("--for", metavar="USERNAME", help="The member for whom a proposer acts.")
@@ -38,9 +39,9 @@ def add_agent(
     from ledger.people.agents.tools import AddAgent
 
     name, project = argument("NAME", _name, name), argument("--project", _name, project)
-    if profile is Profile.PROPOSER and (member is None or project != LAB_PROJECT):
+    if profile is ProfileOption.PROPOSER and (member is None or project != LAB_PROJECT):
         raise typer.BadParameter("A proposer acts for one member of the lab. Give --for USERNAME, and no --project.")
-    if profile is Profile.HUB and member is not None:
+    if profile is ProfileOption.HUB and member is not None:
         raise typer.BadParameter("A hub agent acts in its own name. Leave out --for.")
     username = None if member is None else argument("--for", lab_values.username, member)
     settings, token = settings_and_logs(), tokens.new_token()
@@ -60,9 +61,10 @@ def add_agent(
 
 def list_agents(as_json: AsJson = False) -> None:
     """Every agent, revoked ones too. Tokens are not kept, so none is shown."""
-    from ledger.core.values import stamp
+    from ledger.core.values import holder_of, stamp
     from ledger.people.agents import credentials, presence
     from ledger.people.agents.state import all_agents
+    from ledger.people.roster.names import name_of
     from ledger.people.roster.state import has_left
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
@@ -72,7 +74,7 @@ def list_agents(as_json: AsJson = False) -> None:
                 "name": each.name,
                 "profile": each.profile,
                 "project": each.project,
-                "for": each.username,
+                "for": each.user and name_of(tx, holder_of(each.user, each.username or "")),
                 "state": "revoked"
                 if each.revoked
                 else "needs_token"

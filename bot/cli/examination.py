@@ -78,7 +78,7 @@ async def _check_all(report: Report, settings: Settings, stack: AsyncExitStack) 
 
 
 def _keeps_own_roster(settings: Settings) -> bool:
-    """Or could: a lab that has never run, and whose lab file names no team."""
-    with suppress(Fixable), open_ledger(settings) as ledger, ledger.read() as tx:
-        return not (tx.setup.has_chat if tx.pi else tx.lab.team)
+    """Or would, at its first run."""
+    with suppress(Fixable), open_ledger(settings) as ledger:
+        return not uses_mattermost(settings, ledger)
     return False

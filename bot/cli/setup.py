@@ -58,7 +58,7 @@ def set_pi(username: str) -> None:
     import asyncio
 
     from bot.mattermost.lookups import find_new_pi
-    from bot.operating.people import hand_over, member_on_roster, uses_mattermost
+    from bot.operating.people import add_if_in_lab_file, hand_over, member_on_roster, uses_mattermost
 
     username = argument("USERNAME", lab_values.username, username)
     settings = settings_and_logs()
@@ -66,6 +66,7 @@ def set_pi(username: str) -> None:
         if uses_mattermost(settings, ledger):
             person = asyncio.run(find_new_pi(settings, ledger, username))
         else:
+            add_if_in_lab_file(settings, ledger, username)
             person = member_on_roster(settings, ledger, username)
         for line in hand_over(settings, ledger, person):
             print(one_line(line))

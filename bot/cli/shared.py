@@ -95,7 +95,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         nonlocal shown
         if total >= 10_000 and (tenths := 10 * done // total) > shown:
             shown = tenths
-            print(f"{title}: {done} of {total}", file=sys.stderr)
+            print(f"{title}: {10 * tenths}%", file=sys.stderr)
 
     yield in_tenths
 

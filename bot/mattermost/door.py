@@ -14,7 +14,7 @@ from adapters.mattermost.socket import Pulse
 from adapters.mattermost.wire import Callback, Site, User
 from bot.chat.conversation import Conversation
 from bot.chat.sending.mail import note_folded
-from bot.chat.wording.bots import Bot
+from bot.chat.wording.bots import EDITS_LIMITED, Bot
 from bot.mattermost import arrival
 from bot.mattermost.accounts import Accounts
 from bot.mattermost.arrival import Clients
@@ -37,7 +37,7 @@ from ledger.core.callers import LAB_PROJECT, OPERATOR
 from ledger.core.lab import Lab
 from ledger.core.setup import Binding, is_configured
 from ledger.core.transaction import Transaction
-from ledger.operating.binding import PinLab
+from ledger.operating.binding import BindLab
 from ledger.people.projects import project_in
 from ledger.people.roster.names import note_person
 
@@ -72,7 +72,7 @@ class MattermostDoor:
 
         await service.keep(partial(_take_notes, workspace, site, pi))
         await record_lab()
-        await service.execute(OPERATOR, PinLab(binding=binding))
+        await service.execute(OPERATOR, BindLab(binding=binding))
         if pi is None or not pi.may_act:
             reason = "The PI's account is deactivated. Run `lq pi set USERNAME`."
             log.error("pi_unavailable", user_id=binding.pi, reason=reason)
@@ -125,7 +125,7 @@ class MattermostDoor:
 
 
 def _take_notes(workspace: Workspace, site: Site, pi: User | None, tx: Transaction) -> None:
-    notes.leave(tx, notes.EDITS_LIMITED, "" if site.edit_seconds == "-1" else site.edit_seconds)
+    notes.leave(tx, EDITS_LIMITED, "" if site.edit_seconds == "-1" else site.edit_seconds)
     for bot, name in workspace.names.items():
         notes.leave(tx, f"name.{bot}", name)
     if pi:

@@ -25,7 +25,7 @@ from bot.service.answering import Proven, answer_cards
 from bot.service.service import Service, Source
 from ledger.audit.signing import SigningKey
 from ledger.cards.state import Card
-from ledger.cards.terms import Answer, card_for
+from ledger.cards.terms import Answer, CardIsClosed, card_for
 from ledger.core.callers import Caller, Role
 from ledger.core.feature import News
 from ledger.core.refusals import Refusal
@@ -65,7 +65,7 @@ def prove_typed(tx: Transaction, post: Incoming, choice: Choice) -> Proven | Ref
     if posted and posted.on_its_way:
         raise NotYet
     if posted is None or posted.posted_at is None:
-        return BeforeCard(card.handle)
+        return BeforeCard(card.handle) if card.state == "open" else CardIsClosed(card)
     if post.channel != posted.channel:
         return WrongPlace(card.handle)
     if post.written_at <= posted.posted_at:

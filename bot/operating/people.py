@@ -7,13 +7,17 @@ from bot.operating.commands import operate, record_lab
 from config.errors import ConfigError
 from config.lab_file import read_lab, save_to_lab_file
 from config.settings import Settings
+from ledger.core import notes
 from ledger.core.setup import is_configured
 from ledger.core.store import Ledger
 from ledger.core.tools import Recorded
 from ledger.core.values import UserId
 from ledger.operating.binding import BeginWithoutChat, SetPi
-from ledger.people.roster.names import Person
-from ledger.people.roster.state import roster
+from ledger.people.roster.names import Person, all_people
+from ledger.people.roster.state import OWN_ID, roster
+from ledger.people.roster.tools import AddPerson
+
+SET_UP = "set_up"  # A note that `lq setup` has given the lab a Mattermost, on which it may not have run yet.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +34,15 @@ def uses_mattermost(settings: Settings, ledger: Ledger) -> bool:
     Raises `ConfigError` if a lab that began without one has the settings, but has not been connected.
     """
     with ledger.read() as tx:
-        setup = tx.setup if is_configured(tx.db) else None
-    if setup and setup.binding and not setup.has_chat and settings.names_mattermost:
-        raise ConfigError(
-            "This lab began without Mattermost. To connect it, stop `lq run` and run `lq setup`, which asks whose "
-            "account is whose. To go on without it, unset LQ_MATTERMOST_URL, LQ_PROPOSER_TOKEN and LQ_DESK_TOKEN."
-        )
-    return settings.names_mattermost or bool(setup and setup.has_chat)
+        if not (is_configured(tx.db) and tx.binding):
+            has_met_accounts = any(not user.startswith(OWN_ID) for user in all_people(tx.db))
+            return settings.names_mattermost or has_met_accounts or SET_UP in notes.read_all(tx)
+        if settings.names_mattermost and not tx.setup.has_chat:
+            raise ConfigError(
+                "This lab began without Mattermost. To connect it, stop `lq run` and run `lq setup`, which asks whose "
+                "account is whose. To go on without it, unset LQ_MATTERMOST_URL, LQ_PROPOSER_TOKEN and LQ_DESK_TOKEN."
+            )
+        return tx.setup.has_chat
 
 
 def match_on_roster(settings: Settings, ledger: Ledger, usernames: Sequence[str]) -> Matches:
@@ -47,9 +53,7 @@ def match_on_roster(settings: Settings, ledger: Ledger, usernames: Sequence[str]
     with ledger.read() as tx:
         current = {each.holder.name.raw: user for user, each in roster(tx.db).items() if not each.former}
     others = {
-        name: f"@{name} is not on the roster. Run `lq person add {name}` first."
-        for name in usernames
-        if name not in current
+        name: f"@{name} is not a member. Run `lq person add {name}` first." for name in usernames if name not in current
     }
     return Matches({name: current[name] for name in usernames if name in current}, others)
 
@@ -61,6 +65,13 @@ def begin_roster(settings: Settings, ledger: Ledger) -> None:
     if not has_begun:
         record_lab(ledger, read_lab(settings.lab_file))
         operate(ledger, BeginWithoutChat())
+
+
+def add_if_in_lab_file(settings: Settings, ledger: Ledger, username: str) -> None:
+    """The lab file's PI needs no `lq person add`, also where the lab first ran with the starter's."""
+    if read_lab(settings.lab_file).pi == username:
+        begin_roster(settings, ledger)
+        operate(ledger, AddPerson(username=username))
 
 
 def member_on_roster(settings: Settings, ledger: Ledger, username: str) -> Person:

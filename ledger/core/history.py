@@ -49,6 +49,11 @@ def past_events(db: Database, *kinds: type[E], since: datetime | None = None) ->
         before = rows[-1].seq
 
 
+def is_named_in_events(db: Database, user: str, but: tuple[type[Event], ...]) -> bool:
+    others = (~events.c.body.contains(f'"type":"{each.kind}"') for each in but)
+    return bool(db.first(sa.select(events.c.seq).where(events.c.body.contains(f'"{user}"'), *others).limit(1)))
+
+
 @cache
 def _page_of(*kinds: str) -> sa.Executable:
     # Quotation marks in people's text are escaped, so nothing that they wrote can match.

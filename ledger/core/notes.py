@@ -8,7 +8,6 @@ from ledger.core.transaction import Transaction
 notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
 
 PUBLIC_URL = "public_url"  # Empty if there is none.
-EDITS_LIMITED = "edits_limited"  # Empty unless the server limits the time in which a post can be edited.
 
 
 def read_all(tx: Transaction) -> dict[str, str]:

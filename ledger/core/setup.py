@@ -16,7 +16,7 @@ setup = state_table("setup", column("name", key=True), column("value"))
 class Binding(Record):
     """Ids that stay for good, each with the name that it had then.
 
-    The team and the channel say where the lab talks. Only its chat door reads them. They may be empty.
+    The team and the channel are the address at which the lab talks. The ledger only asks whether there is one.
     """
 
     pi: UserId
@@ -45,7 +45,7 @@ class LabConfigured(Event):
         db.upsert(setup, name="lab", value=text_of(self.lab))
 
 
-class Pinned(Event):
+class Bound(Event):
     """The binding was recorded."""
 
     kind = "pinned"
@@ -55,7 +55,7 @@ class Pinned(Event):
         db.upsert(setup, name="pins", value=text_of(self.pins))
 
 
-class PiChanged(Pinned):
+class PiChanged(Bound):
     kind = "pi_changed"
 
 

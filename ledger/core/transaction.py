@@ -7,7 +7,7 @@ from typing import TypeVar
 from ledger.core.callers import Caller, Level
 from ledger.core.events import Event, body_of, digest
 from ledger.core.lab import Lab
-from ledger.core.setup import Binding, LabConfigured, Pinned, Setup, read_setup
+from ledger.core.setup import Binding, Bound, LabConfigured, Setup, read_setup
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import counters, events, head
 from ledger.core.values import Holder, holder_of
@@ -66,7 +66,7 @@ class Transaction:
         self.db.insert(events, seq=seq + 1, hash=self.head[1], body=body)
         self.db.update(head, {}, seq=seq + 1, hash=self.head[1])
         self.recorded.append(event)
-        if isinstance(event, LabConfigured | Pinned):
+        if isinstance(event, LabConfigured | Bound):
             self.setup = read_setup(self.db)
         return event
 

@@ -6,18 +6,29 @@ from ledger.booking.requests.approvals import reassign_cards
 from ledger.cards.state import all_open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import CardChanged, Feature, News
+from ledger.core.history import is_named_in_events
 from ledger.core.refusals import Refusal
-from ledger.core.setup import Binding, PiChanged, Pinned
+from ledger.core.setup import Binding, Bound, PiChanged
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
 from ledger.operating.restore.confirmation import ask_to_confirm
-from ledger.people.roster.names import Person, note_person
-from ledger.people.roster.state import AccountsLinked, Link, on_roster, roster
+from ledger.people.roster.names import Person, note_person, people
+from ledger.people.roster.state import (
+    OWN_ID,
+    AccountsLinked,
+    Link,
+    Member,
+    MembersJoined,
+    MembersLeft,
+    MembersReturned,
+    on_roster,
+    roster,
+)
 from ledger.people.roster.tools import RosterFollowsChat, UpdateRoster, new_person, update_roster
 
 
-class PinLab(Action):
+class BindLab(Action):
     """Record the ids of the PI and of where the lab talks. A PI who is recorded already stays."""
 
     binding: Binding
@@ -28,7 +39,10 @@ class BeginWithoutChat(Action):
 
 
 class ConnectChat(Action):
-    """Give a chat to a lab that began without one. Whoever is not linked to an account becomes a former member."""
+    """Give a chat to a lab that began without one. Whoever is not linked to an account becomes a former member.
+
+    In a lab that has its chat, it links those who have got an account since.
+    """
 
     binding: Binding
     links: tuple[Link, ...]
@@ -41,7 +55,7 @@ class SetPi(Action):
     username: str
 
 
-class NotPinned(Refusal):
+class NotBound(Refusal):
     code = "not_pinned"
 
 
@@ -57,15 +71,22 @@ class BadLinks(Refusal):
     code = "bad_links"
 
 
+class AccountHasRecords(Refusal):
+    """It has acted under its own id, and linking it would cut it off from what it did."""
+
+    code = "account_has_records"
+    username: str
+
+
 @tool(Level.GRANTED, Role.OPERATOR)
-def pin_lab(tx: Transaction, caller: Caller, action: PinLab) -> Result:
+def bind_lab(tx: Transaction, caller: Caller, action: BindLab) -> Result:
     new = action.binding
     if old := tx.binding:
         if not tx.setup.has_chat:
             return NotConnected()
         new = new.model_copy(update={"pi": old.pi, "pi_name": old.pi_name})
     if new != old:
-        tx.record(Pinned(pins=new))
+        tx.record(Bound(pins=new))
     return Recorded(changed=new != old)
 
 
@@ -76,32 +97,51 @@ def begin_without_chat(tx: Transaction, caller: Caller, action: BeginWithoutChat
     known = on_roster(tx.db, tx.lab.pi)
     pi = known.holder if known else new_person(tx, tx.lab.pi)
     assert pi.user is not None
-    tx.record(Pinned(pins=Binding(pi=pi.user, pi_name=tx.lab.pi)))
+    tx.record(Bound(pins=Binding(pi=pi.user, pi_name=tx.lab.pi)))
     return update_roster.run(tx, caller, UpdateRoster(present=(pi,)))
 
 
 @tool(Level.GRANTED, Role.OPERATOR)
 def connect_chat(tx: Transaction, caller: Caller, action: ConnectChat) -> Result:
-    if tx.binding is None or tx.setup.has_chat:
-        return RosterFollowsChat() if tx.binding else NotPinned()
-    members, links = roster(tx.db), {each.user: each for each in action.links}
-    pi, accounts = links.get(tx.binding.pi), {each.account for each in action.links}
-    if pi is None or not links.keys() <= members.keys() or not len(accounts) == len(links) == len(action.links):
+    if tx.binding is None:
+        return NotBound()
+    members, links, is_first = unlinked(tx), {each.user: each for each in action.links}, not tx.setup.has_chat
+    accounts = {each.account for each in action.links} - {each.account for each in roster(tx.db).values()}
+    is_one_to_one = links.keys() <= members.keys() and len(accounts) == len(links) == len(action.links)
+    if not is_one_to_one or (is_first and tx.binding.pi not in links):
         return BadLinks()
-    tx.record(AccountsLinked(links=action.links))
-    tx.record(Pinned(pins=action.binding.model_copy(update={"pi": pi.user, "pi_name": pi.username})))
     for each in action.links:
+        if each.account != each.user and is_named_in_events(
+            tx.db, each.account, but=(MembersJoined, MembersReturned, MembersLeft)
+        ):
+            return AccountHasRecords(each.username)
+    if links:
+        tx.record(AccountsLinked(links=action.links))
+    for each in action.links:
+        tx.db.delete(people, user_id=each.account)
         note_person(tx, Person(each.user, each.username))
-    update_roster.run(
-        tx, caller, UpdateRoster(gone=tuple(each.holder for user, each in members.items() if user not in links))
-    )
-    return Recorded(changed=True)
+    if is_first:
+        pi = links[tx.binding.pi]
+        tx.record(Bound(pins=action.binding.model_copy(update={"pi": pi.user, "pi_name": pi.username})))
+        gone = tuple(each.holder for user, each in members.items() if user not in links)
+        update_roster.run(tx, caller, UpdateRoster(gone=gone))
+    return Recorded(changed=bool(links))
+
+
+def unlinked(tx: Transaction) -> dict[UserId, Member]:
+    """Those who were put on the roster by hand, and have no account yet."""
+    everyone = roster(tx.db).items()
+    return {
+        user: each
+        for user, each in everyone
+        if not (each.account or (tx.setup.has_chat and not user.startswith(OWN_ID)))
+    }
 
 
 @tool(Level.GRANTED, Role.OPERATOR)
 def set_pi(tx: Transaction, caller: Caller, action: SetPi) -> Result:
     if (old := tx.binding) is None:
-        return NotPinned()
+        return NotBound()
     new = old.model_copy(update={"pi": action.user, "pi_name": action.username})
     if new == old:
         return Recorded(changed=False)
@@ -117,7 +157,7 @@ def on_linked(tx: Transaction, event: AccountsLinked) -> Iterator[News]:
 
 
 FEATURE = Feature(
-    tools=(pin_lab, begin_without_chat, connect_chat, set_pi),
-    events=(Pinned, PiChanged),
+    tools=(bind_lab, begin_without_chat, connect_chat, set_pi),
+    events=(Bound, PiChanged),
     news={AccountsLinked: on_linked},
 )

@@ -325,7 +325,7 @@ async def adds_a_project(life):
     await life.lq("project", "add", name, "--channel", name, "--owner", owner.name)
 
 
-@uses("pin_lab")
+@uses("bind_lab")
 async def moves_to_another_channel(life):
     lab, name = life.lab, life.name("bookings-")
     await life.stop()

@@ -31,7 +31,7 @@ from ledger.core.values import Holder, Slot, UserText
 from ledger.gate import perform
 from ledger.mail import card_posts
 from ledger.mail.inbox import Incoming
-from ledger.operating.binding import PinLab
+from ledger.operating.binding import BindLab
 from ledger.operating.lab_file import ConfigureLab
 from ledger.people.training import RecordTraining
 from tests.support.basics import Clock
@@ -108,7 +108,7 @@ def open_story(url, *, create=True):
         story = Story(ledger, url)
         if create:
             story.operator(ConfigureLab(lab=LAB))
-            story.operator(PinLab(binding=BINDING))
+            story.operator(BindLab(binding=BINDING))
         yield story
 
 

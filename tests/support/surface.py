@@ -221,7 +221,7 @@ class _Tour:
         with _bug(1):
             await lab.rao.click(card, "approve")
         with patch("bot.mattermost.proof._CLICK_SECONDS", 0):
-            await lab.rao.click(card, "approve")
+            await lab.admin.click(card, "approve")  # The PI's might still get through.
         with patch.object(Database, "begin", side_effect=StorageFault("The disk is away.")):
             await self.logged("storage_fault")
         await self.logged("storage_recovered")

@@ -69,7 +69,9 @@ def settle(settings: Settings, operator: Operator, link: ChannelLink | None, pi:
             f'if both are right, set team = "{link.team}" and channel = "{link.channel}" in the lab file yourself.'
         )
     if pi and begun and pi != begun.pi_name:
-        raise ConfigError(f"The ledger's PI is `{begun.pi_name}`. To change that, run `lq pi set {pi}`.")
+        change = f"To change that, run `lq pi set {pi}`."
+        same = f"If @{pi} is their account, give --link {begun.pi_name}={pi} in place of --pi."
+        raise ConfigError(f"The ledger's PI is `{begun.pi_name}`. {change if binding else same}")
     if pi is None and begun is None and lab.pi == starter.pi and operator.takes_questions:
         pi = operator.ask_for(f"The Mattermost username of the PI, who approves [{lab.pi}]: ", lab_values.username)
     names = ({"team": link.team, "channel": link.channel} if link else {}) | ({"pi": pi} if pi else {})

@@ -1,6 +1,7 @@
 """`lq setup` from start to end."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from adapters.mattermost.admin import check_site
 from adapters.mattermost.errors import MattermostError, Rejected
@@ -11,16 +12,19 @@ from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.bots import working_bots
 from bot.mattermost.setup.connecting import Pairs, connect
 from bot.mattermost.setup.place import Place
-from bot.operating.commands import leftovers
+from bot.operating.commands import leftovers, open_ledger
+from bot.operating.people import SET_UP
 from config.errors import ConfigError
 from config.settings import in_environment
+from ledger.core import notes
+from ledger.core.errors import LedgerError
 
 
 async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator: Operator) -> None:
     """`names` holds only those that the operator gave."""
     pi = place.binding.pi_name if place.binding else place.lab.pi
-    if pairs and not place.to_connect:
-        raise ConfigError("--link is only for a lab that began without Mattermost, and is not connected yet.")
+    if pairs and not (place.to_connect or place.binding):
+        raise ConfigError("--link is only for a lab that began without Mattermost.")
     server = Server(place.site, place.settings.mattermost_ca_file)
     try:
         await check_site(server)
@@ -30,13 +34,15 @@ async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator:
         else:
             async with Client(server, place.settings.admin_token.get_secret_value()) as client:
                 bots = await as_admin.set_up(client, place, bots, names, operator)
-        if place.to_connect:
+        if place.to_connect or pairs:
             async with Client(server, bots[Bot.PROPOSER].token) as client:
                 pi = await connect(client, place, pairs, operator)
     except Rejected as error:
         raise MattermostError(
             f"{error}. Run `lq setup` again, which goes on from there; if that lasts, ask your Mattermost's admins."
         ) from None
+    with suppress(LedgerError), open_ledger(place.settings) as ledger, ledger.write() as tx:
+        notes.leave(tx, SET_UP, place.site)
     proposer, desk = bots[Bot.PROPOSER].user.username, bots[Bot.DESK].user.username
     print(f"@{proposer} takes requests in {place.link}, and @{desk} brings them to @{pi}.")
     if in_environment().keys() & {"proposer_token", "desk_token"}:

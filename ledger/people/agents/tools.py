@@ -6,13 +6,14 @@ from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal
 from ledger.core.restores import Resumed
-from ledger.core.setup import Pinned
+from ledger.core.setup import Bound
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
 from ledger.people.agents import credentials
 from ledger.people.agents.state import AgentAdded, AgentRevoked, OutsideAgent, Profile, all_agents
 from ledger.people.projects import Name, NoSuchProject, all_projects, find_project
+from ledger.people.roster.state import has_left
 
 
 class AddAgent(Action):
@@ -94,10 +95,11 @@ def on_changed(tx: Transaction, event: AgentAdded | AgentRevoked) -> Iterator[Ne
         yield Notice(agent.user, AgentAccess(agent, acts_for_reader=True))
 
 
-def on_pinned(tx: Transaction, event: Pinned) -> Iterator[News]:
+def on_bound(tx: Transaction, event: Bound) -> Iterator[News]:
     """Before that, there was no way to tell the PI."""
+    working = credentials.with_token(tx)
     for agent in all_agents(tx.db):
-        if agent.project == LAB_PROJECT and not agent.revoked:
+        if agent.project == LAB_PROJECT and agent.name in working and not has_left(tx, agent.user):
             yield from _to_owner(tx, agent)
 
 
@@ -117,5 +119,5 @@ def _to_owner(tx: Transaction, agent: OutsideAgent) -> Iterator[News]:
 FEATURE = Feature(
     tools=(add_agent, revoke_agent),
     events=(AgentAdded, AgentRevoked),
-    news={AgentAdded: on_changed, AgentRevoked: on_changed, Pinned: on_pinned, Resumed: on_resumed},
+    news={AgentAdded: on_changed, AgentRevoked: on_changed, Bound: on_bound, Resumed: on_resumed},
 )

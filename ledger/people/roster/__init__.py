@@ -1,0 +1,1 @@
+"""Who is a member, and under which name."""

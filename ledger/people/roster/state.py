@@ -68,6 +68,8 @@ class AccountsLinked(Event):
 
     def apply(self, db: Database) -> None:
         for each in self.links:
+            if each.account != each.user:
+                db.delete(members, user_id=each.account)  # It may have joined as a stranger.
             db.update(members, {"user_id": each.user}, account=each.account, username=each.username)
 
 

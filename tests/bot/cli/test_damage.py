@@ -66,4 +66,4 @@ def test_long_work_shows_progress_in_a_log_too(capsys):
         for done in range(0, 50_001, 1000):
             progress(done, 50_000)
     lines = capsys.readouterr().err.splitlines()
-    assert (len(lines), lines[-1]) == (10, "Verifying: 50000 of 50000")
+    assert (len(lines), lines[-1]) == (10, "Verifying: 100%")

@@ -44,7 +44,7 @@ def test_every_line_is_a_version_with_hashes_and_names_no_index(name):
     assert [each[:60] for each in entries(name) if not form.fullmatch(each)] == []
 
 
-def test_the_image_gets_every_package_and_extra_and_fetches_nothing_unpinned():
+def test_the_image_gets_every_package_and_extra_and_fetches_nothing_unbound():
     dockerfile = (DEPLOY / "Dockerfile").read_text(encoding="utf-8")
     let_in = (DEPLOY / "Dockerfile.dockerignore").read_text(encoding="utf-8").splitlines()
     for package in PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:

@@ -96,3 +96,11 @@ async def test_tokens_without_their_site_are_a_mistake(alone):
         "LQ_MATTERMOST_URL" in (await alone.lq("run", LQ_PROPOSER_TOKEN="a" * 26, LQ_DESK_TOKEN="b" * 26)).complaint()
     )
     assert alone.lab.events("pinned") == []
+
+
+async def test_the_lab_files_pi_can_take_over_from_the_one_that_it_first_ran_with(alone):
+    await alone.does("person", "add", "sam")
+    alone.lab.edit_lab_file(pi="lee")
+    assert "lq pi set lee" in (await alone.lq("run")).complaint()
+    await alone.does("pi", "set", "lee")
+    assert (await alone.roster())["lee"] == "member"

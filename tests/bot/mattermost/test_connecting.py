@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.alone import Alone
 from tests.support.basics import eventually
+from tests.support.processes import lq
 
 
 @pytest.fixture
@@ -31,7 +32,8 @@ async def test_requests_cards_trainings_agents_and_topics_carry_on(alone, tmp_pa
     lab.clock.now = datetime.now(UTC) + timedelta(minutes=2)
     day = lab.read(lambda tx: tx.lab.next_open_day(tx.lab.day_of(tx.now), tx.lab.instrument("INS-03")))
     await lab.start()
-    await sams.do("propose_booking", instrument="INS-03", start=f"{day}T10:00", end=f"{day}T11:00")
+    waits = await sams.do("propose_booking", instrument="INS-03", start=f"{day}T10:00", end=f"{day}T11:00")
+    assert "only once the lab has connected" in waits["text"]
     await author.proposes()
     assert "Stop `lq run`" in (await alone.connect(*links(lab))).complaint()
     await lab.stop()
@@ -51,6 +53,8 @@ async def test_requests_cards_trainings_agents_and_topics_carry_on(alone, tmp_pa
     # She has the name of someone on the old roster, and nothing of theirs.
     assert (await lab.ask(lab.ana, f"book INS-03 {day} 15:00-16:00")).code == "training_required"
     assert ((await sams.call("lab_state")).get("code"), (await anas.call("lab_state"))["code"]) == (None, "not_member")
+    assert [each["for"] for each in (await alone.does("agent", "list", "--json")).records][-1] == lab.sam.name
+    assert not [each for each in await lab.told_by_desk() if "`anas` can now" in each.text]
     assert "Mattermost channel" in (await alone.lq("person", "add", "zed")).complaint()
     await lab.site.leave(lab.channel, lab.sam)
     await eventually(lambda: len(lab.events("members_left")) == 2)
@@ -83,4 +87,38 @@ async def test_nothing_is_connected_unless_every_pair_is_confirmed(alone, change
 
     assert cause in (await alone.connect(*change(lab, links(lab)))).complaint()
     assert "run `lq setup`" in (await alone.lq("run")).complaint()
+    assert lab.events() == before
+
+
+async def test_someone_who_gets_an_account_later_gets_their_records_unless_it_has_its_own(alone, tmp_path):
+    lab = alone.lab
+    (tmp_path / "list.csv").write_text("username,instrument\nsammy,INS-03\n")
+    await alone.does("import", "trainings", tmp_path / "list.csv")
+    assert (await alone.connect(*links(lab), "--link=sammy=")).status == 0
+    lab.clock.now = datetime.now(UTC) + timedelta(minutes=5)
+    day = lab.read(lambda tx: tx.lab.next_open_day(tx.lab.day_of(tx.now), tx.lab.instrument("INS-03")))
+    await lab.start()
+    assert (await lab.ask(lab.sam, f"book INS-03 {day} 10:00-11:00")).code == "training_required"
+    assert (await lab.ask(lab.ana, f"book INS-02 {day} 10:00-11:00")).outcome == "pending"
+    await lab.stop()
+
+    assert "has records" in (await alone.connect(f"--link=sammy={lab.ana.name}", "--yes")).complaint()
+    assert "has an account already" in (await alone.connect(f"--link={lab.rao.name}={lab.sam.name}")).complaint()
+    assert (await alone.connect(f"--link=sammy={lab.sam.name}", "--yes")).status == 0
+    await lab.start()
+
+    assert (await lab.ask(lab.sam, f"book INS-03 {day} 10:00-11:00")).outcome == "pending"
+    listed = (await alone.does("person", "list", "--json")).records
+    assert [each["state"] for each in listed if each["username"] in ("sammy", lab.sam.name)] == ["member"]
+    await alone.does("audit", "verify")
+
+
+@pytest.mark.parametrize("command", [("setup", "--yes"), ("agent", "add", "one", "--profile", "proposer", "--for")])
+async def test_a_lab_that_was_given_a_mattermost_and_has_not_run_yet_does_not_start_without_it(idle_lab, command):
+    lab = idle_lab
+    assert (await lq(*command, *[lab.sam.name][: "--for" in command], **lab.environment())).status == 0
+    before = lab.events()
+
+    for forgotten in (("run",), ("person", "add", "zed"), ("doctor",)):
+        assert (await lq(*forgotten, LQ_HOME=str(lab.home))).status == 1
     assert lab.events() == before

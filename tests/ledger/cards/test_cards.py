@@ -10,6 +10,7 @@ from ledger.booking.desk import PolicyCheck, RequestCommit
 from ledger.booking.requests.approvals import Altered
 from ledger.booking.requests.card import Booked
 from ledger.booking.requests.state import Proposed, Withdrawn
+from ledger.booking.requests.tools import CancelMyProposal
 from ledger.booking.seed import SeedDemo
 from ledger.cards.state import CardIssued, cards
 from ledger.cards.terms import Answer, NotAddressee, Option, Outdated, PutOff
@@ -20,7 +21,7 @@ from ledger.core.setup import PiChanged
 from ledger.core.values import UserText
 from ledger.mail import card_posts
 from ledger.people.training import RevokeTraining
-from tests.support.ledgers import BINDING, PI, POSTED_AT, Click, caller, codes, span
+from tests.support.ledgers import BINDING, PI, POSTED_AT, Click, Typed, caller, codes, span
 
 
 @pytest.fixture
@@ -168,6 +169,14 @@ def test_an_answer_that_outruns_the_cards_post_waits_and_keeps_its_trigger(story
             story.answer(early)
     story.write(lambda tx: card_posts.mark_posted(tx, "A1", click.channel, click.post, POSTED_AT))
     assert isinstance(story.answer(click), Booked)
+
+
+def test_a_closed_card_whose_post_is_not_known_is_said_to_be_closed(story):
+    story.posting = False
+    story.pending("ana", "confocal", "Tue 14:00-15:00")
+    story.member("ana", CancelMyProposal(request="R1"))
+    story.write(lambda tx: card_posts.mark_failed(tx, "A1"))
+    assert story.answer(Typed("A1", Option.APPROVE, None, "anywhere", POSTED_AT + 1)).card.state != "open"
 
 
 def test_a_card_that_was_never_delivered_cannot_be_answered(story):

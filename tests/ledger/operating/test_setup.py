@@ -9,7 +9,7 @@ from ledger.core.lab import Instrument
 from ledger.core.refusals import NotApprover
 from ledger.core.store import Ledger
 from ledger.core.tools import Recorded
-from ledger.operating.binding import NotPinned, PinLab, SetPi
+from ledger.operating.binding import BindLab, NotBound, SetPi
 from ledger.operating.lab_file import ConfigureLab, LabRecorded, PiEdited
 from tests.support.basics import Clock
 from tests.support.ledgers import BINDING, LAB, PI, Story, codes, open_story, span
@@ -55,13 +55,13 @@ def test_there_is_no_pi_to_change_before_the_first_run(url):
     with Ledger.open(url, Clock(), create=True) as ledger:
         story = Story(ledger, url)
         story.operator(ConfigureLab(lab=LAB))
-        assert story.operator(TO_KIM) == NotPinned()
+        assert story.operator(TO_KIM) == NotBound()
         assert story.configure(pi="kim") == LabRecorded(changed=True)
 
 
 def test_whoever_has_the_pis_username_at_the_next_start_is_not_the_pi(story):
     with story.nothing_recorded():
-        story.operator(PinLab(binding=BINDING.model_copy(update={"pi": "id-eve"})))
+        story.operator(BindLab(binding=BINDING.model_copy(update={"pi": "id-eve"})))
     assert story.read(lambda tx: tx.binding) == BINDING
 
 

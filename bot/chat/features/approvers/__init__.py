@@ -1,0 +1,1 @@
+"""The deputy and instruments' managers."""

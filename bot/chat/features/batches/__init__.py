@@ -1,0 +1,1 @@
+"""One card for many requests."""

@@ -1,0 +1,1 @@
+"""Extending, shortening and finishing a booking."""

@@ -1,0 +1,1 @@
+"""Topics, reviews and messages."""

@@ -1,16 +1,16 @@
 """Each topic as a thread in its project's channel, and word to the people who must act."""
 
 from bot.chat.features.hub import phrases
+from bot.chat.wording.bots import EDITS_LIMITED
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message, Replies
 from bot.chat.wording.voice import Voice, lines
-from ledger.core import notes
 from ledger.hub.news import MessageBulletin, NeedsOwner, PrivateMessage, ProjectRestored, ReviewWanted, TopicBulletin
 from ledger.hub.views import TopicView
 
 
 def first_post(voice: Voice, news: TopicBulletin) -> Message:
-    may_go_stale = voice("hub.see_thread") if voice.view.notes.get(notes.EDITS_LIMITED) else None
+    may_go_stale = voice("hub.see_thread") if voice.view.notes.get(EDITS_LIMITED) else None
     return _about(news.about, lines(phrases.overview(voice, news.about), may_go_stale))
 
 

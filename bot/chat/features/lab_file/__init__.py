@@ -1,0 +1,1 @@
+"""What people hear when the lab file changes."""

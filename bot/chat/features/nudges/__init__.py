@@ -1,0 +1,1 @@
+"""Reminding an approver of a card."""

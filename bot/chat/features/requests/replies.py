@@ -26,7 +26,7 @@ def pending(voice: Voice, result: Pending) -> Message:
         _kept(voice, result.keeps),
         warning(voice, revision.instrument),
         phrases.shortfall(voice, result.shortfall),
-        voice("request.asked", approver=voice.approver(revision)),
+        voice("request.asked" if voice.view.has_chat else "request.unasked", approver=voice.approver(revision)),
     )
     return Message(text, Outcome.PENDING, revision)
 

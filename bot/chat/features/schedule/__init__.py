@@ -1,0 +1,1 @@
+"""Instruments, and when they are free."""

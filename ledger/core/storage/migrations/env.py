@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `ledger.storage.database.migrate` hands it."""
+"""Run by Alembic, inside the transaction that `engines.migrate` hands it."""
 
 from alembic import context
 
