@@ -65,7 +65,7 @@ def set_up_logging(log_format: str, log_level: str, secrets: Iterable[str] = ())
         processors=[structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
         logger_factory=lambda *_: ours,
-        cache_logger_on_first_use=True,
+        cache_logger_on_first_use=False,
     )
 
 

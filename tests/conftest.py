@@ -1,7 +1,10 @@
 import pytest
 
+from tests.ledger.hub.hubs import Hub
 from tests.support.lab import open_lab
+from tests.support.ledgers import open_story
 from tests.support.site import REAL_URL, open_site
+from tests.support.talk import open_talk
 
 
 def pytest_configure(config):
@@ -34,3 +37,18 @@ async def idle_lab(site, tmp_path):
 async def lab(idle_lab):
     await idle_lab.start()
     return idle_lab
+
+
+@pytest.fixture
+def hub():
+    """The ledger alone. It ends by checking that replaying the events gives the state."""
+    with open_story("sqlite://") as story:
+        yield Hub(story)
+        story.verify()
+
+
+@pytest.fixture
+def spoken():
+    """The same, with every post put into words."""
+    with open_talk() as talk:
+        yield Hub(talk)

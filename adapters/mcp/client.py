@@ -1,6 +1,5 @@
 """An agent's side of `/mcp`, through the SDK's own client. Importing this loads the SDK."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -9,9 +8,14 @@ from uuid import uuid4
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from tenacity import RetryCallState, retry, retry_if_result
 
 _TIMEOUT_SECONDS = 60  # Longer than the longest `wait`.
 _PASSING = ("rate_limited", "unavailable")
+
+
+def _as_asked(state: RetryCallState) -> float:
+    return float(state.outcome.result().get("retry_after", 1) if state.outcome else 1)
 
 
 class Session:
@@ -20,12 +24,10 @@ class Session:
     def __init__(self, client: Client) -> None:
         self._client = client
 
+    @retry(retry=retry_if_result(lambda result: result.get("code") in _PASSING), wait=_as_asked)
     async def read(self, tool: str, /, **arguments: object) -> dict[str, Any]:
-        while True:
-            result: dict[str, Any] = (await self._client.call_tool(tool, arguments)).structured_content
-            if result.get("code") not in _PASSING:
-                return result
-            await asyncio.sleep(result.get("retry_after", 1))
+        result: dict[str, Any] = (await self._client.call_tool(tool, arguments)).structured_content
+        return result
 
     async def write(self, tool: str, /, **arguments: object) -> dict[str, Any]:
         return await self.read(tool, idempotency_key=uuid4().hex, **arguments)

@@ -125,4 +125,4 @@ def _half(progress: Progress | None, which: int) -> Progress | None:
     """One progress bar for two steps: copying the rows, and auditing the events."""
     if progress is None:
         return None
-    return lambda done, total: progress(which * 50_000 + 50_000 * done // max(total, done), 100_000)
+    return lambda done, total: progress(which * total + min(done, total), 2 * total)

@@ -36,7 +36,7 @@ def test_the_first_tools_are_on_one_agents_list_only():
     proposer, desk = ({each.name for each in tools_for(role)} for role in AGENTS)
     assert proposer - desk >= {"propose_booking", "move_request", "cancel_my_proposal", "release_booking"}
     assert desk - proposer >= {"policy_check", "decline_request", "request_commit", "record_training"}
-    assert not (proposer | desk) & {"configure_lab", "pin_lab", "set_pi", "seed_demo"}
+    assert not (proposer | desk) & {"configure_lab", "bind_lab", "set_pi", "seed_demo"}
     assert len({each.name for each in TOOLS}) == len({each.action for each in TOOLS}) == len(TOOLS)
 
 

@@ -1,0 +1,1 @@
+"""Times when an instrument is out of service."""

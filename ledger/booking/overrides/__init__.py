@@ -1,0 +1,1 @@
+"""What an approver does to another's booking."""

@@ -1,0 +1,1 @@
+"""Asking for time, moving it and giving it up."""

@@ -1,0 +1,1 @@
+"""Waiting for a time to come free."""

@@ -19,7 +19,7 @@ from ledger.core import notes
 from ledger.core.storage.tables import metadata
 from ledger.core.store import Ledger
 from ledger.core.values import Slot, UserText
-from ledger.operating.binding import PinLab
+from ledger.operating.binding import BindLab
 from ledger.operating.lab_file import ConfigureLab
 from ledger.overview import LabView
 from tests.support.ledgers import BINDING, LAB, Story, at, between, span
@@ -87,7 +87,7 @@ def test_another_labs_first_booking_is_another_event(talk):
     with Ledger.in_memory(talk.clock) as ledger:
         Story(ledger, "").operator(ConfigureLab(lab=LAB.model_copy(update={"name": "Next door"})))
         other = Talk(ledger, "")
-        other.operator(PinLab(binding=BINDING))
+        other.operator(BindLab(binding=BINDING))
         for lab in (talk, other):
             lab.book("sam", "confocal", "Tue 09:00-10:00")
         assert files_to(talk, "sam")[0][0]["UID"] != files_to(other, "sam")[0][0]["UID"]

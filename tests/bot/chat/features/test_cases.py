@@ -116,7 +116,7 @@ def test_questions_bring_no_card(talk):
 def test_two_approvals_of_one_hour_at_once(tmp_path):
     """https://github.com/LibreBooking/librebooking/issues/147
 
-    Two connections race here; tests/ledger/test_races.py does the same from two processes.
+    Two connections race here; tests/ledger/cards/test_races.py does the same from two processes.
     """
     with empty_database("sqlite", tmp_path) as url, open_talk(url=url) as talk:
         for name in ("sam", "ana"):

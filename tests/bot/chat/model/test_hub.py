@@ -1,8 +1,8 @@
 from importlib.util import find_spec
 
 from ledger.people.agents.state import AgentAdded
+from tests.bot.chat.features.test_hub import call, record
 from tests.bot.chat.model.mock import UNREAD, calls, open_model
-from tests.ledger.hub.test_chat import call, record
 from tests.support.basics import missing
 
 

@@ -103,7 +103,7 @@ def test_a_projects_people_are_not_offered_the_labs_instruments():
 
 @pytest.mark.parametrize(("heading", "role"), [("In the channel", Role.PROPOSER), ("At the desk", Role.DESK)])
 def test_the_manuals_forms_read_alike_in_both_languages(heading, role):
-    page = (Path(__file__).parents[3] / "docs" / "hub.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[4] / "docs" / "hub.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| `(.+?)` \| `(.+?)` \|", page.split(f"## {heading}")[1].split("\n## ")[0])
     tools = {each.name for each in tools_for(role) if each.per_project}
     assert len(rows) > 10
