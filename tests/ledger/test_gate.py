@@ -3,6 +3,7 @@
 import ast
 import pkgutil
 import re
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from ledger.booking.desk import RequestCommit
 from ledger.booking.requests.state import Withdrawn
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import OPERATOR, Caller, Level, Role
-from ledger.core.refusals import NotApprover, NotPermitted
+from ledger.core.refusals import HasLeft, LabOnly, NotApprover, NotPermitted
 from ledger.core.tools import Action, Tool
 from ledger.features import TOOLS
 from ledger.gate import TIMERS, tools_for
+from ledger.people.roster.tools import UpdateRoster
 from tests.support.ledgers import PI, between, caller
 
 AGENTS = (Role.PROPOSER, Role.DESK)
@@ -124,3 +126,18 @@ def test_a_tool_that_only_observes_cannot_record(story):
 
     with pytest.raises(RuntimeError, match="while observing"):
         story.write(step)
+
+
+def test_an_agent_of_someone_who_has_left_can_do_nothing(story):
+    agent = caller(Role.AGENT, "ana")
+    story.operator(UpdateRoster(present=(agent.holder,)))
+    story.operator(UpdateRoster(gone=(agent.holder,)))
+    with story.nothing_recorded():
+        for tool in tools_for(Role.AGENT):
+            assert story.perform(agent, tool.action.model_construct()) == HasLeft(agent.holder), tool.name
+
+
+def test_the_labs_tools_do_not_work_in_another_project(story):
+    action = ProposeBooking(instrument="furnace", **between("Tue 09:00-10:00"))
+    with story.nothing_recorded():
+        assert story.perform(replace(caller(Role.PROPOSER, "ana"), project="firmware"), action) == LabOnly()

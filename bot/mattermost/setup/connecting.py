@@ -47,7 +47,11 @@ async def connect(client: Client, place: Place, given: Pairs, operator: Operator
         binding = binding or Binding(pi=pi, pi_name=links[pi].username, **where)
         result = operate(ledger, ConnectChat(binding=binding, links=tuple(links.values())))
     if isinstance(result, AccountHasRecords):
-        raise ConfigError(f"Nothing was linked: @{result.username} has records already, and two people's cannot merge.")
+        raise ConfigError(
+            f"Nothing was linked: @{result.username} has records already, such as a request, a training or a setting, "
+            "and two people's cannot merge. The account can go on as it is: at the desk, cancel what the former "
+            "member still holds, and record their trainings for the account."
+        )
     if isinstance(result, Refusal):
         raise ConfigError("Nothing was connected, since the roster changed meanwhile. Run `lq setup` again.")
     print("The lab is connected. From now on, its members are those of its channel.")
@@ -65,6 +69,8 @@ def _links(
     unanswered = []
     for user, member in sorted(members.items(), key=lambda each: (each[0] != pi, each[1].holder.name.raw)):
         answer = _account_of(member, accounts, {each.username for each in links.values()}, given, operator)
+        if answer is None and member.former:
+            continue
         if answer is None:
             unanswered.append(f"--link {member.holder.name.raw}=ACCOUNT")
         elif answer[0]:
@@ -92,7 +98,7 @@ def _account_of(
         if answer.lower() in ("n", "no"):
             return (None,)
         if wanted in taken:
-            raise ValueError(f"would be @{wanted}, who is linked already.")
+            raise ValueError(f"would be @{wanted}, who is also given for someone else.")
         if wanted not in accounts:
             raise ValueError(
                 f"would be @{wanted}, who is not an active person in the lab's channel. Check the name, or add them."

@@ -17,6 +17,7 @@ from ledger.audit.signing import SigningKey
 from ledger.core.lab import Lab
 from ledger.core.setup import Setup
 from ledger.core.store import Ledger
+from ledger.operating.binding import unlinked
 from ledger.operating.lab_file import lab_change
 
 
@@ -47,8 +48,11 @@ def check_ledger(report: Report, ledger: Ledger) -> Setup:
     ledger.check_file()
     events = check_head(ledger)
     with ledger.read() as tx:
-        setup = tx.setup
+        setup, without = tx.setup, [each.holder.name.raw for each in unlinked(tx).values()]
     report.ok("ledger", f"{ledger.location} is at event {events}. `lq audit verify` checks its chain.")
+    if setup.has_chat and without:
+        fix = "If one of them gets an account, `lq setup --link NAME=ACCOUNT` gives it their records."
+        report.note("ledger", f"These former members have no Mattermost account: {', '.join(without)}. {fix}")
     return setup
 
 

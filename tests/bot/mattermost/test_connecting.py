@@ -59,7 +59,7 @@ async def test_requests_cards_trainings_agents_and_topics_carry_on(alone, tmp_pa
     await lab.site.leave(lab.channel, lab.sam)
     await eventually(lambda: len(lab.events("members_left")) == 2)
     assert (await alone.roster())[lab.sam.name] == "former"
-    await alone.does("doctor")
+    assert f"no Mattermost account: {lab.ana.name}." in (await alone.does("doctor")).out
     await alone.does("audit", "verify")
 
 
@@ -77,7 +77,7 @@ async def test_the_operator_is_asked_about_each_person(alone):
         (lambda lab, given: given[2:], "--yes does not"),
         (lambda lab, given: (*given[:2], "--yes"), "--yes does not"),
         (lambda lab, given: (*given, "--link=boss="), "the PI needs an account"),
-        (lambda lab, given: (*given, f"--link=sammy={lab.rao.name}"), "linked already"),
+        (lambda lab, given: (*given, f"--link=sammy={lab.rao.name}"), "also given for someone else"),
         (lambda lab, given: (*given, f"--link=sammy={lab.labops.name}"), "not an active person"),
         (lambda lab, given: (*given, "--link=zed=zed"), "not on the roster"),
     ],
