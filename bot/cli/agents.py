@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs
-from config import lab_values
+from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs, username_in
 
 
 class ProfileOption(StrEnum):
@@ -43,7 +42,7 @@ def add_agent(
         raise typer.BadParameter("A proposer acts for one member of the lab. Give --for USERNAME, and no --project.")
     if profile is ProfileOption.HUB and member is not None:
         raise typer.BadParameter("A hub agent acts in its own name. Leave out --for.")
-    username = None if member is None else argument("--for", lab_values.username, member)
+    username = None if member is None else argument("--for", username_in, member)
     settings, token = settings_and_logs(), tokens.new_token()
     with open_ledger(settings) as ledger:
         if not username:
@@ -117,7 +116,7 @@ def add_project(
     from bot.operating.people import member_on_roster, uses_mattermost
     from ledger.people.projects import AddProject
 
-    name, owner = argument("NAME", _name, name), argument("--owner", lab_values.username, owner)
+    name, owner = argument("NAME", _name, name), argument("--owner", username_in, owner)
     place = None if channel is None else argument("--channel", _channel, channel)
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:

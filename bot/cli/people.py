@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Refused, argument, open_ledger, print_table, settings_and_logs
-from config import lab_values
+from bot.cli.shared import AsJson, Refused, argument, open_ledger, print_table, settings_and_logs, username_in
 
 if TYPE_CHECKING:
     from ledger.people.roster.tools import AddPerson
@@ -57,7 +56,7 @@ def _change(kind: "type[AddPerson]", username: str) -> tuple[str, bool, bool]:
     from ledger.core.tools import Recorded
     from ledger.people.roster.state import on_roster
 
-    name, settings = argument("USERNAME", lab_values.username, username), settings_and_logs()
+    name, settings = argument("USERNAME", username_in, username), settings_and_logs()
     if len(name) > 64:
         raise typer.BadParameter("USERNAME is longer than 64 characters")
     with open_ledger(settings) as ledger:

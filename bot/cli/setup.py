@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import argument, open_ledger, settings_and_logs
-from config import lab_values
+from bot.cli.shared import argument, open_ledger, settings_and_logs, username_in
 from config.errors import one_line
 
 
@@ -45,7 +44,7 @@ def setup(
     from config import addresses
 
     link = None if channel is None else argument("--channel", addresses.channel_link, channel)
-    pi_name = None if pi_name is None else argument("--pi", lab_values.username, pi_name)
+    pi_name = None if pi_name is None else argument("--pi", username_in, pi_name)
     given = {Bot.PROPOSER: proposer_name, Bot.DESK: desk_name}
     names = {bot: argument(f"--{bot}-name", _bot_name, name) for bot, name in given.items() if name is not None}
     pairs = dict(argument("--link", _pair, each) for each in links or ())
@@ -60,7 +59,7 @@ def set_pi(username: str) -> None:
     from bot.mattermost.lookups import find_new_pi
     from bot.operating.people import add_if_in_lab_file, hand_over, member_on_roster, uses_mattermost
 
-    username = argument("USERNAME", lab_values.username, username)
+    username = argument("USERNAME", username_in, username)
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
         if uses_mattermost(settings, ledger):
@@ -83,4 +82,4 @@ def _pair(text: str) -> tuple[str, str | None]:
     person, equals, account = text.partition("=")
     if not equals:
         raise ValueError("takes a name on the roster and a Mattermost username, as in sam=sam.lee.")
-    return lab_values.username(person), lab_values.username(account) if account.strip() else None
+    return username_in(person), username_in(account) if account.strip() else None

@@ -131,3 +131,9 @@ def print_table(rows: Sequence[Mapping[str, str | None]], as_json: bool, nothing
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         for line in table:
             print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def username_in(text: str) -> str:
+    from config import lab_values
+
+    return lab_values.username(text)
