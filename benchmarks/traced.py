@@ -62,7 +62,7 @@ def main():
         store.FastSqlite = store.Database
     _note(socket, "parse_frame", "parse it, store it on the disk, and take it from the inbox")
     _note(Router, "route", "read the conversation")
-    _note(conversation, "understand", "read the message", "hand over to the writer")
+    _note(conversation, "read", "read the message", "hand over to the writer")
     _note(service, "perform", "check the rules, and record two events", "word the reply")
     _note(Mail, "announce", "draw and queue the card")
     _note(service, "transact", after="commit, log, and take the reply from the outbox")

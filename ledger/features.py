@@ -16,6 +16,7 @@ from ledger.booking import (
     schedule,
     seed,
     series,
+    undo,
     usage,
     week,
 )
@@ -39,7 +40,7 @@ from ledger.people.roster import tools as roster
 
 # Help lists the tools in this order, and timers run in it: a nudge comes after all that may close its card.
 _MODULES = (
-    *(cards, lapses, requests, series, changes, schedule, week, waitlist, reminders, feeds, desk),
+    *(cards, lapses, requests, series, changes, undo, schedule, week, waitlist, reminders, feeds, desk),
     *(batches, overrides, training, grants, approvers, restore, faults, outages, usage, nudges, digest),
     *(hub, projects, agents, lab_file, binding, roster, leavers, seed, imports),
 )

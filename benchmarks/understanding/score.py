@@ -113,19 +113,19 @@ def _line(action: Action) -> str:
     if isinstance(action, ProposeSeries):
         hours = "-".join(f"{each.astimezone(LAB.zone):%R}" for each in (action.start, action.end))
         return " ".join(["ProposeSeries", action.instrument, hours, *(f"{day:%m-%d}" for day in action.days)])
-    given = [value for _, value in action if value is not None and not isinstance(value, UserText)]
+    given = [value for _, value in action if value not in (None, ()) and not isinstance(value, UserText)]
     words = (f"{each.astimezone(LAB.zone):%m-%d %R}" if isinstance(each, datetime) else str(each) for each in given)
     return " ".join([type(action).__name__, *words])
 
 
 def mark(case: Case) -> Mark:
     began = time.perf_counter()
-    meaning = read(case.text, case.scene).meaning
-    seconds = time.perf_counter() - began
-    got = _line(meaning) if isinstance(meaning, Action) else type(meaning).__name__
+    reading = read(case.text, case.scene)
+    meaning, seconds = reading.meaning, time.perf_counter() - began
+    got = " + ".join(map(_line, (meaning, *reading.more))) if isinstance(meaning, Action) else type(meaning).__name__
     if got == case.reads:
         return Mark(case, "read", got, seconds)
-    if isinstance(meaning, ProposeBooking):
+    if isinstance(meaning, ProposeBooking) and not reading.more:
         slot = _first_slot(meaning, case.scene.lab)
         start, end = (each.astimezone(LAB.zone) for each in (slot.start, slot.end))
         verdict = "read" if (meaning.instrument, slot) == case.slot else "wrong"
@@ -133,7 +133,7 @@ def mark(case: Case) -> Mark:
             verdict = "held back"  # The ledger refuses what is past.
         return Mark(case, verdict, f"{meaning.instrument} {start:%a %F %R} to {end:%a %R}", seconds)
     if isinstance(meaning, Say):
-        got = f"{meaning.key} {getattr(meaning.fields.get('word'), 'raw', '')}"
+        got = meaning.key
     if isinstance(meaning, WRITES):
         return Mark(case, "wrong", got, seconds)
     asked = isinstance(meaning, Say) and meaning.outcome in ("question", "refused")

@@ -4,18 +4,23 @@ It never answers a card. It only tells a typed answer from other talk, and leave
 """
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import structlog
 
 from bot.chat import typed_answers
 from bot.chat.addressing import is_for_someone_else
+from bot.chat.feature_list import INTENTS
+from bot.chat.features.manners.intents import TOPICS
 from bot.chat.features.manners.replies import Help
 from bot.chat.grammar.lexer import language_of
 from bot.chat.grammar.reading import Memory, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
-from bot.chat.reader.scenes import scene_for, understand
+from bot.chat.reader.reader import read
+from bot.chat.reader.scenes import scene_for
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.sending.mail import memory_of
 from bot.chat.sending.replies import worded
@@ -23,17 +28,20 @@ from bot.chat.typed_answers import Choice, Unclear
 from bot.chat.wording.bots import Bot
 from bot.service.directory import Directory
 from bot.service.service import Service
+from ledger.booking.requests.approvals import REQUEST
+from ledger.booking.undo import LastChange, Undo
 from ledger.cards.state import find_card
 from ledger.cards.terms import NotAddressee, UnknownCard
 from ledger.core.callers import LAB_PROJECT, Caller, Level
 from ledger.core.refusals import NotApprover
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
-from ledger.core.values import UserId
+from ledger.core.values import RequestId, UserId
 from ledger.gate import may_use_desk, tool_of, tools_for, tools_open_to
-from ledger.mail import inbox, threads
+from ledger.mail import card_posts, inbox, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address
+from ledger.people.agents.state import all_agents
 from ledger.people.projects import all_projects
 
 log = structlog.get_logger()
@@ -89,11 +97,11 @@ class Conversation:
         )
         setting = await self._service.read(self._service.on_time(partial(_survey, exchange, caller, overheard)))
         scene, continues, refusal = setting.scene, setting.continues, refusal if setting.admitted else NotApprover()
-        reading = None if refusal else understand(text, scene)
+        reading = None if refusal else read(text, scene)
         if reading and reading.meaning is None and continues and not overheard:
             # It names the bot but does not answer the other thread's question, so it starts afresh.
             scene, continues = replace(scene, memory=Memory(), overheard=False), None
-            reading = understand(text, scene)
+            reading = read(text, scene)
         if overheard and (reading is None or reading.meaning is None):
             return await self.say(exchange, Silence("chatter"))
         exchange.sender = replace(sender, language=reading.language if reading else language_of(text[:1000], scene))
@@ -108,24 +116,23 @@ class Conversation:
         exchange.memory, exchange.continues = reading.memory, continues
         match reading.meaning:
             case Action() as action:
-                return await self.act(
-                    exchange, replace(caller, unconfirmed=reading is not strict or post.by_ai), action
-                )
-            case Say("help"):
-                tools = await self._service.read(lambda tx: tools_open_to(tx, caller.role, caller.user, caller.project))
-                return await self.say(exchange, Help(tools))
+                caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
+                return await self.act(exchange, caller, action, *reading.more)
+            case Say("help", fields):
+                return await self.say(exchange, await self._service.read(partial(_help, caller, fields)))
             case Say() as say:
                 return await self.say(exchange, say)
         return await self.say(exchange, Silence("chatter"))
 
-    async def act(self, exchange: Exchange, caller: Caller, action: Action) -> Result:
-        tool = tool_of(action)
+    async def act(self, exchange: Exchange, caller: Caller, *actions: Action) -> Result:
+        tool = tool_of(actions[0])
         structlog.contextvars.bind_contextvars(tool=tool.name)
-        if action.usernames():
-            caller = replace(caller, named=await self._named(caller, action))
+        for action in actions:
+            if action.usernames():
+                caller = replace(caller, named={**caller.named, **await self._named(caller, action)})
         if tool.level is not Level.OBSERVE:
-            return await self._service.execute(caller, action, exchange)
-        result, lab = await self._service.query(caller, action)
+            return await self._service.execute(caller, actions, exchange)
+        result, lab = await self._service.query(caller, actions)
         await self.say(exchange, await asyncio.to_thread(exchange.word, lab, result))  # It may draw a picture.
         return result
 
@@ -150,8 +157,8 @@ class Conversation:
 
         if self._model is None or scene.project not in (None, LAB_PROJECT):
             return reading
-        # It gets none of the hub: what outside agents wrote could steer it, and some of that is private.
-        tools = [tool for tool in tools_for(caller.role) if not tool.per_project]
+        # It gets no `undo`, and none of the hub: what outside agents wrote could steer it, and some of that is private.
+        tools = [tool for tool in tools_for(caller.role) if not (tool.per_project or tool.action in (Undo, LastChange))]
         return await self._model.reconsider(exchange.post.text.raw, scene, reading, tools, look)
 
     async def _named(self, caller: Caller, action: Action) -> dict[str, UserId]:
@@ -166,15 +173,39 @@ class Conversation:
 
 def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction) -> _Setting:
     to, remembered = exchange.to, _remembered(tx, exchange)
-    memory = memory_of(remembered)
+    memory, root = memory_of(remembered), exchange.post.root
     continues = remembered.address if remembered and remembered.address.root != to.root else None
     if continues:
         memory = memory.model_copy(update={"request": None})
-    elif memory.request is None and exchange.post.root and not to.direct:
-        memory = memory.model_copy(update={"request": threads.request_at(tx, to)})
-    scene = scene_for(tx, caller, exchange.written(tx.now), memory, overheard=overheard or continues is not None)
+    elif memory.request is None and root and not to.direct:
+        memory = memory.model_copy(update={"request": threads.request_at(tx, to), "last": None})
+    elif root and (handle := card_posts.card_in(tx, root)) and (card := find_card(tx.db, handle)):
+        # In a card's thread, "it" is that card's request.
+        memory = (
+            Memory(request=RequestId(card.subject.id), last="look")
+            if card.subject.kind == REQUEST and not memory.offer
+            else memory
+        )
+    scene = scene_for(
+        tx,
+        caller,
+        exchange.post.text.raw,
+        exchange.written(tx.now),
+        memory,
+        overheard=overheard or continues is not None,
+    )
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)
     return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post))
+
+
+def _help(caller: Caller, asked: Mapping[str, Any], tx: Transaction) -> Help:
+    """The hub's forms are shown only where there are agents, or nothing else."""
+    topics = {action: intent.topic for intent in reversed(INTENTS) for action in intent.actions}
+    tools = tools_open_to(tx, caller.role, caller.user, caller.project)
+    by_topic = {topic: tuple(each for each in tools if topics.get(each.action) == topic) for topic in TOPICS}
+    if not (any(by_topic.values()) and tx.lab.instruments) or any(each.profile == "hub" for each in all_agents(tx.db)):
+        by_topic["hub"] = tuple(each for each in tools if each.per_project)
+    return Help({topic: each for topic, each in by_topic.items() if each}, **asked)
 
 
 def _remembered(tx: Transaction, exchange: Exchange) -> threads.Remembered | None:

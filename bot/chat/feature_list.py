@@ -23,17 +23,34 @@ from bot.chat.features.restore import replies as restore
 from bot.chat.features.schedule import replies as schedule
 from bot.chat.features.series import replies as series
 from bot.chat.features.training import replies as training
+from bot.chat.features.undo import replies as undo
 from bot.chat.features.usage import replies as usage
 from bot.chat.features.waitlist import replies as waitlist
 from bot.chat.features.week import replies as week
 from bot.chat.wording.messages import ChatFeature
 
-# The hub is first, since the free text of its word forms may hold any other.
+# Of two readings that only read, and account for as much of a message, the earlier is taken.
 _MODULES = (
     *(hub, requests, schedule, desk, training, series, changes, faults, grants, approvers, batches, overrides, outages),
-    *(reminders, digest, waitlist, week, usage, feeds, restore, manners, agents, lab_file, lapses, leavers, nudges),
+    *(
+        reminders,
+        digest,
+        waitlist,
+        week,
+        usage,
+        feeds,
+        restore,
+        manners,
+        agents,
+        lab_file,
+        lapses,
+        leavers,
+        nudges,
+        undo,
+    ),
 )
 _FEATURES: tuple[ChatFeature, ...] = tuple(module.FEATURE for module in _MODULES)
 REPLIES = {view: reply for feature in _FEATURES for view, reply in feature.replies.items()}
 FACES = {kind: face for feature in _FEATURES for kind, face in feature.cards.items()}
 INTENTS = tuple(intent for feature in _FEATURES for intent in feature.intents)
+FORMS = tuple(feature.form for feature in _FEATURES if feature.form)

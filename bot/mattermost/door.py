@@ -18,6 +18,7 @@ from bot.chat.wording.bots import EDITS_LIMITED, Bot
 from bot.mattermost import arrival
 from bot.mattermost.accounts import Accounts
 from bot.mattermost.arrival import Clients
+from bot.mattermost.button_answers import MARK, ButtonAnswers
 from bot.mattermost.guards.clock import wait_for_right_clock
 from bot.mattermost.guards.old_copy import OldCopyGuard
 from bot.mattermost.guards.restoring import resume_after_restore
@@ -52,7 +53,7 @@ class MattermostDoor:
     ) -> None:
         self._settings, self._clients, self._service, self._key = settings, clients, service, key
         self._pulse = pulse or Pulse()
-        self._cards: asyncio.Future[CardAnswers] = asyncio.get_running_loop().create_future()
+        self._clicks: asyncio.Future[Callable[[Callback], Awaitable[str]]] = asyncio.get_running_loop().create_future()
         self.members = Members(service)
         self.route = Route(CLICK_PATH, click_endpoint(self._on_click), methods=["POST"])
 
@@ -79,11 +80,14 @@ class MattermostDoor:
         await resume_after_restore(workspace, service)
         await service.keep(note_folded)
 
-        sender = Sender(workspace, service, settings.public_url and settings.public_url + CLICK_PATH)
-        service.after_write.append(sender.wake)
         cards = CardAnswers(workspace, service, key, self.members, checker, settings.verify_clicks)
-        self._cards.set_result(cards)
         intake = Intake(service, Router(workspace, service, key, self.members, conversation, cards))
+        answers = ButtonAnswers(
+            workspace, service, intake, checker if settings.verify_clicks else None, key.derive(b"buttons")
+        )
+        self._clicks.set_result(lambda click: (answers if click.card == MARK else cards).clicked(click))
+        sender = Sender(workspace, service, settings.public_url and settings.public_url + CLICK_PATH, answers)
+        service.after_write.append(sender.wake)
         listeners = [Listener(bot, workspace, service, self._pulse, intake, self.members, guard) for bot in Bot]
         for part in (sender.run, intake.lanes.run, *(listener.run for listener in listeners)):
             group.create_task(part())
@@ -91,7 +95,7 @@ class MattermostDoor:
         return {**{bot.value: name for bot, name in workspace.names.items()}, "buttons": bool(settings.public_url)}
 
     async def _on_click(self, click: Callback) -> str:
-        return await (await asyncio.shield(self._cards)).clicked(click)
+        return await (await asyncio.shield(self._clicks))(click)
 
     async def _arrive_patiently(self, lab: Lab) -> tuple[Workspace, Binding, User | None, Site]:
         """A lab that has run before waits for its network. On a first run, a silent server is likelier a typo."""

@@ -119,6 +119,7 @@ class _Click:
         mail, to = Mail(tx, self.key), Address(bot=Bot.DESK, reader=self.user)
         said = worded(mail.lab, to, result)
         self.answer = said.message
+        mail.after_a_card(to, result)
         if self.is_known and said.message.outcome is Outcome.REFUSED:
             name, minute = f"click/{self.user}/{self.card}", f"{said.message.code} {stamp(tx.minute)}"
             known = postings.find(tx, name)

@@ -15,6 +15,7 @@ from adapters.mattermost.retrying import retry
 from adapters.mattermost.wire import Post
 from bot.chat.sending.mail import announce
 from bot.chat.wording.bots import Bot
+from bot.mattermost.button_answers import ButtonAnswers
 from bot.mattermost.lanes import Lanes
 from bot.mattermost.workspace import Workspace
 from bot.service.service import Service
@@ -70,7 +71,8 @@ class _Uploads:
 
 
 class Sender:
-    def __init__(self, workspace: Workspace, service: Service, click_url: str | None) -> None:
+    def __init__(self, workspace: Workspace, service: Service, click_url: str | None, answers: ButtonAnswers) -> None:
+        self._answers = answers
         self._workspace, self._service, self._health, self._click_url = workspace, service, service.health, click_url
         self.lanes = Lanes(lambda: service.read(outbox.lanes), self._send_next)
         self._doubtful: set[str] = set()
@@ -197,13 +199,17 @@ class Sender:
                 log.warning("card_not_rewritten", reason=str(error))
 
     def _buttons(self, queued: Queued, card: CardPost | Kept | None) -> list[Button]:
-        if not (self._click_url and isinstance(card, CardPost) and queued.outgoing.card):
+        outgoing, url = queued.outgoing, self._click_url
+        if url is None or (outgoing.card and not isinstance(card, CardPost)):
             return []
+        if not (outgoing.card and isinstance(card, CardPost)):
+            answers = enumerate(outgoing.buttons, 1)
+            return [
+                Button(f"answer{n}", label, url, *self._answers.context(outgoing.to, queued.key, word))
+                for n, (word, label) in answers
+            ]
         secrets = {option.value: secret for option, secret in card.secrets.items()}
-        return [
-            Button(option, label, self._click_url, queued.outgoing.card, secrets[option])
-            for option, label in queued.outgoing.buttons
-        ]
+        return [Button(option, label, url, outgoing.card, secrets[option]) for option, label in outgoing.buttons]
 
     async def _report_stuck_cards(self, lane: str, why: str) -> None:
         """Mattermost is up but keeps refusing. The cards are still tried, and nobody should wait on them unawares."""

@@ -10,6 +10,7 @@ import structlog
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
 
 from bot.service.health import Health
+from ledger.cards.terms import Several
 from ledger.core.callers import Caller
 from ledger.core.errors import StorageFault
 from ledger.core.feature import News
@@ -23,6 +24,7 @@ from ledger.overview import LabView
 
 T = TypeVar("T")
 Step = Callable[[Transaction], Result]
+Actions = Action | Sequence[Action]
 Announce = Callable[[Transaction, Iterable[News]], None]
 
 _CLOCK_PAUSE = 0.5
@@ -50,6 +52,11 @@ def transact(tx: Transaction, step: Step, announce: Announce, source: Source | N
     return result
 
 
+def _each(tx: Transaction, caller: Caller, actions: Actions) -> Result:
+    results = tuple(perform(tx, caller, each) for each in ([actions] if isinstance(actions, Action) else actions))
+    return results[0] if len(results) == 1 else Several(results)
+
+
 class _WrongClock(Exception):
     pass
 
@@ -75,17 +82,17 @@ class Service:
             pool.shutdown(cancel_futures=True)
 
     async def query(
-        self, caller: Caller, action: Action, first: Callable[[Transaction], Result | None] = lambda tx: None
+        self, caller: Caller, action: Actions, first: Callable[[Transaction], Result | None] = lambda tx: None
     ) -> tuple[Result, LabView]:
         """Run a tool that only reads, on a snapshot and with no lock. A result from `first` stands in its place."""
-        return await self.read(self.on_time(lambda tx: (first(tx) or perform(tx, caller, action), LabView.of(tx))))
+        return await self.read(self.on_time(lambda tx: (first(tx) or _each(tx, caller, action), LabView.of(tx))))
 
-    async def execute(self, caller: Caller, action: Action, source: Source | None = None) -> Result:
-        """Run a tool in one write transaction."""
-        return await self.write(lambda tx: perform(tx, caller, action), source)
+    async def execute(self, caller: Caller, action: Actions, source: Source | None = None) -> Result:
+        """Run a tool, or several, in one write transaction."""
+        return await self.write(lambda tx: _each(tx, caller, action), source)
 
     async def write(self, step: Step, source: Source | None = None) -> Result:
-        """For an input that runs no tool, or more than one."""
+        """For an input that runs no tool, or does more than that."""
         result, lanes = await self.keep(
             self.on_time(lambda tx: (transact(tx, step, self._announce, source), outbox.lanes(tx)))
         )

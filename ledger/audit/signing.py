@@ -56,6 +56,10 @@ class SigningKey:
             raise LedgerError(f"{path} is not a LabQuorum signing key. Put your copy back, or check LQ_KEY_FILE.")
         return cls(private)
 
+    def derive(self, purpose: bytes) -> bytes:
+        """A secret for one purpose, which tells nothing of the key."""
+        return hmac.digest(self._private.private_bytes_raw(), purpose, "sha256")
+
     def save(self, path: Path) -> None:
         """Write it for its owner's eyes only. Never overwrites."""
         pem = self._private.private_bytes(

@@ -103,7 +103,7 @@ def _shorten(
 ) -> Result:
     freed = still_ahead(tx, unwanted)
     if not (freed or request.pending):
-        return Status(request)
+        return Status(request, is_repeated=True)
     if caller.unconfirmed:
         return WrittenByAi() if caller.by_ai else WouldShorten(action, booked, freed)
     if request.pending and not freed:  # Back to where it is booked.
@@ -124,6 +124,13 @@ def _move(
 ) -> Result:
     planner = Planner(tx, instrument, caller.user, request.id)
     placed = planner.place(Slot(action.start, action.end), action.minutes, under_way=extends)
+    running = (
+        next((each for each in request.booking.slots if each.start == action.start), None) if request.booking else None
+    )
+    if isinstance(placed, Unavailable) and extends and running and running.start <= tx.now:
+        # To move a booking that is under way would cut it off now, so only the extra time is offered.
+        extra = Planner(tx, instrument, caller.user).nearest(running.end, action.end - running.end)
+        return replace(placed, nearest=extra, purpose=request.current.of.purpose, keeps=True)
     if isinstance(placed, Unavailable):
         return replace(placed, purpose=action.purpose, starting=action.starting)
     if reasons := reasons_against(planner.case_of([placed.slot], kept=tuple(others), under_way=True)):
@@ -131,7 +138,7 @@ def _move(
     current, slots = request.current.of, tuple(sorted([*others, placed.slot]))
     purpose = action.purpose or current.purpose
     if (instrument.id, slots, purpose) == (current.instrument, current.slots, current.purpose):
-        return already_pending(tx, current) if request.pending else Status(request)
+        return already_pending(tx, current) if request.pending else Status(request, is_repeated=True)
     revised = next_revision(request, holder=request.holder, instrument=instrument.id, slots=slots, purpose=purpose)
     exact = action.model_copy(update={"start": placed.slot.start, "end": placed.slot.end, "minutes": None})
     return submit(tx, caller, exact, revised, placed, request.booking)

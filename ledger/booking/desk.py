@@ -1,25 +1,27 @@
 """What the desk does for an approver: read, check, decline, and ask for a card. It cannot commit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from ledger.booking import calendar
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import (
     REQUEST,
     ask_approver,
     fit_for_a_card,
     in_scope,
+    known_revision,
     live_asks,
     pending_in_scope,
     turn_down,
 )
-from ledger.booking.requests.state import Request, Revision
+from ledger.booking.requests.state import ReasonGiven, Request, Revision
 from ledger.cards.state import all_open_cards, open_cards
 from ledger.core.callers import Caller, Level, Role
-from ledger.core.feature import Feature
+from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong
 from ledger.core.tools import Action, RequestArgument, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, Handle, UserId, UserText
+from ledger.core.values import FOREVER, Entry, Handle, Holder, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
 
 
@@ -46,6 +48,13 @@ class DeclineRequest(Action):
     reason: UserText | None = None
 
 
+class GiveReason(Action):
+    """Add the reason to a decline that had none. It is passed on to the requester."""
+
+    request: RequestArgument
+    reason: UserText
+
+
 class RequestCommit(Action):
     """Bring the approval card for a pending request. This books nothing: only the card's answer does."""
 
@@ -69,6 +78,20 @@ class Checked(Result):
     rivals: tuple[Entry, ...]
 
 
+class ReasonPassedOn(Result):
+    revision: Revision
+    reason: UserText
+
+
+class YourReason(ReasonPassedOn):
+    by: Holder
+
+
+class HasAReason(Refusal):
+    code = "not_declined"
+    request: RequestId
+
+
 class CardBrought(Result):
     revision: Revision
     card: Handle
@@ -86,6 +109,14 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
     deciding = authority(tx)
     return [each for each in live_asks(tx) if deciding.may_decide(user, each.instrument, each.holder.user)]
+
+
+def bookings_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
+    deciding, ahead = authority(tx), Slot(tx.now, FOREVER)
+    own = (each.id for each in tx.lab.instruments if deciding.may_decide(user, each.id))
+    return sorted(
+        (entry for each in own for entry in calendar.booked_on(tx.db, each, ahead)), key=lambda each: each.slot
+    )
 
 
 @tool(Level.OBSERVE, Role.DESK)
@@ -111,6 +142,23 @@ def decline_request(tx: Transaction, caller: Caller, action: DeclineRequest) -> 
     return pending if isinstance(pending, Refusal) else turn_down(tx, pending, action.reason)
 
 
+@tool(Level.GRANTED, Role.DESK, read_back=True)
+def give_reason(tx: Transaction, caller: Caller, action: GiveReason) -> Result:
+    request = overlong(action.reason) or in_scope(tx, caller, action.request)
+    if isinstance(request, Refusal):
+        return request
+    last = request.revisions[-1]
+    if last.state != "declined" or last.reason:
+        return HasAReason(request.id)
+    tx.record(ReasonGiven(request=request.id, revision=last.of.revision, reason=action.reason))
+    return ReasonPassedOn(last.of, action.reason)
+
+
+def on_reason(tx: Transaction, event: ReasonGiven) -> Iterator[News]:
+    revision = known_revision(tx, event.request, event.revision)
+    yield Notice(revision.holder.user, YourReason(revision, event.reason, tx.actor.holder), event.request)
+
+
 @tool(Level.OWN, Role.DESK)
 def request_commit(tx: Transaction, caller: Caller, action: RequestCommit) -> Result:
     pending = fit_for_a_card(tx, caller, action.request)
@@ -119,4 +167,7 @@ def request_commit(tx: Transaction, caller: Caller, action: RequestCommit) -> Re
     return CardBrought(pending.of, ask_approver(tx, pending.of, pending.hash, caller.user))
 
 
-FEATURE = Feature(tools=(queue, get_request, policy_check, decline_request, request_commit))
+FEATURE = Feature(
+    tools=(queue, get_request, policy_check, decline_request, give_reason, request_commit),
+    news={ReasonGiven: on_reason},
+)

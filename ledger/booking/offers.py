@@ -29,7 +29,8 @@ def offer(
 
 
 def offer_for(refused: Unavailable) -> Offered | None:
-    return offer(refused.instrument.id, refused.nearest, refused.purpose, refused.moving, refused.starting)
+    moving = None if refused.keeps else refused.moving
+    return offer(refused.instrument.id, refused.nearest, refused.purpose, moving, refused.starting)
 
 
 def instead_of(tx: Transaction, revision: Revision, booking: Revision | None) -> Offered | None:

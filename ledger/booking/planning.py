@@ -40,6 +40,7 @@ class Unavailable(Result):
     moving: RequestId | None = None
     purpose: UserText | None = None
     starting: datetime | None = None  # Which date of `moving`.
+    keeps: bool = False  # `nearest` would be a booking of its own, beside `moving`.
 
 
 class Planner:

@@ -22,6 +22,12 @@ class ListInstruments(Action):
     """List the lab's instruments and their rules."""
 
 
+class DescribeInstrument(Action):
+    """Give one instrument's rules."""
+
+    instrument: InstrumentId
+
+
 class LabState(Action):
     """Give the lab's local time, its opening hours, and the sender's trainings."""
 
@@ -59,17 +65,17 @@ class Availability(Result):
     instruments: tuple[Occupancy, ...]
 
 
-@tool(Level.OBSERVE, Role.PROPOSER, Role.AGENT)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.AGENT)
 def list_instruments(tx: Transaction, caller: Caller, action: ListInstruments) -> Result:
     return Instruments(tx.lab.instruments)
 
 
-@tool(Level.OBSERVE, Role.PROPOSER, Role.AGENT)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.AGENT)
 def lab_state(tx: Transaction, caller: Caller, action: LabState) -> Result:
     return Overview(tx.lab, tx.now, trainings_of(tx.db, caller.user))
 
 
-@tool(Level.OBSERVE, Role.PROPOSER, Role.AGENT)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.AGENT)
 def check_availability(tx: Transaction, caller: Caller, action: CheckAvailability) -> Result:
     if action.end <= action.start:
         return Backwards()
@@ -83,6 +89,12 @@ def check_availability(tx: Transaction, caller: Caller, action: CheckAvailabilit
     return Availability(during, tuple(_occupancy(tx, caller, each, during) for each in instruments))
 
 
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
+def describe_instrument(tx: Transaction, caller: Caller, action: DescribeInstrument) -> Result:
+    named = instrument_named(tx, action.instrument)
+    return named if isinstance(named, Refusal) else Instruments((named,))
+
+
 def _occupancy(tx: Transaction, caller: Caller, instrument: Instrument, during: Slot) -> Occupancy:
     planner = Planner(tx, instrument, caller.user)
     booked = planner.bookings(during)
@@ -92,4 +104,4 @@ def _occupancy(tx: Transaction, caller: Caller, instrument: Instrument, during: 
     return Occupancy(instrument, ever_open, tuple(free), tuple(booked), tuple(planner.rivals(during)), outages)
 
 
-FEATURE = Feature(tools=(list_instruments, lab_state, check_availability))
+FEATURE = Feature(tools=(list_instruments, describe_instrument, lab_state, check_availability))

@@ -2,7 +2,7 @@
 
 from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -11,14 +11,14 @@ from typing import Annotated, Literal
 import sqlalchemy as sa
 from pydantic import Field
 
-from ledger.booking.calendar import bookings
+from ledger.booking.calendar import booked_by, bookings
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, Lab
 from ledger.core.refusals import OutOfScope, Refusal, instrument_named
 from ledger.core.tools import Action, Day, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import FOREVER, InstrumentId, UserId, UserText, holder_of
+from ledger.core.values import FOREVER, InstrumentId, Slot, UserId, UserText, holder_of
 from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import name_of
 
@@ -42,6 +42,19 @@ class ExportUsage(Action):
     person: Annotated[str | None, Field(max_length=200, description="A username without the @, or an outsider")] = None
     per: Per = "month"
     format: FileKind = "csv"
+
+
+class MyHours(Action):
+    """Add up the sender's booked hours on each instrument, from one day to another."""
+
+    first: Day
+    last: Annotated[Day, Field(description="Included")]
+
+
+class OwnHours(Result):
+    during: Slot
+    used: Mapping[InstrumentId, timedelta]
+    to_come: Mapping[InstrumentId, timedelta]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +88,20 @@ def export_usage(tx: Transaction, caller: Caller, action: ExportUsage) -> Result
     uses = [each for each in _uses(tx, action, only) if _is_of(each, action.person)]
     uses.sort(key=lambda each: (each.first, each.person.raw.casefold(), each.standing, each.instrument.id))
     return Usage(action, tuple(uses), only)
+
+
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
+def my_hours(tx: Transaction, caller: Caller, action: MyHours) -> Result:
+    if action.last < action.first:
+        return EmptyPeriod()
+    during = tx.lab.days(action.first, action.last)
+    used, to_come = defaultdict[InstrumentId, timedelta](timedelta), defaultdict[InstrumentId, timedelta](timedelta)
+    for each in booked_by(tx.db, caller.member, during.start):
+        start, end = max(each.slot.start, during.start), min(each.slot.end, during.end)
+        for totals, length in ((used, min(end, tx.minute) - start), (to_come, end - max(start, tx.minute))):
+            if length > timedelta():
+                totals[each.instrument] += length
+    return OwnHours(during, used, to_come)
 
 
 def _instruments(tx: Transaction, caller: Caller, wanted: InstrumentId | None) -> tuple[Instrument, ...] | Refusal:
@@ -143,4 +170,4 @@ def _period(lab: Lab, day: date, action: ExportUsage) -> tuple[tuple[date, date]
     return (max(first, action.first or first), min(last, action.last or last)), lab.at(last + _DAY)
 
 
-FEATURE = Feature(tools=(export_usage,))
+FEATURE = Feature(tools=(export_usage, my_hours))

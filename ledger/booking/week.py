@@ -61,7 +61,7 @@ class History(Result):
     uses: tuple[Entry, ...]  # The latest first. It may still be running.
 
 
-@tool(Level.OBSERVE, Role.PROPOSER)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def show_week(tx: Transaction, caller: Caller, action: ShowWeek) -> Result:
     instrument = instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
@@ -70,7 +70,7 @@ def show_week(tx: Transaction, caller: Caller, action: ShowWeek) -> Result:
     return Week(_timetable(tx, instrument, during, outages_during(tx.db, during)))
 
 
-@tool(Level.OBSERVE, Role.PROPOSER)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def show_day(tx: Transaction, caller: Caller, action: ShowDay) -> Result:
     day = action.day or tx.lab.day_of(tx.now)
     during = tx.lab.days(day)
@@ -78,7 +78,7 @@ def show_day(tx: Transaction, caller: Caller, action: ShowDay) -> Result:
     return LabDay(day, tuple(_timetable(tx, each, during, outages) for each in tx.lab.instruments))
 
 
-@tool(Level.OBSERVE, Role.PROPOSER)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def instrument_history(tx: Transaction, caller: Caller, action: InstrumentHistory) -> Result:
     instrument = instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):

@@ -45,7 +45,10 @@ def _fields_of(record: Record) -> Mapping[str, Any]:
     return record.model_dump(mode="json", exclude_none=True)
 
 
-def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller, level: Level, basis: str) -> str:
+def body_of(
+    event: Event, seq: int, previous: str, at: datetime, caller: Caller, level: Level, basis: str, step: int = 0
+) -> str:
+    """`step` counts the events before it in its transaction."""
     actor = {"role": caller.role, "user": caller.user, "username": caller.username}
     return canonical(
         {
@@ -58,6 +61,7 @@ def body_of(event: Event, seq: int, previous: str, at: datetime, caller: Caller,
             "level": level,
             "basis": basis,
             "data": _fields_of(event),
+            **({"step": step} if step else {}),
         }
     )
 

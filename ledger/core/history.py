@@ -2,10 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from datetime import datetime
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -47,6 +48,22 @@ def past_events(db: Database, *kinds: type[E], since: datetime | None = None) ->
                 return
             yield at, Role(body["actor"]["role"]), by_name[body["type"]].model_validate(body["data"])
         before = rows[-1].seq
+
+
+def changes_by(
+    db: Database, user: str, roles: Collection[Role], since: datetime
+) -> Generator[list[dict[str, Any]], None, None]:
+    """What this person did in one of those roles: the transactions, newest first, each with its events in order."""
+    found: list[dict[str, Any]] = []
+    with closing(db.stream(sa.select(events.c.body).order_by(events.c.seq.desc()))) as rows:
+        for body in (json.loads(row.body) for row in rows):
+            if datetime.fromisoformat(body["at"]) < since:
+                return
+            if found or (body["actor"]["user"] == user and body["actor"]["role"] in roles):
+                found.append(body)
+                if not body.get("step"):
+                    yield found[::-1]
+                    found = []
 
 
 def is_named_in_events(db: Database, user: str, but: tuple[type[Event], ...]) -> bool:

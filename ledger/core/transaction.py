@@ -60,7 +60,7 @@ class Transaction:
             raise RuntimeError(f"{event.kind} cannot be recorded while observing")
         seq, previous = self.head
         caller, basis = self._acting
-        body = body_of(event, seq + 1, previous, self.now, caller, self.level, basis)
+        body = body_of(event, seq + 1, previous, self.now, caller, self.level, basis, len(self.recorded))
         self.head = (seq + 1, digest(body))
         event.apply(self.db)
         self.db.insert(events, seq=seq + 1, hash=self.head[1], body=body)

@@ -13,11 +13,12 @@ from ledger.core.lab import Instrument, Lab
 from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, state_table
-from ledger.core.tools import AboutMember, Day, Result, tool
+from ledger.core.tools import AboutMember, Action, Day, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, UserId, holder_of
 from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import member_named, member_or_former
+from ledger.people.roster.state import former_members, roster
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +84,21 @@ class RevokeTraining(_AboutTraining):
     """Take a member's training on an instrument off the record. Their bookings stand."""
 
 
+class ListTrainings(Action):
+    """Say who is trained, on one instrument or on each."""
+
+    instrument: InstrumentId | None = None
+
+
 class Trained(Result):
     member: Holder
     instrument: Instrument
     until: date | None
+
+
+class WhoIsTrained(Result):
+    instrument: InstrumentId | None
+    trainings: tuple[Trained, ...]
 
 
 class NoLongerTrained(Result):
@@ -137,6 +149,25 @@ def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> 
     return NoLongerTrained(member, instrument)
 
 
+@tool(Level.OBSERVE, Role.DESK)
+def list_trainings(tx: Transaction, caller: Caller, action: ListTrainings) -> Result:
+    deciding, today, former = authority(tx), tx.lab.day_of(tx.now), former_members(tx.db)
+    if action.instrument and not deciding.may_decide(caller.user, action.instrument):
+        return OutOfScope()
+    known = {user: each.holder for user, each in roster(tx.db).items()}
+    found = [
+        Trained(
+            known.get(user) or holder_of(user, user),
+            instrument,
+            until and date.fromisoformat(until),
+        )
+        for user, on, until in tx.db.select(trainings, order_by="instrument")
+        if action.instrument in (None, on) and (instrument := tx.lab.instrument(on))
+        if user not in former and deciding.may_decide(caller.user, on)
+    ]
+    return WhoIsTrained(action.instrument, tuple(each for each in found if (each.until or today) >= today))
+
+
 def _in_scope(
     tx: Transaction, caller: Caller, member: Holder | Refusal, name: InstrumentId
 ) -> tuple[UserId, Instrument] | Refusal:
@@ -157,7 +188,7 @@ def on_changed(tx: Transaction, event: TrainingRecorded | TrainingRevoked) -> It
 
 
 FEATURE = Feature(
-    tools=(record_training, revoke_training),
+    tools=(record_training, revoke_training, list_trainings),
     events=(TrainingRecorded, TrainingRevoked),
     news={TrainingRecorded: on_changed, TrainingRevoked: on_changed},
 )

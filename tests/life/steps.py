@@ -29,6 +29,8 @@ def _only_says(tool, text, role):
 for _tool, _text in {
     "my_requests": "mine",
     "list_instruments": "instruments",
+    "describe_instrument": "about INS-01",
+    "my_hours": "my hours",
     "lab_state": "training",
     "check_availability": "free INS-01 tomorrow",
     "show_week": "week INS-01",
@@ -43,6 +45,7 @@ for _tool, _text in {
 
 for _tool, _text in {
     "queue": "queue",
+    "list_trainings": "trained INS-03",
     "export_usage": "usage xlsx",
     "show_digest": "digest",
     "show_attention": "attention",
@@ -97,6 +100,15 @@ async def cancels(life):
     booking = await life.books()
     await life.says(booking.who, f"cancel {booking.request}", "cancelled")
     assert not life.is_booked(booking)
+
+
+@uses("undo", "last_change")
+async def cancels_and_thinks_again(life):
+    booking = await life.books()
+    await life.says(booking.who, f"cancel {booking.request}", "cancelled")
+    await life.says(booking.who, "last change", "question")
+    await life.says(booking.who, "undo", "booked")
+    assert life.is_booked(booking)
 
 
 @uses("remind", "finish_booking", "start_reminders", "stop_reminders")
@@ -159,6 +171,13 @@ async def looks_and_declines(life):
     await life.desk(f"check {request}")
     await life.desk(f"approve {request}", "card")
     await life.desk(f"decline {request} no gas left", "declined")
+
+
+@uses("give_reason")
+async def declines_on_the_card_and_says_why(life):
+    card = await life.desk(f"approve {(await life.asks(instrument='INS-01')).request}", "card")
+    await life.desk(f"{card.card} 2", "declined")
+    await life.desk("the laser is being aligned")
 
 
 @uses("request_batch")

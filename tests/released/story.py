@@ -62,6 +62,10 @@ def _requests(talk):
     _member(talk, "ben", "cancel_my_proposal", request=talk.pending("ben", "furnace", "Wed 09:00-10:00"))
     _desk(talk, "decline_request", request=talk.pending("ben", "furnace", "Wed 11:00-12:00"), reason="no gas")
     _member(talk, "mei", "release_booking", request=talk.book("mei", "confocal", "Wed 09:00-10:00"))
+    _member(talk, "mei", "undo")
+    declined = talk.pending("ben", "furnace", "Wed 13:00-14:00")
+    talk.decide(Option.DECLINE)
+    _desk(talk, "give_reason", request=declined, reason="the tube is cracked")
     _desk(talk, "cancel_booking", by_card=True, request=talk.book("mei", "confocal", "Wed 11:00-12:00"), reason="audit")
     days = [date(2027, 2, 1), date(2027, 2, 8)]
     _member(talk, "ana", "propose_series", instrument="furnace", **between("2027-02-01 09:00-11:00"), days=days)

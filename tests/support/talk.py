@@ -88,7 +88,11 @@ class Talk(Story):
         )
 
     def answer(self, answer, by=PI):
-        return self._exchange(by, Bot.DESK, lambda exchange: self.service.write(answering(answer, by), exchange))
+        def write(exchange):
+            exchange.memory = None
+            return self.service.write(answering(answer, by), exchange)
+
+        return self._exchange(by, Bot.DESK, write)
 
     def decide(self, option=Option.APPROVE, card=None):
         """The addressee answers that card, or else the newest that is open."""

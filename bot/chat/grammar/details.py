@@ -1,19 +1,19 @@
 """From tokens to what a message says: instruments, requests, people and time, with its corrections followed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 from typing import Any
 
-from bot.chat.grammar.lexer import lex
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
 from bot.chat.grammar.times.clocks import CLOCKS
 from bot.chat.grammar.times.days import DAYS, STRETCHES, dates_of
 from bot.chat.grammar.times.lookalikes import AFTER_AMOUNTS, BEFORE_AMOUNTS
 from bot.chat.grammar.times.ranges import RANGES
-from bot.chat.grammar.times.when import Day, When
-from bot.chat.grammar.tokens import Rules, Token, at, has_any, kinds_in, values
+from bot.chat.grammar.times.when import Clock, Day, When
+from bot.chat.grammar.tokens import Rules, Token, at, has_any, values
 from ledger.core.values import InstrumentId, RequestId
 
 # The kinds of token that say something about a request, as opposed to the words around them.
@@ -27,44 +27,40 @@ _SKIPPED = ("the", "on", "at", "for", "a", "filler", "me", "statement", "want", 
 
 @dataclass(frozen=True, slots=True)
 class Details:
-    words: Sequence[Token]  # Before the grammar joined them.
     tokens: tuple[Token, ...]
-    instruments: tuple[InstrumentId, ...]  # More than one is an ambiguity.
+    instruments: tuple[InstrumentId, ...]  # More than one is a list, or an ambiguity.
     requests: tuple[RequestId, ...]
     people: tuple[str, ...]
     when: When
-    several: bool  # It gives two of something, and one request has room for one.
-    kinds: set[str] = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "kinds", kinds_in(self.tokens))
+    clash: bool  # Two things that it says of time cannot both hold.
 
     def has(self, *kinds: str) -> bool:
-        return not self.kinds.isdisjoint(kinds)
-
-    @property
-    def timed(self) -> bool:
-        return any(vars(self.when).values())
+        return has_any(self.tokens, *kinds)
 
 
-def details_of(tokens: Sequence[Token], scene: Scene) -> Details:
-    row = _GRAMMAR.apply(tokens, scene)
-    today = scene.today
+def parse(words: Sequence[Token], scene: Scene) -> list[Token]:
+    """Joins words into days, times and lengths."""
+    return _GRAMMAR.apply(words, scene)
+
+
+def details_of(words: Sequence[Token], scene: Scene) -> Details:
+    return details_from(parse(words, scene), scene)
+
+
+def details_from(tokens: Sequence[Token], scene: Scene) -> Details:
+    row, today = list(tokens), scene.today
     if has_any(row, "not", "correction"):
         row = _corrected(_without_denied(row, today), today)
     named = [set(each) for each in values(row, "instrument")]
-    meant = (set.intersection(*named) or set.union(*named)) if named else set()
+    is_a_list = len(named) > 1 and (has_any(row, "plural") or any(map(_joins_instruments, pairwise(row))))
+    meant = ((not is_a_list and set.intersection(*named)) or set.union(*named)) if named else set()
     instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant)
     requests, people = tuple(values(row, "request")), tuple(values(row, "person"))
-    when, clash = _when(row, today)
-    listing = has_any((token for token in row if "time" not in token.senses), "and", "also")
-    two_days = len(when.days) > 1 and len(values(row, "day")) > 1
-    several = clash or len(requests) > 1 or (listing and (two_days or (len(named) > 1 and len(meant) > 1)))
-    return Details(tokens, tuple(row), instruments, requests, people, when, several)
+    return Details(tuple(row), instruments, requests, people, *_when(row, today))
 
 
-def details_in(text: str, scene: Scene) -> Details:
-    return details_of(lex(text, scene), scene)
+def _joins_instruments(pair: tuple[Token, Token]) -> bool:
+    return pair[0].has("instrument") and pair[1].has("and")
 
 
 def _fact(token: Token) -> str | None:
@@ -165,7 +161,7 @@ def _when(row: list[Token], today: date) -> tuple[When, bool]:
         days.append(Day(dates=(today,)))
     after = next((row[index:] for index, token in enumerate(row) if token.has("range")), [])
     trailing = [token["day"] for token in after if token.has("day")]
-    if len(days) == 2 and trailing == days[1:] and said.get("part") in ("evening", "night") and "end_day" not in said:
+    if len(days) == 2 and trailing == days[1:] and "end_day" not in said and _runs_past_midnight(said):
         first, second = (dates_of(day, today) for day in days)
         if first and second and (second[0] - first[0]).days == 1:  # "Tonight 10pm to 2am tomorrow".
             said["end_day"], days, trailing = days[1], days[:1], []
@@ -190,6 +186,8 @@ def _on_days(days: list[Day], today: date) -> dict[str, Any]:
         first, last = max(each[0] for each in stretches), min(each[1] for each in stretches)
         if first <= last:
             return {"stretch": (first, last), "listed": listed}
+    if len(stretches) == 1 and len(weekdays := {day.weekday for day in days} - {None}) == len(days) - 1 > 1:
+        return {"days": tuple(each for each in _within(stretches[0]) if each.weekday() in weekdays)}
     named = [each for day in days for each in day.dates] or [each for day in days for each in _within(day.stretch)]
     candidates = named or [each for day in days for each in dates_of(day, today)]
     agreed = set() if listed else {each for each in candidates if all(fits(each, day) for day in days)}
@@ -213,3 +211,9 @@ def fits(candidate: date, day: Day) -> bool:
     if day.stretch:
         return day.stretch[0] <= candidate <= day.stretch[1]
     return candidate in day.dates or candidate.weekday() == day.weekday
+
+
+def _runs_past_midnight(said: Mapping[str, object]) -> bool:
+    start, end = said.get("start"), said.get("end")
+    is_marked = isinstance(start, Clock) and isinstance(end, Clock) and not start.is_open and end.minute < start.minute
+    return is_marked or said.get("part") in ("evening", "night")

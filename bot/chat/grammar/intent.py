@@ -1,20 +1,34 @@
-"""How a feature teaches the reader what people may want of it."""
+"""How a feature tells the reader what to make of its sentences."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Self
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, ValidationError
 
-from bot.chat.grammar.details import Details
-from bot.chat.grammar.reading import Offer, Say, Scene
+from bot.chat.grammar.message import Message
+from bot.chat.grammar.reading import Mention, Say, Scene
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.placing import Unsettled
+from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Rules, Token
-from ledger.core.callers import Role
+from bot.chat.grammar.tokens import Token
 from ledger.core.lab import Instrument
 from ledger.core.tools import Action, RequestArgument
 from ledger.core.values import InstrumentId, Record, UserText
+
+MOST_OPTIONS = 3
+TIME = ("day", "time", "part", "length")
+
+
+class Doubt(IntEnum):
+    """How far the words fall short of an order."""
+
+    NONE = 0
+    SLIGHT = 1  # Too much for what cannot be taken back.
+    UNSURE = 2  # Too much for any change.
+    DENIED = 3  # It is no order at all.
 
 
 class Pointer(Record):
@@ -22,30 +36,54 @@ class Pointer(Record):
 
     instruments: tuple[InstrumentId, ...] = ()
     when: When = When()
-    person: str | None = None
+    people: tuple[str, ...] = ()
+    requests: tuple[RequestArgument, ...] = ()
 
 
 class Wish(Record):
     """What someone wants, as far as they have said. It is kept between a question and its answer."""
 
     intent: str
+    tags: frozenset[str] = frozenset()
     instruments: tuple[InstrumentId, ...] = ()
     near_misses: tuple[InstrumentId, ...] = ()
-    request: RequestArgument | None = None
-    person: str | None = None
+    requests: tuple[RequestArgument, ...] = ()
+    ids: tuple[str, ...] = ()  # Of other things, such as G1.
+    people: tuple[str, ...] = ()
     when: When = When()
+    dates: Repeat = Repeat()
     pointer: Pointer = Pointer()
-    manner: str | None = None  # The intent's own note, such as which way to move.
+    spared: Pointer = Pointer()  # "All but the confocal".
+    hint: When = When()  # A day in a remark, which may tell two requests apart.
+    minutes: dict[str, int] = Field(default_factory=dict)  # The lengths to which a sentence gave a name.
     note: UserText | None = None  # A purpose or a reason.
-    doubt: UserText | None = None  # A word because of which the sender must confirm.
-    more: dict[str, JsonValue] = Field(default_factory=dict)  # Whatever else a feature keeps until the answer.
+    purpose: UserText | None = None  # Where there is a reason as well.
+    label: UserText | None = None  # Another text, such as an outsider's name.
+    doubt: Doubt = Doubt.NONE
 
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
+    def tagged(self, *tags: str) -> Self:
+        return self.but(tags=self.tags | set(tags))
+
+    def doubting(self, doubt: Doubt = Doubt.UNSURE) -> Self:
+        return self.but(doubt=max(self.doubt, doubt))
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+
+class Question(Exception):
+    """Raised with the one thing to ask. `about` tells how a bare answer such as "90" is to be taken."""
+
+    def __init__(self, about: str, say: Say, choices: Sequence[Wish] = (), wish: Wish | None = None) -> None:
+        super().__init__(say.key)
+        self.about, self.say, self.choices, self.wish = about, say, tuple(choices), wish
+
 
 class Draft(Record):
-    """An open question: the wish so far, what was asked about, and the choices that were named."""
+    """An open question: the wish so far, what was asked about, and the choices that it gave."""
 
     wish: Wish
     about: str
@@ -55,85 +93,100 @@ class Draft(Record):
     def of(cls, scene: Scene) -> "Draft | None":
         try:
             return cls.model_validate(scene.memory.draft) if scene.memory.draft else None
-        except ValidationError:
+        except ValidationError:  # It was stored by another version.
             return None
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
-    """A question whose answer continues the wish. `about` tells how a bare answer such as "90" is to be taken."""
+class Checked:
+    """An action that is a guess, and must be read back however plain the words were."""
 
-    say: Say
-    about: str
-    choices: tuple[Wish, ...] = ()
-    wish: Wish | None = None  # What to keep, if not all that was said. A word form's question must give it.
-    offer: Action | None = None  # What a "yes" would run. It is kept in place of the wish.
+    action: Action
 
 
-Outcome = Action | Say | Ask
+# None: on a look at the calendar, the message is not for this intent after all.
+Outcome = Action | Sequence[Action] | Checked | Say | None
+Form = Callable[[Message], Action | Say | None]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Intent:
-    """One thing that people may want. Only the first four fields are needed."""
+    """One thing that people may want. Its sentences are under its name in the feature's `sentences.*.toml`."""
 
     name: str
-    role: Role | None  # None: both agents.
-    cues: tuple[str, ...]  # The kinds of word, from the feature's vocabulary, that ask for it.
-    act: Callable[[Wish, Scene], Outcome]  # May raise Unsettled, which becomes the question.
-    # Whether a message is for this intent, if one of the cues is not enough or not needed.
-    claims: Callable[[Details, Scene], bool] | None = None
-    rank: int = 0  # Of those that claim a message, the highest takes it.
-    also: tuple[str, ...] = ()  # Other kinds of word that it accounts for.
-    # Given for every intent that writes: the question that reads its action back when a word is in doubt.
-    confirm: Callable[[Action, Scene], Say] | None = None
-    actions: tuple[type[Action], ...] = ()  # Those of which an offer may be accepted in this intent's words.
-    recall: Callable[[Offer, Scene], Wish] | None = None  # An offer as a wish, so that it can be adjusted.
-    # For a word form whose text is not for the grammar, such as `topic TEXT`. It sees every message first, less the
-    # bots' names, and returns None for one that is not its own.
-    form: Callable[[str, Scene], Outcome | None] | None = None
-    idioms: Rules | None = None  # Applied to every message before the shared grammar.
-    free_text: Callable[[Sequence[Token]], int | None] | None = None  # The token at which a reason begins.
-    gather: Callable[[Details, Scene], tuple[Wish, Details]] | None = None  # In place of `wish_of`.
-    # Reads an answer that the shared grammar would not, or returns None. The wish may become another intent's.
-    resume: Callable[[Draft, Sequence[Token], Scene], tuple[Wish, Details] | None] | None = None
-    quotes: Callable[[Sequence[Token]], bool] | None = None  # Whether the whole message is its note.
-    chatty: bool = False  # Its messages may talk about the work in the same breath: "... to image my cells".
-    overhears: bool = False  # It is about the sender's own request, so the bot need not be named.
-    interrupts: bool = False  # What it claims answers no other intent's question, even if it holds no cue.
+    act: Callable[[Wish, Scene], Outcome]  # Raises `Question` or `Unsettled` for what is missing.
+    actions: tuple[type[Action], ...] = ()  # A bot has the intent if it has one of these tools. With none, both do.
+    # The entities that it accounts for. With "figure", a stray number casts no doubt; with "whole", all that follows
+    # an id is the reason.
+    takes: tuple[str, ...] = ()
+    topic: str = ""  # Of help.
+    follows: str = ""  # Its sentences under `follows` count after talk of its own topic, or of this one.
+    points: bool = False  # Its instrument, time and people describe a request.
+    dated: bool = False  # Its days are a period or a pattern, and go into `Wish.dates`.
+    explains: bool | str = False  # All after a colon or "because" is a reason; or only under that tag.
+    overhears: bool = False  # It is about the sender's own request, so in its thread the bot need not be named.
+    # For what the shared way does not read. Returns the wish, and the tokens that are left for the gate to judge.
+    gather: Callable[[Wish, Said], tuple[Wish, Sequence[Token] | None]] | None = None
+
+    def outcome(self, wish: Wish, scene: Scene) -> Outcome | Question:
+        try:
+            return self.act(wish, scene)
+        except Unsettled as gap:
+            return Question(gap.about, gap.say, [wish.but(when=when) for when in gap.choices])
+        except Question as question:
+            return question
+        except (ValidationError, OverflowError):
+            return Say("ask.out_of_range", outcome="refused", code="bad_number")
 
 
-def outcome_of(act: Callable[[Wish, Scene], Outcome], wish: Wish, scene: Scene) -> Outcome:
-    """What an intent makes of the wish. A question comes back with the wish that its answer continues."""
-    try:
-        outcome = act(wish, scene)
-    except Unsettled as gap:
-        outcome = Ask(gap.say, gap.about, tuple(wish.but(when=when) for when in gap.choices))
-    return replace(outcome, wish=outcome.wish or wish) if isinstance(outcome, Ask) else outcome
-
-
-def wish_of(intent: str, details: Details) -> Wish:
-    near = (instrument for token in details.tokens for instrument in token.senses.get("near_miss", ()))
-    return Wish(
-        intent=intent,
-        instruments=details.instruments,
-        near_misses=tuple(dict.fromkeys(near)),
-        request=next(iter(details.requests), None),
-        person=next(iter(details.people), None),
-        when=details.when,
-    )
-
-
-def one_instrument(wish: Wish, scene: Scene) -> Instrument | Ask:
-    """The instrument that the wish names, or the question that finds out."""
+def one_instrument(wish: Wish, scene: Scene) -> Instrument:
+    """Raises the `Question` that finds out, which never lists the whole lab."""
     lab = scene.lab
     named = tuple(filter(None, map(lab.instrument, wish.instruments)))
     if len(named) == 1:
         return named[0]
-    close = tuple(filter(None, map(lab.instrument, wish.near_misses)))
-    options = named or close or lab.instruments
-    if not options:
-        return Ask(Say("ask.no_instruments", outcome="info"), "instrument")
-    key = "ask.did_you_mean" if close and not named else "ask.which_instrument"
-    choices = tuple(wish.but(instruments=(each.id,)) for each in options)
-    return Ask(Say(key, {"options": options}), "instrument", choices)
+    if not lab.instruments:
+        raise Question("instrument", Say("ask.no_instruments", outcome="info"))
+    own = dict.fromkeys(each.instrument for each in (*scene.held, *scene.others) if each.username == scene.username)
+    likely = wish.near_misses or (tuple(own)[: min(MOST_OPTIONS, len(lab.instruments) - 1)] if len(own) > 1 else ())
+    options = (
+        named
+        or tuple(filter(None, map(lab.instrument, likely)))
+        or (lab.instruments if len(lab.instruments) == 1 else ())
+    )
+    say = Say("ask.did_you_mean" if wish.near_misses and not named else "ask.which_instrument", options=options)
+    raise Question("instrument", say, [wish.but(instruments=(each.id,)) for each in options])
+
+
+def any_instrument(wish: Wish, scene: Scene) -> InstrumentId | None:
+    """For an intent that needs none."""
+    return one_instrument(wish, scene).id if wish.instruments or wish.near_misses else None
+
+
+def instruments(wish: Wish, scene: Scene) -> tuple[InstrumentId, ...]:
+    """Several only where they were listed, or named in the plural."""
+    return wish.instruments if wish.instruments and wish.has("list") else (one_instrument(wish, scene).id,)
+
+
+def people(wish: Wish, scene: Scene) -> tuple[str, ...]:
+    if not wish.people:
+        raise Question("person", Say("ask.who"))
+    return wish.people
+
+
+def understood(wish: Wish, scene: Scene) -> Say | None:
+    """What a question says first, so that nobody wonders what it is about."""
+    when = wish.when
+    facts: list[object] = [*wish.requests, *wish.ids, *map(Mention, wish.people)]
+    facts += [
+        scene.lab.instrument_or_retired(each)
+        for each in wish.instruments
+        if len(wish.instruments) == 1 or wish.has("list")
+    ]
+    facts += when.days if len(when.days) == 1 else ()
+    facts += when.shown()
+    meaning = Say(f"meaning.{wish.intent}")
+    return Say("ask.so_far", {"meaning": meaning, "facts": facts}) if facts else Say("ask.only", {"meaning": meaning})

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from bot.chat.grammar.instruments import Names
 from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.sentences import known_words
 from bot.chat.grammar.spelling import senses_of_unknown
 from bot.chat.grammar.times.when import Clock
 from bot.chat.grammar.tokens import Senses, Token, at
 from bot.chat.grammar.vocabulary import ATOM, vocabulary
+from ledger.core.callers import Role
 from ledger.core.lab import Language
 from ledger.core.values import InstrumentId, UserText
 
@@ -26,10 +29,10 @@ _QUOTE = re.compile(
 _LABEL_ENDS = re.compile(":(?<![0-9]:)")
 _QUOTE_MARK = re.compile("[`~>\"“「『«']")
 _DIGITS = re.compile("[0-9]+")
-_ABBREVIATED = ("month", "weekday", "meridiem", "unit", "filler_dot")
+_ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
-# A word with no other kind is still judged as an unknown one.
-_LABELS = {"plain", "component", "plainly", "must", "instructing"}
+_NO_MEANING = {"idiom", "subordinates", "upkeep", "use", "order"}  # A word with only these is still unknown.
+_AFTER_AN_ARTICLE = ("filler", "unit", "couple", "rough", "fraction")
 _Atom = re.Match[str]
 
 
@@ -92,7 +95,7 @@ def lex(text: str, scene: Scene | None) -> list[Token]:
     for quote in _QUOTE.finditer(folded) if _QUOTE_MARK.search(folded) else ():
         tokens += lexer.tokens(done, quote.start())
         inside = [] if quote["block"] else lexer.tokens(quote.start() + 1, quote.end() - 1)
-        if inside and all(token.has("instrument", "request", "unknown", "work", "dash") for token in inside):
+        if inside and all(token.has("instrument", "request", "id", "dash") for token in inside):
             tokens += inside  # Marks around a mere name quote nobody.
         else:
             senses = {"quoted": True, "break": True} if quote["block"] else {"quoted": True}
@@ -119,12 +122,22 @@ def _abbreviates(tokens: list[Token], index: int) -> bool:
     before, after = at(tokens, index - 1), at(tokens, index + 1)
     if before.has("number") and after.has("month"):
         return True
+    if before.has("meridiem"):
+        return "." in before.text
     return before.language == "en" and before.has(*_ABBREVIATED) and len(before.text) <= 5 and not after.has("want")
 
 
 @lru_cache(maxsize=16)
 def _names(named: tuple[tuple[InstrumentId, str], ...]) -> Names:
     return Names.of(tuple((instrument, fold(name)) for instrument, name in named))
+
+
+@lru_cache(maxsize=16)
+def _people(usernames: tuple[str, ...]) -> dict[str, str]:
+    parts = [(part, name) for name in usernames for part in set(re.split("[._-]", name)) if len(part) > 1]
+    times = Counter(part for part, _ in parts)
+    whole = {form: name for name in usernames for form in (name, re.sub("[._-]", " ", name))}
+    return {part: name for part, name in parts if times[part] == 1} | whole
 
 
 class _Lexer:
@@ -143,9 +156,10 @@ class _Lexer:
         tokens: list[Token] = []
         index = 0
         while index < len(atoms):
-            count, senses, language = self._phrase(texts, index) or self._other(atoms, index)
+            known = None if self._is_an_outage(atoms[index : index + 2]) else self._phrase(atoms, texts, index)
+            count, senses, language = known or self._other(atoms, index)
             first, last = atoms[index].start(), atoms[index + count - 1].end()
-            if "unknown" in senses and texts[index].endswith("'s") and count == 1:
+            if texts[index].endswith("'s") and count == 1 and (texts[index],) not in self._words.phrases:
                 tokens += [*self.tokens(first, last - 2), self.token(last - 2, last, {"possessive": True})]
             elif ("instrument" in senses or "unknown" in senses) and self._is_numbered(
                 atoms[index + count - 1 : index + count + 2]
@@ -158,26 +172,55 @@ class _Lexer:
             index += count
         return list(_split_days(tokens))
 
+    def _is_an_outage(self, atoms: list[_Atom]) -> bool:
+        """X1 is one, but a member's "x3" is three times."""
+        if len(atoms) < 2 or atoms[0][0] != "x" or atoms[1].lastgroup != "digits" or atoms[0].end() < atoms[1].start():
+            return False
+        return self._typed(atoms[0]) == "X" or (self._scene is not None and self._scene.role is Role.DESK)
+
     def _is_numbered(self, atoms: list[_Atom]) -> bool:
         """The 2 of "HPLC-2" is part of a name, and no time."""
         tail = _NUMBERED.match(self._folded, atoms[0].end()) if atoms[0][0].isascii() else None
         return tail is not None and atoms[-1].end() == tail.end()
 
-    def _phrase(self, texts: tuple[str, ...], index: int) -> tuple[int, Senses, Language | None] | None:
+    def _phrase(
+        self, atoms: list[_Atom], texts: tuple[str, ...], index: int
+    ) -> tuple[int, Senses, Language | None] | None:
         pair = texts[index : index + 2]
-        longest = max(self._words.longest.get(pair, 1), self._names.longest.get(pair, 1))
+        longest = max(self._words.longest.get(pair, 1), self._names.longest.get(pair, 1), len(pair))
         for count in range(min(longest, len(texts) - index), 0, -1):
             phrase = texts[index : index + count]
-            if instruments := self._names.phrases.get(phrase):
-                return (
-                    count,
-                    {"instrument": instruments} | ({"partial": True} if phrase in self._names.partial else {}),
-                    None,
-                )
+            if (named := self._names.senses(phrase)) and not self._ends_in_an_article(atoms, index + count - 1):
+                return count, named, None
             if (entry := self._words.phrases.get(phrase)) and "numeral" not in entry.senses:
-                senses = {**entry.senses, "unknown": True} if entry.senses.keys() <= _LABELS else entry.senses
+                senses: Senses = (
+                    {**entry.senses, "unknown": True} if entry.senses.keys() <= _NO_MEANING else entry.senses
+                )
+                if count == 1:
+                    senses = self._namesake(atoms[index], senses) or self._with_nickname(phrase[0], senses)
                 return count, senses, entry.language if phrase[0][0].isalpha() else None
         return None
+
+    def _ends_in_an_article(self, atoms: list[_Atom], index: int) -> bool:
+        """ "The glovebox a bit later" is not "Glovebox A"."""
+        word, following = atoms[index], atoms[index + 1][0] if index + 1 < len(atoms) else ""
+        own, next_one = self._words.phrases.get((word[0],)), self._words.phrases.get((following,))
+        is_an_article = own is not None and "a" in own.senses and self._typed(word).islower()
+        return is_an_article and next_one is not None and not next_one.senses.keys().isdisjoint(_AFTER_AN_ARTICLE)
+
+    def _typed(self, atom: _Atom) -> str:
+        return self._text[self._origins[atom.start()] : self._origins[atom.end() - 1] + 1]
+
+    def _with_nickname(self, word: str, senses: Senses) -> Senses:
+        may_be_one = (
+            word.isascii() and not senses.keys().isdisjoint(("device", "work", "unknown")) and "pronoun" not in senses
+        )
+        return {**senses, "nickname": meant} if may_be_one and (meant := self._names.nicknamed(word)) else senses
+
+    def _namesake(self, atom: _Atom, senses: Senses) -> Senses | None:
+        """A member whose name is also a word, as Will's and Tom's are."""
+        is_capital = self._typed(atom).istitle() and atom.start() > 0
+        return self._person(atom[0]) if is_capital or "namesake" in senses else None
 
     def _other(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         atom = atoms[index]
@@ -194,15 +237,29 @@ class _Lexer:
                 if len(atom[0]) == 1 and len(following[0]) <= 12 and following[0].isascii():
                     label = {**label, "id": f"{atom[0].upper()}{int(following[0])}"}  # Or a grant's id, such as G1.
                 return 2, self._person(atom[0] + following[0]) or label, None
-        senses = self._person(atom[0]) or self._names.misspelt(atom[0]) or senses_of_unknown(atom[0])
-        typed = self._text[self._origins[atom.start()] : self._origins[atom.end() - 1] + 1]
-        return 1, {**senses, "capital": True} if typed.istitle() else senses, None
+        if count := self._full_name(atoms, index):
+            return count, self._person(self._folded[atom.start() : atoms[index + count - 1].end()]) or {}, None
+        misspelt = None if atom[0] in known_words() else self._names.misspelt(atom[0])
+        senses = self._person(atom[0]) or misspelt or senses_of_unknown(atom[0])
+        senses = self._with_nickname(atom[0], senses)
+        return 1, {**senses, "capital": True} if self._typed(atom).istitle() else senses, None
+
+    def _full_name(self, atoms: list[_Atom], index: int) -> int:
+        """The atoms of "priya.nair" or "Priya Nair"."""
+        runs = (count for count in (3, 2) if index + count <= len(atoms))
+        return next(
+            (n for n in runs if self._person(self._folded[atoms[index].start() : atoms[index + n - 1].end()])), 0
+        )
 
     def _person(self, word: str) -> Senses | None:
-        if self._scene and word in (name.casefold() for name in (self._scene.username, *self._scene.bots)):
-            return {"filler": True}
-        known = self._scene and any(held.username.casefold() == word for held in self._scene.held)
-        return {"person": word} if known else None
+        """By username; or by a part of it, such as a first name, where only one member fits."""
+        if self._scene is None:
+            return None
+        if word in map(str.casefold, self._scene.bots):
+            return {"filler": True, "symbol": True}
+        names = _people(self._scene.people)
+        name = names.get(word) or (names.get(word[:-1]) if word.endswith("s") and len(word) > 3 else None)
+        return {"person": name} if name else None
 
     def _han(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         texts = tuple(atom[0] for atom in atoms[index : index + 12])
@@ -219,8 +276,8 @@ class _Lexer:
         return len(digits), senses, self._words.phrases[texts[0],].language
 
     def _is_idiom(self, texts: tuple[str, ...], offset: int) -> bool:
-        found = self._phrase(texts, offset)
-        return found is not None and "filler" in found[1]
+        found = (self._words.phrases.get(texts[offset : offset + count]) for count in (2, 3))
+        return any(each and "filler" in each.senses for each in found)
 
     def _symbol(self, atom: _Atom) -> Senses:
         text = atom[0]
@@ -234,22 +291,24 @@ class _Lexer:
                 clock = Clock.written(numbers[0], numbers[1], padded=text.index(":") == 2)
                 return {"clock": clock, "colon": tuple(numbers[:2])} if clock else {"vague": True}
             case "digits":
-                return {"number": numbers[0]}
+                return {"number": numbers[0]} | (
+                    {"model": self._names.models[text]} if text in self._names.models else {}
+                )
             case "mention":
-                return self._mention(text[1:])
+                return self._mention(text[1:], opens=atom.start() == 0)
             case "link":
                 return {"work": True}
         if text in ",;.!?\n()[]:|【】":
             return {"break": True, "question": True} if text == "?" else {"break": True}
         return {"vague": True} if text.isnumeric() or text in "<>" else {"filler": True, "symbol": True}
 
-    def _mention(self, name: str) -> Senses:
-        if self._scene and name in (each.casefold() for each in (*self._scene.bots, self._scene.username)):
-            own = name == self._scene.username.casefold()
-            return (
-                {"filler": True, "mention": name, "me": True} if own else {"filler": True, "symbol": True, "bot": True}
-            )
-        return {"mention": name, "person": name}
+    def _mention(self, name: str, *, opens: bool) -> Senses:
+        is_addressed = opens and self._scene and self._scene.role is Role.PROPOSER and not self._person(name)
+        if self._scene and (
+            (is_addressed and not self._scene.overheard) or name in map(str.casefold, self._scene.bots)
+        ):
+            return {"filler": True, "symbol": True, "bot": True}
+        return {**(self._person(name) or {"person": name}), "mention": name}
 
 
 def _figures(text: str, numbers: list[int]) -> Senses:

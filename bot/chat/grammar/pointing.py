@@ -1,15 +1,17 @@
 """Finding the request that "it", "my Tuesday one" or "Sam's" points at."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from bot.chat.grammar.details import Details
-from bot.chat.grammar.intent import Ask, Pointer, Wish
-from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.intent import Pointer, Question, Wish
+from bot.chat.grammar.reading import Held, Mention, Say, Scene
 from bot.chat.grammar.times.when import Clock, When
+from ledger.core.callers import Role
 from ledger.core.values import RequestId
 
-_NAMED_AT_MOST = 8
+_NAMED_AT_MOST = 5
+_SOON = timedelta(minutes=15)
+SCOPES = ("onwards", "up_to", "but", "last", "next")  # Tags that say which dates of a series are meant.
 
 
 def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Held]:
@@ -17,63 +19,134 @@ def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Hel
         each
         for each in held
         if (not pointer.instruments or each.instrument in pointer.instruments)
-        and pointer.person in (None, each.username.casefold())
+        and (not pointer.people or each.username.casefold() in pointer.people)
+        and (not pointer.requests or each.request in pointer.requests)
         and _is_then(pointer.when, each, scene)
     ]
 
 
-def pointer_of(details: Details) -> Pointer:
-    return Pointer(instruments=details.instruments, when=details.when, person=next(iter(details.people), None))
+def under_way(scene: Scene) -> list[Held]:
+    return [each for each in scene.held if each.booked and each.slot.start <= scene.now < each.slot.end]
 
 
-def pointing(intent: str) -> Callable[[Details, Scene], tuple[Wish, Details]]:
-    """A `gather` for an intent in whose messages every instrument, time and name describes a request."""
-
-    def gather(details: Details, scene: Scene) -> tuple[Wish, Details]:
-        request = next(iter(details.requests), None)
-        pointer = pointer_of(details)
-        if request and details.when.moment:  # "Cancel R12 now".
-            pointer = pointer.model_copy(update={"when": details.when.but(moment=None)})
-        return Wish(intent=intent, request=request, pointer=pointer), details
-
-    return gather
+def dates_of(request: RequestId, scene: Scene, *, booked: bool) -> list[Held]:
+    return sorted(
+        (each for each in scene.held if (each.request, each.booked) == (request, booked)), key=lambda each: each.slot
+    )
 
 
-def one_request(wish: Wish, scene: Scene) -> RequestId | Ask:
-    """The request that the wish names or describes, or the question that finds out."""
-    pointer = wish.pointer
-    fitting = pointed_at(pointer, scene.held, scene)
-    ids = list(dict.fromkeys(each.request for each in fitting))
-    if wish.request:
-        own = sorted((each for each in scene.held if each.request == wish.request), key=lambda each: not each.booked)
-        if not own or wish.request in ids:
-            return wish.request
-        # "Cancel R12 on Friday", when R12 is on Tuesday.
-        fields = {"request": wish.request, "slot": own[0].slot}
-        return Ask(Say("ask.request_differs", fields), "request", (_only(wish, wish.request),))
-    if pointer == Pointer() and scene.memory.request:
-        return scene.memory.request
-    if len(ids) == 1:
-        return ids[0]
-    options = ids or list(dict.fromkeys(each.request for each in scene.held))
-    if not options:
-        return Ask(Say("ask.no_request"), "request")
-    shown = options[:_NAMED_AT_MOST]
-    # Of a booking whose move is pending, the time that was described, and else the one that stands.
-    known = sorted(fitting or scene.held, key=lambda each: not each.booked)
-    slots = tuple(next(each.slot for each in known if each.request == request) for request in shown)
-    say = Say("ask.which_request" if ids else "ask.no_such_request", {"options": tuple(shown), "slots": slots})
-    return Ask(say, "request", tuple(_only(wish, request) for request in options))
+def requests(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequence[Held] = ()) -> tuple[RequestId, ...]:
+    """Those that the wish names or describes. Several only if it names each, or says "all". Raises `Question`."""
+    if wish.has("but") and wish.spared == Pointer() and not wish.has("last", "next"):
+        raise _unclear_exception(wish)
+    if wish.requests:
+        return wish.requests
+    if wish.spared != Pointer():
+        spared = pointed_at(wish.spared, among, scene)
+        among = [each for each in among if each not in spared]
+        if not (among and (spared or wish.spared.requests)) and wish.pointer == Pointer():
+            raise _unclear_exception(wish)
+    is_a_scope = wish.has(*SCOPES) and not wish.has("all") and wish.spared == Pointer()
+    pointer = wish.pointer.model_copy(update={"when": When()}) if is_a_scope else wish.pointer
+    if wish.has("latest") and (fitting := pointed_at(pointer, among, scene)):
+        return (max(_ids(fitting), key=lambda each: int(each[1:])),)
+    if pointer == Pointer() and scene.memory.request and not wish.has("all") and not _is_spared(wish, scene):
+        return (scene.memory.request,)
+    fitting = pointed_at(pointer, among, scene)
+    if scene.memory.last in ("change", "look") and not wish.has("all"):
+        fitting = [each for each in fitting if each.request == scene.memory.request] or fitting
+    if wish.has("all") and fitting:
+        return _ids(fitting)
+    for narrower in (
+        pointed_at(Pointer(when=wish.hint), fitting, scene),
+        [each for each in fitting if each in likeliest],
+    ):
+        fitting = narrower or fitting
+    if len(_ids(fitting)) == 1:
+        return _ids(fitting)
+    near = fitting or pointed_at(pointer.model_copy(update={"when": When()}), among, scene)
+    near = near or pointed_at(Pointer(instruments=pointer.instruments), among, scene) or list(among)
+    shown = [next(each for each in near if each.request == request) for request in _ids(near)[:_NAMED_AT_MOST]]
+    key = "which_request" if fitting else "no_such_request" if shown else "no_request"
+    choices = [wish.but(requests=(each.request,), pointer=wish.pointer if fitting else Pointer()) for each in shown]
+    raise Question("request", Say(f"ask.{key}", options=tuple(in_words(each, scene) for each in shown)), choices)
 
 
-def _only(wish: Wish, request: RequestId) -> Wish:
-    return wish.but(request=request, pointer=Pointer())
+def _unclear_exception(wish: Wish) -> Question:
+    afresh = Wish(intent=wish.intent, tags=frozenset({"say"}), note=wish.note).doubting()
+    return Question("request", Say("ask.but_which"), wish=afresh)
+
+
+def _is_spared(wish: Wish, scene: Scene) -> bool:
+    """Whether all of the request last spoken of is."""
+    dates = [each for each in scene.held if each.request == scene.memory.request]
+    return wish.spared != Pointer() and pointed_at(wish.spared, dates, scene) == dates
+
+
+def one_request(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequence[Held] = ()) -> RequestId:
+    found = requests(wish, scene, among, likeliest)
+    if len(found) > 1:
+        raise Question("request", Say("ask.one_request", options=found), [wish.but(requests=(each,)) for each in found])
+    return found[0]
+
+
+def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
+    """Those of one request that the wish describes. None if it says nothing of them: a scope is never widened."""
+    when = wish.pointer.when
+    if wish.spared != Pointer():
+        spared = pointed_at(wish.spared, dates, scene)
+        if wish.spared.when != When() and not spared and len(dates) > 1 and not wish.has("all"):
+            return []
+        plain = wish.but(spared=Pointer(), tags=wish.tags - {"but"}).tagged(*["all"] * bool(spared))
+        return [each for each in dates_meant(plain, dates, scene) if each not in spared]
+    if wish.has("that_day") and not when.has_day:
+        when = when.but(days=wish.hint.days, weekday_only=wish.hint.weekday_only, stretch=wish.hint.stretch)
+    is_dated = when.stretch or (len(when.days) == 1 and not when.weekday_only)
+    if wish.has("series") and wish.has("all") and not (is_dated or wish.has(*SCOPES, "that_day")):
+        return list(dates)
+    first, last = when.stretch or (min(when.days, default=None), max(when.days, default=None))
+    described = [each for each in dates if _is_then(when, each, scene)] if when != When() else []
+    if wish.has("onwards") and first:
+        return [each for each in dates if scene.lab.day_of(each.slot.start) >= first]
+    if wish.has("up_to") and last:
+        return [each for each in dates if scene.lab.day_of(each.slot.start) <= last]
+    ahead = [each for each in described or dates if each.slot.start > scene.now]
+    picked = ahead[-1:] if wish.has("last") else ahead[:1] if wish.has("next") else described
+    if wish.has("but"):
+        return [each for each in dates if each not in picked] if picked else []
+    is_each_named = when.stretch or (when.days and not when.weekday_only)
+    if len(picked) > 1 and not (is_each_named or wish.has("all")):
+        # "Tuesday" may be the next one, or every one.
+        hinted = [each for each in picked if _is_then(wish.hint, each, scene)]
+        return hinted if len(hinted) == 1 else []
+    return picked if picked or when != When() or wish.has("that_day") or not wish.has("all") else list(dates)
+
+
+def which_date(wish: Wish, dates: Sequence[Held], scene: Scene, key: str) -> Question:
+    shown = [each for each in dates if _is_then(wish.pointer.when, each, scene)] or dates
+    bare = wish.but(requests=(dates[0].request,), spared=Pointer(), tags=wish.tags - {*SCOPES, "all", "some"})
+    choices = [bare.but(pointer=Pointer(when=When(days=(scene.lab.day_of(each.slot.start),)))) for each in shown]
+    say = Say(
+        key,
+        {"request": dates[0].request, "count": len(shown)},
+        options=tuple(each.slot for each in shown[:_NAMED_AT_MOST]),
+    )
+    return Question("date", say, choices, bare.but(pointer=wish.pointer if shown is not dates else Pointer()))
+
+
+def in_words(held: Held, scene: Scene) -> Say:
+    facts = {"request": held.request, "instrument": scene.lab.instrument_or_retired(held.instrument), "slot": held.slot}
+    return Say("ask.theirs" if scene.role is Role.DESK else "ask.yours", facts | {"who": Mention(held.username)})
+
+
+def _ids(held: Iterable[Held]) -> tuple[RequestId, ...]:
+    return tuple(dict.fromkeys(each.request for each in held))
 
 
 def _is_then(when: When, held: Held, scene: Scene) -> bool:
     start, end = (moment.astimezone(scene.lab.zone) for moment in (held.slot.start, held.slot.end))
     if when.weekday_only:
-        on_day = start.weekday() == when.days[0].weekday()
+        on_day = start.weekday() in {day.weekday() for day in when.days}
     elif when.stretch:
         on_day = when.stretch[0] <= start.date() <= when.stretch[1]
     else:
@@ -81,7 +154,7 @@ def _is_then(when: When, held: Held, scene: Scene) -> bool:
     return (
         on_day
         and not (when.zone or when.window)
-        and (when.moment is None or held.slot.start - timedelta(minutes=15) <= when.moment < held.slot.end)
+        and (when.moment is None or held.slot.start - _SOON <= when.moment < held.slot.end)
         and (when.part is None or bool(Clock(minute=_minute(start)).readings(when.part)))
         and (when.start is None or _minute(start) in when.start.readings())
         and (when.end is None or _minute(end) in when.end.readings())

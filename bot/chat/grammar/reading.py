@@ -1,8 +1,10 @@
 """What the reader is handed, and what it hands back."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from typing import Literal, Self
 
 from pydantic import JsonValue
 
@@ -11,8 +13,6 @@ from ledger.core.lab import Lab, Language
 from ledger.core.tools import Action, Result
 from ledger.core.values import InstrumentId, Record, RequestId, Slot
 
-QUOTED_BACK = 40  # Characters of a message that a question may quote.
-
 
 class Offer(Record):
     """The call that a "yes" would make: a tool's name and its arguments."""
@@ -20,15 +20,25 @@ class Offer(Record):
     tool: str
     arguments: dict[str, JsonValue]
 
+    @classmethod
+    def of(cls, action: Action) -> Self:
+        """A tool is named as its action is: `ProposeBooking`, `propose_booking`."""
+        name = re.sub("(?<!^)(?=[A-Z])", "_", type(action).__name__).lower()
+        return cls(tool=name, arguments=action.model_dump(mode="json", exclude_none=True))
+
 
 class Memory(Record):
     """Where one person's conversation in one thread stands. It is stored as JSON between messages."""
 
-    draft: dict[str, JsonValue] | None = None  # The reader's own notes on a half-finished request.
+    draft: dict[str, JsonValue] | None = None  # The open question, and the wish that its answer continues.
     offer: Offer | None = None
+    more_offers: tuple[Offer, ...] = ()  # The same "yes" makes these calls too.
     refused: Offer | None = None  # What "tell me if it frees up" would do.
-    viewed: dict[str, JsonValue] | None = None  # The wish that "book it" means, after "is it free?".
+    wish: dict[str, JsonValue] | None = None  # The last that was carried out, to which the next may refer.
     request: RequestId | None = None  # What "it" means.
+    # What came last: the sender's own change, a look at that request, other talk, or news that they did not ask for.
+    last: Literal["change", "look", "talk", "news"] | None = None
+    question: str | None = None  # The key of the post whose buttons answer it.
 
     @property
     def awaits_answer(self) -> bool:
@@ -37,7 +47,7 @@ class Memory(Record):
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """A slot that a message may point at: the sender's own, or at the desk one that waits for a decision."""
+    """One date of a request, booked or asked for."""
 
     request: RequestId
     instrument: InstrumentId
@@ -47,17 +57,40 @@ class Held:
 
 
 @dataclass(frozen=True, slots=True)
+class Standing:
+    """A standing approval, as an order may describe it."""
+
+    id: str
+    instruments: tuple[InstrumentId, ...]
+    people: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
     lab: Lab
     now: datetime  # When the message was written.
     role: Role  # That of the bot which is addressed.
     username: str
     language: Language  # The sender's last, for a message that shows none of its own.
-    held: tuple[Held, ...] = ()
+    held: tuple[Held, ...] = ()  # What an order may be about: the sender's own, or at the desk all that they decide.
     memory: Memory = field(default_factory=Memory)
     overheard: bool = False  # The bot was not named, so anything but a clear request or answer is chatter.
     bots: tuple[str, ...] = ()  # The bots' usernames, whose mentions mean nothing.
     project: str | None = None  # Whose channel it is; None at the desk.
+    people: tuple[str, ...] = ()  # The members' usernames.
+    others: tuple[Held, ...] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
+    grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
+    managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
+    faulty: tuple[InstrumentId, ...] = ()
+    outages: tuple[tuple[InstrumentId, Slot], ...] = ()
+    has_a_desk: bool = False  # The desk would hear the sender,
+    beyond: frozenset[object] = frozenset()  # but not about these kinds of action, instruments and requests.
+
+    def who_takes(self, *about: object) -> str:
+        """What the proposer says of an approver's order about those things."""
+        if not self.has_a_desk:
+            return "router.for_approvers"
+        return "router.for_desk" if self.beyond.isdisjoint(about) else "router.for_another_approver"
 
     @property
     def today(self) -> date:
@@ -68,25 +101,28 @@ class Scene:
         return self.now.astimezone(UTC).replace(second=0, microsecond=0)
 
 
+class Mention(str):
+    """A username, as a field of a `Say`."""
+
+    __slots__ = ()
+
+
 class Say(Result):
-    """An answer that runs no tool: a catalogue entry and its fields."""
+    """Words that run no tool: a catalogue entry and its fields. A field may be a `Say`, or a list of things."""
 
     key: str
     fields: Mapping[str, object] = field(default_factory=dict)
     outcome: str = "question"  # Or "info", or "refused" with a code.
     code: str | None = None
     unread: bool = False  # The reader lacked the words, so a model may try. Never set for an ambiguity.
-
-
-@dataclass(frozen=True, slots=True)
-class Confirmed:
-    """The sender said yes to what was offered."""
-
-    offer: Offer
+    options: tuple[object, ...] = ()  # Listed below it, each with the number that picks it.
+    understood: "Say | None" = None  # Said before it.
+    yes_or_no: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     language: Language
-    meaning: Action | Confirmed | Say | None  # None: overheard chatter, which gets no reply.
+    meaning: Action | Say | None  # None: overheard chatter, which gets no reply.
     memory: Memory = field(default_factory=Memory)  # To keep for the sender's next message.
+    more: tuple[Action, ...] = ()  # To run with it, in one transaction.

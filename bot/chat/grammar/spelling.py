@@ -8,11 +8,11 @@ from itertools import groupby
 from bot.chat.grammar.tokens import Senses
 from bot.chat.grammar.vocabulary import vocabulary
 
-_GRAVE = ("weekday", "relative_day", "month", "part", "unit", "between", "free")
+_GRAVE = ("weekday", "relative_day", "month", "part", "unit", "between")
 _MENDED = (*_GRAVE, "thanks", "please")
 _FUMBLED = ("book", "want", "please", "thanks", "from", "until", "weekday", "relative_day")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
-_FEARED = (*_GRAVE, "repeat", "vague", "cancel", "remark", "zone", "condition", "overnight", "weekend", "shift")
+_FEARED = ("weekday", "relative_day", "part", "overnight", "weekend")
 
 
 def distance(one: str, other: str) -> int:
@@ -43,6 +43,11 @@ def _words(kinds: tuple[str, ...], shortest: int) -> tuple[str, ...]:
     )
 
 
+def swaps_of(word: str) -> list[str]:
+    """With two neighbours hit out of turn, the first letter apart."""
+    return [word[:index] + word[index + 1] + word[index] + word[index + 2 :] for index in range(1, len(word) - 1)]
+
+
 def _squeezed(word: str) -> str:
     return "".join(letter for letter, _ in groupby(word))
 
@@ -52,8 +57,7 @@ def _fumbles() -> dict[str, tuple[str, ...]]:
     """Keys held too long or hit out of turn: "pleeease", "nede". Shorter words would be taken for names."""
     found: dict[str, tuple[str, ...]] = {}
     for word in _words(_FUMBLED, 4):
-        swaps = (word[:index] + word[index + 1] + word[index] + word[index + 2 :] for index in range(1, len(word) - 1))
-        for key in {_squeezed(each) for each in (word, *swaps)}:
+        for key in {_squeezed(each) for each in (word, *swaps_of(word))}:
             found[key] = (*found.get(key, ()), word)
     return found
 
@@ -63,7 +67,7 @@ def senses_of_unknown(word: str) -> Senses:
     """One slip in a long word is mended. Anything else that looks like a word of time is never skipped."""
     words = vocabulary()
     for drawn_out in (_DRAWN_OUT.sub(r"\1\1", word), _DRAWN_OUT.sub(r"\1", word)):  # "Nooo", "youuu".
-        if drawn_out != word and (entry := words.phrases.get((drawn_out,))) and "plain" not in entry.senses:
+        if drawn_out != word and (entry := words.phrases.get((drawn_out,))):
             return entry.senses
     fumbled = [words.phrases[each,].senses for each in _fumbles().get(_squeezed(word), ())]
     if fumbled and all(each.keys() >= fumbled[0].keys() - {"neutral"} for each in fumbled):
@@ -74,7 +78,7 @@ def senses_of_unknown(word: str) -> Senses:
     if meant and all(each == meant[0] for each in meant):
         return meant[0]
     feared = near(word, _words(_FEARED, 5), 1) + near(word, _words(_FEARED, 7), 2) if len(word) >= 4 else []
-    if any(each[0] == word[0] or each in _words(_GRAVE, 5) for each in feared):
+    if any(each[0] == word[0] for each in feared):
         return {"vague": True}
     if len(word) >= 7 and word.endswith(words.endings):
         return {"unknown": True, "worklike": True}

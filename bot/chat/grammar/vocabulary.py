@@ -1,4 +1,4 @@
-"""The words of every language, read from `words/*.en.toml` and each feature's `words.en.toml`, and likewise `zh`.
+"""The words of every language, read from `words/*.en.toml`, and likewise `zh`.
 
 A file gives each kind of word a comma-separated list of phrases: `thanks = "thanks, thank you"`. A kind whose words
 carry a value is a table: `[weekday]` with `0 = "monday, mon"`. A phrase may be of several kinds.
@@ -64,7 +64,7 @@ def vocabulary() -> Vocabulary:
     """Every language's words in one table, since people mix languages within a sentence."""
     words = Vocabulary()
     for language in get_args(Language):
-        for file in sorted(Path(__file__).parents[1].rglob(f"*.{language}.toml")):
+        for file in sorted(Path(__file__).with_name("words").glob(f"*.{language}.toml")):
             table = tomllib.loads(file.read_text(encoding="utf-8"))
             words.variants |= {pair[0]: pair[1] for pair in table.pop("variants", "").split()}
             words.endings += tuple(table.pop("endings", "").split())

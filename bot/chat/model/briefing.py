@@ -30,10 +30,11 @@ def instructions(scene: Scene) -> str:
         "Instruments:",
         *(f"- {each.id}: {', '.join((each.name, *each.aliases))}" for each in lab.instruments),
     ]
-    if scene.held:
+    held = [each for each in scene.held if not (at_desk and each.booked)]
+    if held:
         parts.append("Waiting for the sender's decision:" if at_desk else "The sender's own:")
-        parts += [_listed(each, scene) for each in scene.held[:MOST_LISTED]]
-    if len(scene.held) > MOST_LISTED:
+        parts += [_listed(each, scene) for each in held[:MOST_LISTED]]
+    if len(held) > MOST_LISTED:
         parts.append("There are more.")
     if scene.memory.request:
         parts.append(f"The conversation was last about {scene.memory.request}.")
@@ -55,19 +56,12 @@ def options(tools: Sequence[Tool[Any]], role: Role) -> list[Option]:
     ]
 
 
-def questions(role: Role) -> Mapping[str, Say]:
-    either = {"which_request": Say("model.ask.which_request"), "several_requests": Say("ask.one_at_a_time")}
-    if role is Role.DESK:
-        return either | {
-            "unclear": Say("ask.unread_desk"),
-            "not_a_request": Say("ask.nothing_decided", outcome="info"),
-        }
-    return either | {
-        **{kind: Say(f"model.ask.{kind}") for kind in ("which_instrument", "which_day", "what_time", "how_long")},
-        "for_someone_else": Say("ask.own_name_only", outcome="refused", code="not_owner"),
-        "unclear": Say("ask.unread"),
-        "not_a_request": Say("ask.nothing_requested", outcome="info"),
-    }
+def questions(role: Role) -> Mapping[str, Say | None]:
+    """None leaves the asking to the reader."""
+    missing = ("which_instrument", "which_day", "what_time", "how_long") if role is Role.PROPOSER else ()
+    anothers = {"for_someone_else": Say("ask.own_name_only", outcome="refused", code="not_owner")} if missing else {}
+    no_order = {"not_a_request": Say("ask.no_order", outcome="info")}
+    return dict.fromkeys(("which_request", "several_requests", "unclear", *missing)) | anothers | no_order
 
 
 def _listed(held: Held, scene: Scene) -> str:

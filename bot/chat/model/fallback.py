@@ -10,11 +10,13 @@ import structlog
 from pydantic import ValidationError
 
 from adapters.llm.calls import Call, NoAnswer, Unusable
-from bot.chat.grammar.reading import Memory, Reading, Scene
+from bot.chat.grammar.intent import Doubt, Wish
+from bot.chat.grammar.reading import Reading, Say, Scene
 from bot.chat.model import briefing
 from bot.chat.model.admission import admits
-from bot.chat.model.read_back import read_back
 from bot.chat.model.vetting import in_known_words
+from bot.chat.reader import gate
+from bot.chat.reader.steps import Step
 from config.errors import ConfigError
 from config.settings import Settings
 from ledger.core.tools import Action, Tool
@@ -95,18 +97,18 @@ class Fallback:
             if not looks:
                 raise NoAnswer("nothing_to_show")
             call = looks[-1]
-        tool, offer = by_name[call.name], None
-        meaning = in_known_words(action_of(call), text, scene)
-        if tool.read_back and isinstance(meaning, Action):
-            meaning, offer = read_back(tool, meaning, scene)
-        return Reading(reading.language, meaning, Memory(offer=offer, request=scene.memory.request))
+        chosen = in_known_words(action_of(call), text, scene)
+        if chosen is None:
+            return reading
+        # No word of the sender's names its target, so the gate reads back whatever cannot be taken back.
+        meaning, memory = gate.judge(Step(Wish(intent="", doubt=Doubt.SLIGHT), chosen), scene)
+        return Reading(reading.language, meaning if isinstance(meaning, Say) else meaning[0], memory)
 
 
 def _asking(call: Call, scene: Scene, reading: Reading) -> Reading:
-    question = briefing.questions(scene.role).get(str(call.arguments.get("kind")))
-    if question is None:
+    kind = str(call.arguments.get("kind"))
+    if kind not in briefing.questions(scene.role):
         raise NoAnswer("bad_arguments")
-    if question.outcome != "question":
-        return Reading(reading.language, question, scene.memory.model_copy(update={"offer": None}))
-    # The reader's question is the better one if a short answer can complete it.
-    return reading if reading.memory.draft else replace(reading, meaning=question)
+    # The reader's own question keeps what was understood, and so is the better one.
+    said = briefing.questions(scene.role)[kind]
+    return Reading(reading.language, said, gate.aside(scene)) if said else reading

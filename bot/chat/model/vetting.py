@@ -6,8 +6,7 @@ from enum import Enum
 from typing import Literal, TypeVar, get_args, get_origin
 
 from adapters.llm.calls import NoAnswer
-from bot.chat.grammar.reading import Say, Scene
-from ledger.core.callers import Role
+from bot.chat.grammar.reading import Scene
 from ledger.core.lab import Lab
 from ledger.core.tools import Action
 from ledger.core.values import InstrumentId, Record, UserText
@@ -21,17 +20,17 @@ class _NoSuchInstrument(Exception):
     pass
 
 
-def in_known_words(action: Action, text: str, scene: Scene) -> Action | Say:
+def in_known_words(action: Action, text: str, scene: Scene) -> Action | None:
     """Replies repeat arguments, so each piece of text must be the lab's, the declaration's or the sender's.
 
-    Raises `NoAnswer` if one that is needed is not.
+    None if it names a person or an instrument that nobody did. Raises `NoAnswer` if one that is needed is not.
     """
     if not all(_is_named(name, text, scene) for name in action.usernames()):
-        return Say("model.ask.who")
+        return None
     try:
         return _record(action, text, scene, frozenset(action.usernames()))
     except _NoSuchInstrument:
-        return Say("model.ask.which_instrument" if scene.role is Role.PROPOSER else "ask.unread_desk")
+        return None
 
 
 def _record(record: R, text: str, scene: Scene, known: frozenset[str]) -> R:
@@ -83,4 +82,4 @@ def _is_quoted(words: str, text: str) -> bool:
 
 def _is_named(username: str, text: str, scene: Scene) -> bool:
     mentioned = {form for each in re.findall(r"@([a-z0-9._-]+)", text.lower()) for form in (each, each.rstrip("._-"))}
-    return username in mentioned or any(each.username == username for each in scene.held)
+    return username in mentioned or any(each.username == username and not each.booked for each in scene.held)

@@ -1,61 +1,180 @@
-"""From one message to one action or one question."""
+"""From one message to what it asks for, or to the one question that stands in the way. Any text gets a reading."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
-from bot.chat.feature_list import INTENTS
-from bot.chat.grammar.drafts import awaiting
-from bot.chat.grammar.intent import Ask, Draft, Intent
-from bot.chat.grammar.lexer import language_of
-from bot.chat.grammar.orders.reasons import awaits_a_reason, may_be_a_reason
-from bot.chat.grammar.reading import Memory, Reading, Scene
-from bot.chat.reader.turn import BY_NAME, CUES, Answer, Turn, offered, without_bots
+from bot.chat.feature_list import FORMS
+from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
+from bot.chat.grammar.message import Message
+from bot.chat.grammar.reading import Memory, Reading, Say, Scene
+from bot.chat.grammar.tokens import has_any
+from bot.chat.reader import answers, drafts, gate
+from bot.chat.reader.gate import Verdict
+from bot.chat.reader.pairs import two_orders
+from bot.chat.reader.read_back import described
+from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
+from bot.chat.reader.wishes import BY_NAME
+from ledger.booking.undo import Undo
 from ledger.core.callers import Role
-from ledger.core.tools import Action
+
+LONGEST_MESSAGE = 4000
+_CLEAR = 0.5  # The resemblance from which a question is answered unasked.
 
 
 def read(text: str, scene: Scene) -> Reading:
-    """What the message means. Any text gets a reading: whatever is not understood for certain becomes a question."""
-    if order := _another_order(text, scene):
-        return order
-    if formed := _word_form(text, scene):
-        return Reading(language_of(text, scene), *formed)
-    turn = Turn(text, scene)
-    return Reading(turn.language, *turn.answer())
+    if len(text) > LONGEST_MESSAGE:
+        too_long = Say("router.too_long", {"limit": LONGEST_MESSAGE}, "refused", "message_too_long")
+        return Reading(scene.language, None if scene.overheard else too_long, scene.memory)
+    message = Message(text, scene)
+    return reading_of(message, _exact_form(message) or _sentences(message))
 
 
-def _another_order(text: str, scene: Scene) -> Reading | None:
-    """At the desk, a message that is a whole order by itself is no answer to the question that is open."""
-    if scene.role is not Role.DESK or scene.overheard or not scene.memory.awaits_answer:
-        return None
-    alone = replace(scene, memory=Memory())
-    turn, formed = Turn(text, alone), _word_form(text, alone)
-    action, memory = formed or turn.answer()
-    if not isinstance(action, Action):
-        return None
-    if awaits_a_reason(scene):
-        whole = not may_be_a_reason(turn.tokens, action, by_form=bool(formed))
-    else:
-        # More words about the order that was asked about complete it, or confirm it.
-        asking = BY_NAME.get(draft.wish.intent) if (draft := Draft.of(scene)) else offered(scene)
-        whole = not (asking and type(action) in asking.actions)
-    spoken = formed or any(token.has(*CUES, "look") and not token.has("yes") for token in turn.tokens)
-    reported = any(each.interrupts and type(action) in each.actions for each in INTENTS)
-    return Reading(turn.language, action, memory) if whole and (spoken or reported) else None
+def reading_of(message: Message, verdict: Verdict | None) -> Reading:
+    if verdict is None:
+        return Reading(message.language, None, message.scene.memory)
+    meaning, memory = verdict
+    if isinstance(meaning, Say):
+        return Reading(message.language, meaning, memory)
+    return Reading(message.language, meaning[0], memory, tuple(meaning[1:]))
 
 
-def _word_form(text: str, scene: Scene) -> Answer | None:
-    if scene.overheard:
-        return None
-    bare = without_bots(text, scene)
-    for intent in _with_forms(scene.role):
-        if intent.form and (meaning := intent.form(bare, scene)):
-            if isinstance(meaning, Ask):
-                return meaning.say, awaiting(meaning, scene)
-            return meaning, Memory(request=scene.memory.request)
+def _exact_form(message: Message) -> Verdict | None:
+    scene = message.scene
+    for form in () if scene.overheard else FORMS:
+        if meaning := form(message):
+            asks = has_any(message.words[-1:], "question")
+            return gate.judge(Step(Wish(intent="", doubt=Doubt.SLIGHT if asks else Doubt.NONE), meaning), scene)
     return None
 
 
-@cache
-def _with_forms(role: Role) -> tuple[Intent, ...]:
-    return tuple(intent for intent in INTENTS if intent.form and intent.role in (None, role))
+def _sentences(message: Message) -> Verdict | None:
+    scene, best = message.scene, best_steps(message)
+    if verdict := _answer(message, best):
+        return verdict
+    if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
+        return None
+    if message.says_only("thanks") and not (best and best[0].is_cued):
+        return Say("ask.welcome", outcome="info"), scene.memory
+    is_read = best and not _is_a_poor_reading(best[0], message)
+    step = two_orders(message, next(iter(best), None)) or (_one_of(best, scene) if is_read else _guess(message))
+    if step is None:
+        return _unread(message), gate.after_an_objection(scene)
+    if not is_for(scene.role, BY_NAME[step.wish.intent]):
+        draft = Draft(wish=step.wish.but(intent="book_for"), about="late_person")  # "It is for Wei" may follow.
+        memory = Memory(draft=draft.stored(), last="talk") if step.wish.intent == "book" else gate.aside(scene)
+        return _for_the_other_bot(step, scene), memory
+    if isinstance(step.outcome, Say) and step.outcome.key == "ask.dropped":
+        return step.outcome, Memory(last="talk")
+    if scene.memory.offer and has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"):
+        step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
+    return gate.judge(step, scene)
+
+
+def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
+    scene, draft = message.scene, drafts.open_draft(message.scene)
+    if scene.memory.offer and (yes := answers.says_yes(message, best, draft)) is not False:
+        if yes is None:
+            return None if scene.overheard else (Say("ask.yes_or_no", yes_or_no=True), scene.memory)
+        actions = drafts.offered(scene)
+        return (
+            gate.run(actions, scene)
+            if actions
+            else (Say("refusal.not_permitted", {}, "refused", "not_permitted"), Memory())
+        )
+    if draft and draft.about == "last":
+        step = None if best and best[0].is_cued else answers.answer(draft, message, best)
+        if not (step and step.actions):
+            return None
+        replaces_a_card = scene.memory.last == "change" and not has_any(message.words, "also", "and")
+        return gate.judge(replace(step, outcome=[*[Undo()] * replaces_a_card, *step.actions]), scene)
+    if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about == "late_reason"):
+        return Say("ask.dropped", outcome="info"), Memory(last="talk")
+    if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
+        return None
+    if (step := answers.answer(draft, message, best)) and step.outcome is not None:
+        return gate.judge(step, scene)
+    is_other_talk = best or nearest_steps(message, _CLEAR)
+    if not (
+        is_other_talk
+        or scene.overheard
+        or message.says_only("thanks")
+        or draft.about in ("late_reason", "late_person", "meaning")
+    ):
+        again = Step.of(draft.wish.doubting(), scene)
+        return gate.judge(again, scene) if again.outcome is not None else None
+    return None
+
+
+def _is_meant_for_us(step: Step, message: Message) -> bool:
+    """In a thread, a message that names no bot may be for anyone."""
+    scene, intent = message.scene, BY_NAME[step.wish.intent]
+    goes_on = scene.memory.awaits_answer and bool(step.wish.instruments) and not has_any(message.words, "bot")
+    is_clear = step.is_cued and step.wish.doubt < Doubt.UNSURE and is_for(scene.role, intent)
+    to_another = has_any(message.words[:1], "person", "other")
+    return is_clear and (intent.overhears or goes_on) and not (to_another or step.wish.has("alone"))
+
+
+def _is_a_poor_reading(step: Step, message: Message) -> bool:
+    """It leads to no action, leaves words in doubt, and those are clearly another intent's."""
+    if step.wish.doubt < Doubt.UNSURE or only_reads(step) or (step.is_cued and not isinstance(step.outcome, Question)):
+        return False
+    if step.wish.doubt is Doubt.UNSURE and step.wish.instruments and step.wish.when.has_day and step.wish.when.has_time:
+        return False
+    others = (each for _, each in nearest_steps(message, _CLEAR) if each.wish.intent != step.wish.intent)
+    return any(others) or (step.wish.doubt is Doubt.UNSURE and not step.actions and has_any(message.words, "query"))
+
+
+def _one_of(best: Sequence[Step], scene: Scene) -> Step:
+    """Readings that account for as much are offered, unless one of them is ordered outright or only reads."""
+    first = best[0]
+    meant = [each for each in best if each.wish.doubt is not Doubt.DENIED and not isinstance(each.outcome, Say)]
+    ordered = [each for each in meant if each.wish.has("outright") and each.said and each.said.opens_the_message]
+    likeliest = ordered or list(filter(only_reads, meant))
+    if len(meant) < 2 or likeliest:
+        return next(iter(likeliest or meant), first)
+    return _offered(meant[:MOST_OPTIONS], scene, "ask.which_meaning")
+
+
+def _guess(message: Message) -> Step | None:
+    """A question that is clearly nearest to one read gets that answer. Otherwise the nearest are offered."""
+    if not (nearest := nearest_steps(message)) or message.says_only("yes", "no", "negation", "quoted"):
+        return None
+    reads = [(weight, step) for weight, step in nearest if only_reads(step)]
+    asks = has_any(message.words, "question", "query") and not has_any(message.words, "asks", "please")
+    first, second = (*(weight for weight, _ in reads), 0, 0)[:2]
+    if asks and first >= max(_CLEAR, 1.5 * second):
+        return reads[0][1]
+    return _offered([step for _, step in nearest], message.scene, "ask.nearest")
+
+
+def _offered(steps: Sequence[Step], scene: Scene, key: str) -> Step:
+    def in_words(step: Step) -> object:
+        would = [] if only_reads(step) else [described(each, scene) for each in step.actions]
+        return would or Say(f"meaning.{step.wish.intent}")
+
+    say = Say(key, options=tuple(map(in_words, steps)), unread=True)
+    return Step(steps[0].wish.but(doubt=Doubt.NONE), Question("meaning", say, [each.wish for each in steps]))
+
+
+def _for_the_other_bot(step: Step, scene: Scene) -> Say:
+    """It is named only if it would take this from this person."""
+    wish = step.wish
+    if wish.doubt is Doubt.DENIED:
+        return Say("ask.no_order", outcome="info")
+    if scene.role is Role.DESK:
+        anothers = any(each.request in wish.requests and each.username != scene.username for each in scene.held)
+        key = "cannot.change_anothers" if anothers or wish.has("another") else "router.for_proposer"
+    else:
+        about = (*wish.instruments, *wish.pointer.instruments, *wish.requests)
+        key = scene.who_takes(*BY_NAME[wish.intent].actions[:1], *about)
+    return Say(key, outcome="refused", code="wrong_agent")
+
+
+def _unread(message: Message) -> Say:
+    if has_any(message.words, "quoted") and message.says_only("quoted"):
+        return Say("ask.no_order", outcome="info")
+    if all(each.has("greeting", "break", "symbol", "please") for each in message.words):
+        return Say("help", outcome="info")
+    if message.says_only("yes", "no", "negation"):
+        return Say("ask.nothing_open", outcome="info")
+    return Say("ask.unread_desk" if message.scene.role is Role.DESK else "ask.unread", unread=True)

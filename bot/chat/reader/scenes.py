@@ -1,57 +1,92 @@
-"""What the reader is handed with a message, and what becomes of a "yes"."""
+"""What the reader is handed with a message."""
 
-from contextlib import suppress
+import re
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from pydantic import ValidationError
-
-from bot.chat.grammar.reading import Confirmed, Held, Memory, Offer, Reading, Say, Scene
-from bot.chat.reader.reader import read
+from bot.chat.grammar.reading import Held, Memory, Scene, Standing
 from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
-from ledger.booking.desk import asks_in_scope
+from ledger.booking.desk import asks_in_scope, bookings_in_scope
+from ledger.booking.faults import open_faults
+from ledger.booking.grants.state import grants_in_force
+from ledger.booking.outages.state import unended_outages
+from ledger.booking.requests.state import find_request
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
-from ledger.core.tools import Action
 from ledger.core.transaction import Transaction
-from ledger.gate import tools_for
-from ledger.people.roster.names import find_person, name_of
+from ledger.core.values import Entry, RequestId, UserId
+from ledger.gate import tools_for, tools_open_to
+from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
+from ledger.people.roster.names import all_people, name_of
+from ledger.people.roster.state import roster
 
-LONGEST_MESSAGE = 4000
+_MOST_IDS = 10
+_RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 
 
-def scene_for(tx: Transaction, caller: Caller, written: datetime, memory: Memory, *, overheard: bool = False) -> Scene:
-    assert caller.user is not None
+def scene_for(
+    tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool = False
+) -> Scene:
+    user, known = caller.member, all_people(tx.db)
+    names = {each: member.holder.name.raw for each, member in roster(tx.db).items()}
+    names |= {each: person.username for each, person in known.items() if each in names or not names}
+
+    def held(entries: list[Entry], *, booked: bool) -> list[Held]:
+        return [
+            Held(each.request, each.instrument, each.slot, booked, names.get(each.holder.user, each.holder.name.raw))  # type: ignore[arg-type]
+            for each in entries
+        ]
+
+    own: list[Held] = []
+    others: list[Held] = []
     if caller.role is Role.DESK:
-        entries = [(each, False) for each in asks_in_scope(tx, caller.user)]
-    elif caller.project not in (None, LAB_PROJECT):
-        entries = []
-    else:
-        entries = [(each, False) for each in calendar.asked_by(tx.db, caller.user, tx.now)]
-        entries += [(each, True) for each in calendar.booked_by(tx.db, caller.user, tx.now)]
-    names = {holder: name_of(tx, holder) for holder in {each.holder for each, _ in entries}}
-    held = tuple(Held(each.request, each.instrument, each.slot, booked, names[each.holder]) for each, booked in entries)
-    person, bots = find_person(tx, caller.user), tuple(bot_names(notes.read_all(tx)).values())
-    language = (person and person.language) or tx.lab.language
-    return Scene(tx.lab, written, caller.role, caller.username, language, held, memory, overheard, bots, caller.project)
+        own = held(asks_in_scope(tx, user), booked=False) + held(bookings_in_scope(tx, user), booked=True)
+    elif caller.project in (None, LAB_PROJECT):
+        booked = held(calendar.booked_by(tx.db, user, tx.now - _RECENT), booked=True)
+        own = held(calendar.asked_by(tx.db, user, tx.now), booked=False) + [
+            each for each in booked if each.slot.end > tx.now
+        ]
+        others = [each for each in booked if each.slot.end <= tx.now]
+        if memory.request and all(each.request != memory.request for each in own):  # It was declined, or given up.
+            ended = find_request(tx.db, memory.request)
+            dates = ended.current.of if ended and ended.holder.user == user else None
+            others += [Held(dates.request, dates.instrument, dates.slots[0], False, caller.username)] if dates else []
+        words = set(re.findall("[a-z0-9]+", text.casefold()))
+        for each, name in names.items():
+            if each != user and not words.isdisjoint(re.split("[._-]", name)):
+                others += held(calendar.booked_by(tx.db, each, tx.now), booked=True)
+    scene = Scene(
+        tx.lab,
+        written,
+        caller.role,
+        caller.username,
+        (user in known and known[user].language) or tx.lab.language,
+        tuple(own),
+        memory,
+        overheard,
+        tuple(bot_names(notes.read_all(tx)).values()),
+        caller.project,
+        tuple(sorted(name.casefold() for name in names.values())),
+        tuple(others),
+        has_a_desk=is_approver(tx, user),
+    )
+    if caller.role is not Role.DESK:
+        return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
+    scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
+    return replace(
+        scene,
+        grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
+        managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
+        faulty=tuple(each.instrument for each in open_faults(tx.db)),
+        outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
+    )
 
 
-def understand(text: str, scene: Scene) -> Reading:
-    """The meaning that comes back is an action, something to say, or None for chatter."""
-    if len(text) > LONGEST_MESSAGE:
-        too_long = Say("router.too_long", {"limit": LONGEST_MESSAGE}, "refused", "message_too_long")
-        return Reading(scene.language, None if scene.overheard else too_long, scene.memory)
-    reading = read(text, scene)
-    if isinstance(reading.meaning, Confirmed):
-        return replace(reading, meaning=_offered(reading.meaning.offer, scene.role))
-    return reading
-
-
-def _offered(offer: Offer, role: Role) -> Action | Say:
-    for tool in tools_for(role):
-        if tool.name == offer.tool:
-            with suppress(ValidationError):
-                action: Action = tool.action.model_validate(offer.arguments)
-                return action
-    return Say("refusal.not_permitted", outcome="refused", code="not_permitted")
+def _beyond(tx: Transaction, user: UserId, text: str) -> frozenset[object]:
+    deciding, theirs = authority(tx), tools_open_to(tx, Role.DESK, user)
+    tools = [each.action for each in tools_for(Role.DESK) if each not in theirs]
+    instruments = {each.id for each in tx.lab.instruments if not deciding.may_decide(user, each.id)}
+    named = (find_request(tx.db, RequestId(each)) for each in re.findall(r"R\d{1,9}", text.upper())[:_MOST_IDS])
+    requests = [each.id for each in named if each and each.current.of.instrument in instruments]
+    return frozenset((*tools, *instruments, *requests))

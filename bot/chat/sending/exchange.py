@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Memory
+from bot.chat.grammar.reading import Memory, Offer
 from bot.chat.sending.mail import Mail
 from bot.chat.sending.replies import Worded, worded
 from bot.chat.wording.bots import Bot
@@ -84,22 +83,27 @@ class Exchange:
         said = result if isinstance(result, Worded) else self.word(mail.lab, result)
         self.answer = said.message
         mail.answer(said, self.to, post)
-        mail.announce(news)
         inbox.mark_handled(tx, post, said.message.outcome, said.message.code, counted=self.counted)
         if self.memory is not None:
-            self._remember(tx, self.memory, said.message)
+            self._remember(tx, self.memory.model_copy(update={"question": mail.question}), said.message)
+        elif self.post.direct_with == Bot.DESK:
+            mail.after_a_card(self.to, result)
+        mail.announce(news)
         return ()
 
     def _remember(self, tx: Transaction, memory: Memory, message: Message) -> None:
-        to = self.to
+        to, changes = self.to, dict[str, object]()
+        if memory.last == "change" and not tx.recorded:  # "It" is now the attempt that failed.
+            changes |= {"last": "talk", "request": memory.request if message.offer is None else None}
         if message.about:
-            memory = memory.model_copy(update={"request": message.about.request})
+            changes["request"] = message.about.request
             if message.outcome in (Outcome.PENDING, Outcome.BOOKED) and self.bot is Bot.PROPOSER:
                 threads.note_thread(tx, message.about.request, to)
         if message.offer:
-            memory = memory.model_copy(update={"offer": offer_of(message.offer)})
+            changes |= {"offer": Offer.of(message.offer), "more_offers": (), "draft": None}
         if message.refused:
-            memory = memory.model_copy(update={"refused": offer_of(message.refused)})
+            changes["refused"] = Offer.of(message.refused)
+        memory = memory.model_copy(update=changes)
         for ended in filter(None, (to, self.continues)):
             threads.forget(tx, ended)
         if memory != Memory():

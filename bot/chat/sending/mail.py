@@ -5,8 +5,8 @@ from datetime import timedelta
 from functools import cached_property
 
 from bot.chat.features.feeds.replies import calendar_file
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Memory, Say
+from bot.chat.grammar.intent import Draft, Wish
+from bot.chat.grammar.reading import Memory, Offer, Say
 from bot.chat.sending.cards import draw
 from bot.chat.sending.replies import Worded, worded
 from bot.chat.wording.bots import Bot
@@ -15,6 +15,7 @@ from bot.chat.wording.voice import Voice, lines
 from ledger.audit.checkpoints import sign_head
 from ledger.audit.signing import SigningKey
 from ledger.booking.feeds.appointments import appointments_for
+from ledger.booking.requests.approvals import TurnedDown
 from ledger.cards.state import all_open_cards, find_card
 from ledger.cards.terms import terms_on
 from ledger.core.callers import Level
@@ -29,6 +30,7 @@ from ledger.overview import LabView
 
 LONGEST_POST = 16_000
 OFFER_LASTS = timedelta(hours=24)  # A notice may not be seen until the next day.
+_REASON_WITHIN = timedelta(minutes=5)
 _DECISIONS = (Outcome.BOOKED, Outcome.DECLINED, Outcome.CANCELLED)
 
 
@@ -44,6 +46,7 @@ class Mail:
     def __init__(self, tx: Transaction, key: SigningKey | None, post: Incoming | None = None) -> None:
         self._tx, self._key, self._post = tx, key, post
         self._drawn: set[Handle] = set()
+        self.question: str | None = None  # The key of the answer, if it has buttons.
 
     @cached_property
     def lab(self) -> LabView:
@@ -81,9 +84,21 @@ class Mail:
             "with_files": voice("router.calendar_file") if dates and message.outcome is Outcome.BOOKED else "",
         }
         text = lines(message.text, voice("router.rest_in_private") if said.whole else None)
-        self._queue(Outgoing(to=to, text=text, props={**message.props, **(more_props or {})}, **files))
+        answers = message.answers or ((("yes", voice("ask.yes")),) if message.offer and more_props is not None else ())
+        key, props = outbox.new_key(), {**message.props, **(more_props or {})}
+        self.question = key if answers else self.question
+        self._queue(Outgoing(to=to, text=text, props=props, buttons=answers, **files), key)
         if said.whole:  # As `info`, so that a program does not count one decision twice.
             self.say(to.in_private, Worded(Message(said.whole.text, about=said.whole.about)))
+
+    def after_a_card(self, to: Address, result: object) -> None:
+        """What is written just after a Decline with no reason is its reason."""
+        memory = Memory(last="change")
+        if isinstance(result, TurnedDown) and result.reason is None:
+            draft = Draft(wish=Wish(intent="reason", requests=(result.revision.request,)), about="late_reason")
+            memory = Memory(draft=draft.stored(), last="change")
+        if self._tx.recorded:
+            threads.keep(self._tx, to, memory.model_dump_json(), lasts=_REASON_WITHIN if memory.draft else None)
 
     def _card(self, handle: Handle, reply_to: str | None = None) -> None:
         """Post it, or rewrite it if it was queued before."""
@@ -117,17 +132,19 @@ class Mail:
         self.say(to, said)
         self._change_subject(to, message.props.get("request"))
         if message.offer:
-            refused = offer_of(message.refused) if message.refused else None
+            refused = Offer.of(message.refused) if message.refused else None
             offered = memory_of(threads.conversation_at(self._tx, to)).model_copy(
-                update={"offer": offer_of(message.offer), "refused": refused}
+                update={"offer": Offer.of(message.offer), "more_offers": (), "refused": refused, "question": None}
             )
             threads.keep(self._tx, to, offered.model_dump_json(), lasts=OFFER_LASTS)
 
     def _change_subject(self, to: Address, request: str | None) -> None:
-        """After news of another request, "it" could mean either, so it means neither."""
+        """After news of another request, "it" means that one, though not surely enough to give anything up."""
         ongoing = threads.conversation_at(self._tx, to) if request else None
-        if ongoing and (memory := memory_of(ongoing)).request != request:
-            threads.revise(self._tx, to, memory.model_copy(update={"request": None}).model_dump_json())
+        memory = memory_of(ongoing)
+        if request and memory.request != request:
+            changed = memory.model_copy(update={"request": request, "last": "news"}).model_dump_json()
+            (threads.revise if ongoing else threads.keep)(self._tx, to, changed)
 
     def _bulletin(self, bulletin: Bulletin) -> None:
         """A post by the proposer in the project's channel, in the lab's language. It is rewritten when it changes."""

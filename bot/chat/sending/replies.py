@@ -1,5 +1,8 @@
 """Puts any result, or any piece of news, into words."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from bot.chat.feature_list import REPLIES
 from bot.chat.grammar.reading import Say
 from bot.chat.sending.cards import face_of
@@ -7,7 +10,9 @@ from bot.chat.wording import phrases
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message, Outcome
-from bot.chat.wording.voice import Voice
+from bot.chat.wording.voice import Voice, lines
+from ledger.booking.requests.freeing import PartGivenUp
+from ledger.booking.undo import Undone
 from ledger.cards.terms import OnCard, PutOff, Rejected, SecondStep, Several
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
@@ -15,14 +20,18 @@ from ledger.mail.outbox import Address
 from ledger.overview import LabView
 
 # With several answers in one message, the post takes the first of these that any of them had.
-_WEIGHTIEST = (Outcome.BOOKED, Outcome.CANCELLED, Outcome.DECLINED, Outcome.REFUSED, Outcome.INFO)
+_WEIGHTIEST = (Outcome.BOOKED, Outcome.CANCELLED, Outcome.DECLINED, Outcome.PENDING, Outcome.REFUSED, Outcome.INFO)
+_MOST_BUTTONS = 5
 
 
 def reply(voice: Voice, view: object) -> Message:
     match view:
         case Say():
-            return Message(voice(view.key, **view.fields), Outcome(view.outcome), code=view.code)
-        case Refusal():
+            return _said(voice, view)
+        case Undone(results):
+            now = reply(voice, results[0] if len(results) == 1 else Several(results))
+            return replace(now, text=lines(voice("undo.done"), now.text))
+        case Refusal() if type(view) not in REPLIES:
             outcome = Outcome.QUESTION if view.asks else Outcome.REFUSED
             return Message(phrases.explain(voice, view), outcome, code=None if view.asks else view.code)
         case OnCard(card):
@@ -35,10 +44,38 @@ def reply(voice: Voice, view: object) -> Message:
             face = face_of(voice, view.card, view.view)
             return Message(voice.sentences(voice("card.put_off", card=view.card.handle), face.later), about=face.about)
         case Several(results):
-            parts = [reply(voice, each) for each in results]
+            parts = [reply(voice, each) for each in _joined(results)]
             main = min(parts, key=lambda part: (*_WEIGHTIEST, part.outcome).index(part.outcome))
-            return Message(Markup("\n\n".join(part.text for part in parts)), main.outcome, code=main.code)
+            return Message(
+                Markup("\n\n".join(part.text for part in parts)),
+                main.outcome,
+                code=main.code,
+                files=tuple(file for part in parts for file in part.files),
+                private=any(part.private for part in parts),
+            )
     return REPLIES[type(view)](voice, view)
+
+
+def _joined(results: Sequence[Result]) -> list[Result]:
+    """Several dates of one booking that were given up are told as one loss."""
+    joined: list[Result] = []
+    for each in results:
+        match joined[-1:], each:
+            case [PartGivenUp() as last], PartGivenUp() if last.revision.request == each.revision.request:
+                joined[-1] = replace(each, freed=(*last.freed, *each.freed), move_withdrawn=last.move_withdrawn)
+            case _:
+                joined.append(each)
+    return joined
+
+
+def _said(voice: Voice, say: Say) -> Message:
+    options = [voice.render(each) for each in say.options]
+    listed = Markup("".join(f"{number}. {each}\n" for number, each in enumerate(options, 1)))
+    question = voice.sentences(voice.render(say.understood) if say.understood else None, voice.render(say))
+    answers = [(f"#{number}", Markup(number)) for number in range(1, min(len(options), _MOST_BUTTONS) + 1)]
+    answers += [(word, voice(f"ask.{word}")) for word in ("yes", "no") if say.yes_or_no]
+    text = lines(question, listed, voice("ask.pick") if options else None)
+    return Message(text, Outcome(say.outcome), code=say.code, answers=tuple(answers))
 
 
 class Worded(Result):

@@ -48,3 +48,8 @@ def _one_line(text: str) -> str:
     # Control and format characters include the ones that reverse or hide text.
     visible = "".join(each for each in " ".join(text.split()) if unicodedata.category(each) not in ("Cc", "Cf"))
     return visible.strip().replace("@", "@" + _ZERO_WIDTH_SPACE)
+
+
+def in_code(text: str) -> Markup:
+    """For a name that a template puts inside a code span."""
+    return Markup(" ".join(text.replace("`", "'").split()))

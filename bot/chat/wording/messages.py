@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from bot.chat.grammar.intent import Intent
+from bot.chat.grammar.intent import Form, Intent
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.voice import Voice
 from ledger.booking.requests.state import Revision
@@ -37,6 +37,7 @@ class Message:
     card: Handle | None = None  # A card that can stand as this answer, if it goes to the same place.
     files: tuple[Attachment, ...] = ()
     more_props: Mapping[str, str] = field(default_factory=dict)  # Ids that it is about, such as a grant's.
+    answers: tuple[tuple[str, Markup], ...] = ()  # What a button would say for its reader, and its label.
     private: bool = False  # Asked for in a channel, it goes by direct message instead.
 
     @property
@@ -75,3 +76,4 @@ class ChatFeature:
     replies: Replies = field(default_factory=dict)
     cards: Mapping[str, Callable[[Voice, Card, Any], Face]] = field(default_factory=dict)  # By the kind of card.
     intents: tuple[Intent, ...] = ()
+    form: Form | None = None  # Reads its exact forms, before any sentence is tried.

@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
+from bot.chat.grammar.reading import Mention, Say
 from bot.chat.wording import inert
 from bot.chat.wording.bots import Bot, bot_names
 from bot.chat.wording.catalogue import catalogue
@@ -55,6 +56,12 @@ class Voice:
                 return value
             case UserText():
                 return inert.quoted(value)
+            case Mention():
+                return inert.username(value, notify=False)
+            case Say():
+                return self(value.key, **value.fields)
+            case list():
+                return self.series(value, between="semicolon" if value and isinstance(value[0], Say) else "comma")
             case str():
                 return inert.escaped(value)
             case int():

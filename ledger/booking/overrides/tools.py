@@ -69,6 +69,7 @@ class CancelBooking(Action):
     reason: UserText | None = None
     starting: Starting = None
     day: Day | None = Field(None, description="In place of `starting`: the day of the date meant")
+    days: tuple[Day, ...] = Field((), description="In place of `day`: the days of several dates")
 
 
 class CannotEnter(Result):
@@ -168,16 +169,16 @@ def cancel_booking(tx: Transaction, caller: Caller, action: CancelBooking) -> Re
     booked = running_booking(tx, request)
     if isinstance(booked, Refusal):
         return booked
-    slot = _date_to_cancel(tx, booked, action)
-    if isinstance(slot, Refusal):
-        return slot
+    slots = _dates_to_cancel(tx, booked, action)
+    if isinstance(slots, Refusal):
+        return slots
     if not (action.reason and action.reason.raw.strip()):
         return ReasonNeeded(action)
     terms = CancelTerms(
         request=request.id,
         revision=booked.revision,
         hash=request.revision(booked.revision).hash,
-        slots=(slot,) if slot else booked.unfinished(tx.now),
+        slots=slots,
         reason=action.reason,
     )
     return put_on_card(tx, caller.user, terms)
@@ -202,12 +203,15 @@ def _waiver(action: BookFor | WaiveRules, earlier: Waiver | None = None) -> Waiv
     return overlong(action.reason) or Waiver(rules=tuple(sorted(rules)), reason=action.reason)
 
 
-def _date_to_cancel(tx: Transaction, booked: Revision, action: CancelBooking) -> Slot | Refusal | None:
-    if action.day is None:
-        return date_meant(tx, booked, action.starting) if action.starting else None
-    slots = booked.unfinished(tx.now)
-    fitting = [slot for slot in slots if tx.lab.day_of(slot.start) == action.day]
-    return fitting[0] if len(fitting) == 1 else NotOnThatDay(booked.request, slots[:_DATES_NAMED])
+def _dates_to_cancel(tx: Transaction, booked: Revision, action: CancelBooking) -> tuple[Slot, ...] | Refusal:
+    slots, days = booked.unfinished(tx.now), {action.day} if action.day else set(action.days)
+    if not (days or action.starting):
+        return slots
+    if not days:
+        slot = date_meant(tx, booked, action.starting)
+        return slot if isinstance(slot, Refusal) else (slot,)
+    fitting = tuple(slot for slot in slots if tx.lab.day_of(slot.start) in days)
+    return fitting if len(fitting) == len(days) else NotOnThatDay(booked.request, slots[:_DATES_NAMED])
 
 
 def _bring(tx: Transaction, caller: Caller, revision: Revision) -> Result:

@@ -1,12 +1,12 @@
-"""Turning a pending revision into a booking. Only a card's answer and a standing approval can reach this module."""
+"""Making a booking. Only a card's answer, a standing approval and a holder's `undo` can reach this module."""
 
 from ledger.booking.grants.state import Grant
 from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import REQUEST, end_rivals, time_used
-from ledger.booking.requests.state import Committed, Revision
+from ledger.booking.requests.state import Committed, Entered, Reinstated, Revision, Stored
 from ledger.cards.state import close_cards
 from ledger.core.transaction import Transaction
-from ledger.core.values import Handle, RequestId
+from ledger.core.values import Handle, RequestId, Slot
 
 
 def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle | Grant) -> tuple[RequestId, ...]:
@@ -28,3 +28,10 @@ def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle
     close_cards(tx, REQUEST, revision.request, "approved")
     end_rivals(tx, losers, revision.request)
     return losers
+
+
+def reinstate(tx: Transaction, stored: Stored, slots: tuple[Slot, ...], approval: Committed | Entered) -> None:
+    """The caller has checked every rule, that the approval stands, and that nobody else has asked for the time."""
+    by = {"card": approval.card, "grant": approval.grant} if isinstance(approval, Committed) else {}
+    request, number = stored.of.request, stored.of.revision
+    tx.record(Reinstated(request=request, revision=number, hash=approval.hash, slots=slots, basis=approval.basis, **by))

@@ -88,6 +88,13 @@ class Stored:
     changes: int  # Moves, shortenings and a cancellation, counted from the request's first booking.
     freed: tuple[Slot, ...]
 
+    def with_time(self, slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
+        """Its slots, were that time which it gave up to come back."""
+        dates = ([each for each in (*self.of.slots, *slots) if each.overlaps(date)] for date in self.as_proposed.slots)
+        return tuple(
+            Slot(min(each.start for each in parts), max(each.end for each in parts)) for parts in dates if parts
+        )
+
     def last_form_of(self, date: Slot) -> Slot:
         """What is left of a date as it was proposed, or else what was left until it was given up."""
         return next((each for each in reversed((*self.freed, *self.of.slots)) if each.overlaps(date)), date)
@@ -290,6 +297,38 @@ class Shortened(_OnRevision):
         calendar.cut_bookings(db, self.request, keep=without(held, list(self.freed)))
 
 
+class Reinstated(_OnRevision):
+    """Its holder took back giving up that time. It is booked under the approval that it had, which is named here."""
+
+    kind = "reinstated"
+    hash: str
+    slots: tuple[Slot, ...]
+    basis: Basis
+    card: Handle | None = None
+    grant: str | None = None
+
+    def apply(self, db: Database) -> None:
+        stored = known_request(db, self.request).revision(self.revision)
+        kept = stored.with_time(self.slots)
+        freed = tuple(each for each in stored.freed if each not in self.slots)
+        as_json = {"kept": _SLOTS.dump_json(kept).decode(), "freed": _SLOTS.dump_json(freed).decode()}
+        self._mark(db, state="booked", changes=stored.changes + 1, **as_json)
+        whole = [each for each in kept if any(map(each.overlaps, self.slots))]
+        held = [each.slot for each in calendar.booked_for(db, self.request)]
+        calendar.cut_bookings(db, self.request, keep=without(held, whole))
+        _add_bookings(db, stored.of.only(tuple(whole)), self.basis)
+
+
+class ReasonGiven(_OnRevision):
+    """For a decline that had none."""
+
+    kind = "reason_given"
+    reason: UserText
+
+    def apply(self, db: Database) -> None:
+        self._mark(db, reason=self.reason.raw)
+
+
 class Overruled(_OnRevision):
     """An approver cancelled another's time. The event that frees it follows."""
 
@@ -303,4 +342,17 @@ class Overruled(_OnRevision):
             db.upsert(calendar.vetoes, instrument=self.instrument, start=slot.start, end=slot.end)
 
 
-EVENTS = (Proposed, Entered, Committed, Withdrawn, Declined, Lapsed, Lost, Released, Shortened, Overruled)
+EVENTS = (
+    Proposed,
+    Entered,
+    Committed,
+    Withdrawn,
+    Declined,
+    Lapsed,
+    Lost,
+    Released,
+    Shortened,
+    Reinstated,
+    ReasonGiven,
+    Overruled,
+)

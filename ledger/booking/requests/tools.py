@@ -80,6 +80,7 @@ class DateWithdrawn(Result):
 
 class Status(Result):
     request: Request
+    is_repeated: bool = False  # They asked for what they have.
 
 
 class Mine(Result):
@@ -100,7 +101,7 @@ def propose_booking(tx: Transaction, caller: Caller, action: ProposeBooking) -> 
         # A search that is sent twice must not take a second slot under a standing approval.
         booked = calendar.booked_by(tx.db, caller.member, max(action.start, tx.now))
         if repeated := next((each for each in booked if _repeats(action, instrument, each)), None):
-            return Status(known_request(tx.db, repeated.request))
+            return Status(known_request(tx.db, repeated.request), is_repeated=True)
     if too_many := over_the_limit(asks):
         return too_many
     placed = Planner(tx, instrument, caller.member).place(Slot(action.start, action.end), action.minutes)
@@ -138,7 +139,7 @@ def request_status(tx: Transaction, caller: Caller, action: RequestStatus) -> Re
     return Status(request) if request else UnknownRequest(action.request)
 
 
-@tool(Level.OBSERVE, Role.PROPOSER)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def my_requests(tx: Transaction, caller: Caller, action: MyRequests) -> Result:
     start, end = action.start or tx.now, action.end
     if end is not None and end <= start:

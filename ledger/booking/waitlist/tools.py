@@ -139,7 +139,7 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
         starting=action.starting,
     )
     if own := _own(tx, wait):
-        return Status(known_request(tx.db, own.request))
+        return Status(known_request(tx.db, own.request), is_repeated=True)
     planner = Planner(tx, instrument, caller.member, action.moving)
     placed = planner.place(slot, wait.minutes, under_way=True)
     if isinstance(placed, Unavailable) and not wait_for(placed):
@@ -153,7 +153,7 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
     return TooManyWaits() if len(mine) >= MOST_WAITS else OnWaitlist(tx.record(WaitlistJoined(wait=wait)).wait)
 
 
-@tool(Level.OBSERVE, Role.PROPOSER)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def my_waitlist(tx: Transaction, caller: Caller, action: MyWaitlist) -> Result:
     return Waits(tuple(waits_of(tx.db, caller.member, tx.now)))
 

@@ -11,6 +11,7 @@ import bot.wiring
 from bot.chat.feature_list import REPLIES
 from bot.chat.wording.catalogue import catalogue
 from bot.chat.wording.phrases import template_of
+from ledger.booking.undo import Undone
 from ledger.core.callers import Role
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
@@ -75,7 +76,7 @@ def test_every_refusal_has_words_and_every_other_result_of_a_feature_a_reply():
     of_features = (
         kind for kind in kinds_of(Result) if not kind.__module__.startswith(("bot.", "ledger.core.", "ledger.cards."))
     )
-    spoken = {kind for kind in of_features if not issubclass(kind, Refusal | Unspoken)}
+    spoken = {kind for kind in of_features if not issubclass(kind, Refusal | Unspoken | Undone)}
     assert {kind for kind in spoken - REPLIES.keys() if not kind.__name__.endswith("Card")} == set()
 
 

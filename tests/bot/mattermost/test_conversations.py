@@ -27,7 +27,7 @@ async def answer(lab, who, text, reply):
 @pytest.fixture
 async def question(lab):
     question = await lab.ask(lab.sam, INCOMPLETE)
-    assert (question.outcome, "How long" in question.text) == ("question", True)
+    assert (question.outcome, "how long" in question.text) == ("question", True)
     return question
 
 

@@ -44,7 +44,7 @@ async def test_reads_bring_no_card_and_record_no_event(lab):
     reply, _ = await lab.request()
     before = lab.events()
     expected = {
-        "help": "`book INS-01 2026-11-07 14:00-15:00`",
+        "help booking": "`book INS-01 2026-11-07 14:00-15:00`",
         "instruments": "Flow cytometer (INS-03)",
         "training": "Mon–Sat 08:00–20:00",
         "mine": "Mon 9 Nov 14:00–15:00",
@@ -148,4 +148,4 @@ async def test_replies_follow_the_message_and_notices_the_readers_last_language(
     await lab.rao.click(card, "approve")
     (notice,) = await lab.notices(reply)
     assert notice.text.startswith("**已约上")
-    assert "Booked" in (await lab.ask(lab.sam, "what have I got booked?")).text
+    assert "you have booked" in (await lab.ask(lab.sam, "what have I got booked?")).text

@@ -115,7 +115,7 @@ async def test_on_a_terminal_it_is_a_prompt_where_a_question_can_be_answered(hom
 
     try:
         assert "Rao Lab, Fri 06 Nov 2026 10:00 (America/New_York)" in await after(b"")
-        assert "How long" in await after(b"book confocal tomorrow at 2pm\n")
+        assert "how long" in await after(b"book confocal tomorrow at 2pm\n")
         assert "Pending, not booked. Request R1 for @you: Confocal microscope (INS-01), Sat 7 Nov 14:00–15:30" in (
             await after(b"90 min\n")
         )

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.chat.features.approvers import sentences
+from bot.chat.features.approvers import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
@@ -63,5 +63,5 @@ def changed(voice: Voice, event: Named | Unseated) -> Message:
 FEATURE = ChatFeature(
     replies={Seated: seated, Removed: removed, Approvers: approvers, Named: changed, Unseated: changed},
     cards={SeatTerms.kind: face},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

@@ -2,7 +2,6 @@
 
 from datetime import UTC, timedelta
 
-from bot.chat.features.batches import sentences
 from bot.chat.features.faults.replies import fault_facts
 from bot.chat.features.requests.approvals import origin
 from bot.chat.wording import phrases
@@ -98,6 +97,4 @@ def _left_off(voice: Voice, rivals: tuple[RequestId, ...]) -> Markup | None:
     return voice("batch.rivals", requests=voice.series(rivals[:50])) if rivals else None
 
 
-FEATURE = ChatFeature(
-    replies={NothingToBatch: nothing, BatchDecided: decided}, cards={BatchTerms.kind: face}, intents=sentences.INTENTS
-)
+FEATURE = ChatFeature(replies={NothingToBatch: nothing, BatchDecided: decided}, cards={BatchTerms.kind: face})

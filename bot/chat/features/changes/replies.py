@@ -1,6 +1,6 @@
 """Replies about giving up one's own time."""
 
-from bot.chat.features.changes import sentences
+from bot.chat.features.changes import intents
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.phrases import facts
 from bot.chat.wording.voice import Voice, lines
@@ -33,5 +33,5 @@ def would_shorten(voice: Voice, result: WouldShorten) -> Message:
 
 
 FEATURE = ChatFeature(
-    replies={GivenUp: given_up, PartGivenUp: part_given_up, WouldShorten: would_shorten}, intents=sentences.INTENTS
+    replies={GivenUp: given_up, PartGivenUp: part_given_up, WouldShorten: would_shorten}, intents=intents.INTENTS
 )

@@ -1,6 +1,6 @@
 """The desk's replies to an approver."""
 
-from bot.chat.features.desk import sentences
+from bot.chat.features.desk import intents
 from bot.chat.features.requests.approvals import origin
 from bot.chat.features.requests.replies import standing
 from bot.chat.wording import phrases
@@ -8,7 +8,7 @@ from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import entry_facts, facts
 from bot.chat.wording.voice import Voice, lines
-from ledger.booking.desk import CardBrought, Checked, Details, Waiting
+from ledger.booking.desk import CardBrought, Checked, Details, ReasonPassedOn, Waiting, YourReason
 from ledger.core.values import Entry, Handle
 
 
@@ -62,6 +62,23 @@ def _next(voice: Voice, request: str, card: Handle | None) -> Markup:
     return voice("desk.has_card", card=card) if card else voice("desk.no_card", request=request)
 
 
+def reason_passed_on(voice: Voice, result: ReasonPassedOn) -> Message:
+    return Message(voice("desk.reason_passed_on", **facts(voice, result.revision)))
+
+
+def your_reason(voice: Voice, news: YourReason) -> Message:
+    headline = voice("desk.your_reason", **facts(voice, news.revision), by=news.by)
+    return Message(lines(headline, phrases.reason(voice, news.reason)), about=news.revision)
+
+
 FEATURE = ChatFeature(
-    replies={Waiting: waiting, Details: details, Checked: checked, CardBrought: card_brought}, intents=sentences.INTENTS
+    replies={
+        Waiting: waiting,
+        Details: details,
+        Checked: checked,
+        CardBrought: card_brought,
+        ReasonPassedOn: reason_passed_on,
+        YourReason: your_reason,
+    },
+    intents=intents.INTENTS,
 )

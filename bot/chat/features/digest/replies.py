@@ -1,6 +1,6 @@
 """The PI's daily digest of what standing approvals booked."""
 
-from bot.chat.features.digest import sentences
+from bot.chat.features.digest import intents
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import facts
@@ -27,4 +27,4 @@ def _entry(voice: Voice, stored: Stored, grant: str) -> Markup:
     return voice.sentences(entry, voice("digest.cancelled" if stored.state == "released" else "digest.changed"))
 
 
-FEATURE = ChatFeature(replies={Digest: digest}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={Digest: digest}, intents=intents.INTENTS)

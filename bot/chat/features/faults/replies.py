@@ -1,6 +1,6 @@
 """Replies and notices about faults, and the warning that other replies carry while one is open."""
 
-from bot.chat.features.faults import sentences
+from bot.chat.features.faults import intents
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import MOST_NAMED, outage_facts
@@ -68,5 +68,5 @@ def closed(voice: Voice, news: YourFaultClosed) -> Message:
 
 FEATURE = ChatFeature(
     replies={Reported: reported, Mended: mended, Troubles: troubles, FaultToSeeTo: to_see_to, YourFaultClosed: closed},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

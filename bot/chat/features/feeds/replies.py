@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adapters.calendars.writing import Item, write_calendar
-from bot.chat.features.feeds import sentences
+from bot.chat.features.feeds import intents
 from bot.chat.wording.catalogue import catalogue
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
@@ -67,4 +67,4 @@ def feeds_ended(voice: Voice, result: FeedsEnded) -> Message:
     return Message(voice("calendar.revoked", count=result.count) if result.count else voice("calendar.none"))
 
 
-FEATURE = ChatFeature(replies={NewFeed: new_feed, FeedsEnded: feeds_ended}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={NewFeed: new_feed, FeedsEnded: feeds_ended}, intents=intents.INTENTS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, timedelta
 
-from bot.chat.features.grants import sentences
+from bot.chat.features.grants import intents
 from bot.chat.features.requests.replies import how_placed
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
@@ -98,5 +98,5 @@ def _last_day(voice: Voice, scope: Scope) -> Markup:
 FEATURE = ChatFeature(
     replies={GrantMade: made, Grants: listed, GrantEnded: ended, BookedAtOnce: booked_at_once, WouldBook: would_book},
     cards={GrantTerms.kind: face},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

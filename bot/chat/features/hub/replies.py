@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.chat.features.hub import cards, phrases, sentences, threads
+from bot.chat.features.hub import cards, forms, phrases, threads
 from bot.chat.features.hub.phrases import fitted, gist, ref, who
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
@@ -197,5 +197,5 @@ FEATURE = ChatFeature(
         **threads.REPLIES,
     },
     cards={DecisionTerms.kind: cards.decision, ReviewerTerms.kind: cards.reviewers},
-    intents=sentences.INTENTS,
+    form=forms.form,
 )

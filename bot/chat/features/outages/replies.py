@@ -1,6 +1,6 @@
 """The card for an outage, and word to those whom it displaces: when it begins, and when it ends."""
 
-from bot.chat.features.outages import sentences
+from bot.chat.features.outages import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
 from bot.chat.wording.phrases import MOST_NAMED, after_loss, facts, outage_facts
@@ -57,5 +57,5 @@ def time_lost(voice: Voice, news: TimeLost) -> Message:
 FEATURE = ChatFeature(
     replies={OutageSet: outage_set, BackInService: back_in_service, TimeLost: time_lost},
     cards={OutageTerms.kind: face},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

@@ -1,6 +1,6 @@
 """Replies to an approver who books or cancels for someone else, the card for a cancellation, and word to the holder."""
 
-from bot.chat.features.overrides import sentences
+from bot.chat.features.overrides import intents
 from bot.chat.features.requests.approvals import gist, particulars, small_print, told
 from bot.chat.wording import phrases
 from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
@@ -54,5 +54,5 @@ FEATURE = ChatFeature(
         YoursCancelled: yours_cancelled,
     },
     cards={CancelTerms.kind: face},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

@@ -1,7 +1,7 @@
 """Reminders before a booking. They go by direct message."""
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.reminders import sentences
+from bot.chat.features.reminders import intents
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import facts
 from bot.chat.wording.voice import Voice, lines
@@ -21,4 +21,4 @@ def about_to_start(voice: Voice, news: AboutToStart) -> Message:
     return Message(lines(voice("reminder.several"), entries, *warnings, voice("reminder.how", **first)))
 
 
-FEATURE = ChatFeature(replies={RemindersAre: switched, AboutToStart: about_to_start}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={RemindersAre: switched, AboutToStart: about_to_start}, intents=intents.INTENTS)

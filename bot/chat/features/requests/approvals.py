@@ -100,7 +100,8 @@ def _told_why(voice: Voice, revision: Revision) -> Markup:
 
 
 def turned_down(voice: Voice, result: TurnedDown) -> Message:
-    text = voice.sentences(voice("approval.declined", **facts(voice, result.revision)), told(voice, result.revision))
+    heard = (_told_why if result.reason else told)(voice, result.revision)
+    text = voice.sentences(voice("approval.declined", **facts(voice, result.revision)), heard)
     return Message(text, Outcome.DECLINED, result.revision)
 
 

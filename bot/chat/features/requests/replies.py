@@ -1,8 +1,9 @@
 """Replies about a member's own requests."""
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.requests import approvals, notices, sentences
+from bot.chat.features.requests import approvals, intents, notices
 from bot.chat.wording import phrases
+from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.phrases import MOST_NAMED, after_loss, entry_facts, facts, still_booked
@@ -26,9 +27,16 @@ def pending(voice: Voice, result: Pending) -> Message:
         _kept(voice, result.keeps),
         warning(voice, revision.instrument),
         phrases.shortfall(voice, result.shortfall),
-        voice("request.asked" if voice.view.has_chat else "request.unasked", approver=voice.approver(revision)),
+        _asked(voice, revision),
     )
     return Message(text, Outcome.PENDING, revision)
+
+
+def _asked(voice: Voice, revision: Revision) -> Markup:
+    approver = voice.approver(revision)
+    key = "unasked" if not voice.view.has_chat else "asked_yourself" if approver.user == voice.reader else "asked"
+    key = "card_follows" if key == "asked_yourself" and voice.bot is Bot.DESK else key
+    return voice(f"request.{key}", approver=approver)
 
 
 def how_placed(voice: Voice, revision: Revision, placed: Placed | None) -> Markup | None:
@@ -53,7 +61,12 @@ def unavailable(voice: Voice, result: Unavailable) -> Message:
     backwards = result.wanted.end <= result.wanted.start
     headline = voice(key, request=result.moving, instrument=result.instrument, when=result.wanted)
     action = offer_for(result)
-    words = phrases.offered(voice, action)
+    beside = result.keeps and result.nearest
+    words = (
+        voice("request.offer_beside", request=result.moving, when=result.nearest)
+        if beside
+        else phrases.offered(voice, action)
+    )
     reasons = phrases.explain_all(voice, result.reasons, result.wanted, result.instrument.id)
     wait = wait_for(result)
     is_own = any(isinstance(each, Conflict) and each.clash.holder.user == voice.reader for each in result.reasons)
@@ -69,14 +82,15 @@ def cancelled(voice: Voice, result: Cancelled) -> Message:
 
 def date_withdrawn(voice: Voice, result: DateWithdrawn) -> Message:
     rest = result.revision
-    asked = voice("request.asked", approver=voice.approver(rest))
+    asked = _asked(voice, rest)
     return Message(
         lines(voice("request.date_withdrawn", **facts(voice, rest), slot=result.slot), asked), Outcome.PENDING, rest
     )
 
 
 def status(voice: Voice, result: Status) -> Message:
-    return Message(standing(voice, result.request), about=result.request.current.of)
+    again = voice("request.already_yours") if result.is_repeated else None
+    return Message(lines(again, standing(voice, result.request)), about=result.request.current.of)
 
 
 def standing(voice: Voice, request: Request) -> Markup:
@@ -117,5 +131,5 @@ FEATURE = ChatFeature(
         **notices.REPLIES,
     },
     cards={REQUEST: approvals.face},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

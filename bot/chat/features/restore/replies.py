@@ -2,7 +2,7 @@
 
 from bot.chat.features.approvers.replies import title_of
 from bot.chat.features.grants.replies import summary_of
-from bot.chat.features.restore import sentences
+from bot.chat.features.restore import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
 from bot.chat.wording.voice import Voice, lines
@@ -32,4 +32,4 @@ def settled(voice: Voice, result: Settled) -> Message:
     return Message(voice("restore.ended"), Outcome.DECLINED)
 
 
-FEATURE = ChatFeature(replies={Settled: settled}, cards={ConfirmationTerms.kind: face}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={Settled: settled}, cards={ConfirmationTerms.kind: face}, intents=intents.INTENTS)

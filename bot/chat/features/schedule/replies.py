@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import groupby
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.schedule import sentences
+from bot.chat.features.schedule import intents
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import entry_facts, outage_facts
@@ -96,5 +96,5 @@ def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, most: int) -> M
 
 
 FEATURE = ChatFeature(
-    replies={Instruments: instruments, Overview: overview, Availability: availability}, intents=sentences.INTENTS
+    replies={Instruments: instruments, Overview: overview, Availability: availability}, intents=intents.INTENTS
 )

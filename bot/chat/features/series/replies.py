@@ -1,7 +1,7 @@
 """Replies about a request with several dates."""
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.series import sentences
+from bot.chat.features.series import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.voice import Voice, lines
@@ -21,4 +21,4 @@ def unavailable(voice: Voice, result: SeriesUnavailable) -> Message:
     return Message(text, Outcome.REFUSED, code=result.refused[0][1].code, offer=result.rest)
 
 
-FEATURE = ChatFeature(replies={SeriesUnavailable: unavailable}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={SeriesUnavailable: unavailable}, intents=intents.INTENTS)

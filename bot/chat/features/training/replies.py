@@ -1,9 +1,9 @@
 """Replies and notices about training records."""
 
-from bot.chat.features.training import sentences
+from bot.chat.features.training import intents
 from bot.chat.wording.messages import ChatFeature, Message
-from bot.chat.wording.voice import Voice
-from ledger.people.training import NoLongerTrained, Trained, TrainingRecorded, TrainingRevoked
+from bot.chat.wording.voice import Voice, lines
+from ledger.people.training import NoLongerTrained, Trained, TrainingRecorded, TrainingRevoked, WhoIsTrained
 
 
 def trained(voice: Voice, result: Trained) -> Message:
@@ -24,12 +24,24 @@ def yours_revoked(voice: Voice, event: TrainingRevoked) -> Message:
     return Message(voice("training.notice.revoked", instrument=voice.lab.instrument_or_retired(event.instrument)))
 
 
+def who_is_trained(voice: Voice, result: WhoIsTrained) -> Message:
+    entries = (
+        voice("trained.entry_until" if each.until else "trained.entry", **vars(each)) for each in result.trainings
+    )
+    return Message(
+        lines(voice("trained.heading"), voice.bullets(entries, most=100))
+        if result.trainings
+        else voice("trained.nobody")
+    )
+
+
 FEATURE = ChatFeature(
     replies={
         Trained: trained,
+        WhoIsTrained: who_is_trained,
         NoLongerTrained: no_longer_trained,
         TrainingRecorded: yours_recorded,
         TrainingRevoked: yours_revoked,
     },
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 from adapters.spreadsheets.writing import Cell, as_csv, as_xlsx
-from bot.chat.features.usage import sentences
+from bot.chat.features.usage import intents
+from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
-from bot.chat.wording.voice import Voice
-from ledger.booking.usage import Usage, Use
-from ledger.core.values import UserText
+from bot.chat.wording.voice import Voice, lines
+from ledger.booking.usage import OwnHours, Usage, Use
+from ledger.core.values import InstrumentId, UserText
 from ledger.mail.outbox import Attachment
 
 # In English whoever asks, since scripts read them.
@@ -46,4 +47,14 @@ def usage(voice: Voice, result: Usage) -> Message:
     return Message(text, files=(Attachment(name=name, content=spreadsheet(result)),), private=True)
 
 
-FEATURE = ChatFeature(replies={Usage: usage}, intents=sentences.INTENTS)
+def own_hours(voice: Voice, result: OwnHours) -> Message:
+    def entry(instrument: InstrumentId) -> Markup:
+        hours = {"used": result.used.get(instrument, timedelta()), "to_come": result.to_come.get(instrument)}
+        key = "hours.entry_with_more" if hours["to_come"] else "hours.entry"
+        return voice(key, instrument=voice.lab.instrument_or_retired(instrument), **hours)
+
+    entries, when = voice.bullets(map(entry, {**result.used, **result.to_come})), voice.period(result.during)
+    return Message(lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when))
+
+
+FEATURE = ChatFeature(replies={Usage: usage, OwnHours: own_hours}, intents=intents.INTENTS)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.waitlist import sentences
+from bot.chat.features.waitlist import intents
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.voice import Voice, lines
@@ -67,5 +67,5 @@ def _entries(voice: Voice, waits: Sequence[Wait]) -> Markup:
 
 FEATURE = ChatFeature(
     replies={OnWaitlist: waiting, FreeAlready: free_already, Waits: listed, NoLongerWaiting: left, TimeFreed: freed},
-    intents=sentences.INTENTS,
+    intents=intents.INTENTS,
 )

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from bot.chat.features.faults.replies import warning
-from bot.chat.features.week import sentences
+from bot.chat.features.week import intents
 from bot.chat.features.week.charts import Charts, clock_change, days_of
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
@@ -120,4 +120,4 @@ def _closed(voice: Voice, day: Slot) -> Markup:
     return voice("week.closed_because", why=closure.reason) if closure and closure.reason else voice("schedule.closed")
 
 
-FEATURE = ChatFeature(replies={Week: week, LabDay: lab_day, History: history}, intents=sentences.INTENTS)
+FEATURE = ChatFeature(replies={Week: week, LabDay: lab_day, History: history}, intents=intents.INTENTS)

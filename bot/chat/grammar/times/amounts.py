@@ -8,7 +8,7 @@ from ledger.core.lab import DAY_MINUTES
 AMOUNTS = Rules()  # Applied first, so that no count or length is taken for a day.
 
 _UNITS = {"minute": 1, "hour": 60, "day": DAY_MINUTES, "week": 7 * DAY_MINUTES}
-_LONGEST = 366 * DAY_MINUTES
+_LONGEST = 3660 * DAY_MINUTES
 
 
 def as_length(minutes: float) -> Senses | None:
@@ -25,12 +25,29 @@ def _tens_and_units(m: Match) -> Senses | None:
     return {kind: tens + units, "spelled": True}
 
 
+@AMOUNTS.rule("counted|label_word a=number dash|to b=number")
+def _numbered_samples(m: Match) -> Senses | None:
+    """ "Samples 1-8" is no time, unless it is said to be one."""
+    return None if m.after().has("meridiem", "oclock", "unit", "hour_mark", "month") else {"work": True}
+
+
+@AMOUNTS.rule("a? fortnight")
+def _a_fortnight(m: Match) -> Senses | None:
+    return {"length": 14 * DAY_MINUTES, "days": 14}
+
+
+@AMOUNTS.rule("a? couple unit:hour")
+def _a_couple_of_hours(m: Match) -> Senses | None:
+    return {"length": 120}
+
+
 @AMOUNTS.rule("a=number to|dash|or b=number a? c=counted", "a=number|decimal dash|a? w=work|unknown? c=counted")
 def _count(m: Match) -> Senses | None:
     """ "24 samples" and "63x" are about the work."""
     if m.before().has("month") or m["a"].has("pronoun"):
         return None
-    if m["c"].has("times") and m["a"].senses.get("number", 0) < 4:  # "2x" may be twice.
+    if m["c"].has("times") and (m["a"].senses.get("number", 0) < 4 or "b" in m or m.after().has("number")):
+        # "2x" may be twice, and "9-11 x3" is three times.
         return None
     ends_range = m.before().has("dash", "to") and m.before(2).has("number", "clock", "meridiem")
     if ends_range or ("w" in m and m.before().has(*LEADS_A_TIME)) or ("b" in m and m.after().has("work")):
@@ -38,7 +55,17 @@ def _count(m: Match) -> Senses | None:
     return {"work": True, "count": True}
 
 
-@AMOUNTS.rule("the? n=ordinal|shift|any|all|next my|the? w=work|counted|label_word")
+@AMOUNTS.rule("number count")
+def _two_96_well_plates(m: Match) -> Senses | None:
+    return {"work": True, "count": True} if m.before().has("for", "aside", "break", "filler") else None
+
+
+@AMOUNTS.rule("n=number whole")
+def _two_whole_days(m: Match) -> Senses | None:
+    return {"filler": True} if m["n"].language == "zh" and m.before().has("day_mark", "weekday") else None
+
+
+@AMOUNTS.rule("the? n=ordinal|shift|any|next my|the? w=work|counted|label_word")
 def _which_of_the_work(m: Match) -> Senses | None:
     """ "The second batch" and "any objective" say nothing of time."""
     return None if m.before().has("month", "weekday") else {"work": True}
@@ -61,7 +88,11 @@ def _form_of_address(m: Match) -> Senses | None:
 def _greeting(m: Match) -> Senses | None:
     """ "Morning! Confocal at 2?" is not about the morning."""
     opens = all(token.has("symbol", "greeting") for token in m.tokens[: m.first])
-    return {"greeting": True} if opens and m.after().has("break", "symbol") and m.after(2).text else None
+    return (
+        {"greeting": True}
+        if opens and (m.after().has("break", "symbol") or m.after().text == "~") and m.after(2).text
+        else None
+    )
 
 
 @AMOUNTS.rule("label_word n=number")
@@ -136,10 +167,10 @@ def _amount_of_time(m: Match) -> Senses | None:
     minutes = round(amount * _UNITS[unit], 6)
     if count.has("decimal") and minutes % 5:
         return {"vague": True}
-    found = as_length(minutes)
+    found, more = as_length(minutes), {"extra": True} if has_any(m.tokens[m.first : m.stop], "extra") else {}
     if found and unit in ("day", "week") and minutes % DAY_MINUTES == 0:
-        return {**found, "days": int(minutes // DAY_MINUTES)}
-    return found and {**found, unit: True}
+        return {**found, "days": int(minutes // DAY_MINUTES), **more}
+    return found and {**found, **({unit: True} if unit in ("hour", "minute") else {}), **more}
 
 
 @AMOUNTS.rule("n=number a half=length:30")
@@ -170,7 +201,11 @@ def _age_of_a_sample(m: Match) -> Senses | None:
 def _one_of_something(m: Match) -> Senses | None:
     """The 一个 of 约一个明天的 is only an article."""
     article = m["n"].language == "zh" and m["n"]["number"] == 1 and m.before().has("book", "want")
-    return {"filler": True} if article and not m.after().has("fraction", "more", "vague", "hazy") else None
+    return (
+        {"filler": True}
+        if article and not m.after().has("fraction", "more", "vague", "unit", "length", "month_mark")
+        else None
+    )
 
 
 @AMOUNTS.rule("n=number")
@@ -195,5 +230,5 @@ def _lasting(m: Match) -> Senses | None:
 
 @AMOUNTS.rule("unit:hour")
 def _an_hour(m: Match) -> Senses | None:
-    counted = m.before().has("any", "next", "soonest", "free", "longer", "another")
+    counted = m.before().has("any", "next", "soonest", "free", "another", "last", "ordinal", "extra")
     return {"length": 60} if counted and m.tokens[m.first].has("one") else None

@@ -1,7 +1,7 @@
 """The grammar of times of day, shared by all languages."""
 
 from bot.chat.grammar.times.when import NOON, Clock, Day
-from bot.chat.grammar.tokens import Match, Rules, Senses, Token
+from bot.chat.grammar.tokens import Match, Rules, Senses, Token, has_any
 from ledger.core.lab import DAY_MINUTES
 
 CLOCKS = Rules()
@@ -41,7 +41,10 @@ def _noon(m: Match) -> Senses | None:
 
 @CLOCKS.rule("e=edge")
 def _opening_or_closing(m: Match) -> Senses | None:
-    if m["e"].has("state", "free") and not (m.before().has(*LEADS_A_TIME, "to") or m.after().has("to", "until")):
+    is_one_word = " " not in m["e"].text and m["e"].text != "eod"
+    if is_one_word and not (
+        m.before().has(*LEADS_A_TIME, "to") or (m.after().has("to", "until") and m.after(2).has("edge"))
+    ):
         return None
     return {"clock": Clock(style=m["e"]["edge"])}
 
@@ -107,6 +110,12 @@ def _half_of_a_day(m: Match) -> Senses | None:
     return {"part": "afternoon" if m["half"]["meridiem"] == "pm" else "morning"}
 
 
+@CLOCKS.rule("p=part")
+def _an_hour_late(m: Match) -> Senses | None:
+    """Before a length, 早 and 晚 are "earlier" and "later"."""
+    return {"unknown": True} if len(m["p"].text) == 1 and m.after().has("length") else None
+
+
 @CLOCKS.rule("shift:0 p=part")
 def _this_afternoon(m: Match) -> Senses | None:
     return {"part": m["p"]["part"], "today": True}
@@ -125,6 +134,13 @@ def _next_day(m: Match) -> Senses | None:
 @CLOCKS.rule("in|at the? p=part")
 def _in_the_afternoon(m: Match) -> Senses | None:
     return m["p"].senses
+
+
+@CLOCKS.rule("n=number p=part")
+def _one_in_the_afternoon(m: Match) -> Senses | None:
+    """But "my Tuesday one in the afternoon" is a booking."""
+    is_said_so = m["n"].has("pronoun") and " " in m["p"].text and not has_any(m.tokens[: m.first], "my", "the")
+    return {"clock": Clock(minute=60, style="bare", part=m["p"]["part"])} if is_said_so else None
 
 
 @CLOCKS.rule(f"p=part c={TIME}")

@@ -98,12 +98,18 @@ def _iso_date(m: Match) -> Senses | None:
     return _day([_date(m.today, month, number, year or 1)])
 
 
+@DAYS.rule("d=holiday")
+def _holiday(m: Match) -> Senses | None:
+    return _day([_date(m.today, *divmod(m["d"]["holiday"], 100))])
+
+
 @DAYS.rule("d=figures")
 def _date_in_figures(m: Match) -> Senses | None:
     token = m["d"]
     if token.has("dotted"):
         in_range = m.before().has("dash", "to", "and") and m.before(2).has("clock", "number", "meridiem")
         timed = m.after().has(*_STARTS_A_TIME) or m.before().has("at", "from", "until") or in_range
+        timed |= m.after().has("until") and m.after(2).has("dotted")
         dated = token.text.endswith(".") and m.after().text and not in_range
         if not dated and (timed or not m.elsewhere("clock", "meridiem", "oclock", "dotted", "dash")):
             return {"clock": token["dotted"]}
@@ -167,15 +173,25 @@ def _day_then_month(m: Match) -> Senses | None:
 
 @DAYS.rule("y=number marked=year_mark m=month n=ordinal|number", "m=month the? n=ordinal|number comma=break? y=number?")
 def _month_then_day(m: Match) -> Senses | None:
-    return None if m["n"].has("number") and m.after().has("meridiem", "oclock") else _dated(m)
+    is_no_day = m["n"].has("number") and (m.after().has("meridiem", "oclock") or m["n"]["number"] > 2000)
+    return None if is_no_day else _dated(m)
 
 
-@DAYS.rule("w=weekday the? n=ordinal", "the n=ordinal|number", "n=dated")
+@DAYS.rule("w=weekday n=number")
+def _monday_16(m: Match) -> Senses | None:
+    found, to_a_day = day_of_month(m.today, m["n"]["number"]), m.after().has("to", "dash") and m.after(2).has("weekday")
+    is_a_time = m.after().has(*_STARTS_A_TIME, "until", "unit", "for", "month", "counted") and not to_a_day
+    fits = "day" in found and found["day"].dates[0].weekday() == m["w"]["weekday"]
+    return found if fits and not is_a_time and m.elsewhere("meridiem", "clock", "dash", "until", "to") else None
+
+
+@DAYS.rule("shift? w=weekday the? n=ordinal", "the n=ordinal|number", "n=dated")
 def _day_alone(m: Match) -> Senses | None:
     token = m["n"]
-    if m.after().has("meridiem", "oclock", "counted", "label_word", "pronoun", "free", "unit"):
+    is_one_of = m.after().has("pronoun") and not token.has("dated")
+    if is_one_of or m.after().has("meridiem", "oclock", "counted", "label_word", "free", "unit"):
         return None
-    if token.has("number") and (token.has("spelled") or m.after().has("dash", "to") or m.before().has("my")):
+    if token.has("number") and (token.has("spelled", "pronoun") or m.after().has("dash", "to") or m.before().has("my")):
         return None
     if not token.has("dated", "number") and "w" not in m and (_count(token) < 3 or m.after().has("work", "unknown")):
         return None
@@ -183,6 +199,74 @@ def _day_alone(m: Match) -> Senses | None:
     if "w" in m and "day" in found and found["day"].dates[0].weekday() != m["w"]["weekday"]:
         return _day([*found["day"].dates, coming(m["w"]["weekday"], m.today)])
     return found
+
+
+@DAYS.rule(
+    "d=day to|dash|until n=ordinal|number",
+    "n=ordinal|number to|dash|until d=day",
+    "n=ordinal|number j=and d=day",
+    "d=day j=and n=ordinal|number",
+)
+def _two_days_of_a_month(m: Match) -> Senses | None:
+    """ "Jan 12 to 14", and "17 and 24 Nov"."""
+    word, leads = m["n"], m["n"].start < m["d"].start
+    timed = m.before().has("at", "dash", "to", "day") if leads else m.after().has(*_STARTS_A_TIME, "unit", "until")
+    if len(m["d"]["day"].dates) != 1 or not any(map(str.isdigit, m["d"].text)) or (timed and word.has("number")):
+        return None
+    known = m["d"]["day"].dates[0]
+    other = _date(m.today, known.month, _count(word), known.year)
+    if other is None or (other >= known if leads else other <= known):
+        return None
+    first, last = sorted((known, other))
+    return {**_day([first, last]), "both": True} if "j" in m else {"day": Day(stretch=(first, last), listed=True)}
+
+
+@DAYS.rule(
+    "a=number? break? b=number? break? c=number break d=day", "d=day break a=ordinal|number break|and b=ordinal|number"
+)
+def _more_days_of_a_month(m: Match) -> Senses | None:
+    """16、18、20号, and "Nov 10, 12 and 17"."""
+    known, words = m["d"]["day"].dates, [m[each] for each in "abc" if each in m]
+    is_listed = m["d"].text.endswith(("号", "日")) if "c" in m else not m.after().has(*_STARTS_A_TIME, "unit", "until")
+    if not (known and is_listed) or m.before().has("dash", "to", "at"):
+        return None
+    return {
+        **_day([*known, *(_date(m.today, known[0].month, _count(each), known[0].year) for each in words)]),
+        "both": True,
+    }
+
+
+@DAYS.rule("a=ordinal|number break d=both")
+def _a_third_day(m: Match) -> Senses | None:
+    known = m["d"]["day"].dates
+    is_one = known and _count(m["a"]) < known[0].day and not m.before().has("dash", "to", "at")
+    return {**_day([*known, known[0].replace(day=_count(m["a"]))]), "both": True} if is_one and _count(m["a"]) else None
+
+
+@DAYS.rule("d=both pronoun|week_shift? days")
+def _those_days(m: Match) -> Senses | None:
+    return m["d"].senses
+
+
+@DAYS.rule("the? s=shift unit:year", "s=year_shift")
+def _named_year(m: Match) -> Senses | None:
+    year = m.today.year + m["s"].senses.get("shift", m["s"].senses.get("year_shift"))
+    if m.after().has("month", "day"):
+        return {"number": year, "year": True}
+    return {"day": Day(stretch=(date(year, 1, 1), date(year, 12, 31)))}
+
+
+@DAYS.rule("y=year d=day")
+def _day_of_that_year(m: Match) -> Senses | None:
+    return _day(_date(m.today, each.month, each.day, m["y"]["number"]) for each in m["d"]["day"].dates)
+
+
+@DAYS.rule("m=month of|break? y=number", "y=number year_mark|dash? m=month")
+def _month_of_a_year(m: Match) -> Senses | None:
+    year = m["y"]["number"]
+    return (
+        {"day": Day(stretch=_month(date(year, m["m"]["month"], 1), 0)), "a_month": True} if 2000 < year < 2200 else None
+    )
 
 
 @DAYS.rule("s=week_shift a? w=weekday")
@@ -201,11 +285,38 @@ def _named_stretch(m: Match) -> Senses | None:
     return {"day": Day(stretch=(first, last)), **_tense(ahead)}
 
 
+@DAYS.rule(
+    "the? e=end_of|start_of the? u=month|day|number|unit:week|unit:month|unit:year",
+    "u=month|day|month_mark|year_mark of? e=last_part year_mark?",
+    "u=number year_mark year_mark? e=last_part",
+    "u=day year_mark|month_mark e=last_part",
+    "u=unit:year|unit:month dash? e=until",
+)
+def _end_of_a_stretch(m: Match) -> Senses | None:
+    """ "The end of March", "the end of 2027", 年底."""
+    word, unit = m["u"], m["u"].senses.get("unit")
+    if m["e"].has("until") and m["e"].text != "end":
+        return None
+    stretch: tuple[date, date] | None
+    if word.has("month"):
+        stretch = named_month(m.today, word["month"])
+    elif word.has("day"):
+        stretch = word["day"].stretch
+    elif unit == "week":
+        stretch = _week(m.today, 0)
+    elif unit == "month" or word.has("month_mark"):
+        stretch = _month(m.today, 0)
+    else:
+        year = word.senses.get("number", m.today.year)
+        stretch = (date(year, 1, 1), date(year, 12, 31)) if 2000 < year < 2200 else None
+    return _day([stretch[0 if m["e"].has("start_of") else 1]]) if stretch else None
+
+
 @DAYS.rule("s=week_shift")
 def _softened_verb(m: Match) -> Senses | None:
     """The 下 of 约下 only softens the verb, and the 上 of 上流式 is one."""
-    softens = m.before().has("book", "want", "look", "work", "wonder", "cancel")
-    return {"filler": True} if softens or (m["s"]["week_shift"] < 0 and m.after().has("instrument")) else None
+    is_of_a_time = m.after().has("unit", "a", "number", "part", "fraction", "length", "month_mark", "oclock")
+    return None if is_of_a_time and not m.before().has("book", "want", "look", "cancel") else {"filler": True}
 
 
 @DAYS.rule("the? w=weekday after next")
@@ -233,6 +344,16 @@ def _weekday(m: Match) -> Senses | None:
     return {"day": Day(weekday=m["w"]["weekday"])}
 
 
+@DAYS.rule("d=day w=vague|number")
+def _more_weekdays(m: Match) -> Senses | None:
+    """The 三五 of 下周一三五."""
+    dates, numerals = dates_of(m["d"]["day"], m.today)[:1], "一二三四五六"
+    if not (dates and m["d"].text[-1] in numerals and len(m["w"].text) > 1 and set(m["w"].text) <= set(numerals)):
+        return None
+    more = (coming(numerals.index(each), dates[0]) for each in m["w"].text)
+    return None if m.after().has("oclock", "unit", "a") else {**_day([*dates, *more]), "both": True}
+
+
 @DAYS.rule("d=relative_day")
 def _relative_day(m: Match) -> Senses | None:
     ahead = m["d"]["relative_day"]
@@ -245,17 +366,25 @@ def _next_open_day(m: Match) -> Senses | None:
     return _day([m.scene.lab.next_open_day(m.today, m.scene.lab.instrument(named))])
 
 
-@DAYS.rule("n=days from|after d=day")
+@DAYS.rule("n=days from|after|on d=day")
 def _days_from(m: Match) -> Senses | None:
     """In "a week from Monday"; but "for 3 days from Monday" is a length and a start."""
-    if m.before().has("for") or m["n"]["days"] % 7 or m["d"]["day"].stretch:
+    is_british = m.tokens[m.first + 1].has("on") and m["n"]["days"] == _WEEK.days
+    if not is_british and (m.before().has("for") or m.tokens[m.first + 1].has("on")):
+        return None
+    if m["n"]["days"] % 7 or m["d"]["day"].stretch:
         return None
     return _day(each + timedelta(days=m["n"]["days"]) for each in dates_of(m["d"]["day"], m.today))
 
 
+@DAYS.rule("in|for|within? the? last n=days")
+def _last_days(m: Match) -> Senses | None:
+    return {"day": Day(stretch=(m.today - timedelta(days=m["n"]["days"]), m.today))}
+
+
 @DAYS.rule("n=days d=day")
 def _a_week_tomorrow(m: Match) -> Senses | None:
-    british = m["n"].text in ("a week", "one week") and not m.before().has("for", "in") and m["d"]["day"].dates
+    british = m["n"]["days"] == _WEEK.days and not m.before().has("for", "in") and m["d"]["day"].dates
     return _day(each + _WEEK for each in m["d"]["day"].dates) if british else None
 
 
@@ -304,3 +433,9 @@ def _separator(m: Match) -> Senses | None:
 @STRETCHES.rule("in? m=month")
 def _whole_month(m: Match) -> Senses | None:
     return None if m["m"].has("filler") else {"day": Day(stretch=named_month(m.today, m["m"]["month"]))}
+
+
+@STRETCHES.rule("the? week_of d=day", "d=day week_mark")
+def _week_of(m: Match) -> Senses | None:
+    days = dates_of(m["d"]["day"], m.today)
+    return {"day": Day(stretch=_week(days[0], 0)), "a_week": True} if days else None

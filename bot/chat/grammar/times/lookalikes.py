@@ -1,6 +1,11 @@
 """Words and numbers that look like a time or a length, and may be none. Such a token is `unsure` or `vague`."""
 
+from functools import cache
+
+from bot.chat.grammar.times.clocks import clock_of
 from bot.chat.grammar.tokens import Match, Rules, Senses, has_any
+from bot.chat.grammar.vocabulary import vocabulary
+from ledger.core.callers import Role
 
 BEFORE_AMOUNTS, AFTER_AMOUNTS = Rules(), Rules()
 
@@ -9,13 +14,99 @@ _A_TIME = ("number", "clock", "part", "weekday", "relative_day", "ordinal", "cho
 
 @BEFORE_AMOUNTS.rule("w=namesake")
 def _tom(m: Match) -> Senses | None:
-    """Tom is not tomorrow."""
+    """Tom is not tomorrow, also where the lab has none."""
     before = m.before(2) if m.before().has("break") and m.before(2).has("thanks", "regards") else m.before()
     named = before.has("behalf", "aside", "thanks", "regards") and not before.has("to")
-    if not (named or (m["w"].has("capital") and m["w"].has("relative_day"))):
+    return {"unknown": True, "capital": True} if named or m["w"].has("capital") else None
+
+
+@BEFORE_AMOUNTS.rule("the|device? n=model")
+def _the_980(m: Match) -> Senses | None:
+    is_named_so = (
+        m.stop - m.first > 1 or m.before().has("instrument") or m.after().has("instrument") or clock_of(m["n"]) is None
+    )
+    return {"instrument": m["n"]["model"]} if is_named_so and not m.after().has("counted", "work", "dash") else None
+
+
+@BEFORE_AMOUNTS.rule(
+    "w=nickname|instrument dash? mark=unknown|a|neutral", "mark=unknown|a|neutral day_mark? w=nickname|instrument"
+)
+def _box_b(m: Match) -> Senses | None:
+    among, mark = m["w"].senses.get("nickname") or m["w"]["instrument"], f" {m['mark'].text}"
+    meant = tuple(each for each in among if m.scene.lab.instrument_or_retired(each).name.lower().endswith(mark))
+    is_an_article = m["mark"].has("a") and (m["mark"].start < m["w"].start or m.after().has("filler", "unit", "couple"))
+    return {"instrument": meant} if len(among) > 1 and meant and not is_an_article else None
+
+
+@BEFORE_AMOUNTS.rule("mark=unknown|a|neutral")
+def _a_not_b(m: Match) -> Senses | None:
+    """ "Sorry, A not B", after a request for Glovebox B."""
+    lab, request = m.scene.lab, m.scene.memory.request
+    named = {one for each in m.tokens for one in each.senses.get("instrument", ())}
+    bases = {lab.instrument_or_retired(each).name.lower()[:-1] for each in named} | {
+        lab.instrument_or_retired(each.instrument).name.lower()[:-1] for each in m.scene.held if each.request == request
+    }
+    meant = tuple(each.id for each in lab.instruments if each.name.lower() in {base + m["mark"].text for base in bases})
+    is_contrasted = has_any((m.before(), m.after()), "not", "revise", "correction") and not m.after().has(
+        "filler", "unit"
+    )
+    return {"instrument": meant} if meant and is_contrasted else None
+
+
+@BEFORE_AMOUNTS.rule("n=number w=unknown")
+def _13c(m: Match) -> Senses | None:
+    return {"work": True} if m["n"].end == m["w"].start and m["w"].text.isascii() and len(m["w"].text) < 3 else None
+
+
+@BEFORE_AMOUNTS.rule("w=each_weekday")
+def _thursdays_slot(m: Match) -> Senses | None:
+    """ "Thursdays HPLC" has lost its apostrophe, if the sender has that booking."""
+    weekday, after = int(m["w"]["each_weekday"][1]), m.after()
+    own = (
+        each for each in m.scene.held if each.instrument in after.senses.get("instrument", ()) or after.has("booking")
+    )
+    is_theirs = any(m.scene.lab.day_of(each.slot.start).weekday() == weekday for each in own)
+    return {"weekday": weekday} if is_theirs and not m.elsewhere("number", "clock", "every") else None
+
+
+@BEFORE_AMOUNTS.rule("label_word? n=number")
+def _approve_8(m: Match) -> Senses | None:
+    """At the desk, where requests are many and times few."""
+    request, before = f"R{m['n']['number']}", m.before()
+    is_ordered = before.has("order", "booking", "look") or (before.has("and") and m.before(2).has("request"))
+    ends = not m.after().has("dash", "to", "unit", "meridiem", "oclock", "day_mark", "month", "ordinal_suffix", "a")
+    ends |= m.after().has("dash") and not m.after(2).has("number", "clock")
+    known = (
+        m.scene.role is Role.DESK
+        and not m["n"].has("pronoun")
+        and any(each.request == request for each in m.scene.held)
+    )
+    return {"request": request} if known and is_ordered and ends else None
+
+
+@BEFORE_AMOUNTS.rule("w=nickname")
+def _nickname(m: Match) -> Senses | None:
+    """ "The LC" and "the PCR machine", where nothing else is named."""
+    if (
+        m.elsewhere("instrument")
+        or m.after().has("work", "counted")
+        or (m["w"].has("work") and m.before().has("aside", "my"))
+    ):
         return None
-    dated = m.elsewhere("weekday", "relative_day", "month", "iso")
-    return {"unknown": True, "capital": True} | ({} if dated else {"unsure": True})
+    is_sure = m["w"].has("device") or m.after().has("device") or m.before().has("the", "book")
+    return {"instrument": m["w"]["nickname"]} if is_sure else {"unknown": True, "near_miss": m["w"]["nickname"]}
+
+
+@BEFORE_AMOUNTS.rule("a=instrument dash|break|device? b=instrument")
+def _two_names_of_one(m: Match) -> Senses | None:
+    """ "The Bruker XRD"."""
+    meant = tuple(each for each in m["a"]["instrument"] if each in m["b"]["instrument"])
+    return {"instrument": meant} if meant else None
+
+
+@BEFORE_AMOUNTS.rule("any|either_one i=instrument")
+def _any_of_them(m: Match) -> Senses | None:
+    return {**m["i"].senses, "whichever": True}
 
 
 @BEFORE_AMOUNTS.rule("w=counted")
@@ -24,7 +115,7 @@ def _surname(m: Match) -> Senses | None:
     word = m["w"]
     if word.language != "zh" or len(word.text) > 1 or len(word.senses) > 1:
         return None
-    counts = m.before().has("number", "vague", "hazy", "a", "work", "counted", "pronoun", "week_shift")
+    counts = m.before().has("number", "vague", "a", "work", "counted", "pronoun", "week_shift")
     return None if counts else {"unknown": True}
 
 
@@ -58,11 +149,21 @@ def _zulu(m: Match) -> Senses | None:
     )
 
 
+@AFTER_AMOUNTS.rule("length dash? age")
+def _three_weeks_old(m: Match) -> Senses | None:
+    return {"work": True}
+
+
 @AFTER_AMOUNTS.rule("n=length")
 def _length_of_each(m: Match) -> Senses | None:
     """ "3 runs of 30 min" and "the 4 hour samples" do not say how long the instrument is needed."""
     multiplied = (m.before(2) if m.before().has("of") else m.before()).has("count")
     describes = m.after().has("work", "counted") and (m.before().has("the", "my") or m.elsewhere("count"))
+    lead = m.before(2) if m.before().has("a") else m.before()
+    if lead.has("aside", "work") and m.after().has("work", "counted") and m.after().language == "en":
+        return {"work": True}
+    if describes and m.after().language == "en" and m.elsewhere("dash", "to", "until"):
+        return {"work": True}
     return {**m["n"].senses, "unsure": True} if multiplied or (describes and m.after().language == "en") else None
 
 
@@ -70,23 +171,12 @@ def _length_of_each(m: Match) -> Senses | None:
 def _something_else_of_that_name(m: Match) -> Senses | None:
     """ "The HPLC room", and "the old microscope" where the lab's is the confocal one."""
     word, before = m["i"], m.before()
-    modified = (
-        before.has("unknown", "work", "modifier") and not before.has("aside") and not m.before(2).has("instrument")
+    is_another = (
+        word.has("partial") and word.text in _devices() and before.has("unknown", "modifier") and m.before(2).has("the")
     )
-    alone = word.has("partial") and not m.elsewhere("instrument")
-    doubtful = m.after().has("adjunct") or (alone and (modified or m.after(2).has("ish")))
-    return {**word.senses, "unsure": True} if doubtful else None
+    return {**word.senses, "unsure": True} if is_another or m.after().has("adjunct") else None
 
 
-@AFTER_AMOUNTS.rule("w=device")
-def _another_device(m: Match) -> Senses | None:
-    """ "The HPLC and the plate reader" names something that the lab does not book."""
-    if not m.elsewhere("instrument") or m["w"].has("work", "counted") or m.after().text == ":":
-        return None
-    for side in (m.before, m.after):
-        distance = 1
-        while side(distance).has("device", "of", "dash", "symbol") or side(distance).text in ("(", ")"):
-            distance += 1
-        if side(distance).has("instrument"):
-            return None
-    return {**m["w"].senses, "unsure": True}
+@cache
+def _devices() -> set[str]:
+    return {"".join(phrase) for phrase in vocabulary().of_kind("device")}

@@ -21,7 +21,9 @@ class Unsettled(Exception):
 
     def __init__(self, about: str, key: str, choices: tuple[When, ...] = (), **fields: object) -> None:
         super().__init__(key)
-        self.about, self.say, self.choices = about, Say(f"ask.{key}", fields), choices
+        options = fields.pop("options", ())
+        assert isinstance(options, tuple)
+        self.about, self.say, self.choices = about, Say(f"ask.{key}", fields, options=options), choices
 
 
 @dataclass(frozen=True, slots=True)

@@ -121,6 +121,8 @@ def _at(m: Match) -> Senses | None:
 def _clock_or_length(m: Match) -> Senses | None:
     clock: Clock = m["c"]["either"]
     has_start = any(token.has("time") and (token["time"].start or token["time"].moment) for token in m.tokens)
+    if m["c"].text == "1 h" and m.elsewhere("range", "length"):  # A proton spectrum.
+        return {"work": True}
     if has_start or m.elsewhere("any", "soonest") or clock.minute < 6 * 60:
         return as_length(clock.minute)
     return (
@@ -133,7 +135,12 @@ def _hour_beside_a_day(m: Match) -> Senses | None:
     """ "Tomorrow 2 for an hour", and "10, tonight"; but "confocal 2 tomorrow" may name a second confocal."""
     after = m.after(2) if m.after().has("break") else m.after()
     beside = m.before().has("day", "part", "revise") or after.has("day", "part")
-    if m["c"].has("pronoun") or not beside or m.after().has("unknown", "work", "a", "of") or m.elsewhere("time"):
+    if (
+        (m["c"].has("pronoun") and not m.after().has("for"))
+        or not beside
+        or m.after().has("unknown", "work", "a", "of")
+        or m.elsewhere("time")
+    ):
         return None
     if m.before().has("instrument", "device") and not m.elsewhere("part"):
         return None
@@ -151,6 +158,17 @@ def _landmark(m: Match) -> Senses | None:
     return {"filler": True} if exact and (m.stop - m.first > 1 or m.before().has("day", "at", "filler")) else None
 
 
+@RANGES.rule("w=after|before lunch", "lunch w=afterwards|beforehand")
+def _around_lunch(m: Match) -> Senses | None:
+    edge = {"start": Clock(minute=13 * 60)} if m["w"].has("after", "afterwards") else {"end": Clock(minute=NOON)}
+    return {**_said(**edge, window=True, loose=True), "unsure": True}
+
+
+@RANGES.rule("then")
+def _afterwards(m: Match) -> Senses | None:
+    return {"filler": True, "also": True} if m.elsewhere("range") else None
+
+
 @RANGES.rule("say t=time|length|day")
 def _say(m: Match) -> Senses | None:
     return m["t"].senses if m.before().has("break", "day") else None
@@ -161,3 +179,18 @@ def _stray_zone(m: Match) -> Senses | None:
     """A zone counts only next to a time, since its letters may as well be an abbreviation of the lab's."""
     neighbours = (m.before(), m.before(2), m.after(), m.after(2))
     return None if has_any(neighbours, "time") else {"vague": True}
+
+
+@RANGES.rule("n=number")
+def _instead_of_ten(m: Match) -> Senses | None:
+    clock = clock_of(m["n"])
+    return (
+        _said(start=clock)
+        if clock and m.before().has("not") and m.before(2).has("time") and m.before(2)["time"].start
+        else None
+    )
+
+
+@RANGES.rule("n=number:1 a a?")
+def _just_an_article(m: Match) -> Senses | None:
+    return {"filler": True} if m["n"].language == "zh" else None

@@ -1,18 +1,19 @@
 """The grammar of "every Monday for six weeks": which days, from when, and until when."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from pydantic import Field
 
-from bot.chat.grammar.details import Details
+from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
 from bot.chat.grammar.times.clocks import CLOCKS
-from bot.chat.grammar.times.days import DAYS, named_month
+from bot.chat.grammar.times.days import DAYS, coming, named_month
+from bot.chat.grammar.times.lookalikes import BEFORE_AMOUNTS
 from bot.chat.grammar.times.when import Day
-from bot.chat.grammar.tokens import Match, Rules, Senses, Token
+from bot.chat.grammar.tokens import Match, Rules, Senses, Token, has_any
 from ledger.core.values import Record
 
 ENDS = ("last", "count", "span", "months")
@@ -33,35 +34,38 @@ class Repeat(Record):
     count: int | None = None
     span: int | None = None  # In days.
     months: int | None = None
+    endless: bool = False
     day: Day | None = None  # Named with no word to say that it is the first.
     dates: tuple[date, ...] = ()  # Those of an offer, which follow no pattern.
 
 
-def repeat_in(
-    tokens: Sequence[Token], scene: Scene, read: Callable[[Sequence[Token], Scene], Details]
-) -> tuple[dict[str, object], Details]:
-    """The fields of a `Repeat` that the message gives, and what `read` makes of the rest, which has no day left."""
+def repeat_in(tokens: Sequence[Token], scene: Scene) -> tuple[dict[str, object], Details]:
+    """The fields of a `Repeat` that the message gives, and the details of the rest, which has no day left."""
     row = [part for token in tokens for part in _split(token)]
-    for rules in (_PATTERN, AMOUNTS, _SPANS, DAYS, CLOCKS, _BOUNDS):
+    for rules in (BEFORE_AMOUNTS, _PATTERN, AMOUNTS, _SPANS, DAYS, CLOCKS, _BOUNDS):
         row = rules.apply(row, scene)
     row = [part for token in row for part in _split(token)]
-    details = read(row, scene)
+    details = details_of(row, scene)
     sayings = [token["recurs"] for token in row if token.has("recurs")]
     # A correction may have dropped one, and it is not known which.
     clash = len(sayings) != sum(token.has("recurs") for token in details.tokens)
     clash |= any(token.has("day") and not token.has("recurs") for token in details.tokens)
     said: dict[str, object] = {}
+    days = [each["day"].dates if "day" in each else each["dates"] for each in sayings if each.keys() & {"day", "dates"}]
+    if len(days) > 1 and has_any(row, "and", "both"):
+        said["dates"] = tuple(sorted({each for dates in days for each in dates}))
+        sayings = [each for each in sayings if not each.keys() & {"day", "dates"}]
     for saying in sayings:
         for name, value in saying.items():
             clash |= name != "weekdays" and said.setdefault(name, value) != value
     if weekdays := {each for saying in sayings for each in saying.get("weekdays", ())}:
         said["weekdays"] = tuple(sorted(weekdays))
-    return said, replace(details, several=details.several or clash)
+    return said, replace(details, clash=details.clash or clash)
 
 
 def _split(token: Token) -> list[Token]:
     """One token that says two things."""
-    if token.has("week_from"):
+    if token.has("week_of") and token.text != "week of":
         return [token.meaning({"unit": "week"}), token.meaning({"from": True})]
     if not (token.has("recurs") and token.has("part")):
         return [token]
@@ -175,7 +179,7 @@ def _repeating(m: Match) -> Senses | None:
 
 @_SPANS.rule("in|within? the? next n=days", "n=days")
 def _for_six_weeks(m: Match) -> Senses | None:
-    if m.before().has("in", "from") or m.after().has("afterwards", "from_now", "aged"):
+    if m.before().has("in", "from") or m.after().has("afterwards", "from_now", "aged") or m["n"].text.count("-"):
         return None
     return _said(span=m["n"]["days"])
 
@@ -188,21 +192,36 @@ def _for_two_months(m: Match) -> Senses | None:
     return _said(months=count) if 0 < count <= 120 and not m.before().has("in", "from") else None
 
 
-@_BOUNDS.rule(
-    "until|to the? wind_up of the? d=month|day|unit:month", "through d=month", "until|to d=number|month? month_end"
-)
-def _to_the_end_of(m: Match) -> Senses | None:
-    word = m["d"]
-    if word.has("day"):
-        return _said(last=Day(dates=word["day"].stretch[1:])) if word["day"].stretch else None
-    month = word.senses.get("month", word.senses.get("number", m.today.month))
-    return _said(last=Day(dates=named_month(m.today, month)[1:])) if 1 <= month <= 12 else None
+@_SPANS.rule("n=number|a unit:year", "n=number|fraction:30 y=year_mark")
+def _for_a_year(m: Match) -> Senses | None:
+    months = 6 if m["n"].has("fraction") else 12 * m["n"].senses.get("number", 1)
+    return _said(months=months) if 0 < months <= 120 else None
 
 
-@_BOUNDS.rule("until|to d=month")
+@_BOUNDS.rule("w=until|to|before d=month|a_month")
 def _until_a_month(m: Match) -> Senses | None:
-    """ "Until March" may end with February or with March, so the end is asked for."""
-    return _said()
+    """ "Until March" ends as March begins, and "through March" as it ends."""
+    first, last = m["d"]["day"].stretch if m["d"].has("day") else named_month(m.today, m["d"]["month"])
+    if first <= m.today and not m["w"].has("through") and not m["d"].has("day"):
+        return {"vague": True}  # It may be this month's end, or next year's.
+    return _said(last=Day(dates=(last if m["w"].has("through") else first - timedelta(days=1),)))
+
+
+@_BOUNDS.rule("until|to? further_notice")
+def _until_further_notice(m: Match) -> Senses | None:
+    return _said(endless=True)
+
+
+@_BOUNDS.rule("for? the? all|whole of? the? u=unit:week|unit:month|unit:year")
+def _the_rest_of(m: Match) -> Senses | None:
+    today = m.today
+    ends = {"week": coming(6, today), "month": named_month(today, today.month)[1], "year": date(today.year, 12, 31)}
+    return _said(last=Day(dates=(ends[m["u"]["unit"]],)))
+
+
+@_BOUNDS.rule("for? the? all of? d=month")
+def _the_rest_of_a_month(m: Match) -> Senses | None:
+    return _said(during=named_month(m.today, m["d"]["month"]))
 
 
 @_BOUNDS.rule("w=from|in? d=month e=start_mark?")
@@ -229,12 +248,22 @@ def _until_a_day(m: Match) -> Senses | None:
     if m["d"].has("recurs") or (m["w"].has("dash") and not m.before().has("day")):
         return None
     day = m["d"]["day"]
-    return _said(last=Day(dates=day.stretch[1:]) if day.stretch and m["w"].has("through") else day)
+    if day.stretch and m["w"].has("until") and day.stretch[0] > m.today:  # Like "until March".
+        return _said(last=Day(dates=(day.stretch[0] - timedelta(days=1),)))
+    return _said(last=Day(dates=day.stretch[1:]) if day.stretch else day)
+
+
+@_BOUNDS.rule("w=before d=day")
+def _before_a_day(m: Match) -> Senses | None:
+    days = m["d"]["day"].dates
+    return _said(last=Day(dates=(days[0] - timedelta(days=1),))) if len(days) == 1 and not m["w"].has("by") else None
 
 
 @_BOUNDS.rule("from on? d=day start_mark?", "d=day start_mark")
 def _from_a_day(m: Match) -> Senses | None:
-    return None if m["d"].has("recurs") else _said(first=m["d"]["day"])
+    if m["d"].has("recurs"):
+        return None
+    return _said(during=m["d"]["day"].stretch) if m["d"]["day"].listed else _said(first=m["d"]["day"])
 
 
 @_BOUNDS.rule("d=day")
@@ -247,5 +276,11 @@ def _any_other_day(m: Match) -> Senses | None:
     if day.weekday is not None:
         said = _said(weekdays=(day.weekday,))
     else:
-        said = _said(during=day.stretch) if day.stretch else _said(day=day)
-    return {**m["d"].senses, **said}
+        said = (
+            _said(during=day.stretch)
+            if day.stretch
+            else _said(dates=day.dates)
+            if m["d"].has("both")
+            else _said(day=day)
+        )
+    return {**{kind: value for kind, value in m["d"].senses.items() if kind != "whole" or not day.stretch}, **said}

@@ -9,7 +9,7 @@ from bot.chat.grammar.times.when import NOON, PARTS, Clock, When
 from ledger.core.lab import DAY_MINUTES, Instrument
 from ledger.core.values import Slot
 
-__all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "period_to_show", "slot_to_book", "which_day"]
+__all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "as_said", "period_to_show", "slot_to_book", "which_day"]
 
 SOONEST_WITHIN = timedelta(days=14)
 _USUAL_MORNING = 8 * 60  # Where nothing ever closes, "in the morning" still does not mean at dawn.
@@ -204,3 +204,14 @@ class _Settling:
         minutes = [(each.start if by_start else each.end) or 0 for each in readings]
         options = tuple(time(*divmod(minute % DAY_MINUTES, 60)) for minute in minutes)
         raise Unsettled("hour", "which_hour", choices, options=options)
+
+
+def as_said(slot: Slot, scene: Scene, minutes: int | None = None) -> When:
+    """A slot, or a window for that many minutes, as if it had been spelt out, so that one part of it can be changed."""
+    start, end = (moment.astimezone(scene.lab.zone) for moment in (slot.start, slot.end))
+    first, last = (Clock(minute=each.hour * 60 + each.minute, style="marked") for each in (start, end))
+    if minutes and start.date() == end.date():
+        return When(days=(start.date(),), start=first, end=last, minutes=minutes, window=True)
+    if minutes:
+        return When(stretch=(start.date(), (end - JUST_NOW).date()), minutes=minutes, loose=True)
+    return When(days=(start.date(),), start=first, minutes=max(slot.length // timedelta(minutes=1), 1))

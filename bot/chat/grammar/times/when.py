@@ -1,6 +1,6 @@
 """What a message says about time, before it is settled into one slot."""
 
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
@@ -103,14 +103,27 @@ class When(Record):
     def said(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value}
 
+    def shown(self) -> list[time | timedelta]:
+        """The start and the length, where they can mean only one thing."""
+        start = [] if self.window else self._starts()
+        is_clear = len(start) == 1 and self.start is not None and self.start.style not in ("opening", "closing")
+        begins = [time(*divmod(start[0] % DAY_MINUTES, 60))] if is_clear else []
+        ranged = self.end.minute - start[0] if begins and self.end and self.end.style == "marked" else 0
+        minutes = self.minutes or (0 if self.end_day else max(ranged, 0))
+        return [*begins, *([timedelta(minutes=minutes)] if minutes else [])]
+
+    def _starts(self) -> list[int]:
+        starts = self.start.readings(self.part) if self.start else []
+        if len(starts) == 2 and self.end and self.end.style == "marked":  # "6-7pm".
+            return [minute for minute in starts if minute < self.end.minute][-1:]
+        return starts
+
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
     def in_place_of(self, old: "When") -> "When":
         """After "7pm", a bare "8" is in the evening too, whatever the opening hours would make of it."""
-        was = old.start.readings(old.part) if old.start else []
-        if len(was) == 2 and old.end and old.end.style == "marked":  # "6-7pm".
-            was = [minute for minute in was if minute < old.end.minute][-1:]
+        was = old._starts()
         if len(was) != 1 or self.start is None or self.start.style != "bare" or self.start.part or self.part:
             return self
         if was[0] < NOON or abs(self.start.minute % NOON + NOON - was[0]) > _NEARBY:

@@ -23,7 +23,11 @@ def test_a_change_at_the_start_leaves_the_end_alone(talk, words, start):
 def test_a_second_id_is_not_taken_for_the_reason(talk, words):
     talk.book("sam", "furnace", "Tue 09:00-12:00")
     talk.book("sam", "furnace", "Wed 09:00-12:00")
-    assert (talk.tell_desk(words).outcome, talk.open_cards()) == ("question", [])
+    talk.tell_desk(words)
+    for card in talk.open_cards():
+        talk.tell_desk(f"{card.handle} 1")
+    assert talk.say("sam", "book furnace tomorrow 09:00-12:00").outcome == "pending"
+    assert talk.say("sam", "book furnace wednesday 09:00-12:00").outcome == "pending"
 
 
 def test_a_batch_marks_what_cannot_be_booked(talk):

@@ -106,13 +106,19 @@ def test_an_outage_is_extended_by_days_of_the_labs_clock(talk):
 
 
 @pytest.mark.parametrize(
-    "words",
-    ["@ana and @mei are trained on sem", "@ana 和 @mei 已通过 sem 培训", "@ana and @ben are no longer trained on sem"],
+    ("words", "event"),
+    [
+        ("@ana and @mei are trained on sem", "training_recorded"),
+        ("@ana 和 @mei 已通过 sem 培训", "training_recorded"),
+        ("@ben and @sam are no longer trained on sem", "training_revoked"),
+    ],
 )
-def test_of_two_trainees_neither_is_dropped_in_silence(talk, words):
+def test_of_two_trainees_neither_is_dropped(talk, words, event):
     talk.train("ben")
-    with talk.nothing_recorded():
-        assert talk.tell_desk(words).outcome == "question"
+    talk.train("sam")
+    before = len(talk.events(event))
+    talk.tell_desk(words)
+    assert len(talk.events(event)) == before + 2
 
 
 def test_bold_type_in_a_reason_is_no_second_thought_but_a_lone_asterisk_is(talk):

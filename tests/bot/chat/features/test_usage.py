@@ -124,7 +124,7 @@ def test_the_desk_reads_periods_as_past(text, first, last, more):
 
 @pytest.mark.parametrize("text", ["usage last quarter", "usage 3/4", "usage for somebodyelse", "usage Q3"])
 def test_what_is_not_understood_is_not_left_out(text):
-    assert meaning_of(text, Role.DESK).key == "ask.usage_how"
+    assert meaning_of(text, Role.DESK).key in ("ask.which_period", "ask.who")
 
 
 async def test_the_command_needs_only_the_ledger_and_leaves_out_its_last_day(tmp_path):

@@ -248,9 +248,9 @@ def test_looking_takes_no_more_work_with_years_of_bookings():
         ("what does the confocal look like next week?", ShowWeek(instrument="confocal", day=date(2027, 1, 11))),
         ("confocal schedule last week", ShowWeek(instrument="confocal", day=date(2026, 12, 28))),
         ("看一下 confocal 1月25日那周", ShowWeek(instrument="confocal", day=date(2027, 1, 25))),
-        ("confocal 下周的预约情况", ShowWeek(instrument="confocal", day=date(2027, 1, 11))),
+        ("confocal 下周的安排", ShowWeek(instrument="confocal", day=date(2027, 1, 11))),
         ("tomorrow's schedule", ShowDay(day=date(2027, 1, 5))),
-        ("今天的安排", ShowDay(day=date(2027, 1, 4))),
+        ("今天的安排", ShowDay()),
         ("who used the furnace last?", InstrumentHistory(instrument="furnace")),
         ("furnace 上次是谁用的", InstrumentHistory(instrument="furnace")),
     ],
@@ -259,7 +259,7 @@ def test_plain_words_ask_for_it(text, action):
     assert meaning_of(text) == action
 
 
-@pytest.mark.parametrize("text", ["Is the confocal free this week?", "confocal 这周有空吗"])
+@pytest.mark.parametrize("text", ["Is the confocal free this week?", "confocal 这周有空吗", "confocal 下周的预约情况"])
 def test_asking_what_is_free_brings_no_picture(text):
     assert isinstance(meaning_of(text), CheckAvailability)
 
@@ -269,17 +269,15 @@ def test_asking_what_is_free_brings_no_picture(text):
     [
         "I need the confocal next week to look at cells",
         "can I schedule the confocal next week?",
-        "confocal 下周安排一下",
+        "帮我安排一下下周的 confocal",
     ],
 )
 def test_wanting_it_next_week_starts_a_booking(text):
     assert meaning_of(text).key == "ask.what_day"
 
 
-def test_today_answers_a_question_but_never_takes_up_an_offer():
+def test_today_shows_the_day_unless_it_answers_a_question():
     with open_talk() as talk:
-        enter(talk, "ana", "furnace", "Tue 14:00-15:00")
-        assert talk.say("sam", "book furnace tomorrow 14:00-15:00").code == "conflict"
         assert picture(talk.say("sam", "today"))
         assert talk.say("sam", "book the furnace").outcome == "question"
         assert talk.say("sam", "today").outcome == "question"

@@ -3,13 +3,13 @@
 import pytest
 
 
-def test_a_member_is_asked_which(talk):
+def test_a_member_is_asked_first(talk):
     first = talk.say("sam", "book furnace 2027-01-05 09:00-10:00").request
-    second = talk.say("sam", "book furnace 2027-01-06 09:00-10:00").request
+    talk.say("sam", "book furnace 2027-01-06 09:00-10:00")
     talk.decide(card=talk.open_cards()[0].handle)
 
     asked = talk.say("sam", "cancel it")
-    assert (asked.outcome, first in asked.text, second in asked.text) == ("question", True, True)
+    assert (asked.outcome, first in asked.text, talk.events("released")) == ("question", True, [])
 
 
 def test_news_of_the_same_request_changes_nothing(talk):

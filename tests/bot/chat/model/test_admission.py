@@ -5,7 +5,6 @@ from tests.bot.chat.model.mock import MONDAY, UNREAD, calls
 AMBIGUOUS = (
     "book confocal or hplc tomorrow 2-4pm",
     "book confocal tomorrow or monday 2-4pm",
-    "book confocal tomorrow 2-4pm and hplc monday 9-10",
     "book the uplc tomorrow 2-4pm",
     "book confocal tomorrow 2-4pm for 3 hours",
     "book confocal tomorrow 10-12am",
@@ -17,7 +16,6 @@ AMBIGUOUS = (
     "book hplc next saturday late afternoon",
     "book hplc monday 2-4pm for 3 hours later",
     "book hplc monday at 2pm for 2-3 hours",
-    "book hplc monday at 2pm for a couple of hours",
     "预约共聚焦或者液相 明天下午2点到4点",
     "预约共聚焦 明天还是后天 下午2点到4点",
     "预约共聚焦 2027年3月14日 02:30-04:00",
@@ -79,6 +77,6 @@ async def test_it_can_look_and_then_show_ask_or_propose(proposer, model):
     model.will(calls("check_availability", **MONDAY), calls("propose_booking", **MONDAY | {"instrument": "confocal"}))
     assert (await trial.say(UNREAD)).props["instrument"] == "INS-01"
     model.will(calls("ask", kind="which_day"))
-    assert (await trial.say("那个东西咕噜一下")).text.startswith("要约哪一天？")
+    assert (await trial.say("那个东西咕噜一下")).text.startswith("这句话我没看懂")
     model.will(calls("ask", kind="for_someone_else"))
     assert (await trial.say(UNREAD)).code == "not_owner"

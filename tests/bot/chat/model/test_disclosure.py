@@ -36,7 +36,10 @@ async def test_the_page_shows_every_word_that_is_sent(lab, model):
     assert set(first) - {"stream"} == {"model", "messages", "tools", "tool_choice"}
     for request, role in ((first, Role.PROPOSER), (at_desk, Role.DESK)):
         offered = {each["function"]["name"] for each in request["tools"]}
-        assert offered == {each.name for each in tools_for(role) if not each.per_project} | {"ask", "show_result"}
+        assert offered == {each.name for each in tools_for(role) if not each.per_project} - {"undo", "last_change"} | {
+            "ask",
+            "show_result",
+        }
     private = [each for who in (lab.sam, lab.ana, lab.rao, lab.labops, lab.desk) for each in (who.id, who.token)]
     everything = repr((model.requests, model.headers))
     assert [each for each in (*private, lab.channel, lab.site.url, "unpublished-mutant") if each in everything] == []

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.chat.grammar.reading import Confirmed, Held, Memory, Say, Scene
+from bot.chat.grammar.reading import Held, Memory, Say, Scene
 from bot.chat.reader.reader import read
 from ledger.core.callers import Role
 from ledger.core.lab import WEEKDAYS, Lab
@@ -23,18 +23,23 @@ LAB = Lab(
     ),
 )
 
+PEOPLE = ("ana", "ben", "rao", "sam")
+
 
 class Chat:
     """One person's conversation, on Friday 6 November 2026 at 10:00. Readings come back as short lines of text."""
 
     def __init__(self):
         now = datetime(2026, 11, 6, 10, tzinfo=LAB.zone)
-        self.scene = Scene(LAB, now, Role.PROPOSER, "sam", "en", bots=("labops", "pi-desk"))
+        self.scene = Scene(LAB, now, Role.PROPOSER, "sam", "en", bots=("labops", "pi-desk"), people=PEOPLE)
         self.reading = None
 
     def given(self, **changes):
         self.scene = replace(self.scene, **changes)
         return self
+
+    def afresh(self):
+        return self.given(memory=Memory())
 
     def in_lab(self, **changes):
         return self.given(lab=Lab.model_validate({**dict(self.scene.lab), **changes}))
@@ -48,16 +53,16 @@ class Chat:
         for text in texts:
             self.reading = read(text, self.scene)
             self.given(memory=Memory.model_validate_json(self.reading.memory.model_dump_json()))
-        return self._line(self.reading.meaning)
+        return " + ".join(map(self._line, (self.reading.meaning, *self.reading.more)))
 
     def _line(self, meaning):
         if meaning is None:
             return "silence"
         if isinstance(meaning, Say):
             return meaning.key
-        if isinstance(meaning, Confirmed):
-            return f"yes to {meaning.offer.tool}"
-        return " ".join([type(meaning).__name__, *(self._word(value) for _, value in meaning if value is not None)])
+        return " ".join(
+            [type(meaning).__name__, *(self._word(value) for _, value in meaning if value not in (None, ()))]
+        )
 
     def _word(self, value):
         if isinstance(value, datetime):
@@ -86,4 +91,4 @@ def member(chat):
 @pytest.fixture
 def desk(chat):
     chat.holding("R12", "INS-01", "2026-11-10T14:00", 2).holding("R14", "INS-02", "2026-11-12T09:00", 1, username="ana")
-    return chat.given(role=Role.DESK, username="rao")
+    return chat.given(role=Role.DESK, username="rao", has_a_desk=True)

@@ -18,8 +18,17 @@ def busy(member):
             ["done", "done for today", "I'm done with the confocal", "done R11", "all finished, thanks", "R11 用完了"],
             "FinishBooking R11",
         ),
-        (["done, the samples look great", "用完了，激光有点弱"], "ask.confirm_done"),
-        (["done with my thesis", "almost done", "are you done?", "when I'm done", "done?"], "ask.nothing_requested"),
+        (
+            [
+                "done, the samples look great",
+                "用完了，激光有点弱",
+                "done with my thesis",
+                "done?",
+                "cancel R5 on 18 nov?",
+            ],
+            "ask.confirm",
+        ),
+        (["almost done", "are you done?", "when I'm done"], "ask.unread"),
         (["done with the hplc"], "refusal.nothing_under_way"),
         (["R12 one hour less"], "MoveRequest R12 11-10 14:00 11-10 15:00"),
         (["done R13"], "FinishBooking R13"),
@@ -29,18 +38,17 @@ def busy(member):
         ),
         (["another hour on R13", "R13 until 11", "end R13 at 11"], "MoveRequest R13 11-12 09:00 11-12 11:00"),
         (["book another hour on the confocal monday at 2"], "ProposeBooking INS-01 11-09 14:00 11-09 15:00"),
-        (["extend R11 until 11", "R11 until 11", "shorten R11 to 4 hours"], "ask.move_how"),
-        (
-            ["cancel R5", "cancel R5 on wednesday", "cancel R5 on 19 nov", "cancel R5 from 18 nov"],
-            "ask.cancel_which_date",
-        ),
+        (["extend R11 until 11", "shorten R11 to 4 hours"], "ask.move_where"),
+        (["R11 until 11"], "MoveRequest R11 11-06 09:00 11-06 11:00"),
+        (["cancel R5", "cancel R5 on wednesday", "cancel R5 on 19 nov"], "ask.cancel_which_date"),
+        (["cancel R5 from 18 nov"], "ReleaseBooking R5 11-18 09:00 + ReleaseBooking R5 11-25 09:00"),
         (["move R5 to 2pm", "extend R5 by an hour", "move R5 to 20 nov 2-4"], "ask.move_which_date"),
         (
             ["extend R5 on 18 nov by an hour", "extend R5 on 18 nov until noon"],
             "MoveRequest R5 11-18 09:00 11-18 12:00 11-18 09:00",
         ),
-        (["cancel R5 on 18 nov?"], "ask.confirm_cancel_date"),
-        (["cancel all", "cancel all my facs bookings"], "ask.one_at_a_time"),
+        (["cancel all"], "ask.confirm_each"),
+        (["cancel all my facs bookings"], "ReleaseBooking R5"),
     ],
 )
 def test_a_change_is_read(busy, texts, meaning):
@@ -51,24 +59,27 @@ def test_a_change_is_read(busy, texts, meaning):
     ("answers", "meaning"),
     [
         (["all", "all of them", "cancel all", "the whole series", "全部", "都取消"], "ReleaseBooking R5"),
-        (["18 nov", "the 18th", "18", "the second", "just the 18th", "11月18日"], "ReleaseBooking R5 11-18 09:00"),
+        (["18 nov", "the 18th", "18", "2", "the second", "just the 18th", "11月18日"], "ReleaseBooking R5 11-18 09:00"),
         (["the next one", "next week"], "ReleaseBooking R5 11-11 09:00"),
-        (["wednesday", "2", "19 nov", "from the 18th"], "ask.cancel_which_date"),
-        (["not the 18th"], "ask.nothing_requested"),
-        (["no", "cancel", "not all"], "ask.dropped"),
+        (["from the 18th"], "ReleaseBooking R5 11-18 09:00 + ReleaseBooking R5 11-25 09:00"),
+        (["the 11th and the 18th"], "ReleaseBooking R5 11-11 09:00 + ReleaseBooking R5 11-18 09:00"),
+        (["wednesday", "19 nov", "not the 18th"], "ask.cancel_which_date"),
+        (["not all"], "ask.confirm"),
+        (["no", "cancel"], "ask.dropped"),
     ],
 )
 def test_the_answer_says_which_date_to_cancel(busy, answers, meaning):
-    said = {each: busy.given(memory=Memory()).say("cancel R5", each) for each in answers}
+    said = {each: busy.afresh().say("cancel R5", each) for each in answers}
     assert said == dict.fromkeys(answers, meaning)
 
 
 @pytest.mark.parametrize(
-    "answer",
-    ["all but the first", "all except the 18th", "all but 18 nov", "all but the next one", "the 11th and the 18th"],
+    ("answer", "days"),
+    [("all except the 18th", (11, 25)), ("all but 18 nov", (11, 25)), ("all but the next one", (18, 25))],
 )
-def test_some_of_the_dates_are_never_taken_for_one_or_all(busy, answer):
-    assert busy.say("cancel R5", answer).startswith("ask.")
+def test_what_an_exception_leaves_is_read_back(busy, answer, days):
+    assert busy.say("cancel R5", answer) == "ask.confirm_each"
+    assert busy.say("yes") == " + ".join(f"ReleaseBooking R5 11-{day} 09:00" for day in days)
 
 
 @pytest.mark.parametrize(
@@ -88,14 +99,14 @@ def test_the_answer_completes_a_move(busy, texts, meaning):
 @pytest.mark.parametrize(
     ("texts", "meaning"),
     [
-        (("cancel R5",), "ask.cancel_which_part"),
+        (("cancel R5",), "ask.cancel_which"),
         (("cancel R5", "the pending one"), "CancelMyProposal R5"),
         (("cancel R5", "19 nov"), "CancelMyProposal R5"),
         (("move R5 on 19 nov to 3pm",), "MoveRequest R5 11-19 15:00 11-19 17:00 11-19 09:00"),
         (("cancel R5", "all"), "ReleaseBooking R5"),
         (("cancel R5", "25 nov"), "ReleaseBooking R5 11-25 09:00"),
         (("cancel R5", "cancel the booking"), "ask.cancel_which_date"),
-        (("cancel R5 on 18 nov", "the booking"), "ReleaseBooking R5 11-18 09:00"),
+        (("cancel R5 on 18 nov",), "ReleaseBooking R5 11-18 09:00"),
         (("move R5 on 18 nov to 3pm",), "MoveRequest R5 11-18 15:00 11-18 17:00 11-18 09:00"),
     ],
 )
@@ -109,7 +120,7 @@ def test_done_asks_which_of_two_under_way(busy):
 
 
 def test_done_is_checked_where_it_may_mean_agreed(busy):
-    assert busy.say("maybe hplc monday 2-4", "done!") == "ask.confirm_done"
+    assert busy.say("maybe hplc monday 2-4", "done!") == "ask.confirm"
 
 
 def test_an_overheard_done_must_name_the_booking(busy):

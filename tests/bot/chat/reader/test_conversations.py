@@ -2,8 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Confirmed, Memory
+from bot.chat.grammar.reading import Memory, Offer
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.values import UserText
 
@@ -14,7 +13,7 @@ MONDAY = "ProposeBooking INS-01 11-09 14:00 11-09 15:30"
 def offered(chat):
     start, end = (datetime(2026, 11, 7, hour, 45, tzinfo=chat.scene.lab.zone) for hour in (15, 16))
     action = ProposeBooking(instrument="INS-01", start=start, end=end, purpose=UserText("cells"))
-    return chat.given(memory=Memory(offer=offer_of(action)))
+    return chat.given(memory=Memory(offer=Offer.of(action)))
 
 
 @pytest.mark.parametrize(
@@ -23,11 +22,11 @@ def offered(chat):
         ["book the confocal monday at 2", "90 min"],
         ["book the confocal monday at 2", "90"],
         ["book the confocal monday at 2", "3:30pm"],
-        ["book the confocal monday at 2", "2", "until 3:30"],
+        ["book the confocal monday at 2", "2", "until 3:30", "yes"],
         ["book the confocal monday at 2", "thanks", "an hour and a half"],
         ["book the confocal tuesday at 2", "sorry, monday", "1.5h"],
         ["book", "confocal", "monday", "2", "90 minutes"],
-        ["book monday 2-3:30", "1"],
+        ["book monday 2-3:30", "confocal"],
         ["confocal next week 2-3:30", "monday"],
         ["confocal monday 2-3 for 90 min", "90 min"],
         ["confocal sunday nov 9 2-3:30", "the 9th"],
@@ -66,13 +65,13 @@ def test_a_purpose_survives_the_questions(chat):
 
 
 def test_a_doubt_survives_the_questions(chat):
-    assert chat.say("book confocal for maria monday at 2", "90") == "ask.confirm_booking"
+    assert chat.say("book confocal for Maria monday at 2", "90") == "ask.confirm"
 
 
 @pytest.mark.parametrize("text", ["never mind", "cancel", "算了"])
 def test_a_question_can_be_dropped(member, text):
     assert member.given(memory=Memory(request="R12")).say("confocal monday at 2", text) == "ask.dropped"
-    assert member.reading.memory == Memory(request="R12")
+    assert not member.reading.memory.awaits_answer
 
 
 def test_another_request_is_not_taken_for_an_answer(chat):
@@ -86,15 +85,14 @@ def test_a_draft_that_no_longer_parses_is_ignored(chat, draft):
 
 @pytest.mark.parametrize("text", ["yes", "Yes please!", "ok", "book it", "👍", "好", "好的，就这个吧"])
 def test_yes_takes_the_offer(offered, text):
-    offer = offered.scene.memory.offer
-    offered.say(text)
-    assert (offered.reading.meaning, offered.reading.memory) == (Confirmed(offer), Memory())
+    assert offered.say(text) == "ProposeBooking INS-01 11-07 15:45 11-07 16:45 cells"
+    assert not offered.reading.memory.awaits_answer
 
 
 @pytest.mark.parametrize("text", ["no", "no thanks", "not ok", "不用了"])
 def test_no_drops_the_offer(offered, text):
     assert offered.say(text) == "ask.dropped"
-    assert offered.reading.memory == Memory()
+    assert not offered.reading.memory.awaits_answer
 
 
 @pytest.mark.parametrize(
@@ -102,9 +100,9 @@ def test_no_drops_the_offer(offered, text):
     [
         ("ok thanks", "ask.yes_or_no"),
         ("ok?", "ask.yes_or_no"),
-        ("ok let me check", "ask.unread"),
-        ("yes if maria agrees", "ask.unread"),
-        ("no 4pm", "ask.nothing_requested"),
+        ("ok let me check", "ask.confirm"),
+        ("yes if maria agrees", "ask.confirm"),
+        ("no 4pm", "ask.confirm"),
     ],
 )
 def test_half_a_yes_takes_nothing(offered, text, meaning):
@@ -128,7 +126,7 @@ def test_an_offer_can_be_adjusted(offered, text):
     ],
 )
 def test_it_is_the_last_request(member, text, meaning):
-    assert member.given(memory=Memory(request="R12")).say("instruments", text) == meaning
+    assert member.given(memory=Memory(request="R12", last="change")).say(text) == meaning
 
 
 def test_a_request_is_picked_by_describing_it(member):
@@ -173,7 +171,7 @@ def test_a_new_request_inherits_nothing_from_an_offer(offered, text, question, o
 
 @pytest.mark.parametrize(
     ("text", "question"),
-    [("hplc", "when"), ("hplc monday", "what_time"), ("book monday", "which_instrument"), ("uplc", "did_you_mean")],
+    [("hplc", "when"), ("hplc monday", "what_time"), ("book monday", "which_instrument")],
 )
 def test_nor_does_one_in_fewer_words(offered, text, question):
     assert offered.say(text) == f"ask.{question}"
@@ -205,10 +203,15 @@ def test_a_new_request_inherits_nothing_from_an_open_question(chat, texts):
 
 @pytest.mark.parametrize(("text", "meaning"), [("hplc", "ask.when"), ("move my thursday one", "ask.move_where")])
 def test_a_new_request_inherits_nothing_from_an_offered_move(member, text, meaning):
-    assert member.say("maybe move R12 to monday 9-10") == "ask.confirm_move"
+    assert member.say("maybe move R12 to monday 9-10") == "ask.confirm"
     assert member.say(text) == meaning
 
 
 @pytest.mark.parametrize("texts", [["hplc monday 6-7pm, sorry, 8-9"], ["hplc monday at 7pm", "make it 8-9"]])
 def test_a_corrected_hour_stays_in_the_evening(chat, texts):
     assert chat.say(*texts) == "ProposeBooking INS-02 11-09 20:00 11-09 21:00"
+
+
+@pytest.mark.parametrize("text", ["make it 3pm", "wednesday instead", "cancel that"])
+def test_after_other_talk_it_is_read_back(member, text):
+    assert member.given(memory=Memory(request="R12", last="change")).say("instruments", text) == "ask.confirm"

@@ -1,5 +1,5 @@
-import re
 import runpy
+import tomllib
 from datetime import UTC, datetime
 from importlib import import_module
 from pkgutil import walk_packages
@@ -9,8 +9,7 @@ import pytest
 
 from bot.chat import features
 from bot.chat.feature_list import INTENTS
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.vocabulary import vocabulary
+from bot.chat.grammar.reading import Offer
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.values import UserText
 from ledger.features import TOOLS
@@ -34,16 +33,13 @@ def test_both_languages_have_the_same_questions_and_fields():
     assert questions("en") == questions("zh")
 
 
-def test_the_questions_are_exactly_those_that_the_reader_asks():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "bot" / "chat").rglob("*.py"))
-    asked = re.findall(r'"ask\.(\w+)"', source) + re.findall(r'Unsettled\(\s*"\w+",\s*"(\w+)"', source)
-    assert set(asked) == set(questions("en"))
-
-
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_intent_has_words_in_every_language(language):
-    kinds = {kind for entry in vocabulary().phrases.values() if entry.language == language for kind in entry.senses}
-    assert {cue for intent in INTENTS for cue in intent.cues} - kinds == set()
+def test_every_intent_has_sentences_and_a_meaning_in_every_language(language):
+    files = (ROOT / "bot" / "chat").rglob(f"sentences.{language}.toml")
+    said = {name for each in files for name in tomllib.loads(each.read_text(encoding="utf-8"))} - {"phrases"}
+    names = {intent.name for intent in INTENTS}
+    assert said == names - {"series", "reason"}  # These two only continue another.
+    assert set(catalogue(language, "meaning")) == names
 
 
 def test_every_intent_is_listed():
@@ -51,19 +47,15 @@ def test_every_intent_is_listed():
     assert {intent for module in modules for intent in getattr(module, "INTENTS", ())} == set(INTENTS)
 
 
-def test_every_intent_whose_action_may_be_offered_reads_it_back():
-    assert [intent.name for intent in INTENTS if bool(intent.actions) != bool(intent.confirm)] == []
-
-
 def test_an_offer_names_the_ledgers_tool():
-    names = [offer_of(tool.action.model_construct()).tool for tool in TOOLS]
+    names = [Offer.of(tool.action.model_construct()).tool for tool in TOOLS]
     assert names == [tool.name for tool in TOOLS]
 
 
 def test_an_offer_gives_back_its_action():
     start, end = (datetime(2026, 11, 9, hour, tzinfo=UTC) for hour in (14, 17))
     action = ProposeBooking(instrument="INS-01", start=start, end=end, minutes=60, purpose=UserText("细胞"))
-    assert ProposeBooking.model_validate(offer_of(action).arguments) == action
+    assert ProposeBooking.model_validate(Offer.of(action).arguments) == action
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ from typing import get_args
 
 import pytest
 
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Memory
+from bot.chat.grammar.reading import Memory, Offer
 from ledger.core.callers import Role
 from ledger.core.lab import Language
 from ledger.core.tools import Action
@@ -19,17 +18,28 @@ HOLDING = {"release_booking": ("2026-11-09T14:00", True), "finish_booking": ("20
 
 
 def forms(text):
-    return re.findall("`([^`]+)`", text.format(id="INS-01", date="2026-11-09"))
+    return re.findall(
+        "`([^`]+)`",
+        text.format(id="INS-01", name="confocal", date="2026-11-09")
+        .replace("REASON", "no gas")
+        .replace("理由", "没气"),
+    )
 
 
 def tool_read(chat, text):
     line = chat.given(memory=Memory()).say(text)
-    return offer_of(chat.reading.meaning).tool if isinstance(chat.reading.meaning, Action) else line
+    return Offer.of(chat.reading.meaning).tool if isinstance(chat.reading.meaning, Action) else line
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize(
-    ("role", "tool"), [(role, tool.name) for role in (Role.PROPOSER, Role.DESK) for tool in tools_for(role)]
+    ("role", "tool"),
+    [
+        (role, tool.name)
+        for role in (Role.PROPOSER, Role.DESK)
+        for tool in tools_for(role)
+        if tool.name != "give_reason"
+    ],
 )
 def test_the_form_that_help_prints_reads_as_its_tool(chat, language, role, tool):
     """A line of help gives a form first. Whatever else it quotes is another whole form, or an ending for one."""
@@ -48,9 +58,11 @@ def test_the_form_that_help_prints_reads_as_its_tool(chat, language, role, tool)
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_the_example_that_opens_the_help_is_a_request(chat, language):
-    (form,) = forms(catalogue(language, "help", "proposer")["first"])
-    assert chat.say(form) == "ProposeBooking INS-01 11-07 14:00 11-07 16:00"
+@pytest.mark.parametrize(("who", "role"), [("proposer", Role.PROPOSER), ("desk", Role.DESK), ("pi", Role.DESK)])
+def test_each_example_in_the_short_help_is_carried_out(chat, language, who, role):
+    chat.holding("R12", "INS-01", "2026-11-07T09:00", 2).given(role=role)
+    for form in forms(catalogue(language, "help", "examples")[who]):
+        assert isinstance(chat.afresh().say(form) and chat.reading.meaning, Action), form
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -72,7 +84,7 @@ def test_the_example_that_opens_the_help_is_a_request(chat, language):
         ("hplc sunday 2pm until close", "no_hours"),
         ("hplc monday 2-4pm CST", "zone"),
         ("move R12", "move_where"),
-        ("move R12 by an hour", "move_how"),
+        ("extend R13", "by_how_much"),
     ],
 )
 def test_each_answer_that_a_question_suggests_settles_it(member, language, opening, question):

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.reading import Offer, Say, Scene
 from bot.chat.reader.reader import read
 from ledger.core.callers import Role
 from ledger.gate import tools_for
@@ -16,7 +15,7 @@ from tests.support.ledgers import LAB, at
 def meaning(text, role=Role.PROPOSER, project="lab", lab=LAB):
     where = project if role is Role.PROPOSER else None
     meant = read(text, Scene(lab, at("Mon 08:00"), role, "sam", "en", bots=("labops",), project=where)).meaning
-    return (meant.key, {}) if isinstance(meant, Say) else (offer_of(meant).tool, offer_of(meant).arguments)
+    return (meant.key, {}) if isinstance(meant, Say) else (Offer.of(meant).tool, Offer.of(meant).arguments)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_a_persons_evidence_is_found_in_their_sentence(said, kinds):
         ("object T3", Role.PROPOSER, "hub.usage.raise_objection"),
         ("topic", Role.PROPOSER, "hub.usage.open_topic"),
         ("topic " + "x" * 2001, Role.PROPOSER, "hub.too_long"),
-        ("review T3 r2 ok " + "ran " * 3000, Role.PROPOSER, "hub.too_long"),
+        ("review T3 r2 ok " + "ran " * 900, Role.PROPOSER, "hub.too_long"),
         ("decide T3", Role.PROPOSER, "hub.for_desk"),
         ("object T3 slow", Role.DESK, "hub.for_channel"),
         ("extend T3 0 hours", Role.DESK, "hub.out_of_range"),

@@ -11,23 +11,42 @@ from bot.chat.grammar.reading import Memory
             "MoveRequest R12 11-10 09:00 11-10 10:00",
         ),
         (["move my tuesday one to wednesday", "把我周二的预约挪到周三"], "MoveRequest R12 11-11 14:00 11-11 16:00"),
-        (["move my 2pm to 3pm", "push R12 back an hour", "R12推迟一小时"], "MoveRequest R12 11-10 15:00 11-10 17:00"),
+        (
+            ["move my 2pm to 3pm", "push R12 back an hour", "R12推迟一小时", "move R12 back an hour"],
+            "MoveRequest R12 11-10 15:00 11-10 17:00",
+        ),
         (["extend R12 by 30 min", "extend R12 until 4:30", "R12延长半小时"], "MoveRequest R12 11-10 14:00 11-10 16:30"),
         (["shorten R12 by 30 min"], "MoveRequest R12 11-10 14:00 11-10 15:30"),
         (["move R12 to the hplc"], "MoveRequest R12 11-10 14:00 11-10 16:00 INS-02"),
         (["move R99 to monday 9-10"], "MoveRequest R99 11-09 09:00 11-09 10:00"),
-        (["move R99 to 3pm", "move R12"], "ask.move_where"),
-        (["move R12 by an hour", "move R12 back an hour", "move R12 to monday an hour later"], "ask.move_how"),
+        (["move R12"], "ask.move_where"),
+        (["move R99 to 3pm"], "ask.how_long"),
+        (["move R12 by an hour"], "ask.which_way"),
+        (["move R12 to monday an hour later", "cancel R12?"], "ask.confirm"),
         (["cancel R12", "drop my Tuesday one", "cancel R12, my cells died", "取消 R12"], "CancelMyProposal R12"),
-        (["cancel R13", "release my hplc booking", "取消我周四的预约", "R13不要了，取消"], "ReleaseBooking R13"),
+        (
+            [
+                "cancel R13",
+                "release my hplc booking",
+                "取消我周四的预约",
+                "R13不要了，取消",
+                "I don't need the hplc anymore",
+            ],
+            "ReleaseBooking R13",
+        ),
         (["cancel R99"], "CancelMyProposal R99"),
         (["cancel my booking"], "ask.which_request"),
         (["cancel my monday one"], "ask.no_such_request"),
-        (["cancel R12 on monday", "cancel R12 2-3"], "ask.request_differs"),
-        (["cancel R12?", "drop my samples at the hplc", "I don't need the hplc anymore"], "ask.confirm_cancel"),
-        (["don't cancel R12", "I don't need to cancel R12", "不用取消R12"], "ask.nothing_requested"),
-        (["cancel R12 and R13", "cancel all", "cancel R12 and book hplc monday 2-4"], "ask.one_at_a_time"),
-        (["book hplc monday 2-4 and show my bookings"], "ask.one_at_a_time"),
+        (["cancel R12 on monday", "cancel R12 2-3"], "ask.cancel_which_date"),
+        (["drop my samples at the hplc"], "ask.nearest"),
+        (["don't cancel R12", "I don't need to cancel R12", "不用取消R12"], "ask.no_order"),
+        (["cancel R12 and R13"], "CancelMyProposal R12 + ReleaseBooking R13"),
+        (["cancel all"], "ask.confirm_each"),
+        (
+            ["cancel R12 and book hplc monday 2-4"],
+            "CancelMyProposal R12 + ProposeBooking INS-02 11-09 14:00 11-09 16:00",
+        ),
+        (["book hplc monday 2-4 and show my bookings"], "ProposeBooking INS-02 11-09 14:00 11-09 16:00 + MyRequests"),
         (["status R12", "is R12 approved?", "状态 R12", "R12批了吗"], "RequestStatus R12"),
         (["mine", "what's pending?", "我的预约"], "MyRequests"),
         (["what have I got this week?", "我这周有什么预约"], "MyRequests 11-06 10:00 11-09 00:00"),
@@ -39,7 +58,7 @@ from bot.chat.grammar.reading import Memory
         (["training", "what time is it", "opening hours?", "培训"], "LabState"),
         (["help", "@labops", "how do I book the hplc?", "帮助"], "help"),
         (["thanks!", "谢谢"], "ask.welcome"),
-        (["approve R12", "decline R12 no", "queue", "train @ana INS-03", "批准 R12"], "router.for_desk"),
+        (["approve R12", "decline R12 no", "queue", "train @ana INS-03", "批准 R12"], "router.for_approvers"),
     ],
 )
 def test_the_proposer_understands(member, texts, meaning):
@@ -53,16 +72,27 @@ def test_the_proposer_understands(member, texts, meaning):
         (["show R12", "tell me about sam's request", "查看 R12"], "GetRequest R12"),
         (["check R12", "any conflicts with R12?", "检查 R12"], "PolicyCheck R12"),
         (["approve R14", "approve ana's", "approve the hplc one", "批准 R14"], "RequestCommit R14"),
-        (["yes", "approve"], "ask.which_request"),
+        (["approve"], "ask.which_request"),
+        (["yes"], "ask.nothing_open"),
         (["decline R12", "decline R12 please", "拒绝 R12"], "DeclineRequest R12"),
-        (
-            ["decline R12 Not before 3, cancel it", "reject sam's because Not before 3, cancel it"],
-            "DeclineRequest R12 Not before 3, cancel it",
-        ),
+        (["reject sam's because Not before 3, cancel it"], "DeclineRequest R12 Not before 3, cancel it"),
+        (["decline R12 Not before 3, cancel it"], "ask.which_meaning"),
         (["驳回R12，周二要维修"], "DeclineRequest R12 周二要维修"),
-        (["decline R12?", "should I decline R12", "拒绝R12吗？"], "ask.confirm_decline"),
-        (["don't decline R12", "why did you decline R12", "@sam is not trained on the facs"], "ask.nothing_decided"),
-        (["decline R12 and R14", "decline R12, approve R14", "train @sam and @ana on facs"], "ask.one_at_a_time"),
+        (
+            [
+                "decline R12?",
+                "should I decline R12",
+                "拒绝R12吗？",
+                "why did you decline R12",
+                "train @sam on the facs next monday",
+                "untrain @sam INS-03 from monday",
+            ],
+            "ask.confirm",
+        ),
+        (["don't decline R12", "@sam is not trained on the facs"], "ask.no_order"),
+        (["decline R12 and R14"], "DeclineRequest R12 + DeclineRequest R14"),
+        (["decline R12, approve R14"], "DeclineRequest R12 + RequestCommit R14"),
+        (["train @sam and @ana on facs"], "RecordTraining sam INS-03 + RecordTraining ana INS-03"),
         (
             ["train @sam INS-03", "@sam is trained on the facs", "@pi-desk @sam 已通过流式培训"],
             "RecordTraining sam INS-03",
@@ -72,12 +102,11 @@ def test_the_proposer_understands(member, texts, meaning):
             "RecordTraining sam INS-03 2027-06-30",
         ),
         (["train @rao INS-03"], "RecordTraining rao INS-03"),
-        (["train maria on the facs"], "ask.confirm_train"),
-        (["train @sam on the facs next monday"], "ask.trained_until"),
+        (["train maria on the facs"], "ask.who"),
         (["untrain @sam INS-03", "revoke @sam's facs training", "撤销培训 @sam INS-03"], "RevokeTraining sam INS-03"),
-        (["untrain @sam INS-03 from monday"], "ask.untrain_now"),
         (["help"], "help"),
-        (["book confocal monday 2-4", "mine"], "router.for_proposer"),
+        (["book confocal monday 2-4"], "router.for_proposer"),
+        (["mine"], "MyRequests"),
     ],
 )
 def test_the_desk_understands(desk, texts, meaning):
@@ -90,7 +119,7 @@ def test_the_other_bots_job_is_refused(chat):
 
 
 def test_yes_at_the_desk_only_brings_the_card(desk):
-    assert desk.given(held=desk.scene.held[:1]).say("yes") == "RequestCommit R12"
+    assert desk.say("show R12", "yes") == "RequestCommit R12"
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,7 @@ STRAYS = [
 @given(st.sampled_from(READABLE), st.sampled_from(STRAYS), st.integers(0, 7))
 def test_a_stray_day_time_or_negation_is_never_ignored(new_chat, pieces, stray, place):
     assume(place <= len(pieces))
+    assume(stray not in ("no", "不") or place > 0)  # "No, book …" answers something earlier.
     before = new_chat().say(" ".join(pieces))
     assert before.startswith("ProposeBooking")
     assert new_chat().say(" ".join([*pieces[:place], stray, *pieces[place:]])) != before

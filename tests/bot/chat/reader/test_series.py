@@ -2,8 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.chat.grammar.drafts import offer_of
-from bot.chat.grammar.reading import Memory
+from bot.chat.grammar.reading import Memory, Offer
 from ledger.booking.series import MOST_DATES, ProposeSeries
 from tests.bot.chat.reader.catalogues import catalogue
 from tests.bot.chat.reader.test_examples import LANGUAGES, forms
@@ -57,13 +56,13 @@ def test_a_series_is_read(chat, text, days):
         (("hplc weekly 2-4, twice", "tuesday"), "14:00-16:00 11-10 11-17"),
         (("book every monday for 2 weeks", "hplc", "at 2", "90 min"), "14:00-15:30 11-09 11-16"),
         (("book the hplc", "every monday 9-11", "for 2 weeks"), "09:00-11:00 11-09 11-16"),
-        (("maybe hplc nov 17 9-11", "make it weekly, twice"), "09:00-11:00 11-17 11-24"),
-        (("maybe hplc mondays 9-11, twice", "yes"), "yes to propose_series"),
+        (("maybe hplc nov 17 9-11", "make it weekly, twice"), "ask.confirm"),
+        (("maybe hplc mondays 9-11, twice", "yes"), "09:00-11:00 11-09 11-16"),
         (("hplc every monday 9-11", "never mind", "for 2 weeks"), "ask.unread"),
-        (("hplc mondays, sorry tuesdays 9-11 for 2 weeks",), "ask.one_at_a_time"),
-        (("hplc mondays 9-11 for 3 weeks, not the 16th",), "ask.nothing_requested"),
-        (("hplc mondays 9-11 for 3 weeks but 16 nov",), "ask.unread_word"),
-        (("book hplc monday 2-4 for my weekly QC",), "ProposeBooking INS-02 11-09 14:00 11-09 16:00"),
+        (("hplc mondays, sorry tuesdays 9-11 for 2 weeks",), "ask.confirm"),
+        (("hplc mondays 9-11 for 3 weeks, not the 16th",), "ask.confirm"),
+        (("hplc mondays 9-11 for 3 weeks but 16 nov",), "ask.confirm"),
+        (("book hplc monday 2-4 for my weekly QC",), "ProposeBooking INS-02 11-09 14:00 11-09 16:00 my weekly QC"),
         (("hplc mondays any 2 hours for 3 weeks",), "ask.series_time"),
     ],
 )
@@ -91,7 +90,7 @@ def test_each_answer_that_a_question_suggests_settles_it(chat, language, opening
 def test_the_time_of_an_offer_can_be_changed_and_its_dates_stay(chat):
     chat.say("hplc mondays 9-11, 3 times")
     rest = chat.reading.meaning.model_copy(update={"days": chat.reading.meaning.days[::2]})
-    assert dates(chat.given(memory=Memory(offer=offer_of(rest))), "make it 3pm") == "15:00-17:00 11-09 11-23"
+    assert dates(chat.given(memory=Memory(offer=Offer.of(rest))), "make it 3pm") == "15:00-17:00 11-09 11-23"
 
 
 def test_each_date_may_run_over_several_days(chat):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from adapters.mattermost.clicks import MAX_BODY_BYTES
-from bot.chat.reader.scenes import LONGEST_MESSAGE
+from bot.chat.reader.reader import LONGEST_MESSAGE
 from bot.chat.typed_answers import MOST_AT_ONCE
 from bot.mattermost.proof import CLICK_PATH
 from config.errors import ConfigError

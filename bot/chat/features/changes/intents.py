@@ -1,0 +1,282 @@
+"""Moving, lengthening and shortening one's own request, and being done early."""
+
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.details import details_from, details_of
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
+from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import Token, at, has_any
+from ledger.booking.changes import FinishBooking, MoveRequest
+from ledger.booking.series import ProposeSeries
+from ledger.core.callers import Role
+from ledger.core.values import RequestId, Slot
+
+_MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
+# How far the start and the end move, in lengths.
+_SHIFTS = {"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)}
+_AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "later": (1, 0)}
+
+
+def _manner(wish: Wish) -> str | None:
+    said = [each for each in _SHIFTS if wish.has(each)]
+    return None if said in (["longer", "shorter"], ["later", "earlier"]) else next(iter(said), None)
+
+
+def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
+    scene, words = said.message.scene, said.words
+    own = [each for each in scene.held if not wish.requests or each.request in wish.requests]
+    corrected = next((index for index, word in enumerate(words) if word.has("correction")), 0)
+    if not (wish.requests or wish.has("say", "mine")) and details_of(words[:corrected], scene).when.end:
+        return wish.but(tags=frozenset()), None  # "HPLC Monday 2-4, make that 3-5" is one new request.
+    lent = wish.instruments if not has_any(words, "instrument", "nickname") else ()
+    wish, left = _at_a_joint(wish, words, own, scene) or (wish, None)
+    if lent and left and not wish.pointer.instruments:  # "My ICP clashes, can it go to 2pm?"
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": lent}))
+    wish = wish.but(when=_sense_of(wish, words))
+    days = [details_from([each], scene).when for each in said.core if each.has("day")]
+    old = Pointer(instruments=wish.instruments, when=next(iter(days), When()))
+    if not left and len(days) == 2 and len(wish.when.days) > 1 and pointing.pointed_at(old, own, scene):
+        # "Can my Wednesday one be Thursday?"
+        return wish.but(pointer=old, instruments=(), when=wish.when.but(days=()).updated(days[1])), None
+    return wish if left else _without_a_joint(wish, own, scene), left
+
+
+def _at_a_joint(
+    wish: Wish, words: Sequence[Token], own: Sequence[Held], scene: Scene
+) -> tuple[Wish, Sequence[Token]] | None:
+    """ "Move my Tuesday one to 3pm" describes a request before the "to", and its new time after it."""
+    for index, word in sorted(enumerate(words), key=lambda each: each[1].has("for")):
+        after = at(words, index + 1)
+        is_a_verb = after.has("unknown", "order", "want", "to", "until") and not after.has("near_miss", "nickname")
+        is_a_joint = word.has("to", "onto", "for", "until", "revise") or (
+            word.has("on") and ("list" in wish.tags or has_any(words[:index], "weekday"))
+        )
+        if is_a_verb or not is_a_joint or (word.has("for") and _manner(wish)):
+            continue
+        is_a_length = at(words, index + 2).has("unit", "a") or after.has("length")
+        is_an_end = word.has("until") or (wish.has("longer", "shorter", "to_an_end") and not is_a_length)
+        old = details_of(words[:index], scene)
+        new = details_of([word.meaning({"until" if is_an_end else "revise": True}), *words[index + 1 :]], scene)
+        pointer, when = Pointer(instruments=old.instruments, when=old.when.but(minutes=None)), new.when
+        has_a_stray = any(each.has("number") and not each.has("pronoun") for each in (*old.tokens, *new.tokens))
+        describes_none = pointer.when != When() and not pointing.pointed_at(pointer, own, scene)
+        resizes_nothing = wish.has("longer", "shorter") and not (when.start or when.end or when.minutes)
+        if has_a_stray or describes_none or resizes_nothing or not (when != When() or new.instruments):
+            continue
+        if is_an_end and when.end and not pointer.when.has_day:  # "Until 3 tomorrow".
+            pointer = pointer.model_copy(update={"when": When(**when.but(end=None, minutes=None).said)})
+            when = When(end=when.end)
+        is_total = when.minutes and is_a_length and not (wish.has("earlier", "later") or new.has("extra", "more"))
+        when = when if when.minutes or not wish.has("earlier", "later") else when.but(minutes=old.when.minutes)
+        wish = wish.but(pointer=pointer, instruments=new.instruments, when=when).tagged(*["total"] * bool(is_total))
+        return wish, (*old.tokens, *new.tokens)
+    return None
+
+
+def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
+    """Which of the clocks and lengths say what the booking becomes."""
+    when, manner = wish.when, _manner(wish)
+    if wish.has("to_an_end") and not (when.start and when.end):
+        return when.but(start=None, end=when.end or when.start)
+    if when.start and when.end:  # "An hour earlier, 8 to 11".
+        return when.but(minutes=None)
+    if manner in ("earlier", "later") and when.minutes and wish.has("at_start"):  # "But still finish at 3".
+        return when.but(start=None, end=None, window=False, loose=False)
+    is_done_by = manner == "shorter" and when.window and not when.minutes
+    if (wish.has("ends") or is_done_by) and (clock := when.end or when.start):
+        return when.but(start=None, end=clock, minutes=None, window=False, loose=False)
+    if when.end and not (has_any(words, "until", "end_mark") or wish.has("longer", "shorter", "keep")):
+        return when.but(start=when.end, end=None)  # "Change it to 2pm".
+    return when
+
+
+def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
+    """What fits a request describes it, and the rest is what it should become."""
+    when = wish.when
+    if _manner(wish) and when.minutes and not (when.start or when.end):
+        return wish.but(
+            pointer=Pointer(instruments=wish.instruments, when=when.but(minutes=None)),
+            instruments=(),
+            when=When(minutes=when.minutes),
+        )
+    replaces_the_last = wish.has("instead") and scene.memory.last == "change" and not wish.has("mine")
+    if (wish.has("fix") or replaces_the_last) and scene.memory.request and not wish.requests:
+        return wish
+    day = When(days=when.days, weekday_only=when.weekday_only, stretch=when.stretch)
+    if day != When() and pointing.pointed_at(pointer := Pointer(instruments=wish.instruments, when=day), own, scene):
+        times = when.but(days=(), weekday_only=False, stretch=None, day_follows=False)
+        is_all_of_it = times != When() and pointing.pointed_at(Pointer(when=when), own, scene)
+        return wish.but(pointer=pointer, instruments=(), when=When() if is_all_of_it else times)
+    if wish.instruments and (
+        pointing.pointed_at(Pointer(instruments=wish.instruments), own, scene)
+        or not (wish.requests or scene.memory.request)
+    ):
+        return wish.but(pointer=Pointer(instruments=wish.instruments), instruments=())
+    return wish
+
+
+def _move(wish: Wish, scene: Scene) -> Outcome:
+    if not _has_something_to_move(wish, scene):
+        return None
+    if wish.has("total"):
+        wish = wish.but(tags=wish.tags - {"at_start"})
+    running = pointing.under_way(scene) if wish.has("longer", "keep") and not wish.has("at_start") else []
+    if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
+        wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
+    request = pointing.one_request(wish, scene, scene.held, running)
+    held, manner, when = _date_to_move(wish, request, running, scene), _manner(wish), wish.when
+    named = one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
+    instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
+    if when == When() and not named:
+        raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
+    minutes = None
+    if held and manner and when == When(minutes=when.minutes) and not wish.has("total"):
+        by = (when.minutes or 0) * _MINUTE
+        if manner == "longer" and not by % _WEEK:
+            return Checked(_more_weeks(request, by // _WEEK, scene))
+        slot = _shifted(
+            held.slot, (_AT_THE_START if wish.has("at_start") else _SHIFTS).get(manner, _SHIFTS[manner]), by, scene
+        )
+    elif (
+        held
+        and when == When(minutes=when.minutes)
+        and not (named or wish.has("total", "revise", "fix"))
+        and wish.has("say")
+    ):
+        raise Question(
+            "meaning",
+            Say("ask.which_way", options=(Say("ask.later"), Say("ask.earlier"))),
+            [wish.tagged("later"), wish.tagged("earlier")],
+        )
+    else:
+        old = as_said(held.slot, scene) if held else When()
+        if held and wish.has("at_start") and when.start and not (when.end or when.minutes):
+            old = old.but(minutes=None, start=None, end=as_said(Slot(held.slot.end, held.slot.end), scene).start)
+        settled = slot_to_book(old.updated(when), instrument, scene)
+        slot, minutes = settled.slot, settled.minutes
+    if held and manner in ("longer", "shorter") and when.has_day and not (wish.requests or slot.overlaps(held.slot)):
+        return None  # "NMR tomorrow at 9, half an hour is enough" resizes nothing that is booked.
+    if slot.end <= slot.start or (
+        held
+        and (manner, slot.length < held.slot.length, slot.length > held.slot.length)
+        in (("longer", True, False), ("shorter", False, True))
+    ):
+        raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(_SHIFTS)))
+    is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
+    action = MoveRequest(
+        request=request,
+        start=slot.start,
+        end=slot.end,
+        minutes=minutes,
+        instrument=named.id if named and not (held and held.instrument == named.id) else None,
+        purpose=wish.note if wish.has("labelled") else None,
+        starting=held.slot.start if held and is_series else None,
+    )
+    is_a_guess = (
+        not wish.has("cued")
+        or (manner in ("later", "earlier") and when.minutes and when != When(minutes=when.minutes))
+        or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
+    )
+    is_stale = not (wish.requests or wish.pointer != Pointer()) and scene.memory.last in ("talk", "news")
+    return Checked(action) if is_a_guess or (is_stale and request == scene.memory.request) else action
+
+
+def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
+    """ "Another hour on the HPLC" and "sorry, Tuesday" change a request only if there is one."""
+    if scene.role is Role.DESK and not wish.has("say", "longer", "shorter"):
+        return False
+    if wish.requests or wish.has("say"):
+        return bool(wish.has("cued") or wish.when != When())
+    is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
+    says_what = wish.when != When() or bool(wish.instruments)
+    if not wish.has("cued"):
+        return (
+            is_fresh
+            and wish.when != When()
+            and not (wish.instruments or wish.pointer.instruments or wish.doubt or wish.note)
+        )
+    if wish.has("fix") and not wish.has("longer", "shorter", "later", "earlier", "revise", "keep"):
+        is_gone = all(each.request != scene.memory.request for each in scene.held)
+        return is_fresh and says_what and not (wish.has("too") or (is_gone and wish.when == When()))
+    among = (
+        pointing.under_way(scene)
+        if wish.has("keep") and wish.pointer.when == When() and not wish.has("shorter")
+        else scene.held
+    )
+    if wish.pointer == Pointer() and not wish.has("mine", "latest"):
+        is_fresh |= scene.memory.request is not None and wish.has("revise")
+        is_after_a_look = (scene.memory.wish or {}).get("intent") == "free" and wish.when.start
+        return is_fresh or (
+            not is_after_a_look and bool(pointing.under_way(scene) or (len(among) == 1 and not wish.when.start))
+        )
+    return bool(pointing.pointed_at(wish.pointer, among, scene))
+
+
+def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene: Scene) -> Held | None:
+    """With a booking and a change to it both standing, "it" is the change."""
+    booked, pending = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
+    if max(len(booked), len(pending)) <= 1:
+        both = [*booked, *pending] if wish.has("shorter") else [*pending, *booked]
+        ends = wish.when.end.readings() if wish.when.end and wish.has("shorter") else []
+        cut = [
+            each
+            for each in both
+            for minute in ends
+            if each.slot.start < scene.lab.at(scene.lab.day_of(each.slot.start), minute) < each.slot.end
+        ]
+        return next(iter(cut or pointing.pointed_at(wish.pointer, both, scene) or both), None)
+    dates = sorted([*booked, *pending], key=lambda each: each.slot)
+    meant = pointing.dates_meant(wish, dates, scene) or (
+        [each for each in dates if each in running] if wish.pointer.when == When() else []
+    )
+    is_in_weeks = wish.has("longer") and wish.when.minutes and not wish.when.minutes * _MINUTE % _WEEK
+    if len(meant) != 1 and not is_in_weeks:
+        raise pointing.which_date(wish, dates, scene, "ask.move_which_date")
+    return (meant or dates)[0]
+
+
+def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:
+    """A day later is the same time on the clock, also where the clocks change."""
+    zone = UTC if by % timedelta(days=1) else scene.lab.zone
+    start, end = (
+        (each.astimezone(zone) + step * by).astimezone(UTC)
+        for each, step in zip((slot.start, slot.end), moves, strict=True)
+    )
+    return Slot(start, end)
+
+
+def _more_weeks(request: RequestId, weeks: int, scene: Scene) -> ProposeSeries:
+    """ "Two more weeks" is more dates, and never one booking of 338 hours."""
+    dates = sorted((each for each in scene.held if each.request == request), key=lambda each: each.slot)
+    days, last = [scene.lab.day_of(each.slot.start) for each in dates], dates[-1]
+    more = sorted(day + step * _WEEK for day in days if days[-1] - day < _WEEK for step in range(1, weeks + 1))
+    return ProposeSeries(instrument=last.instrument, start=last.slot.start, end=last.slot.end, days=tuple(more))
+
+
+def _finish(wish: Wish, scene: Scene) -> Outcome:
+    running = pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), pointing.under_way(scene), scene)
+    if wish.pointer.when.start or wish.pointer.when.end:
+        return None
+    if wish.requests:
+        return FinishBooking(request=wish.requests[0])  # The ledger says whose it is, or that it has not begun.
+    if not running:
+        return Say("refusal.nothing_under_way", outcome="refused", code="not_under_way")
+    if len(running) > 1:
+        options = tuple(pointing.in_words(each, scene) for each in running)
+        raise Question(
+            "request",
+            Say("ask.which_request", options=options),
+            [wish.but(requests=(each.request,)) for each in running],
+        )
+    return FinishBooking(request=running[0].request)
+
+
+INTENTS = (
+    Intent("move", _move, (MoveRequest,), ("request", "instrument", *TIME), "changes", overhears=True, gather=_gather),
+    Intent("done", _finish, (FinishBooking,), ("request", "instrument", *TIME), "changes", points=True, overhears=True),
+)

@@ -1,0 +1,63 @@
+"""The approver's questions and decisions. "Approve" only ever brings the card."""
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.reading import Say, Scene
+from ledger.booking.batches import RequestBatch
+from ledger.booking.desk import DeclineRequest, GetRequest, GiveReason, PolicyCheck, Queue, RequestCommit
+from ledger.core.callers import Role
+from ledger.core.values import RequestId
+
+
+def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
+    return pointing.requests(wish, scene, [each for each in scene.held if not each.booked])
+
+
+def _approve(wish: Wish, scene: Scene) -> Outcome:
+    is_described = bool(wish.requests) or wish.pointer != Pointer()
+    if wish.has("all") and not (is_described or wish.has("but")):
+        return RequestBatch()
+    if not is_described and scene.memory.last == "change" and (scene.memory.wish or {}).get("intent") == "approve":
+        return Say("desk.only_the_card", outcome="info")
+    if not wish.has("say", "all") and not _is_waiting(wish, scene):
+        return None
+    return [RequestCommit(request=each) for each in _waiting(wish, scene)]
+
+
+def _is_waiting(wish: Wish, scene: Scene) -> bool:
+    """ "Fine" and "no" decide something only if something that waits is meant."""
+    pending = [each for each in scene.held if not each.booked and scene.role is Role.DESK]
+    if wish.requests or wish.pointer == Pointer():
+        return any(each.request in (wish.requests or (scene.memory.request,)) for each in pending)
+    return bool(pointing.pointed_at(wish.pointer, pending, scene))
+
+
+def _decline(wish: Wish, scene: Scene) -> Outcome:
+    if not wish.has("say") and not _is_waiting(wish, scene):
+        return None
+    return [DeclineRequest(request=each, reason=wish.note) for each in _waiting(wish, scene)]
+
+
+def _show(wish: Wish, scene: Scene) -> Outcome:
+    is_booked = not wish.requests and not _is_waiting(wish, scene)
+    if scene.role is not Role.DESK or (is_booked and not wish.has("request")):
+        return None
+    kind = PolicyCheck if wish.has("check") else GetRequest
+    try:
+        return [kind(request=each) for each in _waiting(wish, scene)]
+    except Question:
+        return Queue()
+
+
+def _reason(wish: Wish, scene: Scene) -> Outcome:
+    return GiveReason(request=wish.requests[0], reason=wish.note) if wish.note else None
+
+
+_POINTERS = ("request", "instrument", "person", "day", "time", "part")
+INTENTS = (
+    Intent("queue", lambda wish, scene: Queue(), (Queue,), ("instrument", "day"), "requests"),
+    Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
+    Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
+    Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),
+    Intent("reason", _reason, (GiveReason,), topic="requests"),
+)

@@ -1,0 +1,79 @@
+"""Standing approvals. The card shows all that one would allow."""
+
+from bot.chat.grammar import periods
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, one_instrument
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.said import Said
+from ledger.booking.grants.tools import ListGrants, RequestGrant, RevokeGrant
+from ledger.core.lab import DAY_MINUTES
+
+_WEEK = 7 * DAY_MINUTES
+
+
+def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """A limit that was not read must not be left out in silence."""
+    if said.named("most") is said.named("weekly"):
+        wish = wish.but(minutes={name: value for name, value in wish.minutes.items() if name != "most"})
+    lengths = said.message.entities.count("length")
+    return wish.doubting() if lengths > len(wish.minutes.keys() & {"most", "weekly"}) else wish, None
+
+
+def _grant(wish: Wish, scene: Scene) -> Outcome:
+    covered = wish.instruments or (tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ())
+    covered = covered or (one_instrument(wish, scene).id,)
+    action = RequestGrant(
+        instruments=covered,
+        until=periods.needed_last_day(wish, scene),
+        people=wish.people,
+        trained_only=wish.has("trained"),
+        agents=wish.has("agents"),
+        max_minutes=wish.minutes.get("most"),
+        horizon_days=wish.minutes["ahead"] // DAY_MINUTES if "ahead" in wish.minutes else None,
+        weekly_minutes=wish.minutes.get("weekly"),
+    )
+    # It can be limited neither to some hours nor to some days, and leaving that out would allow more than was meant.
+    starts_later = (wish.dates.first or wish.dates.during) and (
+        periods.first_day(wish, scene) or scene.today
+    ) > scene.today
+    when, dates = wish.when, wish.dates
+    at_some_times = (
+        when.start
+        or when.end
+        or when.part
+        or (when.minutes and not dates.span)
+        or dates.weekdays
+        or (dates.cadence or 7) != 7
+    )
+    is_limited = at_some_times or wish.minutes.get("per", _WEEK) != _WEEK
+    return Checked(action) if is_limited or starts_later or wish.has("but") else action
+
+
+def _revoke(wish: Wish, scene: Scene) -> Outcome:
+    fitting = [
+        each
+        for each in scene.grants
+        if set(wish.people) <= set(each.people)
+        and (not wish.instruments or not set(wish.instruments).isdisjoint(each.instruments))
+    ]
+    if wish.ids:
+        return [RevokeGrant(grant=each) for each in wish.ids]
+    if not fitting:
+        return ListGrants() if wish.has("say") else None
+    if len(fitting) > 1:
+        raise Question(
+            "request",
+            Say("ask.which_grant", options=tuple(each.id for each in fitting)),
+            [wish.but(ids=(each.id,)) for each in fitting],
+        )
+    action, [grant] = RevokeGrant(grant=fitting[0].id), fitting
+    is_all_of_it = set(wish.people) in (set(), set(grant.people)) and set(wish.instruments or grant.instruments) >= set(
+        grant.instruments
+    )
+    return action if is_all_of_it and (wish.people or wish.instruments or wish.has("follows")) else Checked(action)
+
+
+INTENTS = (
+    Intent("grant", _grant, (RequestGrant,), ("instrument", "person", *TIME), "grants", dated=True, gather=_gather),
+    Intent("revoke_grant", _revoke, (RevokeGrant,), ("grant", "instrument", "person"), "grants", explains=True),
+    Intent("grants", lambda wish, scene: ListGrants(), (ListGrants,), ("grant", "instrument", "person"), "grants"),
+)

@@ -1,0 +1,132 @@
+"""The hub's exact forms, from `forms.toml`. What follows their first words is recorded as typed."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from bot.chat.grammar.lexer import lex
+from bot.chat.grammar.message import Fit, Message
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.tokens import has_any
+from ledger.core.callers import LAB_PROJECT, Role
+from ledger.core.tools import Action
+from ledger.features import TOOLS
+from ledger.hub.texts import REFERENCES
+
+_Fields = dict[str, Any]
+
+_TABLE = tomllib.loads(Path(__file__).with_name("forms.toml").read_text(encoding="utf-8"))
+_OTHER, _TOOLS = _TABLE["other"], {each.name: each for each in TOOLS}
+_COMMANDS = tuple(re.compile(each + _OTHER["exit"], re.IGNORECASE | re.DOTALL) for each in _OTHER["commands"])
+# A space in a form: any gap, or none at all where the script has none or the text ends.
+_GAP = r"(?:[\s:：,，]++|(?<![a-z0-9])|(?![\x00-\x7f]))"
+_MINUTES = {"hours": 60, "days": 24 * 60, "minutes": 1}
+_LONGEST_EVIDENCE = 500
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    while (filled := re.sub(r"(?<!\?P)<([a-z]+)>", lambda part: _TABLE["parts"][part[1]], pattern)) != pattern:
+        pattern = filled
+    return re.compile(rf"(?:{pattern.replace(' ', _GAP)})[.。?？]?", re.IGNORECASE | re.DOTALL)
+
+
+def _evidence(text: str | None) -> list[_Fields]:
+    """The first reference in a person's sentence. With none, the ledger says what evidence is."""
+    text = text or ""
+    if len(text) > _LONGEST_EVIDENCE:  # Not searched: the limit on `checked` refuses it.
+        return [{"checked": text, "kind": "link", "reference": ""}]
+    if ran := next(filter(None, (each.search(text) for each in _COMMANDS)), None):
+        return [{"checked": text, "kind": "command", "reference": ran[1], "exit_status": ran[2], "output": ran[3]}]
+    for kind, pattern in REFERENCES.items():
+        for found in pattern.findall(text):
+            # Neither "defaced" nor a date is a commit, unless it is called one.
+            if not (found.isalpha() or found.isdigit()) or re.search(
+                _OTHER["called_a_commit"] + found, text, re.IGNORECASE
+            ):
+                is_commit = kind == "file_hash" and len(found) == 40
+                return [{"checked": text, "kind": "commit" if is_commit else kind, "reference": found}]
+    return []
+
+
+def _action(tool: str, said: _Fields) -> Action:
+    kind: type[Action] = _TOOLS[tool].action
+    said |= {field: said[field].upper() for field in said.keys() & {"topic", "objection", "result", "entry"}}
+    said |= {field: said[field].lower() for field in said.keys() & {"project", "recipient"}}
+    for unit in said.keys() & _MINUTES:
+        said["minutes"] = int(said.pop(unit)) * _MINUTES[unit]
+    if "evidence" in kind.model_fields and "why" not in kind.model_fields:
+        said["evidence"] = _evidence(said.pop("text", None))
+    if "status" in kind.model_fields:
+        said["status"] = "unreviewed" if said.pop("unreviewed", None) else "reviewed"
+    if isinstance(said.get("criteria"), str):
+        said["criteria"] = list(filter(None, (each.strip(" -*") for each in re.split(r"[;；\n]", said["criteria"]))))
+    if names := list(filter(None, re.split(_OTHER["between_names"], said.pop("names", "").lower()))):
+        said["people"] = [each[1:] for each in names if each.startswith("@")]
+        said["agents"] = [each for each in names if not each.startswith("@")]
+    return kind.model_validate(said)
+
+
+def _read(text: str, message: Message, role: Role) -> Action | Say | None:
+    for pattern, fixed in _TABLE["forms"].items():
+        if role not in _TOOLS[fixed["tool"]].callers or not (found := _compiled(pattern).fullmatch(text)):
+            continue
+        if _books_here(message.scene) and _is_about_instruments(found, message):
+            return None
+        said = {field: value for field, value in found.groupdict().items() if value is not None} | fixed
+        try:
+            return _action(said.pop("tool"), said)
+        except ValidationError as error:
+            limits = error.errors()[0].get("ctx", {})
+            if "max_length" in limits:
+                return Say("hub.too_long", {"limit": limits["max_length"]}, "refused", "text_too_long")
+            return Say("hub.out_of_range", outcome="refused", code="bad_number")
+    begun = (
+        tool
+        for tool, pattern in _TABLE["begun"].items()
+        if role in _TOOLS[tool].callers and _compiled(pattern).fullmatch(text)
+    )
+    return next((Say(f"hub.usage.{tool}") for tool in begun), None)
+
+
+def _is_about_instruments(found: re.Match[str], message: Message) -> bool:
+    """An instrument's name may begin as a form does, as "Memory tester" would."""
+    name, scene = found.groupdict().get("recipient"), message.scene
+    if has_any(lex(name or found.string, scene)[:1], "instrument"):
+        return True
+    if name is not None:
+        a_person = "@" in found.string[: found.start("recipient")] or name.lower() in (scene.lab.pi, *scene.people)
+        return a_person or re.fullmatch(_OTHER["not_an_agent"], name.lower()) is not None
+    # "Memory B cells, facs Monday 2-4" is a booking. After a colon, anything is the form's own text.
+    if found.lastgroup not in ("title", "query") or re.match(r"\w+\s*[:：]", found.string):
+        return False
+    is_a_slot = {"instrument", "time"} <= {*message.entities} and not has_any(message.words, "order", "want")
+    return bool(re.match(_OTHER["merely_begins_so"], found.string, re.IGNORECASE)) or (
+        scene.role is Role.PROPOSER and is_a_slot
+    )
+
+
+def _books_here(scene: Scene) -> bool:
+    return scene.project in (None, LAB_PROJECT) and bool(scene.lab.instruments)
+
+
+def form(message: Message) -> Action | Say | None:
+    scene, at_desk = message.scene, message.scene.role is Role.DESK
+    first = next((each.start for each in message.words if not each.has("bot", "break")), 0)
+    text = message.whole[first:].strip()
+    if meaning := _read(text, message, scene.role):
+        return meaning
+    if isinstance(_read(text, message, Role.PROPOSER if at_desk else Role.DESK), Action):
+        return Say("hub.for_channel" if at_desk else "hub.for_desk", outcome="refused", code="wrong_agent")
+    if at_desk or _books_here(scene):
+        return None
+    # A project's people need not be the lab's, so its instruments are not even offered to them as choices.
+    if has_any(message.words, "book"):
+        return Say("refusal.lab_only", outcome="refused", code="wrong_channel") if scene.lab.instruments else None
+    if not text or has_any(message.words, "greeting") or message.fits.get("help", Fit("")).is_triggered:
+        return Say("help", outcome="info")
+    return Say("ask.welcome", outcome="info") if has_any(message.words, "thanks") else Say("hub.unread")

@@ -1,0 +1,45 @@
+"""Asking for help, and asking for what the bots cannot do."""
+
+from bot.chat.grammar.intent import TIME, Intent, Outcome, Wish
+from bot.chat.grammar.reading import Say, Scene
+
+TOPICS = (
+    "booking",
+    "looking",
+    "changes",
+    "waitlist",
+    "faults",
+    "reminders",
+    "calendar",
+    "requests",
+    "grants",
+    "people",
+    "outages",
+    "training",
+    "hub",
+    "all",
+)
+_LIMITS = ("swap", "quota", "add_instrument", "ban", "price", "no_show", "backdate", "monthly", "late", "begin")
+
+
+def _help(wish: Wish, scene: Scene) -> Outcome:
+    """Nearly every question speaks of booking or of looking, so any other topic comes first."""
+    topic = next((each for each in reversed(TOPICS) if wish.has(each)), "")
+    return Say("help", {"topic": topic, "instruments": wish.instruments}, outcome="info")
+
+
+def _cannot(wish: Wish, scene: Scene) -> Outcome:
+    limit = next(each for each in _LIMITS if wish.has(each))
+    if limit == "late" and wish.when.end and not wish.when.start:
+        return None  # "Running late, it will go till 12" asks for more time.
+    return (
+        Say(f"cannot.{limit}", outcome="info")
+        if limit in ("late", "begin")
+        else Say(f"cannot.{limit}", outcome="refused", code="cannot")
+    )
+
+
+INTENTS = (
+    Intent("help", _help, takes=("instrument",)),
+    Intent("cannot", _cannot, takes=("instrument", "request", "person", *TIME)),
+)

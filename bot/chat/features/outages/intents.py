@@ -1,0 +1,135 @@
+"""Taking an instrument out of service, and putting it back."""
+
+from datetime import datetime, timedelta
+
+from bot.chat.grammar import periods
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_instrument
+from bot.chat.grammar.message import is_of_substance
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.days import dates_of
+from bot.chat.grammar.times.repeats import Repeat
+from bot.chat.grammar.times.slots import period_to_show, slot_to_book
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import at
+from ledger.booking.outages.tools import ChangeOutage, EndOutage, RequestOutage
+from ledger.core.callers import Role
+from ledger.core.lab import DAY_MINUTES, Instrument
+from ledger.core.values import UserText
+
+
+def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[datetime | None, datetime | None]:
+    """None stands for now, and for until further notice. Days are taken whole."""
+    when, lab = wish.when, scene.lab
+    if when.moment == scene.this_minute and not (when.end or when.minutes):
+        when = when.but(moment=None)
+    if when.start and (when.end or when.minutes):
+        slot = slot_to_book(when.but(window=False, loose=False), instrument, scene).slot
+        return slot.start, slot.end
+    if when.start:
+        is_the_end = wish.dates.last and wish.dates.last.dates == when.days
+        moment = slot_to_book(when.but(minutes=1, window=False, loose=False), instrument, scene).slot.start
+        last = periods.stated_end(wish, lab.day_of(moment))
+        return (None, moment) if is_the_end else (moment, lab.days(last).end if last else None)
+    if when.end:
+        day = when.end_day and dates_of(when.end_day, scene.today)[:1]
+        end = slot_to_book(
+            When(days=day or when.days, weekday_only=when.weekday_only, start=when.end, minutes=1), instrument, scene
+        ).slot.start
+        return (lab.at(when.days[0]) if day and when.days else None), end
+    if when.part and not wish.dates.last:
+        slot = period_to_show(when, instrument, scene)
+        return slot.start, slot.end
+    if when.minutes and not (wish.dates.span or when.days):
+        return None, scene.this_minute + timedelta(minutes=when.minutes)
+    first, last = periods.first_day(wish, scene), periods.last_day(wish, scene)
+    return (lab.at(first) if first and first > scene.today else None), (lab.days(last).end if last else None)
+
+
+def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """In "down for laser repair", the words that make it an outage are also its reason."""
+    tokens = said.message.tokens
+    for index, token in enumerate(tokens):
+        if token.has("upkeep") and not (wish.note or at(tokens, index - 1).has("of")):
+            first = (
+                tokens[index - 1]
+                if index and is_of_substance(tokens[index - 1]) and not said.covers(tokens[index - 1])
+                else token
+            )
+            wish = wish.but(note=UserText(said.message.text[first.start : token.end]))
+    return wish, None
+
+
+def _is_vague(wish: Wish) -> bool:
+    """ "It has to go down next week" is hardly for the whole week."""
+    is_a_week = wish.dates == Repeat(during=wish.dates.during) and not wish.has("whole") and not wish.when.listed
+    return not wish.when.has_time and (wish.dates == Repeat() or is_a_week)
+
+
+def _outage(wish: Wish, scene: Scene) -> Outcome:
+    if not wish.has("say") and scene.role is not Role.DESK:
+        return None
+    known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
+    if not wish.has("say") and periods.first_day(wish, scene) in known:
+        return None  # It speaks of the outage that is there.
+    if wish.has("repeats"):
+        return Say("cannot.repeat_outage", outcome="refused", code="cannot")
+    meant = instruments(wish, scene)
+    if wish.has("planned") and _is_vague(wish):
+        raise Question("day", Say("ask.outage_when"))
+    days = sorted(periods.named_days(wish, periods.first_day(wish, scene) or scene.today))
+    if len(days) > 1 and (wish.when.start or (days[-1] - days[0]).days >= len(days)):  # "Monday and Wednesday".
+        each_day = (
+            wish.but(dates=Repeat(dates=(day,)), when=wish.when.but(days=(day,), weekday_only=False)) for day in days
+        )
+        spans = [_ends(each, scene.lab.instrument(meant[0]), scene) for each in each_day]
+    else:
+        spans = [_ends(wish, scene.lab.instrument(meant[0]), scene)]
+    return [
+        RequestOutage(instrument=each, start=start, end=end, reason=wish.note) for each in meant for start, end in spans
+    ]
+
+
+def _which(wish: Wish, scene: Scene) -> dict[str, str]:
+    if wish.ids:
+        return {"outage": wish.ids[0]}
+    if not wish.instruments and len(scene.outages) == 1:
+        return {"instrument": scene.outages[0][0]}
+    return {"instrument": one_instrument(wish, scene).id}
+
+
+def _end(wish: Wish, scene: Scene) -> Outcome:
+    if not (
+        wish.has("say", "back") or wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)
+    ):
+        return None
+    if len(wish.ids) > 1:
+        return [EndOutage(outage=each) for each in wish.ids]
+    begins = [scene.lab.day_of(slot.start) for each, slot in scene.outages if each in (wish.instruments or [each])]
+    if (wish.when.has_day or wish.when.start) and set(begins).isdisjoint(wish.when.days):
+        return None  # "End X1 tomorrow" gives it another end.
+    action = EndOutage.model_validate({**_which(wish, scene), "under_way": wish.has("back") and not wish.ids})
+    return action if wish.ids or wish.instruments or wish.when.days or wish.has("follows") else Checked(action)
+
+
+def _change(wish: Wish, scene: Scene) -> Outcome:
+    which, when = _which(wish, scene), wish.when
+    if minutes := when.minutes or (wish.dates.span or 0) * DAY_MINUTES:
+        return ChangeOutage.model_validate({**which, "later_minutes": minutes * (-1 if wish.has("shorter") else 1)})
+    slots = [slot for each, slot in scene.outages if each == which.get("instrument", each)]
+    if when.end and not (when.has_day or when.end_day) and len(slots) == 1:
+        wish = wish.but(when=when.but(days=(scene.lab.day_of(slots[0].start),)))
+    start, end = _ends(wish, None, scene)
+    if not (end or start or wish.dates.endless):
+        raise Question("end", Say("ask.until_when"))
+    return ChangeOutage.model_validate({**which, "end": (start or end) if wish.has("returns") else end or start})
+
+
+_TAKES = ("outage", "instrument", *TIME)
+INTENTS = (
+    Intent(
+        "outage", _outage, (RequestOutage,), ("instrument", *TIME), "outages", dated=True, explains=True, gather=_gather
+    ),
+    Intent("end_outage", _end, (EndOutage,), _TAKES, "outages", follows="faults", explains=True),
+    Intent("change_outage", _change, (ChangeOutage,), _TAKES, "outages", dated=True),
+)

@@ -1,0 +1,107 @@
+"""Which request, or which of its dates, a person gives up."""
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import (
+    Draft,
+    Outcome,
+    Pointer,
+    Question,
+    Wish,
+)
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.times.when import When
+from ledger.booking.changes import ReleaseBooking
+from ledger.booking.overrides.tools import CancelBooking
+from ledger.booking.requests.tools import CancelMyProposal
+from ledger.core.callers import Role
+from ledger.core.tools import Action
+
+
+def cancel(wish: Wish, scene: Scene) -> Outcome:
+    if _is_about_a_draft(wish, scene):
+        return Say("ask.dropped", outcome="info")
+    described = (
+        pointing.pointed_at(wish.pointer, scene.held, scene) if wish.pointer != Pointer() else scene.memory.request
+    )
+    if not wish.has("say") and not (wish.requests or described):
+        return None  # "I can't make it tomorrow" cancels nothing where nothing is booked.
+    if not wish.has("say") and wish.pointer.when.end and not wish.pointer.when.start:
+        return None  # "I don't need it till 5" keeps a part.
+    if scene.role is Role.DESK and not wish.has("say") and wish.doubt:
+        return None
+    several = [each for each in scene.held if sum(one.request == each.request for one in scene.held) > 1]
+    changing = [each for each in scene.held if pointing.dates_of(each.request, scene, booked=not each.booked)]
+    if wish.has("change"):
+        meant = pointing.requests(wish, scene, changing or scene.held)
+    elif wish.has("series"):
+        meant = pointing.requests(wish.but(tags=wish.tags - {"all"}), scene, several or scene.held)
+    else:
+        meant = pointing.requests(wish, scene, scene.held)
+    each_one = wish.but(pointer=wish.pointer if wish.pointer.when != When() else Pointer())
+    actions = [action for request in meant for action in _cancel_one(each_one.but(requests=(request,)), scene)]
+    if (
+        scene.role is Role.DESK
+        and wish.note is None
+        and any(each.request in meant and each.booked for each in scene.held)
+    ):
+        raise Question("reason", Say("override.reason_needed"))
+    return actions
+
+
+def _is_about_a_draft(wish: Wish, scene: Scene) -> bool:
+    """ "It" is the last thing in the conversation, also if that was never booked."""
+    memory, draft = scene.memory, Draft.of(scene)
+    if wish.requests or wish.pointer.when != When() or wish.has("all"):
+        return False
+    if draft and draft.wish.intent in ("book", "series", "book_for"):
+        return set(wish.pointer.instruments) <= set(draft.wish.instruments or wish.pointer.instruments)
+    attempt = memory.refused or memory.offer
+    is_new = attempt is not None and not memory.request and not (draft and draft.wish.intent == wish.intent)
+    return is_new and attempt is not None and set(wish.pointer.instruments) <= {attempt.arguments.get("instrument")}
+
+
+def _cancel_one(wish: Wish, scene: Scene) -> list[Action]:
+    [request] = wish.requests
+    booked, pending = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
+    at_desk = scene.role is Role.DESK
+    if wish.has("change") and not booked and pending:
+        raise Question(
+            "part",
+            Say("ask.never_booked", {"request": request}, yes_or_no=True),
+            [wish.but(tags=wish.tags - {"change"})],
+        )
+    if wish.has("change") and not pending:
+        return [CancelMyProposal(request=request)]  # The ledger says that none waits.
+    if booked and pending and not at_desk and not wish.has("booking", "all"):
+        sides = [bool(pointing.dates_meant(wish, each, scene)) for each in (booked, pending)]
+        if wish.has("change") or sides == [False, True]:
+            return [CancelMyProposal(request=request)]
+        if sides != [True, False]:
+            slots = [(pointing.dates_meant(wish, each, scene) or each)[0].slot for each in (pending, booked)]
+            options = (Say("ask.the_change", {"slot": slots[0]}), Say("ask.the_booking", {"slot": slots[1]}))
+            raise Question(
+                "part",
+                Say("ask.cancel_which", {"request": request}, options=options),
+                [wish.tagged("change"), wish.tagged("booking")],
+            )
+    dates = booked or pending
+    meant = pointing.dates_meant(wish, dates, scene)
+    is_narrowed = wish.pointer.when != When() or wish.has(*pointing.SCOPES) or (wish.has("that_day") and len(dates) > 1)
+    if len(dates) == 1 and wish.spared != Pointer() and wish.pointer.when == When():
+        meant = [each for each in dates if not pointing.pointed_at(wish.spared, [each], scene)]
+    is_all = at_desk and not (wish.doubt or wish.has("runs_on", "some"))
+    if not meant and dates and (is_narrowed or (len(dates) > 1 and not is_all)):
+        hinted = pointing.pointed_at(Pointer(when=wish.hint), dates, scene) if wish.hint != When() else []
+        raise pointing.which_date(
+            wish.but(pointer=Pointer(when=wish.hint)) if hinted and not is_narrowed else wish,
+            dates,
+            scene,
+            "ask.cancel_which_date",
+        )
+    some = meant if len(meant) < len(dates) else []
+    if not at_desk:
+        kind = ReleaseBooking if booked else CancelMyProposal
+        return [kind(request=request, starting=each.slot.start) for each in some] or [kind(request=request)]
+    return [
+        CancelBooking(request=request, reason=wish.note, days=tuple(scene.lab.day_of(each.slot.start) for each in some))
+    ]

@@ -1,0 +1,31 @@
+"""`undo`, and "never mind" where no draft is open."""
+
+from bot.chat.grammar.intent import Checked, Doubt, Draft, Intent, Outcome, Wish
+from bot.chat.grammar.reading import Say, Scene
+from ledger.booking.requests.tools import CancelMyProposal
+from ledger.booking.undo import LastChange, Undo
+from ledger.core.callers import Role
+
+
+def _undo(wish: Wish, scene: Scene) -> Outcome:
+    memory, draft = scene.memory, Draft.of(scene)
+    if draft:
+        is_open = draft.about != "late_reason" and not (draft.about == "meaning" and wish.has("outright"))
+    else:
+        is_open = memory.offer is not None and memory.offer.tool != "undo" and memory.last != "change"
+    if (is_open or (memory.refused and not wish.has("outright"))) and not (wish.requests or wish.has("loss", "look")):
+        return Say("ask.dropped", outcome="info")
+    waits = [each for each in scene.held if each.request == memory.request and not each.booked]
+    if scene.role is not Role.DESK and waits and memory.last is None and not wish.has("outright"):
+        return Checked(CancelMyProposal(request=waits[0].request))  # In its thread, long after it was made.
+    if wish.doubt is Doubt.DENIED:
+        return Say("ask.no_order", outcome="info")
+    is_plain = not (wish.doubt or wish.has("look")) and (wish.has("outright") or memory.last == "change")
+    return (Undo if is_plain else LastChange)(
+        request=next(iter(wish.requests), None),
+        instrument=wish.instruments[0] if len(wish.instruments) == 1 and wish.has("outright") else None,
+        was_a_loss=wish.has("loss"),
+    )
+
+
+INTENTS = (Intent("undo", _undo, (Undo, LastChange), ("request", "instrument"), "changes", overhears=True),)

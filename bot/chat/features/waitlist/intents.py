@@ -1,0 +1,51 @@
+"""Waiting for time that is taken: "tell me if it frees up"."""
+
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_instrument
+from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.times.slots import slot_to_book
+from bot.chat.grammar.times.when import When
+from ledger.booking.waitlist.tools import JoinWaitlist, LeaveWaitlist, MyWaitlist
+
+
+def _join(wish: Wish, scene: Scene) -> Outcome:
+    refused = None
+    with suppress(ValidationError):  # It was stored by another version.
+        refused = JoinWaitlist.model_validate(scene.memory.refused.arguments) if scene.memory.refused else None
+    if refused and wish.instruments in ((), (refused.instrument,)):
+        if wish.when == When():
+            return refused
+        when = wish.when if wish.when.has_day else wish.when.but(days=(scene.lab.day_of(refused.start),))
+        wish = wish.but(instruments=(refused.instrument,), when=when)
+    pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people)
+    if (
+        wish.people
+        and len(
+            theirs := pointing.pointed_at(pointer, [each for each in scene.others if each.slot.end > scene.now], scene)
+        )
+        == 1
+    ):
+        return JoinWaitlist(instrument=theirs[0].instrument, start=theirs[0].slot.start, end=theirs[0].slot.end)
+    if wish.has("when_free") and not wish.when.has_time:
+        return None  # "Tell me when the HPLC is free" asks what is free.
+    instrument = one_instrument(wish, scene)
+    settled = slot_to_book(wish.when, instrument, scene)
+    start, end = settled.slot.start, settled.slot.end
+    return JoinWaitlist(instrument=instrument.id, start=start, end=end, minutes=settled.minutes, purpose=wish.note)
+
+
+def _leave(wish: Wish, scene: Scene) -> Outcome:
+    if not wish.ids and (wish.instruments or wish.when != When()):
+        return Checked(LeaveWaitlist())
+    return [LeaveWaitlist(entry=each) for each in wish.ids] or LeaveWaitlist()
+
+
+INTENTS = (
+    Intent("wait", _join, (JoinWaitlist,), ("instrument", "person", *TIME), "waitlist", overhears=True),
+    Intent("leave_waitlist", _leave, (LeaveWaitlist,), ("wait", "instrument", *TIME), "waitlist"),
+    Intent("my_waitlist", lambda wish, scene: MyWaitlist(), (MyWaitlist,), topic="waitlist"),
+)

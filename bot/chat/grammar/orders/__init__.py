@@ -1,1 +1,0 @@
-"""The grammar of an approver's orders."""

@@ -1,0 +1,65 @@
+"""From what was said of days to a first and a last one, the same for every feature."""
+
+from datetime import date, timedelta
+
+from bot.chat.grammar.intent import Question, Wish
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.times.days import coming, dates_of, months_on
+from bot.chat.grammar.times.when import Day
+
+_DAY = timedelta(days=1)
+
+
+def which(wish: Wish, end: str, options: tuple[date, ...], key: str = "ask.which_day") -> Question:
+    """`end` is "first" or "last"."""
+    options = tuple(dict.fromkeys(options))
+    choices = [wish.but(dates=wish.dates.model_copy(update={end: Day(dates=(day,))})) for day in options]
+    return Question("day" if end == "first" else "end", Say(key, options=options), choices)
+
+
+def first_day(wish: Wish, scene: Scene) -> date | None:
+    dates = wish.dates
+    if named := dates.first or dates.day:
+        days = named.stretch[:1] if named.stretch else dates_of(named, scene.today)
+        if len(days) > 1:
+            raise which(wish, "first", days)
+        return days[0]
+    if dates.weekdays:
+        return min(coming(each, dates.during[0] if dates.during else scene.today) for each in dates.weekdays)
+    return dates.during[0] if dates.during else min(dates.dates, default=None)
+
+
+def stated_end(wish: Wish, first: date) -> date | None:
+    """The last day that "until …" or "for …" gives, counted from `first`."""
+    dates = wish.dates
+    if dates.last:
+        days = dates.last.dates if dates.last.weekday is None else (coming(dates.last.weekday, first + _DAY),)
+        if len(days) > 1:
+            raise which(wish, "last", days)
+        return days[0] if days else None
+    if dates.span:
+        return first + (dates.span - 1) * _DAY
+    return months_on(first, dates.months) - _DAY if dates.months else None
+
+
+def last_day(wish: Wish, scene: Scene) -> date | None:
+    """Also where only days are named, as in "next week" or "on Friday"."""
+    dates, first = wish.dates, first_day(wish, scene)
+    if stated := stated_end(wish, first or scene.today):
+        return stated
+    if dates.first or dates.endless or first is None:
+        return None
+    if dates.during and not (dates.day or dates.weekdays):
+        return dates.during[1]
+    return max(named_days(wish, first))
+
+
+def named_days(wish: Wish, first: date) -> set[date]:
+    return {first, *wish.dates.dates, *(coming(each, first) for each in wish.dates.weekdays)}
+
+
+def needed_last_day(wish: Wish, scene: Scene) -> date:
+    last = last_day(wish, scene)
+    if last is None or last < scene.today:
+        raise Question("end", Say("ask.until_when"))
+    return last

@@ -1,0 +1,137 @@
+"""The question that is open, and its wish once an answer has added to it."""
+
+from contextlib import suppress
+from datetime import date
+
+from pydantic import ValidationError
+
+from bot.chat.grammar.intent import Draft, Pointer, Wish
+from bot.chat.grammar.message import Message
+from bot.chat.grammar.reading import Offer, Scene
+from bot.chat.grammar.times.repeats import ENDS, Repeat
+from bot.chat.grammar.times.slots import as_said
+from bot.chat.grammar.times.when import Day, When
+from bot.chat.grammar.tokens import has_any
+from bot.chat.reader.choices import described_by
+from bot.chat.reader.wishes import BY_NAME, last_wish
+from ledger.core.tools import Action
+from ledger.core.values import Slot
+from ledger.gate import tools_for
+
+_RECALLED = {"propose_booking": "book", "move_request": "move", "propose_series": "series"}
+
+
+def offered(scene: Scene) -> list[Action] | None:
+    """What a "yes" would run. None if it is not this bot's to run."""
+    tools, memory = {each.name: each for each in tools_for(scene.role)}, scene.memory
+    with suppress(KeyError, ValidationError):
+        return [
+            tools[each.tool].action.model_validate(each.arguments)
+            for each in filter(None, (memory.offer, *memory.more_offers))
+        ]
+    return None
+
+
+def open_draft(scene: Scene) -> Draft | None:
+    """An offer that came from the ledger is one too, so that "make it 3pm" can change a part of it."""
+    draft, offer = Draft.of(scene), scene.memory.offer
+    if offer and not (draft and draft.about == "offer") and (actions := offered(scene)):
+        return _recalled(offer, dict(actions[0]), scene)
+    if not (draft or offer) and (last := last_wish(scene)):
+        # Neither a card nor a refusal has changed anything, so "9 to 1" after one may be a second try.
+        intent, memory = BY_NAME[last.intent], scene.memory
+        was_a_card = memory.last == "change" and intent.dated and intent.topic not in ("booking", "training")
+        was_refused = memory.last == "talk" and intent.name in ("book", "series") and not memory.request
+        return Draft(wish=last, about="last") if was_a_card or was_refused else None
+    return draft if draft and draft.wish.intent in BY_NAME else None
+
+
+def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | None:
+    if offer.tool not in _RECALLED:
+        return None
+    start, end, minutes, starting = (given.get(name) for name in ("start", "end", "minutes", "starting"))
+    when = as_said(Slot(start, end), scene, minutes)  # type: ignore[arg-type]
+    day = When(days=(scene.lab.day_of(starting),)) if starting else When()  # type: ignore[arg-type]
+    wish = Wish.model_validate(
+        {
+            "intent": _RECALLED[offer.tool],
+            "instruments": [each for each in [given.get("instrument")] if each],
+            "requests": [each for each in [given.get("request")] if each],
+            "when": when.but(days=()) if "days" in given else when,
+            "dates": Repeat.model_validate({"dates": given.get("days", ())}),
+            "pointer": Pointer(when=day),
+            "note": given.get("purpose"),
+        }
+    )
+    return Draft(wish=wish, about="offer")
+
+
+def continued(draft: Draft, new: Wish, message: Message) -> Wish:
+    """The wish with what the answer adds or changes."""
+    old, about = draft.wish, draft.about
+    doubt = new.doubt if about == "offer" and old.has("cued") else max(old.doubt, new.doubt)
+    wish = old.but(
+        tags=old.tags | new.tags,
+        doubt=doubt,
+        note=message.purpose or old.note or new.note,
+        label=new.label or old.label,
+        spared=new.spared if new.spared != Pointer() else old.spared,
+    )
+    wish = wish.but(requests=new.requests or old.requests, ids=new.ids or old.ids, minutes=old.minutes | new.minutes)
+    if about in ("request", "date", "part"):
+        is_where_to = new.intent == "move" and new.has("say")
+        when = new.pointer.when if new.pointer.when != When() or is_where_to else new.when
+        wish = wish.but(when=old.when.updated(new.when)) if is_where_to else wish
+        instruments, people = new.pointer.instruments or new.instruments, new.pointer.people or new.people
+        kept = old.pointer if not (instruments or new.requests) or about == "date" else Pointer()
+        pointer = Pointer(
+            instruments=instruments or kept.instruments,
+            when=when if when != When() else kept.when,
+            people=people or kept.people,
+        )
+        return wish.but(pointer=pointer).tagged(*["shown"] * (about != "request" or not new.has("all")))
+    if picked := described_by(draft, new.when):
+        return picked.but(doubt=doubt)
+    when = new.when if new.when != When() else new.pointer.when
+    if (
+        about == "length"
+        and when.start
+        and when == When(start=when.start)
+        and not has_any(message.words, "at", "from", "revise")
+    ):
+        when = When(end=when.start)  # Asked how long, "4pm" is the end.
+    narrowed = tuple(each for each in new.instruments if each in old.instruments)
+    wish = wish.but(
+        instruments=narrowed or new.instruments or (() if new.near_misses else old.instruments),
+        near_misses=new.near_misses,
+        people=new.people or old.people,
+        when=old.when.updated(when),
+        dates=_dates(old, new, about),
+    )
+    if "series" not in (old.intent, new.intent):
+        return wish
+    return wish.but(intent="series", when=wish.when.but(days=(), stretch=None, weekday_only=False))
+
+
+def _dates(old: Wish, new: Wish, about: str) -> Repeat:
+    said = new.dates.model_dump(exclude_defaults=True)
+    kept = old.dates
+    if new.intent == "series" and old.intent != "series":  # A single booking that becomes a series starts on its day.
+        days: tuple[date, ...] = old.when.days
+        kept = (
+            Repeat(weekdays=(days[0].weekday(),))
+            if old.when.weekday_only
+            else Repeat(day=Day(dates=days) if days else None)
+        )
+    if about == "end" and said.keys() <= {"day", "during", "weekdays"} and said:
+        day = new.dates.day or (
+            Day(dates=new.dates.during[1:]) if new.dates.during else Day(weekday=new.dates.weekdays[0])
+        )
+        said = {"last": day}
+    elif "day" in said and old.intent == "series":
+        said["first"] = said.pop("day")
+    dropped = dict.fromkeys(ENDS) if said.keys() & {*ENDS, "during"} else {}
+    dropped |= {"first": None, "day": None} if said.keys() & {"first", "during", "day"} else {}
+    if old.intent != "series" != new.intent and said.keys() & {"day", "weekdays", "dates"}:
+        dropped |= {"day": None, "weekdays": ()}
+    return Repeat.model_validate(dict(kept) | ({"dates": ()} if said else {}) | dropped | said)

@@ -1,0 +1,142 @@
+"""The one gate. Every reading passes it: a sentence's, an exact form's and a model's.
+
+What only reads runs at once. What asks for something runs unless a word casts doubt on it. What gives up time, or
+decides for another, runs only if the message also names its target. Anything else is read back, and waits for a yes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.chat.grammar.intent import Checked, Doubt, Draft, Pointer, Question, Wish, understood
+from bot.chat.grammar.pointing import pointed_at
+from bot.chat.grammar.reading import Memory, Offer, Say, Scene
+from bot.chat.reader.read_back import described
+from bot.chat.reader.steps import READS, Step
+from ledger.booking.changes import MoveRequest
+from ledger.booking.faults import ReportFault
+from ledger.core.callers import Level, Role
+from ledger.core.tools import Action
+from ledger.core.values import RequestId, Slot
+from ledger.gate import tool_of
+
+Verdict = tuple[Sequence[Action] | Say, Memory]
+
+
+def judge(step: Step, scene: Scene) -> Verdict:
+    """What to run or say, and what to remember."""
+    wish, outcome = step.wish, step.outcome
+    if isinstance(outcome, Say):
+        return outcome, aside(scene)
+    if isinstance(outcome, Question):
+        return _nothing(scene) if wish.doubt is Doubt.DENIED else _ask(outcome, wish, scene)
+    assert outcome is not None
+    if isinstance(outcome, Checked):
+        wish, outcome = wish.doubting(), outcome.action
+    actions = [outcome] if isinstance(outcome, Action) else list(outcome)
+    if all(map(only_reads, actions)):
+        return run(actions, scene, wish)
+    if wish.doubt is Doubt.DENIED:
+        return _nothing(scene)
+    grave = [each for each in actions if is_grave(each, scene)]
+    if wish.doubt is Doubt.UNSURE or (
+        grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))
+    ):
+        return _read_back(actions, wish, scene)
+    return run(actions, scene, wish)
+
+
+def only_reads(action: Action) -> bool:
+    return type(action) in READS
+
+
+def is_grave(action: Action, scene: Scene) -> bool:
+    """Whether it gives up time, or decides for another."""
+    if isinstance(action, MoveRequest):
+        wanted = Slot(action.start, action.end)
+        booked = (each for each in scene.held if each.booked and each.request == action.request)
+        return not action.instrument and any(each.slot != wanted and each.slot.contains(wanted) for each in booked)
+    tool, request = tool_of(action), getattr(action, "request", None)
+    if scene.role is Role.PROPOSER and request and all(each.request != request for each in scene.held):
+        return False  # It is not theirs to lose, and the ledger says so.
+    return tool.level is Level.GRANTED or (tool.read_back and not isinstance(action, ReportFault))
+
+
+def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
+    memory, request = scene.memory, getattr(action, "request", None)
+    is_quiet = not (
+        memory.awaits_answer
+        or memory.refused
+        or (memory.last == "talk" and (memory.wish or {}).get("intent") == "free")
+    )
+    if wish.has("shown", "latest") or request is None or request in wish.requests:
+        return True
+    if wish.pointer != Pointer():
+        return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _is_wide(wish, scene)
+    is_the_subject = memory.request == request and memory.last not in ("talk", "news")
+    return is_quiet and (
+        is_the_subject or (wish.has("alone") and memory.last in (None, "change") and memory.request is None)
+    )
+
+
+def _is_wide(wish: Wish, scene: Scene) -> bool:
+    return wish.has("all") and len({each.request for each in pointed_at(wish.pointer, scene.held, scene)}) > 1
+
+
+def run(actions: Sequence[Action], scene: Scene, wish: Wish | None = None) -> Verdict:
+    request = getattr(actions[0], "request", None) if len(actions) == 1 else None
+    said = wish.model_dump(mode="json", exclude_defaults=True) if wish and wish.intent else None
+    if not only_reads(actions[0]):
+        return actions, Memory(request=request, last="change", wish=said)
+    request = request or (wish and _looked_at(wish, scene))
+    if request or (wish and wish.intent == "free" and wish.instruments):
+        return actions, Memory(request=request, last="look" if request else "talk", wish=said)
+    # A question that is open stays so while its sender looks something up.
+    return actions, aside(scene).model_copy(update={"wish": said})
+
+
+def _looked_at(wish: Wish, scene: Scene) -> RequestId | None:
+    """After "when is my HPLC?", or at the desk "who has the confocal tomorrow?", "it" is that booking."""
+    if wish.intent != "mine" and not (scene.role is Role.DESK and wish.intent == "free"):
+        return None
+    pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people)
+    fitting = {each.request for each in pointed_at(pointer, scene.held, scene)}
+    return fitting.pop() if len(fitting) == 1 else None
+
+
+def aside(scene: Scene) -> Memory:
+    """After other talk an offer lapses, as "yes" is now unclear. A question stays open."""
+    memory = scene.memory
+    draft = None if memory.offer else memory.draft
+    return memory.model_copy(
+        update={"offer": None, "more_offers": (), "wish": None, "draft": draft, "last": "talk", "question": None}
+    )
+
+
+def after_an_objection(scene: Scene) -> Memory:
+    """What could not be read may have objected to the draft, which is therefore read back once it is whole."""
+    memory = aside(scene)
+    if memory.draft and (draft := Draft.of(scene)):
+        doubted = draft.model_copy(update={"wish": draft.wish.doubting()})
+        memory = memory.model_copy(update={"draft": doubted.stored()})
+    return memory
+
+
+def _nothing(scene: Scene) -> Verdict:
+    return Say("ask.no_order", outcome="info"), after_an_objection(scene)
+
+
+def _ask(question: Question, wish: Wish, scene: Scene) -> Verdict:
+    wish = question.wish or wish
+    draft = Draft(wish=wish, about=question.about, choices=question.choices)
+    say = question.say if question.about == "meaning" else replace(question.say, understood=understood(wish, scene))
+    say = replace(say, unread=say.unread or (bool(wish.note or wish.doubt) and not question.choices))
+    memory = Memory(draft=draft.stored(), request=scene.memory.request, last=scene.memory.last)
+    return say, memory
+
+
+def _read_back(actions: Sequence[Action], wish: Wish, scene: Scene) -> Verdict:
+    first, *more = map(Offer.of, actions)
+    lines = [described(each, scene) for each in actions]
+    say = Say("ask.confirm_each" if more else "ask.confirm", {"would": lines}, yes_or_no=True)
+    draft = None if more or not wish.intent else Draft(wish=wish, about="offer").stored()
+    return say, Memory(draft=draft, offer=first, more_offers=tuple(more), request=scene.memory.request, last="talk")

@@ -1,0 +1,81 @@
+"""Two orders in one message. No part is dropped in silence."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+from bot.chat.grammar.intent import Doubt, Question
+from bot.chat.grammar.message import Message
+from bot.chat.grammar.reading import Say
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import has_any
+from bot.chat.reader import gate
+from bot.chat.reader.steps import Step, best_steps, is_for, only_reads
+from bot.chat.reader.wishes import BY_NAME
+
+_FARTHEST_JOINT = 40  # In tokens.
+_REPEATED = ("request", "time", "instrument", "person")  # Found twice, they may belong to two orders.
+
+
+def two_orders(message: Message, whole: Step | None) -> Step | None:
+    """ "Cancel R3 and book the HPLC on Monday 2-4" does both."""
+    scene = message.scene
+    reason = whole.said.remarks[0][0] if whole and whole.said and whole.said.is_marked else _FARTHEST_JOINT
+    for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
+        if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
+            continue
+        if (
+            one.wish.intent == two.wish.intent
+            and one.wish.instruments == two.wish.instruments != ()
+            and not two.wish.when.start
+        ):
+            continue
+        if one.said and one.said.is_explained and two.said and not any(two.said.message.entities):
+            return replace(whole, wish=whole.wish.doubting()) if whole else None  # It may be part of the reason.
+        if two.wish.intent == "book":
+            first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
+            when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)
+            when = when if when.has_time else first.updated(when)
+            two = Step.of(
+                two.wish.but(
+                    instruments=two.wish.instruments or one.wish.instruments or one.wish.pointer.instruments, when=when
+                ).doubting(Doubt.NONE if when.has_day else Doubt.UNSURE),
+                scene,
+                two.said,
+            )
+        actions = [*one.actions, *two.actions]
+        if one.actions and two.actions and one.actions != two.actions:
+            each_runs = not any(isinstance(gate.judge(each, scene)[0], Say) for each in (one, two))
+            is_plain = each_runs and not set(one.wish.requests) & set(two.wish.requests)
+            return Step(one.wish.tagged("shown") if is_plain else one.wish.doubting(), actions)
+        is_another = two.wish.intent != one.wish.intent if two.is_cued else bool(two.wish.instruments)
+        if (
+            is_another
+            and any(isinstance(each.outcome, Question) for each in (one, two))
+            and (one.actions or not one.is_cued)
+        ):
+            alone = whole if whole and whole.said and whole.said.is_explained else one
+            return replace(alone, wish=alone.wish.doubting())
+    return None
+
+
+def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]]:
+    """The readings on both sides of each place where a second order may begin, and whether a word joins them."""
+    tokens, scene = message.tokens, message.scene
+    for index, token in list(enumerate(tokens[1:-1], 1))[: max(farthest, 0)]:
+        left, right = tokens[:index], tokens[index + 1 :]
+        both = any(has_any(left, kind) and has_any(right, kind) for kind in _REPEATED)
+        is_joined = token.has("joint", "and") and any(index == clause[0] for clause in message.clauses)
+        if not (is_joined or (token.has("break", "and", "joint") and both)):
+            continue
+        since_a_fact = list(takewhile(lambda each: not each.has(*_REPEATED), reversed(left)))
+        is_set_against = has_any((*left[-1:], *right[:3]), "correction", "not", "or")
+        if (is_set_against or has_any(since_a_fact, "correction")) and not has_any(right[:3], "to", "for"):
+            continue
+        texts = (message.text[: token.start], message.text[token.end :])
+        steps = [step for each in texts for step in best_steps(Message(each, scene))[:1]]
+        ours = [
+            each for each in steps if each.wish.doubt < Doubt.DENIED and is_for(scene.role, BY_NAME[each.wish.intent])
+        ]
+        if len(ours) == 2 and all(each.is_cued or (each.wish.when.has_time and not each.wish.doubt) for each in ours):
+            yield ours[0], ours[1], is_joined

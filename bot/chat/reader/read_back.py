@@ -1,0 +1,57 @@
+"""Puts an action into words before it runs, with every argument, so that a "yes" never does more than was shown.
+
+The words are the catalogue's `would.TOOL`. It may name the action's arguments; `{slot}`, for its start and end; and
+`{held}`, for what its request stands to lose. Each other argument that is set is added with `would.with.ARGUMENT`.
+"""
+
+from datetime import timedelta
+from string import Formatter
+from typing import Any
+
+from bot.chat.grammar.pointing import in_words
+from bot.chat.grammar.reading import Mention, Say, Scene
+from bot.chat.wording.catalogue import catalogue
+from ledger.booking.requests.tools import CancelMyProposal
+from ledger.core.tools import Action
+from ledger.core.values import Slot
+from ledger.gate import tool_of
+
+_UNSAID = ("purpose", "project")  # A purpose is never repeated in a channel, and neither changes what is at stake.
+
+
+def described(action: Action, scene: Scene) -> Say:
+    templates, key = catalogue(scene.language), f"would.{tool_of(action).name}"
+    if key not in templates:
+        return Say("would.other")
+    given = {name: value for name, value in action if value not in (None, (), False) and name not in _UNSAID}
+    fields = {name: _shown(name, value, scene) for name, value in given.items()}
+    named = {name for _, name, _, _ in Formatter().parse(templates[key]) if name}
+    if "slot" in named:
+        fields["slot"], named = Slot(given["start"], given["end"]), named | {"start", "end"}
+    if "held" in named:
+        fields["held"], named = _held(action, given, scene), named | {"request", "starting"}
+    more = [Say(f"would.with.{name}", {"value": fields[name]}) for name in given if name not in named]
+    return Say("would.and", {"action": Say(key, fields), "more": more}) if more else Say(key, fields)
+
+
+def _shown(name: str, value: Any, scene: Scene) -> object:
+    if isinstance(value, tuple):
+        return [_shown(name, each, scene) for each in value]
+    if name in ("instrument", "instruments"):
+        return scene.lab.instrument_or_retired(value)
+    if name.endswith("minutes"):
+        return timedelta(minutes=value)
+    return Mention(value) if name in ("username", "people") else value
+
+
+def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
+    own = [
+        each
+        for each in scene.held
+        if each.request == given.get("request") and given.get("starting") in (None, each.slot.start)
+    ]
+    at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal)] or own
+    if not at_stake:
+        return given.get("request", Say("would.under_way"))
+    first = in_words(at_stake[0], scene)
+    return Say("would.dates", {"first": first, "more": len(at_stake) - 1}) if len(at_stake) > 1 else first

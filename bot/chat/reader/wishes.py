@@ -1,0 +1,185 @@
+"""From a sentence that fits a message to a wish, with what its remarks and the last message add."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+from pydantic import ValidationError
+
+from bot.chat.feature_list import INTENTS
+from bot.chat.grammar.details import Details, details_from
+from bot.chat.grammar.intent import Doubt, Intent, Pointer, Wish
+from bot.chat.grammar.message import is_of_substance
+from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import has_any, values
+from bot.chat.reader.doubts import doubt_of
+
+BY_NAME = {intent.name: intent for intent in INTENTS}
+
+
+def wish_from(said: Said, intent: Intent) -> Wish:
+    scene = said.message.scene
+    details = details_from(said.core, scene)
+    wish = _plainly(said, intent, details)
+    left = details.tokens
+    if not details.when.has_day and details.has("impossible"):
+        wish = wish.tagged("impossible")
+    if intent.dated or (intent.name == "book" and _repeats(said, details)):
+        dates, rest = repeat_in(said.words, scene)
+        wish, left, details = wish.but(dates=Repeat.model_validate(dates)), rest.tokens, rest
+        wish = wish.but(intent="series", when=rest.when) if intent.name in ("book", "series") else wish
+    wish = _with_the_last(_with_borrowed(wish, said, intent), said, intent)
+    if intent.points:
+        wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
+        kept = details_from(said.tokens_at(sorted(said.spared)), scene)
+        spared = Pointer(instruments=kept.instruments, when=kept.when, people=kept.people, requests=kept.requests)
+        wish = wish.but(instruments=(), when=When(), people=(), spared=spared)
+    wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
+    clashes = details.clash and gathered is None
+    return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
+        doubt_of(said, left if gathered is None else gathered, wish)
+    )
+
+
+def _repeats(said: Said, details: Details) -> bool:
+    """Also "Tuesday 2-3 for eight weeks", which has no word such as "every"."""
+    words = said.words
+    weeks = any(one.has("number") and two.senses.get("unit") == "week" for one, two in pairwise(words))
+    for_weeks = weeks and has_any(words, "for") and has_any(words, "weekday") and details.when.end is not None
+    return details.has("repeat") or (for_weeks and not has_any(words, "in", "from_now"))
+
+
+def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
+    tokens = details.tokens
+    is_a_list = has_any(tokens, "plural") or (len(values(tokens, "instrument")) > 1 and not has_any(tokens, "or"))
+    return Wish(
+        intent=intent.name,
+        tags=frozenset(
+            said.fit.tags
+            | {
+                tag
+                for tag, holds in (
+                    ("list", is_a_list),
+                    ("cued", said.fit.is_cued),
+                    ("labelled", said.message.purpose),
+                    ("question", said.is_a_question),
+                    ("runs_on", said.reason_runs_on),
+                )
+                if holds
+            }
+        ),
+        instruments=details.instruments,
+        near_misses=tuple(dict.fromkeys(each for near in values(tokens, "near_miss") for each in near)),
+        requests=details.requests,
+        ids=tuple(token["id"] for token in tokens if token.has("id") and said.takes(token)),
+        people=details.people if "person" in intent.takes else (),
+        when=details.when,
+        minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
+        note=said.note,
+    )
+
+
+def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
+    """ "My cells are ready on Thursday, so can I have the confocal from 2 to 5?" """
+    if not (tokens := said.borrowed()) and wish.intent != "series":
+        return wish
+    scene = said.message.scene
+    is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1
+    if intent.points and (
+        (is_clear and intent.topic == "requests") or (scene.memory.request and has_any(said.core, "pronoun"))
+    ):
+        return wish  # "Decline it, he should try the XRD first".
+    own = wish
+    lent, days = (
+        details_from(tokens, scene),
+        details_from([each for each in tokens if each.has("day", "part")], scene).when,
+    )
+    wish = wish.but(
+        instruments=wish.instruments or (() if wish.requests or wish.ids else lent.instruments),
+        requests=wish.requests or lent.requests,
+        ids=wish.ids or tuple(values(tokens, "id")),
+        people=wish.people or (() if wish.requests else lent.people),
+    )
+    if intent.points or intent.name == "move":
+        is_described_there = bool(wish.instruments or wish.people) and not (own.instruments or own.people)
+        return wish.but(hint=days).doubting(Doubt.UNSURE if is_described_there and intent.points else Doubt.NONE)
+    if intent.dated or wish.intent == "series":
+        lent_words = [
+            word
+            for word in said.message.words
+            if any(each[0].start <= word.start < each[-1].end for each in map(said.tokens_at, said.remarks))
+        ]
+        dates = repeat_in(lent_words, scene)[0]
+        if wish.intent == "series":
+            ends = {
+                name: dates[name]
+                for name in ENDS
+                if name in dates and not any(getattr(wish.dates, each) for each in ENDS)
+            }
+            return wish.but(dates=wish.dates.model_copy(update=ends))
+        if wish.dates.endless or wish.dates.last or intent.topic == "training":
+            return wish
+        wish = wish if wish.dates != Repeat() else wish.but(dates=Repeat.model_validate(dates))
+        return wish.but(when=lent.when.updated(wish.when) if wish.when != When() else lent.when)
+    if wish.instruments != own.instruments and has_any(said.core, "device"):  # "The sorter, I have flow samples".
+        wish = wish.doubting()
+    comes_first = tokens[0].start < said.start
+    has_a_clock = wish.when.start or wish.when.moment
+    if lent.when.days and len(values(tokens, "day")) == 1 and not wish.when.has_day:
+        wish = wish.but(when=days.but(part=None if has_a_clock else days.part).but(**wish.when.said))
+        wish = wish if comes_first else wish.doubting()
+    if lent.when.minutes and not (wish.when.minutes or wish.when.end):
+        its_clause = said.clause_of(next(each for each in tokens if each.has("length")))
+        is_plain = sum(map(is_of_substance, its_clause)) == 1 and has_any(its_clause, "aside")  # 跑两个小时.
+        wish = wish.but(when=wish.when.but(minutes=lent.when.minutes)).doubting(
+            Doubt.NONE if is_plain else Doubt.UNSURE
+        )
+    if (
+        lent.when.start
+        and lent.when.end
+        and not has_a_clock
+        and not has_any(
+            [each for remark in said.remarks for each in said.tokens_at(remark)], "landmark", "remark", "negation"
+        )
+    ):
+        wish = wish.but(when=wish.when.but(start=lent.when.start, end=lent.when.end)).doubting()
+    return wish
+
+
+def last_wish(scene: Scene) -> Wish | None:
+    with suppress(ValidationError):  # It was stored by another version.
+        last = Wish.model_validate(scene.memory.wish)
+        return last if last.intent in BY_NAME else None
+    return None
+
+
+def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
+    """ "Take it out of service", and "book it" after "is it free at 2?"."""
+    if (
+        not (last := last_wish(said.message.scene))
+        or intent.points
+        or intent.name == "move"
+        or wish.requests
+        or wish.ids
+    ):
+        return wish
+    tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
+    if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
+        wish = wish.but(people=last.people or last.pointer.people)
+    points_back = wish.has("follows", "it") or has_any(tokens, "pronoun", "same")
+    asks_for_time = looked and (intent.name in ("book", "wait", "book_for") or wish.has("follows"))
+    if asks_for_time and (not wish.when.has_day or not wish.instruments):
+        fits = not wish.instruments or wish.has("follows") or set(wish.instruments) <= set(last.instruments)
+        was = last.when if points_back or wish.when == When() or not last.when.start else When(days=last.when.days)
+        was = was.but(part=None) if wish.when.start else was
+        wish = wish.but(when=was.updated(wish.when)) if fits and (points_back or not wish.instruments) else wish
+    adds_another = last.intent == intent.name == "book" and (has_any(tokens[:1], "and") or has_any(tokens, "also"))
+    is_that_day = last.intent == "book" and intent.name in ("book", "free") and points_back and not wish.instruments
+    if (adds_another or (is_that_day and not wish.has("same", "again"))) and not wish.when.has_day:
+        wish = wish.but(when=wish.when.but(days=last.when.days, weekday_only=last.when.weekday_only))
+    points_back |= adds_another
+    if "instrument" in intent.takes and not (wish.instruments or wish.near_misses) and (points_back or asks_for_time):
+        wish = wish.but(instruments=last.instruments or last.pointer.instruments)
+    return wish

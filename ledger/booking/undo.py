@@ -1,0 +1,274 @@
+"""Taking back one's own last change, within half an hour. It restores no authority, and takes back no Approve."""
+
+from contextlib import closing
+from datetime import timedelta
+from typing import Any
+
+from ledger.booking.faults import FaultClosed, FaultReported, Mended, open_faults
+from ledger.booking.grants.coverage import coverage
+from ledger.booking.grants.state import Grant, grants_in_force
+from ledger.booking.planning import planner_for, rivals_of
+from ledger.booking.reminders import RemindersSet, StartReminders, StopReminders, start_reminders, stop_reminders
+from ledger.booking.requests.approvals import may_decide
+from ledger.booking.requests.commit import reinstate
+from ledger.booking.requests.freeing import Over, release, withdraw
+from ledger.booking.requests.proposals import Pending, next_revision, put_to_approver, submit
+from ledger.booking.requests.state import (
+    Committed,
+    Entered,
+    ReasonGiven,
+    Request,
+    Revision,
+    Shortened,
+    Stored,
+    known_request,
+)
+from ledger.booking.requests.tools import Cancelled
+from ledger.booking.rules import reasons_against
+from ledger.booking.waitlist.state import WaitlistJoined, all_waits, offered
+from ledger.booking.waitlist.tools import LeaveWaitlist, leave_waitlist
+from ledger.cards.state import CardClosed, known_card
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.feature import Feature
+from ledger.core.history import changes_by, past_events
+from ledger.core.refusals import NotPermitted, OutOfScope, Refusal
+from ledger.core.tools import Action, RequestArgument, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Handle, InstrumentId, Record, RequestId, Slot
+
+WITHIN = timedelta(minutes=30)
+_AUTHORITY = {"granted", "grant_revoked", "approver_named", "approver_removed", "training_recorded", "training_revoked"}
+_OF_A_REQUEST = ("released", "shortened", "declined", "proposed", "withdrawn")  # The weightiest first.
+_Body = dict[str, Any]
+
+
+class _Described(Action):
+    """What its sender takes their last change to be."""
+
+    request: RequestArgument | None = None
+    instrument: InstrumentId | None = None
+    was_a_loss: bool = False  # It gave up time, or declined a request.
+
+
+class Undo(_Described):
+    """Take back the sender's own last change, if it is the one described."""
+
+
+class LastChange(_Described):
+    """Say what `undo` would take back."""
+
+
+class Change(Record):
+    touched: tuple[tuple[str, Revision], ...]  # With the kind of event. Empty if it was about no request.
+    kind: str
+
+
+class WouldUndo(Result):
+    last: Change
+
+
+class NotTheLast(Refusal):
+    code = "cannot_undo"
+    last: Change
+
+
+class NotBack(Refusal):
+    code = "cannot_undo"
+    revision: Revision
+    why: Refusal
+
+
+class Undone(Result):
+    now: tuple[Result, ...]  # How things stand.
+
+
+class BookedAgain(Result):
+    revision: Revision
+
+
+class CardTakenBack(Result):
+    card: Handle
+
+
+class NothingToUndo(Refusal):
+    code = "nothing_to_undo"
+
+
+class CannotUndo(Refusal):
+    code = "cannot_undo"
+
+
+class ApproveStands(CannotUndo):
+    """An Approve is never taken back."""
+
+
+class AuthorityStands(CannotUndo):
+    """Neither authority nor training comes back without a new order."""
+
+
+class Overtaken(CannotUndo):
+    """The request has been decided or changed since."""
+
+
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
+def last_change(tx: Transaction, caller: Caller, action: LastChange) -> Result:
+    found = _undoable(tx, caller, action)
+    return found if isinstance(found, Refusal) else WouldUndo(_described(tx, found))
+
+
+@tool(Level.OWN, Role.PROPOSER, Role.DESK, read_back=True)
+def undo(tx: Transaction, caller: Caller, action: Undo) -> Result:
+    if isinstance(change := _undoable(tx, caller, action), Refusal):
+        return change
+    results = [_of_a_request(tx, caller, request, bodies) for request, bodies in _by_request(tx, change)]
+    results = results or [_of_another_kind(tx, caller, each) for each in change if each["type"] == change[0]["type"]]
+    return Undone(tuple(results)) if tx.recorded else results[0]
+
+
+def _undoable(tx: Transaction, caller: Caller, meant: _Described) -> list[_Body] | Refusal:
+    if caller.unconfirmed:
+        return NotPermitted()
+    roles = (Role.DESK, Role.CARD) if caller.role is Role.DESK else (Role.PROPOSER,)
+    with closing(changes_by(tx.db, caller.member, roles, tx.now - WITHIN)) as changes:
+        last_one = next((each for each in changes if each[0]["type"] != ReasonGiven.kind), [])
+    if not (change := [each for each in last_one if each["basis"] != "tool:undo"]):
+        return NothingToUndo()
+    if any(
+        each["type"] == "card_closed" and each["data"]["how"] == "approved" and each["actor"]["role"] == Role.CARD
+        for each in change
+    ):
+        return ApproveStands()
+    if any(each["type"] in _AUTHORITY for each in change):
+        return AuthorityStands()
+    last = _described(tx, change)
+    fits = (
+        meant.request in (None, revision.request)
+        and meant.instrument in (None, revision.instrument)
+        and not (meant.was_a_loss and kind == "proposed")
+        for kind, revision in last.touched
+    )
+    return (
+        change
+        if any(fits) or not (meant.request or meant.was_a_loss or (meant.instrument and last.touched))
+        else NotTheLast(last)
+    )
+
+
+def _by_request(tx: Transaction, change: list[_Body]) -> list[tuple[Request, list[_Body]]]:
+    found: dict[RequestId, list[_Body]] = {}
+    for each in change:
+        if each["type"] in (*_OF_A_REQUEST, "committed"):
+            found.setdefault(each["data"].get("content", each["data"])["request"], []).append(each)
+    return [(known_request(tx.db, id), bodies) for id, bodies in found.items()]
+
+
+def _weightiest(request: Request, bodies: list[_Body]) -> tuple[str, Stored]:
+    body = next(each for kind in _OF_A_REQUEST for each in bodies if each["type"] == kind)
+    return body["type"], request.revision(body["data"].get("content", body["data"])["revision"])
+
+
+def _described(tx: Transaction, change: list[_Body]) -> Change:
+    touched = (_weightiest(*each) for each in _by_request(tx, change))
+    return Change(touched=tuple((kind, stored.of) for kind, stored in touched), kind=change[0]["type"])
+
+
+def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: list[_Body]) -> Result:
+    kinds = [each["type"] for each in bodies]
+    kind, stored = _weightiest(request, bodies)
+    if caller.role is Role.DESK and not may_decide(tx, caller.user, stored.of):
+        return OutOfScope()
+    if kind in ("released", "shortened"):
+        freed = [slot for each in bodies if each["type"] == "shortened" for slot in Shortened(**each["data"]).freed]
+        return _book_again(tx, caller, request, stored, freed, was_released="released" in kinds)
+    if stored is not request.revisions[-1] and kinds.count("proposed") < 2:
+        return Overtaken()
+    if kind != "proposed":
+        return _ask_again(tx, caller, request, stored.of)
+    before = request.revision(stored.of.revision - 1) if stored.of.revision > 1 else None
+    if not (request.pending or (stored.state == "booked" and "committed" in kinds)):
+        return Overtaken()
+    if before and before.state in ("revised", "superseded"):
+        return _ask_again(tx, caller, request, before.of)
+    if request.pending:
+        withdraw(tx, request.pending.of)
+        return Cancelled(request.pending.of, request.booking)
+    return release(tx, request, stored.of)
+
+
+def _book_again(
+    tx: Transaction, caller: Caller, request: Request, stored: Stored, freed: list[Slot], *, was_released: bool
+) -> Result:
+    if stored.state != ("released" if was_released else "booked") or request.current.of.revision < stored.of.revision:
+        return Overtaken()
+    slots = tuple(sorted(each for each in (*freed, *(stored.of.slots if was_released else ())) if each.end > tx.now))
+    if not slots:
+        return Over(request.id)
+    whole = stored.of.only(stored.with_time(slots))
+    changed = [each for each in whole.slots if any(map(each.overlaps, slots))]
+    if reasons := reasons_against(planner_for(tx, whole).case_of(changed, under_way=True)):
+        return NotBack(whole.only(slots), reasons[0])
+    approval = _approval_of(tx, stored)
+    if approval is None or request.pending or _is_wanted(tx, whole.only(slots)):
+        return _ask_again(tx, caller, request, whole)
+    reinstate(tx, stored, slots, approval)
+    return BookedAgain(whole)
+
+
+def _is_wanted(tx: Transaction, freed: Revision) -> bool:
+    """Someone else has asked for that time, or waits for it."""
+    waits = (*all_waits(tx.db, tx.now), *(wait for wait, _ in offered(tx.db, tx.now)))
+    return bool(rivals_of(tx, freed)) or any(
+        each.instrument == freed.instrument
+        and each.user != freed.holder.user
+        and any(map(each.slot.overlaps, freed.slots))
+        for each in waits
+    )
+
+
+def _approval_of(tx: Transaction, stored: Stored) -> Committed | Entered | None:
+    """The one that it was booked under, if that still stands."""
+    revision = stored.of
+    kinds: tuple[type[Committed | Entered], ...] = (Committed, Entered)
+    approval = next((each for _, _, each in past_events(tx.db, *kinds) if each.hash == stored.hash_now), None)
+    if not isinstance(approval, Committed):
+        return approval
+    if approval.card:
+        return approval if may_decide(tx, known_card(tx.db, approval.card).addressee, revision) else None
+    is_in_force = any(each.id == approval.grant for each in grants_in_force(tx.db, tx.now))
+    return approval if is_in_force and isinstance(coverage(tx, stored.as_proposed), Grant) else None
+
+
+def _ask_again(tx: Transaction, caller: Caller, request: Request, old: Revision) -> Result:
+    kept = {name: getattr(old, name) for name in ("holder", "instrument", "purpose")}
+    revised = next_revision(request, slots=old.unfinished(tx.now), **kept)
+    if not revised.slots:
+        return Over(request.id)
+    if reasons := reasons_against(planner_for(tx, revised).case_of(request.new_in(revised), under_way=True)):
+        return NotBack(revised, reasons[0])
+    if caller.role is not Role.DESK:
+        return submit(tx, caller, Undo(), revised, None, request.booking)
+    put_to_approver(tx, revised, caller.user)
+    return Pending(revised, None, tuple(rivals_of(tx, revised)), keeps=request.booking)
+
+
+def _of_another_kind(tx: Transaction, caller: Caller, body: _Body) -> Result:
+    data = body["data"]
+    match body["type"]:
+        case WaitlistJoined.kind:
+            return leave_waitlist.run(tx, caller, LeaveWaitlist(entry=data["wait"]["id"]))
+        case RemindersSet.kind if data["on"]:
+            return stop_reminders.run(tx, caller, StopReminders())
+        case RemindersSet.kind:
+            return start_reminders.run(tx, caller, StartReminders())
+        case FaultReported.kind if fault := next(
+            (each for each in open_faults(tx.db) if each.id == data["fault"]), None
+        ):
+            tx.record(FaultClosed(fault=fault.id, instrument=fault.instrument, reporter=fault.reporter))
+            return Mended((fault,))
+        case "card_issued" if known_card(tx.db, data["card"]).state == "open":
+            tx.record(CardClosed(card=data["card"], how="later" if not data["subject"].get("terms") else "withdrawn"))
+            return CardTakenBack(data["card"])
+    return CannotUndo()
+
+
+FEATURE = Feature(tools=(undo, last_change))

@@ -1,0 +1,147 @@
+"""What people say next: an exception, a correction, a reason, or a wish to have something back."""
+
+import pytest
+
+MONDAY = "hplc monday 2-4pm → "
+TAKEN = "ben: confocal tomorrow 2-4pm, live cells → ben: "
+DESK = "rao>desk: "
+
+
+@pytest.mark.parametrize(
+    ("conversation", "done"),
+    [
+        ("cancel all but the confocal → yes", "cancel R2 + cancel R4"),
+        ("除了共聚焦都取消 → 是", "cancel R2 + cancel R4"),
+        ("cancel everything except R2 and R3 → yes", "cancel R4"),
+        ("cancel my confocal but keep the hplc → yes", "cancel R3"),
+        ("cancel everything apart from the facs → the confocal", "asks"),
+        ("ana: cancel R9 except the 10th, the 17th and the 24th → ana: yes", "cancel R9 12-01"),
+        (DESK + "decline everything except mei's: too busy → rao>desk: yes", "decline R7"),
+        (DESK + "cancel R9 the last two dates, she is away", "asks"),
+        (DESK + "cancel R9 for thanksgiving she is away", "asks"),
+        (DESK + "cancel R9 on tuesdays, she is away", "asks"),
+    ],
+)
+def test_what_is_spared_stays(bio, conversation, done):
+    assert bio.play(conversation) == done
+
+
+@pytest.mark.parametrize(
+    ("conversation", "done"),
+    [
+        (MONDAY + "hplc tuesday 2-4pm instead", "move R10 11-10T14:00 11-10T16:00"),
+        (MONDAY + "no I meant thursday", "move R10 11-12T14:00 11-12T16:00"),
+        (MONDAY + "wait no, qpcr monday 2-4pm", "move R10 11-09T14:00 11-09T16:00 INS-04"),
+        (MONDAY + "sorry, one more: qpcr wednesday 9-11", "book INS-04 11-11T09:00 11-11T11:00"),
+        (TAKEN + "那10点到12点吧", "book INS-01 11-07T10:00 11-07T12:00"),
+        (TAKEN + "no, too late", "nothing"),
+        (TAKEN + "不行，太晚了", "nothing"),
+        (TAKEN + "anything earlier?", "check_availability"),
+        ("confocal monday 1-7pm → ok do 4 hours then", "book INS-01 11-09T13:00 11-09T17:00"),
+        ("confocal monday 1-7pm → hplc tuesday", "asks"),
+        ("move R3 to tomorrow 3-5pm → cancel R3 → make the confocal 3 hours", "move R3 11-07T15:00 11-07T18:00"),
+        ("running late, qpcr will go till 12:30", "move R2 11-06T09:00 11-06T12:30"),
+        (
+            DESK + "decline R7: full → ben: 20 Nov then, same time → ben: yes",
+            "book INS-02 11-20T13:00 11-20T15:00",
+        ),
+    ],
+)
+def test_a_second_try_changes_what_was_just_said(bio, conversation, done):
+    assert bio.play(conversation) == done
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "hplc monday 2pm using a 45 min gradient",
+        "hplc monday 2pm with a 20 min run per sample",
+        "hplc monday peptides 9-12",
+        "hplc monday ph 2-4",
+        "I'm so done with this qpcr",
+    ],
+)
+def test_talk_about_the_work_is_no_order(bio, words):
+    assert bio.play(words) == "asks"
+
+
+@pytest.mark.parametrize(
+    "conversation",
+    [
+        "cancel R3 → reinstate R8",
+        "cancel R3 → cancel R4 → restore R3",
+        "cancel R3 → cancel R4 → restore the confocal",
+        "cancel R3 → hplc monday 2-4pm → I didn't mean to cancel that",
+        DESK + "decline R8 → rao>desk: reinstate R7",
+    ],
+)
+def test_undo_takes_back_nothing_else_than_was_described(bio, conversation):
+    bio.play(conversation)
+    assert (bio.last.wrote, "only your last change" in bio.last.text) == (False, True)
+
+
+def test_an_unsure_undo_says_what_it_would_take_back(bio):
+    assert bio.play(MONDAY + "my bookings → never mind") == "asks"
+    assert "asked for **R10**" in bio.last.text
+    assert bio.say("yes") == "undo"
+
+
+def test_a_booking_that_another_waits_for_is_only_asked_for_again(bio):
+    bio.play(TAKEN + "tell me if it frees up → cancel R3 → undo")
+    assert "Pending, not booked" in bio.last.text
+
+
+@pytest.mark.parametrize(
+    "reason", ["ben is not trained on the hplc", "book the confocal instead", "改到周五下午吧", "too long"]
+)
+def test_a_reason_reaches_the_requester_and_the_decline_can_still_be_undone(bio, reason):
+    bio.trial.start_again()
+    bio.answer_the_card(2)
+    bio.say(DESK + reason)
+    bio.say("mei: why?")
+    assert reason in bio.last.text
+    assert bio.say(DESK + "undo") == "undo"
+
+
+@pytest.mark.parametrize("reason", ["too long", "use the qpcr instead", "tomorrow is better", "friday we are closed"])
+def test_so_does_one_that_runs_on_from_the_order(bio, reason):
+    bio.play(f"{DESK}decline R7 {reason} → ben: status R7")
+    assert reason in bio.last.text
+
+
+@pytest.mark.parametrize(
+    ("order", "is_named"),
+    [
+        ("approve R7", True),
+        ("approve R8", False),
+        ("close fault F1 on the facs", False),
+        ("make @ana deputy", False),
+    ],
+)
+def test_a_manager_is_sent_to_the_desk_only_with_what_it_would_take(bio, order, is_named):
+    bio.play(DESK + "manager @mei hplc")
+    bio.answer_the_card(1)
+    bio.say(f"mei: {order}")
+    assert ("pi-desk" in bio.last.text, "nothing was changed" in bio.last.text) == (is_named, True)
+
+
+def test_a_nod_brings_no_second_card(bio):
+    assert bio.play(DESK + "approve R7 → rao>desk: ok") == "nothing"
+
+
+def test_a_corrected_order_takes_its_first_card_back(bio):
+    bio.play(DESK + "block the confocal thursday 9-1 for service → rao>desk: make that friday 13 Nov")
+    bio.say(DESK + "A12 1")
+    assert not bio.last.wrote
+    bio.say(DESK + "undo")
+    bio.say(DESK + "A13 1")
+    assert not bio.last.wrote
+
+
+def test_an_open_question_does_not_swallow_a_new_request(bio):
+    assert bio.play("ana: cancel R9 → ana: hplc thursday 9-10") == "book INS-02 11-12T09:00 11-12T10:00"
+
+
+@pytest.mark.parametrize("words", ["last change → undo", "sorry wrong one, I meant the hplc → yes", "不用取消了 → 是"])
+def test_an_offer_to_undo_can_be_taken(bio, words):
+    assert bio.play(f"cancel R3 → {words}") == "undo"
