@@ -114,7 +114,7 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     picked = ahead[-1:] if wish.has("last") else ahead[:1] if wish.has("next") else described
     if wish.has("but"):
         return [each for each in dates if each not in picked] if picked else []
-    is_each_named = when.stretch or (when.days and not when.weekday_only)
+    is_each_named = when.stretch or (when.days and not (when.weekday_only or wish.has("either_day")))
     if len(picked) > 1 and not (is_each_named or wish.has("all")):
         # "Tuesday" may be the next one, or every one.
         hinted = [each for each in picked if _is_then(wish.hint, each, scene)]

@@ -65,6 +65,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
                     ("cued", said.fit.is_cued),
                     ("labelled", said.message.purpose),
                     ("question", said.is_a_question),
+                    ("either_day", any(len(each.dates) > 1 for each in values(tokens, "day"))),
                     ("runs_on", said.reason_runs_on),
                 )
                 if holds

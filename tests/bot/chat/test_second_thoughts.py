@@ -40,6 +40,7 @@ def test_what_is_spared_stays(bio, conversation, done):
         ("confocal monday 1-7pm → ok do 4 hours then", "book INS-01 11-09T13:00 11-09T17:00"),
         ("confocal monday 1-7pm → hplc tuesday", "asks"),
         ("move R3 to tomorrow 3-5pm → cancel R3 → make the confocal 3 hours", "move R3 11-07T15:00 11-07T18:00"),
+        ("only need the confocal until 3 actually", "move R3 11-07T14:00 11-07T15:00"),
         ("running late, qpcr will go till 12:30", "move R2 11-06T09:00 11-06T12:30"),
         (
             DESK + "decline R7: full → ben: 20 Nov then, same time → ben: yes",
@@ -145,3 +146,26 @@ def test_an_open_question_does_not_swallow_a_new_request(bio):
 @pytest.mark.parametrize("words", ["last change → undo", "sorry wrong one, I meant the hplc → yes", "不用取消了 → 是"])
 def test_an_offer_to_undo_can_be_taken(bio, words):
     assert bio.play(f"cancel R3 → {words}") == "undo"
+
+
+def test_a_day_that_may_be_either_of_two_is_not_both(bio):
+    bio.trial.start_again()
+    bio.it_is("2026-11-09T10:00")
+    assert bio.say("ana: cancel my qpcr next tuesday") == "asks"
+
+
+@pytest.mark.parametrize("words", ["thursday's facs, can i start at 2 instead?", "facs thursday 2-4 instead"])
+def test_a_booking_does_not_go_to_another_instrument_unasked(bio, words):
+    assert bio.play(f"mei: qpcr wed 10-12 → mei: {words}") == "asks"
+
+
+@pytest.mark.parametrize(
+    ("words", "start"),
+    [
+        ("confocal needs servicing wed morning, block it till noon", "11-11T00:00"),
+        ("block the confocal until wednesday noon", "now"),
+        ("block the confocal till noon on wednesday", "now"),
+    ],
+)
+def test_an_outage_begins_now_only_if_its_day_is_its_end(bio, words, start):
+    assert bio.play(DESK + words) == f"outage INS-01 {start} 11-11T12:00"

@@ -30,7 +30,7 @@ def _manner(wish: Wish) -> str | None:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     scene, words = said.message.scene, said.words
     own = [each for each in scene.held if not wish.requests or each.request in wish.requests]
-    corrected = next((index for index, word in enumerate(words) if word.has("correction")), 0)
+    corrected = next((index for index, word in enumerate(words[:-1]) if word.has("correction")), 0)
     if not (wish.requests or wish.has("say", "mine")) and details_of(words[:corrected], scene).when.end:
         return wish.but(tags=frozenset()), None  # "HPLC Monday 2-4, make that 3-5" is one new request.
     lent = wish.instruments if not has_any(words, "instrument", "nickname") else ()
@@ -114,7 +114,7 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
         return wish.but(pointer=pointer, instruments=(), when=When() if is_all_of_it else times)
     if wish.instruments and (
         pointing.pointed_at(Pointer(instruments=wish.instruments), own, scene)
-        or not (wish.requests or scene.memory.request)
+        or not (wish.requests or (scene.memory.request and not wish.has("mine")))
     ):
         return wish.but(pointer=Pointer(instruments=wish.instruments), instruments=())
     return wish
@@ -179,6 +179,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     )
     is_a_guess = (
         not wish.has("cued")
+        or (action.instrument and held and held.booked and not wish.requests and wish.pointer == Pointer())
         or (manner in ("later", "earlier") and when.minutes and when != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )

@@ -11,7 +11,7 @@ from bot.chat.grammar.times.days import dates_of
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import at
+from bot.chat.grammar.tokens import at, has_any
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, RequestOutage
 from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
@@ -36,7 +36,8 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
         end = slot_to_book(
             When(days=day or when.days, weekday_only=when.weekday_only, start=when.end, minutes=1), instrument, scene
         ).slot.start
-        return (lab.at(when.days[0]) if day and when.days else None), end
+        begins_that_day = when.days and (day or (wish.has("day_first") and when.days[0] > scene.today))
+        return (lab.at(when.days[0] if day else lab.day_of(end)) if begins_that_day else None), end
     if when.part and not wish.dates.last:
         slot = period_to_show(when, instrument, scene)
         return slot.start, slot.end
@@ -48,7 +49,9 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """In "down for laser repair", the words that make it an outage are also its reason."""
-    tokens = said.message.tokens
+    tokens, entities = said.message.tokens, said.message.entities
+    if {"day", "end"} <= set(entities) and entities.index("day") < entities.index("end"):  # "Wednesday, till noon".
+        wish = wish if has_any(tokens[: entities.index("day")], "until") else wish.tagged("day_first")
     for index, token in enumerate(tokens):
         if token.has("upkeep") and not (wish.note or at(tokens, index - 1).has("of")):
             first = (
