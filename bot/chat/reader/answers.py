@@ -184,6 +184,8 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     old = draft.wish
     if draft.about in ("request", "date", "part"):
         return new.has("cued") and new.pointer != Pointer() and new.when != When()
+    if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
+        return True  # It names another booking to change.
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)
     if new.has("it", "fix", "revise") or has_any(message.words, "correction", "revise", *["yes"] * (not another)):
         return False

@@ -100,6 +100,8 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         and not has_any(message.words, "at", "from", "revise")
     ):
         when = When(end=when.start)  # Asked how long, "4pm" is the end.
+    if new.has("same") and old.instruments and not has_any(message.tokens, "instrument"):
+        new = new.but(instruments=())  # Only the time is taken from the other booking.
     narrowed = tuple(each for each in new.instruments if each in old.instruments)
     wish = wish.but(
         instruments=narrowed or new.instruments or (() if new.near_misses else old.instruments),

@@ -82,11 +82,7 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
             else (Say("refusal.not_permitted", {}, "refused", "not_permitted"), Memory())
         )
     if draft and draft.about == "last":
-        step = None if best and best[0].is_cued else answers.answer(draft, message, best)
-        if not (step and step.actions):
-            return None
-        replaces_a_card = scene.memory.last == "change" and not has_any(message.words, "also", "and")
-        return gate.judge(replace(step, outcome=[*[Undo()] * replaces_a_card, *step.actions]), scene)
+        return _second_try(draft, message, best)
     if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about == "late_reason"):
         return Say("ask.dropped", outcome="info"), Memory(last="talk")
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
@@ -103,6 +99,24 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
+
+
+def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict | None:
+    """A correction of an order that was refused, or that only brought a card. That card is taken back."""
+    scene, tokens = message.scene, message.tokens
+    if best and best[0].is_cued and not best[0].wish.has("fix"):
+        return None
+    if (
+        len(tokens) > 2
+        and tokens[-2].has("not")
+        and has_any(tokens[:-2], "day", "time")
+        and has_any(tokens[-1:], "day", "time")
+    ):
+        message = Message(message.text[: tokens[-2].start], scene)  # "Friday, not Thursday".
+    if not ((step := answers.answer(draft, message, best_steps(message))) and step.actions):
+        return None
+    replaces_a_card = scene.memory.last == "change" and not has_any(message.words, "also", "and")
+    return gate.judge(replace(step, outcome=[*[Undo()] * replaces_a_card, *step.actions]), scene)
 
 
 def _is_meant_for_us(step: Step, message: Message) -> bool:

@@ -169,3 +169,17 @@ def test_a_booking_does_not_go_to_another_instrument_unasked(bio, words):
 )
 def test_an_outage_begins_now_only_if_its_day_is_its_end(bio, words, start):
     assert bio.play(DESK + words) == f"outage INS-01 {start} 11-11T12:00"
+
+
+@pytest.mark.parametrize("words", ["move the hplc to thursday", "液相改到周四吧"])
+def test_an_open_question_about_one_booking_takes_no_order_about_another(bio, words):
+    assert bio.play(f"move the confocal to 12/11 → {words}") == "move R4 11-12T09:00 11-12T11:00"
+
+
+def test_a_wrong_instrument_is_corrected_and_not_added_to(bio):
+    assert bio.play(MONDAY + "oops not hplc, qpcr") == "move R10 11-09T14:00 11-09T16:00 INS-04"
+
+
+def test_so_is_the_day_on_a_card(bio):
+    said = DESK + "confocal is down thursday all day → rao>desk: sorry wednesday not thursday"
+    assert bio.play(said) == "outage INS-01 11-11T00:00 11-12T00:00"
