@@ -1,7 +1,7 @@
 """The question that is open, and its wish once an answer has added to it."""
 
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from pydantic import ValidationError
 
@@ -51,6 +51,9 @@ def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | N
         return None
     start, end, minutes, starting = (given.get(name) for name in ("start", "end", "minutes", "starting"))
     when = as_said(Slot(start, end), scene, minutes)  # type: ignore[arg-type]
+    if (refused := scene.memory.refused) and isinstance(asked := refused.arguments.get("start"), str) and when.days:
+        # "Make it 3pm" may be on the day that was asked for, or on the one that is offered.
+        when = when.but(days=tuple(sorted({*when.days, scene.lab.day_of(datetime.fromisoformat(asked))})))
     day = When(days=(scene.lab.day_of(starting),)) if starting else When()  # type: ignore[arg-type]
     wish = Wish.model_validate(
         {

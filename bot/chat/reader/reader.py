@@ -81,6 +81,8 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
             if actions
             else (Say("refusal.not_permitted", {}, "refused", "not_permitted"), Memory())
         )
+    if draft and draft.about in ("offer", "last") and len(message.tokens) == 1 and any(map(_is_a_plain_look, best)):
+        return None
     if draft and draft.about == "last":
         return _second_try(draft, message, best)
     if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about == "late_reason"):
@@ -99,6 +101,11 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
+
+
+def _is_a_plain_look(step: Step) -> bool:
+    """`today` shows the day, also where nothing was asked but a yes."""
+    return only_reads(step) and bool(step.actions) and not any(value for each in step.actions for _, value in each)
 
 
 def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict | None:

@@ -35,6 +35,7 @@ def test_what_is_spared_stays(bio, conversation, done):
         (MONDAY + "sorry, one more: qpcr wednesday 9-11", "book INS-04 11-11T09:00 11-11T11:00"),
         (TAKEN + "那10点到12点吧", "book INS-01 11-07T10:00 11-07T12:00"),
         (TAKEN + "no, too late", "nothing"),
+        (TAKEN + "today", "show_day"),
         (TAKEN + "不行，太晚了", "nothing"),
         (TAKEN + "anything earlier?", "check_availability"),
         ("confocal monday 1-7pm → ok do 4 hours then", "book INS-01 11-09T13:00 11-09T17:00"),
@@ -183,3 +184,21 @@ def test_a_wrong_instrument_is_corrected_and_not_added_to(bio):
 def test_so_is_the_day_on_a_card(bio):
     said = DESK + "confocal is down thursday all day → rao>desk: sorry wednesday not thursday"
     assert bio.play(said) == "outage INS-01 11-11T00:00 11-12T00:00"
+
+
+@pytest.mark.parametrize(
+    ("conversation", "done"),
+    [
+        (MONDAY + "sorry I meant the confocal on wednesday", "asks"),
+        (MONDAY + "sorry I meant the confocal on wednesday → 1", "move R3 11-11T14:00 11-11T16:00"),
+        (
+            "ben: qpcr wed 9-11 → ben: flow thursday 2-4pm → ben: oops the qpcr one should be thursday",
+            "move R10 11-12T09:00 11-12T11:00",
+        ),
+        ("ben: confocal tomorrow 12-4pm → ben: make it 8am", "asks"),
+        ("qpcr 16 nov and tuesday 10-12", "series INS-04 10:00 12:00 11-16,11-17"),
+        (DESK + "take the hplc offline from thursday until 16 nov morning", "outage INS-02 11-12T00:00 11-16T08:00"),
+    ],
+)
+def test_it_takes_neither_the_wrong_request_nor_the_wrong_day(bio, conversation, done):
+    assert bio.play(conversation) == done

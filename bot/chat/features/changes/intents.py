@@ -128,6 +128,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     running = pointing.under_way(scene) if wish.has("longer", "keep") and not wish.has("at_start") else []
     if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
+    _check_which_is_corrected(wish, scene)
     request = pointing.one_request(wish, scene, scene.held, running)
     held, manner, when = _date_to_move(wish, request, running, scene), _manner(wish), wish.when
     named = one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
@@ -185,6 +186,18 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     )
     is_stale = not (wish.requests or wish.pointer != Pointer()) and scene.memory.last in ("talk", "news")
     return Checked(action) if is_a_guess or (is_stale and request == scene.memory.request) else action
+
+
+def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
+    """ "I meant the confocal on Wednesday" may correct the last request, or the one that is for the confocal."""
+    last = [each for each in scene.held if each.request == scene.memory.request]
+    if wish.requests or wish.pointer != Pointer() or not (last and wish.instruments and wish.when.has_day):
+        return
+    named = [each for each in scene.held if each.instrument in wish.instruments and each.slot.start > scene.now]
+    if named and last[0].instrument not in wish.instruments:
+        either = (named[0], last[0])
+        say = Say("ask.which_request", options=tuple(pointing.in_words(each, scene) for each in either))
+        raise Question("request", say, [wish.but(requests=(each.request,)) for each in either])
 
 
 def _has_something_to_move(wish: Wish, scene: Scene) -> bool:

@@ -33,7 +33,8 @@ def _is_waiting(wish: Wish, scene: Scene) -> bool:
 
 
 def _decline(wish: Wish, scene: Scene) -> Outcome:
-    if not wish.has("say") and not _is_waiting(wish, scene):
+    is_a_slot = scene.role is not Role.DESK and wish.pointer.when.end  # "Friday 9-11 then, as Thursday got declined".
+    if is_a_slot or not (wish.has("say") or _is_waiting(wish, scene)):
         return None
     return [DeclineRequest(request=each, reason=wish.note) for each in _waiting(wish, scene)]
 

@@ -17,6 +17,8 @@ from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
 from ledger.core.values import UserText
 
+_MORNING = 8 * 60
+
 
 def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[datetime | None, datetime | None]:
     """None stands for now, and for until further notice. Days are taken whole."""
@@ -44,7 +46,10 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
     if when.minutes and not (wish.dates.span or when.days):
         return None, scene.this_minute + timedelta(minutes=when.minutes)
     first, last = periods.first_day(wish, scene), periods.last_day(wish, scene)
-    return (lab.at(first) if first and first > scene.today else None), (lab.days(last).end if last else None)
+    begins = lab.at(first) if first and first > scene.today else None
+    if last and wish.dates.last and when.part in ("morning", "am"):  # "Until Monday morning".
+        return begins, lab.at(last, _MORNING)
+    return begins, lab.days(last).end if last else None
 
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:

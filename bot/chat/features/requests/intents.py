@@ -52,6 +52,12 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         and not has_any(said.core, "correction")
     ):
         days, today = wish.when.days, said.message.scene.today
+        first, *rest = values(said.core, "day")
+        if first.weekday is None and len(first.dates) == 1 and rest and all(each.weekday is not None for each in rest):
+            days = (
+                *first.dates,
+                *(coming(each.weekday, first.dates[0]) for each in rest),
+            )  # "Next Monday and Tuesday".
         wish = wish.tagged("days").but(
             when=wish.when.but(
                 days=tuple(day for day in days if day - timedelta(weeks=1) != today or today not in days)
