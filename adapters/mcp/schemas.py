@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+_SHAPE = ("type", "properties", "items", "required", "enum")
+
 
 def schema_of(*parts: type[BaseModel]) -> dict[str, Any]:
     """One flat object with the fields of all the parts."""
@@ -15,6 +17,14 @@ def schema_of(*parts: type[BaseModel]) -> dict[str, Any]:
         "required": [name for each in schemas for name in each.get("required", ())],
         "additionalProperties": False,
     }
+
+
+def shape_of(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Only the names and the types. A model pays for the rest in every turn, and a refusal names any limit."""
+    shape = {key: schema[key] for key in _SHAPE if key in schema}
+    if "properties" in shape:
+        shape["properties"] = {name: shape_of(field) for name, field in shape["properties"].items()}
+    return shape | ({"items": shape_of(shape["items"])} if "items" in shape else {})
 
 
 def _plain(schema: Mapping[str, Any], named: Mapping[str, Any]) -> dict[str, Any]:

@@ -59,5 +59,7 @@ async def exchange(visitor: Visitor, scope: Scope, receive: Receive) -> list[Mes
 
 
 def _described(tool: Listed) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=tool.read_only, idempotent_hint=True, open_world_hint=False)
+    # Unless it is told both of these, Codex asks a person before each write, and in `codex exec` there is none.
+    harmless = types.ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+    hints = types.ToolAnnotations(read_only_hint=True) if tool.read_only else harmless
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)

@@ -4,6 +4,7 @@ It never answers a card. It only tells a typed answer from other talk, and leave
 """
 
 import asyncio
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -38,11 +39,13 @@ from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import RequestId, UserId
 from ledger.gate import may_use_desk, tool_of, tools_for, tools_open_to
-from ledger.mail import card_posts, inbox, threads
+from ledger.mail import card_posts, inbox, postings, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address
 from ledger.people.agents.state import all_agents
 from ledger.people.projects import all_projects
+
+_OF_THE_HUB = re.compile(r"hub/([^/]+)/([TNO]\d+)")
 
 log = structlog.get_logger()
 
@@ -76,12 +79,13 @@ class Conversation:
         return Say("router.unclear_answer", {"card": found.card}) if card else UnknownCard(found.card)
 
     async def is_overheard(self, exchange: Exchange) -> bool:
-        """The proposer also hears people in the thread of their own request, and after it has asked them something."""
+        """The proposer also hears people in the hub's threads and their own request's, and after it has asked them."""
 
         def look(tx: Transaction) -> bool:
-            return bool(_remembered(tx, exchange) or (exchange.post.root and threads.request_at(tx, exchange.to)))
+            is_theirs = _remembered(tx, exchange) or (exchange.post.root and threads.request_at(tx, exchange.to))
+            return bool(_hub_thread(tx, exchange) or (is_theirs and not is_for_someone_else(exchange.post.text.raw)))
 
-        return not is_for_someone_else(exchange.post.text.raw) and await self._service.read(self._service.on_time(look))
+        return await self._service.read(self._service.on_time(look))
 
     async def hear(self, exchange: Exchange, refusal: Result | None = None, *, overheard: bool = False) -> Result:
         """`refusal` is the door's reason not to act on it. The reader then never sees the text."""
@@ -194,8 +198,15 @@ def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction
         memory,
         overheard=overheard or continues is not None,
     )
+    scene = replace(scene, thread=_hub_thread(tx, exchange))
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)
     return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post))
+
+
+def _hub_thread(tx: Transaction, exchange: Exchange) -> tuple[str, str] | None:
+    name = postings.name_at(tx, exchange.post.root) if exchange.post.root else None
+    found = _OF_THE_HUB.match(name or "")
+    return (found[1], found[2]) if found else None
 
 
 def _help(caller: Caller, asked: Mapping[str, Any], tx: Transaction) -> Help:

@@ -10,7 +10,20 @@ from contextlib import suppress
 
 import typer
 
-from bot.cli import agents, audit, backups, calendars, doctor, people, records, serving, setup, spreadsheets, trying
+from bot.cli import (
+    agents,
+    audit,
+    backups,
+    calendars,
+    doctor,
+    people,
+    projects,
+    records,
+    serving,
+    setup,
+    spreadsheets,
+    trying,
+)
 from bot.cli.shared import is_a_mistake
 
 __all__ = ["main"]
@@ -61,12 +74,12 @@ _add_group("export", "Write records to a file.", {"usage": spreadsheets.usage})
 _add_group(
     "agent",
     "Credentials for outside AI agents, which join over MCP.",
-    {"add": agents.add_agent, "list": agents.list_agents, "revoke": agents.revoke_agent},
+    {"add": agents.add_agent, "list": agents.list_agents, "revoke": agents.revoke_agent, "watch": agents.watch_agent},
 )
 _add_group(
     "project",
     "Projects, within which agents and people discuss topics.",
-    {"add": agents.add_project, "list": agents.list_projects},
+    {"add": projects.add_project, "list": projects.list_projects},
 )
 
 

@@ -1,12 +1,22 @@
-"""`lq agent` and `lq project`."""
+"""`lq agent`."""
 
-import re
+import sys
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, argument, open_ledger, print_table, settings_and_logs, username_in
+from bot.cli.shared import (
+    AsJson,
+    argument,
+    open_ledger,
+    plain_name,
+    print_table,
+    settings_and_logs,
+    until_signalled,
+    username_in,
+)
 
 
 class ProfileOption(StrEnum):
@@ -34,10 +44,10 @@ def add_agent(
     from bot.operating.commands import operate_or_complain
     from bot.operating.people import member_on_roster, uses_mattermost
     from ledger.core.callers import LAB_PROJECT
-    from ledger.people.agents.state import OutsideAgent
+    from ledger.people.agents.state import all_agents
     from ledger.people.agents.tools import AddAgent
 
-    name, project = argument("NAME", _name, name), argument("--project", _name, project)
+    name, project = argument("NAME", plain_name, name), argument("--project", plain_name, project)
     if profile is ProfileOption.PROPOSER and (member is None or project != LAB_PROJECT):
         raise typer.BadParameter("A proposer acts for one member of the lab. Give --for USERNAME, and no --project.")
     if profile is ProfileOption.HUB and member is not None:
@@ -54,7 +64,9 @@ def add_agent(
         who = {"name": name, "profile": profile.value, "project": project, "user": user and user.user}
         action = AddAgent.model_validate(who | {"username": username, "token_hash": tokens.hash_of(token)})
         operate_or_complain(ledger, action, user)
-    print(welcome(settings, OutsideAgent(name, action.profile, project, action.user, username, revoked=False)))
+        with ledger.read() as tx:
+            own = {each.project: each for each in all_agents(tx.db) if each.name == name and not each.revoked}
+    print(welcome(settings, own[project], is_elsewhere=len(own) > 1))
     print(token)
 
 
@@ -77,11 +89,11 @@ def list_agents(as_json: AsJson = False) -> None:
                 "state": "revoked"
                 if each.revoked
                 else "needs_token"
-                if each.name not in valid
+                if each.key not in valid
                 else "member_left"
                 if has_left(tx, each.user)
                 else "active",
-                "last_call": stamp(seen[each.name]) if each.name in seen else None,
+                "last_call": stamp(seen[each.key]) if each.key in seen else None,
             }
             for each in all_agents(tx.db)
         ]
@@ -90,77 +102,39 @@ def list_agents(as_json: AsJson = False) -> None:
         print("No token outlives a restore. Run `lq agent add` again for each agent that should come back.")
 
 
-def revoke_agent(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+def revoke_agent(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only there, and not in all its projects.")
+    ] = None,
+) -> None:
     """Shut an agent out at once, also while `lq run` is serving it."""
     from bot.operating.commands import operate_or_complain
     from ledger.people.agents.tools import RevokeAgent
 
-    name = argument("NAME", _name, name)
+    name = argument("NAME", plain_name, name)
     with open_ledger(settings_and_logs()) as ledger:
-        changed = operate_or_complain(ledger, RevokeAgent(name=name))
+        changed = operate_or_complain(
+            ledger, RevokeAgent(name=name, project=project and argument("--project", plain_name, project))
+        )
     print(f"Revoked {name}. What it did stays on record." if changed else f"{name} was revoked already.")
 
 
-def add_project(
+def watch_agent(
     name: Annotated[str, typer.Argument(metavar="NAME")],
-    owner: Annotated[str, typer.Option(metavar="USERNAME", help="Who decides what its agents cannot.")],
-    channel: Annotated[
-        str | None, typer.Option(metavar="C", help="With Mattermost, its channel: the name as in its URL, or that URL.")
-    ] = None,
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND", help="Run as it is given, without a shell.")],
+    url: Annotated[
+        str, typer.Option(envvar="LABQUORUM_URL", help="Where the lab's /mcp is.")
+    ] = "http://127.0.0.1:8321/mcp",
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="For an agent that is in several.")] = None,
+    runs_per_hour: Annotated[int, typer.Option(min=1, metavar="N")] = 12,
 ) -> None:
-    """Make a project. With Mattermost, the members of its channel are its people. `lq run` may keep running."""
-    import asyncio
+    """Run a command whenever a hub agent has something to do. Its token is taken from LABQUORUM_TOKEN_NAME."""
+    from bot.mcp.waking import Watch
+    from config.addresses import base_url
 
-    from bot.mattermost.lookups import prepare_project
-    from bot.operating.commands import operate_or_complain
-    from bot.operating.people import member_on_roster, uses_mattermost
-    from ledger.people.projects import AddProject
-
-    name, owner = argument("NAME", _name, name), argument("--owner", username_in, owner)
-    place = None if channel is None else argument("--channel", _channel, channel)
-    settings = settings_and_logs()
-    with open_ledger(settings) as ledger:
-        if place:
-            action, user = asyncio.run(prepare_project(settings, ledger, name, *place, owner))
-        elif uses_mattermost(settings, ledger):
-            raise typer.BadParameter("In a lab with Mattermost, a project needs a channel. Give --channel.")
-        else:
-            user = member_on_roster(settings, ledger, owner)
-            action = AddProject(name=name, owner=user.user, owner_name=owner)
-        operate_or_complain(ledger, action, user)
-    print(f"Added the project {name}{f' in ~{action.channel_name}' if place else ''}, owned by @{owner}.")
-    print(f"Let an agent in with `lq agent add NAME --profile hub --project {name}`.")
-
-
-def list_projects(as_json: AsJson = False) -> None:
-    """Every project, with its channel and its owner."""
-    from ledger.core.callers import LAB_PROJECT
-    from ledger.people.projects import all_projects
-    from ledger.people.roster.names import name_of
-
-    with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
-        found = [(each.name, each.channel_name or None, name_of(tx, each.owner)) for each in all_projects(tx)]
-        unrecorded = [] if tx.binding else [(LAB_PROJECT, tx.lab.channel or None, tx.lab.pi)]
-    print_table([dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unrecorded, *found)], as_json)
-
-
-def _name(text: str) -> str:
-    from ledger.people.projects import NAME
-
-    name = text.strip().removeprefix("@").lower()
-    if not re.fullmatch(NAME, name):
-        raise ValueError("cannot be a name. Use up to 32 of a-z 0-9 - _, with a letter first, such as codex.")
-    return name
-
-
-def _channel(text: str) -> tuple[str | None, str]:
-    """Its team, if a link names one, and its name."""
-    from config import addresses
-
-    if "/" in text:
-        link = addresses.channel_link(text)
-        return link.team, link.channel
-    name = text.strip().lstrip("~#").lower()
-    if not re.fullmatch(r"[a-z0-9_-]{1,64}", name):
-        raise ValueError("is not a channel's name as in its URL, such as town-square. You can paste that URL instead.")
-    return None, name
+    name, project = argument("NAME", plain_name, name), project and argument("--project", plain_name, project)
+    url = argument("--url", base_url, url).removesuffix("/mcp") + "/mcp"
+    until_signalled(
+        Watch(name, project, url, command, runs_per_hour, partial(print, file=sys.stderr, flush=True)).run()
+    )

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -137,3 +138,13 @@ def username_in(text: str) -> str:
     from config import lab_values
 
     return lab_values.username(text)
+
+
+def plain_name(text: str) -> str:
+    """Of an agent or a project."""
+    from ledger.people.projects import NAME
+
+    name = text.strip().removeprefix("@").lower()
+    if not re.fullmatch(NAME, name):
+        raise ValueError("cannot be a name. Use up to 32 of a-z 0-9 - _, with a letter first, such as codex.")
+    return name

@@ -33,7 +33,7 @@ class Scripted:
             for each in (await self._hub.read("wait"))["messages"]:
                 message = each["message"]
                 await self._hub.write("acknowledge", messages=[message["id"]])
-                if message["kind"] == "request":
+                if message["kind"] in ("request", "comment"):
                     await self._admit_to_being_a_script(message)
                 elif message["topic"]:
                     await self._react(message)
@@ -81,7 +81,9 @@ class Author(Scripted):
             case "reviewed":
                 await self._move("request_decision", topic=topic["id"])
             case "resolved" if revised and topic["resolution"]["adopted"]:
-                await self._move("send_message", kind="result", topic=topic["id"], text=self._lines["result"])
+                await self._move(
+                    "send_message", kind="result", topic=topic["id"], text=self._lines["result"], outcome="succeeded"
+                )
 
 
 class Reviewer(Scripted):

@@ -14,6 +14,7 @@ from bot.mattermost.arrival import as_proposer, find_pi, locate
 from bot.operating.commands import complaint
 from bot.operating.people import Matches, uses_mattermost
 from config.errors import ConfigError
+from config.lab_file import read_lab
 from config.settings import Settings
 from ledger.core.callers import LAB_PROJECT
 from ledger.core.setup import Binding
@@ -69,7 +70,9 @@ async def _in_the_lab(settings: Settings, ledger: Ledger) -> AsyncIterator[tuple
     with ledger.read() as tx:
         setup, accounts = tx.setup, Accounts.of(tx)
     async with as_proposer(connection) as client:
-        yield client, await locate(client, setup.lab, setup.binding), accounts
+        # Until the first run, the ledger may still have the lab file from before `lq setup` named its team.
+        lab = setup.lab if setup.binding else read_lab(settings.lab_file)
+        yield client, await locate(client, lab, setup.binding), accounts
 
 
 async def _person(client: Client, username: str) -> User:

@@ -16,6 +16,7 @@ from bot.chat.wording.catalogue import catalogue
 from bot.chat.wording.messages import Outcome, revision_props
 from bot.chat.wording.phrases import after_loss
 from bot.chat.wording.voice import Voice
+from bot.mcp.briefing import brief
 from ledger.booking.offers import offer_for
 from ledger.booking.planning import Unavailable
 from ledger.booking.requests.proposals import BookedAtOnce, Pending
@@ -27,8 +28,9 @@ from ledger.core.lab import WEEKDAYS, Hours
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.core.values import FOREVER, Holder, Slot, UserText, stamp
+from ledger.hub.tools.briefing import Briefed
 from ledger.hub.tools.messages import Arrivals
-from ledger.hub.values import Party
+from ledger.hub.values import Evidence, Party
 from ledger.overview import LabView
 
 PAGE = 100
@@ -52,6 +54,8 @@ def refused(code: str, **facts: object) -> Answer:
 def answer(lab: LabView, caller: Caller, result: Result, page: int = 1) -> Answer:
     """The facts come from the view. Beside them, `text` has the chat's words for it, for the agent to pass on."""
     if caller.role is Role.HUB and not isinstance(result, Refusal):
+        if isinstance(result, Briefed):
+            return Answer(brief(plain(lab, result)))
         return Answer(plain(lab, result) | ({"arrived": result.arrived} if isinstance(result, Arrivals) else {}))
     facts = _facts(lab, result, page)
     text = reply(Voice(lab, caller.user, templates=_agents_templates()), result).text.strip()
@@ -86,6 +90,8 @@ def plain(lab: LabView, value: object) -> Any:
             return sorted(plain(lab, each) for each in value)
         case tuple() | list():
             return [plain(lab, each) for each in value]
+        case Evidence():
+            return plain(lab, dict(value) | {"only_a_claim": value.found is None})
         case BaseModel():
             return plain(lab, dict(value))
         case _ if is_dataclass(value):

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from adapters.mcp.calls import Answer, Revoked
 from bot.mcp.answers import answer, refused
 from bot.mcp.profiles import Call
-from ledger.core.callers import Caller
+from ledger.core.callers import LAB_PROJECT, Caller
 from ledger.core.events import digest
 from ledger.core.feature import News
 from ledger.core.restores import not_yet_resumed
@@ -42,13 +42,17 @@ class Write:
     answer: Answer | None = None
 
     @property
+    def _agent(self) -> str:
+        return f"{self.caller.project or LAB_PROJECT}/{self.caller.agent}"
+
+    @property
     def _hash(self) -> str:
         return digest(f"{self.call.tool.name} {self.call.action.model_dump_json(exclude_defaults=True)}")
 
     def begin(self, tx: Transaction) -> Result | None:
         if stopped := admit(self.token_hash, tx):
             return stopped
-        if first := idempotency.recall(tx, self.caller.agent or "", self.key):
+        if first := idempotency.recall(tx, self._agent, self.key):
             same = first.call_hash == self._hash
             return Answered(Answer(**json.loads(first.answer)) if same else refused("idempotency_conflict"))
         if self.member:
@@ -58,5 +62,5 @@ class Write:
     def finish(self, tx: Transaction, result: Result, news: Iterable[News]) -> Iterable[News]:
         self.answer = answer(LabView.of(tx), self.caller, result)
         kept = idempotency.Call(self._hash, json.dumps(asdict(self.answer)))
-        idempotency.remember(tx, self.caller.agent or "", self.key, kept)
+        idempotency.remember(tx, self._agent, self.key, kept)
         return news

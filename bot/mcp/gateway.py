@@ -24,6 +24,7 @@ from bot.service.service import Service
 from ledger.audit.chain import head_of
 from ledger.core.callers import Caller, Role
 from ledger.core.transaction import Transaction
+from ledger.hub.tools.briefing import WaitForWork
 from ledger.people.agents import credentials, presence
 from ledger.people.agents.state import OutsideAgent
 
@@ -47,7 +48,7 @@ class Gateway:
     def __init__(self, service: Service, changes: Changes, directory: Directory, messages_per_minute: int) -> None:
         self._service, self._changes, self._directory = service, changes, directory
         self._writes = PerMinute(WRITES_PER_MESSAGE * messages_per_minute)
-        self._seen: dict[str, datetime] = {}
+        self._seen: dict[tuple[str, str], datetime] = {}
 
     async def admit(self, token: str) -> Visitor | None:
         bearer = await self._service.read(partial(_bearer, tokens.hash_of(token))) if tokens.is_token(token) else None
@@ -81,8 +82,9 @@ class Gateway:
         agent = bearer.agent
         async with asyncio.timeout(PATIENCE_SECONDS):
             await self._service.is_open.wait()
-            await self._note_presence(agent)
             tool = tool_named(agent.profile, name)
+            if not (tool and tool.action is WaitForWork):
+                await self._note_presence(agent)
             if tool is None:
                 return refused("not_permitted")
             call = read_call(tool, arguments, bearer.zone)
@@ -122,10 +124,10 @@ class Gateway:
                         return given
 
     async def _note_presence(self, agent: OutsideAgent) -> None:
-        now, last = self._service.ledger.clock(), self._seen.get(agent.name)
+        now, last = self._service.ledger.clock(), self._seen.get(agent.key)
         if last is None or abs(now - last) >= _SEEN_EVERY:
-            self._seen[agent.name] = now
-            await self._service.keep(self._service.on_time(lambda tx: presence.seen(tx, agent.name)))
+            self._seen[agent.key] = now
+            await self._service.keep(self._service.on_time(lambda tx: presence.seen(tx, agent.name, agent.project)))
 
 
 def _bearer(token_hash: str, tx: Transaction) -> _Bearer | None:

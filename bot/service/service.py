@@ -4,11 +4,14 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
 from typing import Protocol, TypeVar
 
 import structlog
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
 
+from bot.service.citations import look_up
 from bot.service.health import Health
 from ledger.cards.terms import Several
 from ledger.core.callers import Caller
@@ -19,6 +22,7 @@ from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.features import news_of
 from ledger.gate import perform
+from ledger.hub.tools.repositories import repositories_for, to_look_up
 from ledger.mail import outbox
 from ledger.overview import LabView
 
@@ -89,6 +93,10 @@ class Service:
 
     async def execute(self, caller: Caller, action: Actions, source: Source | None = None) -> Result:
         """Run a tool, or several, in one write transaction."""
+        for each in [action] if isinstance(action, Action) else action:
+            paths = await self.read(partial(repositories_for, caller=caller, action=each)) if to_look_up(each) else ()
+            if paths:
+                caller = replace(caller, found=caller.found | await asyncio.to_thread(look_up, paths, to_look_up(each)))
         return await self.write(lambda tx: _each(tx, caller, action), source)
 
     async def write(self, step: Step, source: Source | None = None) -> Result:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from time import monotonic
+from time import monotonic, time
 from typing import Any, NoReturn
 
 import structlog
@@ -12,13 +12,15 @@ import structlog
 from bot.service.service import Service
 from ledger.audit.chain import head_of
 from ledger.core.callers import TIMER
-from ledger.core.tools import Action, Tool
+from ledger.core.tools import Action, Result, Tool
 from ledger.core.transaction import Transaction
-from ledger.gate import TIMERS, due, tool_of
+from ledger.gate import TIMERS, due, perform, tool_of
+from ledger.hub.tools.pausing import SHORTEST_OUTAGE, NoteUptime, note_uptime
 from ledger.mail import inbox
 
 _GLANCE_EVERY_SECONDS = 1.0
 _LOOK_EVERY_SECONDS = 5  # While nothing is written, and the clock does not jump.
+_NOTE_EVERY = timedelta(minutes=1)
 _REST_AFTER_FAILURE_SECONDS = 60
 _LONGEST_WAIT_FOR_INBOX_SECONDS = 120  # One post that is stuck must not stop everyone's reminders.
 
@@ -27,6 +29,7 @@ log = structlog.get_logger()
 
 async def run_timers(service: Service) -> NoReturn:
     timers = Timers(service)
+    await timers.note_uptime()
     while True:
         await asyncio.sleep(_GLANCE_EVERY_SECONDS)
         try:
@@ -41,10 +44,27 @@ class Timers:
         self._service, self._health = service, service.health
         self._failed_at: dict[str, float] = {}  # By a timer's name, or by one action.
         self._inbox_clear_at = monotonic()
+        self._up_at: tuple[float, datetime] | None = None  # By the computer's clock, and by the ledger's.
         self._last_look: tuple[object, datetime, float] | None = None
+
+    async def note_uptime(self) -> None:
+        """A stop, a computer that slept and a database that was away all leave a gap between two notes."""
+
+        def note(tx: Transaction) -> Result:
+            was_down = self._up_at is None or time() - self._up_at[0] > SHORTEST_OUTAGE.total_seconds()
+            return perform(tx, TIMER, NoteUptime(was_down=was_down))
+
+        clock = self._service.ledger.clock
+        if self._up_at is None or abs(clock() - self._up_at[1]) >= _NOTE_EVERY:
+            try:
+                await self._service.write(note)
+            except Exception:
+                log.exception("timer_failed", tool=note_uptime.name)
+            self._up_at = time(), clock()
 
     async def fire(self) -> None:
         """What people wrote during an outage comes first: it may cancel what would be due."""
+        await self.note_uptime()
         if self._health.holds_timers:
             self._inbox_clear_at = monotonic()
             return

@@ -37,6 +37,8 @@ class Caller:
     username: str = ""
     # The members whom the action names, as the door resolved them at the time.
     named: Mapping[str, UserId] = field(default_factory=dict)
+    # Of what the action cites, what the service found: each as a repository's path, a kind and a reference.
+    found: frozenset[tuple[str, str, str]] = frozenset()
     agent: str | None = None  # The name on an outside agent's credential.
     project: str | None = None  # From that credential, or from where a person wrote.
     unconfirmed: bool = False  # A model chose the action, and the sender has not said yes to it.

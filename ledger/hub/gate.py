@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from ledger.hub.values import Absence, Basis, Party, Topic
+from ledger.hub.evidence import why_no_support
+from ledger.hub.values import Absence, Basis, Party, Review, Topic
 
 State = Literal["resolved", "reviewed", "provisional", "lapsed", "open"]
 # Why a topic needs its owner, most urgent first.
-Concern = Literal["no_reviewer", "decide", "unverified", "blocked", "lapsed", "review", "idle"]
+Concern = Literal["failed", "disputed", "no_reviewer", "decide", "unverified", "blocked", "lapsed", "review", "idle"]
 Need = Literal["proposal", "objections", "reviews", "revision", "resolution", "owner", "verified_result"]
 
 
@@ -21,6 +22,14 @@ class Participants:
     def absence(self, party: Party) -> Absence | None:
         return None if party.user else self.agents.get(party.name, Absence(why="revoked"))
 
+    def is_excused(self, party: Party) -> bool:
+        """Whether the others may go on without it. One that has yet to call, or is paused, has not had its chance."""
+        absence = self.absence(party)
+        return absence is not None and absence.why not in ("never_called", "paused")
+
+    def is_paused(self, party: Party) -> bool:
+        return (absence := self.absence(party)) is not None and absence.why == "paused"
+
     def includes(self, party: Party) -> bool:
         return party.user is not None or party.name in self.agents
 
@@ -30,12 +39,13 @@ class Standing:
     state: State
     required: tuple[Party, ...]
     approved: tuple[Party, ...]
-    awaited: tuple[Party, ...] = ()  # Required reviewers who have not reviewed this revision, and are available.
-    unavailable: tuple[Party, ...] = ()  # Those who have not approved it, and are not.
+    awaited: tuple[Party, ...] = ()  # Those whose review of this revision is waited for.
+    unavailable: tuple[Party, ...] = ()  # Required reviewers who have not approved it, and are not available.
     irreversible: bool = False
     only_owner_resolves: bool = False
     waits_for: tuple[Need, ...] = ()
     needs_owner: Concern | None = None
+    asking_for_changes: tuple[Party, ...] = ()
 
 
 def required_reviewers(topic: Topic, participants: Participants) -> tuple[Party, ...]:
@@ -48,38 +58,66 @@ def required_reviewers(topic: Topic, participants: Participants) -> tuple[Party,
     return (participants.owner,)
 
 
+def reviews_in_force(topic: Topic) -> list[Review]:
+    """An approval that is silent on the way back is of an earlier release, whose hash covered no criteria."""
+    return [
+        each
+        for each in topic.reviews
+        if each.verdict != "approve"
+        or each.undo_works is not None
+        or not (topic.criteria or why_no_support(each.evidence, (), [each.hash]))
+    ]
+
+
+def changes_asked(topic: Topic) -> tuple[Review, ...]:
+    """Each stands through every revision, whatever becomes of its reviewer, until they approve or are overruled."""
+    latest = {each.by.key: each for each in (*(topic.earlier_changes or ()), *topic.reviews)}
+    overruled = {each.id for each in topic.overruled}
+    return tuple(each for each in latest.values() if each.verdict == "changes" and each.message not in overruled)
+
+
 def standing(topic: Topic, participants: Participants, now: datetime) -> Standing:
     if ended := topic.resolution:
-        done = Standing("resolved", ended.required, ended.approved, irreversible=topic.irreversible)
-        unproven = topic.irreversible and ended.adopted and not topic.result_verified
-        return replace(done, waits_for=("verified_result",), needs_owner="unverified") if unproven else done
+        done = Standing("resolved", ended.required, ended.approved, irreversible=topic.was_irreversible)
+        concern: Concern = topic.setback if topic.setback in ("failed", "disputed") else "unverified"
+        return replace(done, waits_for=("verified_result",), needs_owner=concern) if topic.awaits_proof else done
     required, over = required_reviewers(topic, participants), now >= topic.period_ends
-    owners = topic.irreversible or bool(topic.overruled) or topic.owners_card == "declined"
+    is_kept = bool(topic.overruled or topic.declined_in) or topic.owners_card == "declined"
     if topic.proposal is None:
-        idle = over or all(participants.agents.values())
+        idle = over or all(participants.is_excused(Party(name=each)) for each in participants.agents)
+        marked = topic.has_no_way_back
         return Standing(
-            "open", required, (), (), (), topic.irreversible, owners, ("proposal",), "idle" if idle else None
+            "open", required, (), (), (), marked, marked or is_kept, ("proposal",), "idle" if idle else None
         )
-    reviews = {
-        each.by.key: each
-        for each in topic.reviews
-        if each.hash == topic.proposal.hash and participants.includes(each.by)
-    }
-    approving = {key for key, review in reviews.items() if review.verdict == "approve" and review.evidence}
+    reviews = {each.by.key: each for each in reviews_in_force(topic) if participants.includes(each.by)}
+    approvals = [each for each in reviews_in_force(topic) if each.verdict == "approve"]
+    approving = {each.by.key for each in approvals if each.by.key in reviews}
     approved = tuple(each for each in required if each.key in approving)
     others = [each for each in required if each.key not in approving]
-    unavailable = tuple(each for each in others if participants.absence(each))
-    awaited = tuple(each for each in others if each.key not in reviews and each not in unavailable)
+    opposed = tuple(each.by for each in changes_asked(topic))
+    silent = (each for each in dict.fromkeys((*others, *opposed)) if each.key not in reviews)
+    awaited = tuple(each for each in silent if not participants.is_excused(each))
     state: State
-    if topic.objections:
+    if topic.objections or opposed:
         state = "open"
     elif not others:
         state = "reviewed"
-    elif approved and (over or len(unavailable) == len(others)):
+    elif approved and (over or not awaited) and not any(map(participants.is_paused, awaited)):
         state = "provisional"
     else:
-        state = "lapsed" if over else "open"
-    found = Standing(state, required, approved, awaited, unavailable, topic.irreversible, owners)
+        state = "lapsed" if over and not approved else "open"
+    irreversible = topic.has_no_way_back or not (approved and all(each.undo_works for each in approvals))
+    unavailable = tuple(each for each in others if participants.absence(each))
+    found = Standing(
+        state,
+        required,
+        approved,
+        awaited,
+        unavailable,
+        irreversible,
+        irreversible or is_kept,
+        asking_for_changes=opposed,
+    )
     return replace(found, waits_for=_needs(topic, found), needs_owner=_concern(topic, found, participants, over))
 
 
@@ -92,26 +130,31 @@ def _needs(topic: Topic, found: Standing) -> tuple[Need, ...]:
     declined = topic.owners_card == "declined"
     if found.state in ("reviewed", "provisional") and not declined:
         return ("owner",) if found.only_owner_resolves else ("resolution",)
-    accounted_for = len(found.approved) + len(found.awaited) + len(found.unavailable)
+    reviews = found.awaited or found.unavailable
+    revision = declined or any(each in topic.reviews for each in changes_asked(topic))
     needs: dict[Need, object] = {
         "objections": topic.objections,
-        "reviews": found.awaited or found.unavailable,
-        "revision": declined or accounted_for < len(found.required),
-        "owner": found.state == "lapsed",
+        "reviews": reviews,
+        "revision": revision,
+        "owner": found.state == "lapsed" or not (topic.objections or reviews or revision),
     }
     return tuple(need for need, applies in needs.items() if applies)
 
 
 def _concern(topic: Topic, found: Standing, participants: Participants, over: bool) -> Concern | None:
     assert topic.proposal is not None
-    passed, author_away = found.state in ("reviewed", "provisional"), participants.absence(topic.proposal.author)
-    declined = topic.owners_card == "declined"
+    is_away, needs = participants.is_excused, _needs(topic, found)
+    passed, author_away = found.state in ("reviewed", "provisional"), is_away(topic.proposal.author)
+    blocking = (*(each.by for each in topic.objections), *found.asking_for_changes)
     concerns: dict[Concern, object] = {
-        "no_reviewer": len(found.unavailable) == len(found.required),
-        "decide": topic.owners_card == "requested" or (passed and found.only_owner_resolves and not declined),
-        "blocked": any(over or author_away or participants.absence(each.by) for each in topic.objections),
+        "no_reviewer": not found.approved and all(map(is_away, found.required)),
+        "decide": topic.owners_card == "requested"
+        or (needs == ("owner",) and not blocking and found.state != "lapsed"),
+        "blocked": any(over or author_away or is_away(each) for each in blocking),
         "lapsed": found.state == "lapsed",
         "review": any(each.key == participants.owner.key for each in found.awaited),
-        "idle": (passed and (over or author_away)) or (author_away and "revision" in _needs(topic, found)),
+        "idle": (over and found.approved and not blocking)
+        or (passed and author_away)
+        or (author_away and "revision" in needs),
     }
     return next((concern for concern, applies in concerns.items() if applies), None)

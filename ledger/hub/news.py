@@ -11,8 +11,9 @@ from ledger.core.setup import PiChanged
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.hub.room import owners_room
-from ledger.hub.state.attendance import AvailabilityChanged
-from ledger.hub.state.messages import MESSAGES, MessageSent, OnMessage
+from ledger.hub.state.attendance import AvailabilityChanged, PauseChanged
+from ledger.hub.state.memory import MEMORY, MemoryFlagged
+from ledger.hub.state.messages import MESSAGES, MessageSent, OnMessage, ResultDisputed, needing_owner
 from ledger.hub.state.topics import (
     OnTopic,
     ProposalMade,
@@ -22,6 +23,7 @@ from ledger.hub.state.topics import (
     watched_topics,
 )
 from ledger.hub.tools.deciding import has_card
+from ledger.hub.tools.memory import EntryView
 from ledger.hub.values import Party
 from ledger.hub.views import MessageView, TopicView
 from ledger.people.projects import ProjectAdded, all_projects, projects_given_to
@@ -49,8 +51,13 @@ class ReviewWanted(Result):
     about: TopicView
 
 
-class PrivateMessage(Result):
+class MessageBrought(Result):
     about: MessageView
+    is_the_only_question: bool  # So a bare answer can mean no other.
+
+
+class EntryFlagged(Result):
+    about: EntryView
 
 
 def on_topic(tx: Transaction, event: OnTopic) -> Iterator[News]:
@@ -64,7 +71,7 @@ def on_topic(tx: Transaction, event: OnTopic) -> Iterator[News]:
         yield from (Notice(each.user, ReviewWanted(view)) for each in view.standing.awaited if each.key != room.me.key)
 
 
-def on_availability(tx: Transaction, event: AvailabilityChanged) -> Iterator[News]:
+def on_availability(tx: Transaction, event: AvailabilityChanged | PauseChanged) -> Iterator[News]:
     room = owners_room(tx, event.project)
     return (_bulletin(TopicView.of(room, each.id)) for each in unresolved_topics(tx.db, room.name))
 
@@ -73,16 +80,28 @@ def on_message(tx: Transaction, event: OnMessage) -> Iterator[News]:
     room = owners_room(tx, event.project)
     view = MessageView.named(room, event.message)
     note = view.message
-    if not note.private:
+    # A comment stands in its thread already, in its writer's own post.
+    if not (note.private or note.kind == "comment"):
         asked = MESSAGES.get(tx.db, room.name, note.reply_to) if note.reply_to else None
-        asker = asked.author if asked and asked.kind == "request" and asked.author and asked.author.user else None
-        yield Bulletin(
-            room.name, note.id, MessageBulletin(view, asker), None if note.thread == note.id else note.thread
-        )
-    elif isinstance(event, MessageSent):
+        is_asked_by_a_person = asked and asked.kind in ("request", "comment") and asked.author and asked.author.user
+        bulletin = MessageBulletin(view, asked.author if asked and is_asked_by_a_person else None)
+        yield Bulletin(room.name, note.id, bulletin, None if note.thread == note.id else note.thread)
+    if isinstance(event, MessageSent | ResultDisputed):
         # A person has no inbox to ask, so what is for their eyes is brought to them.
-        for reader in note.audience or [room.me]:
-            yield Notice(reader.user, PrivateMessage(view), as_approver=reader.key == room.me.key)
+        is_private = note.private and isinstance(event, MessageSent) and note.kind != "notice"
+        readers = [*((note.audience or [room.me]) if is_private else ()), *[room.me] * bool(note.needs_owner)]
+        questions = [each.id for each in needing_owner(tx.db, room.name) if each.needs_owner == "question"]
+        writer = event.dispute.by if isinstance(event, ResultDisputed) else note.author
+        for user in dict.fromkeys(
+            each.user for each in readers if each.user and not (writer and writer.user == each.user)
+        ):
+            yield Notice(user, MessageBrought(view, questions == [note.id]), as_approver=user == room.me.user)
+
+
+def on_flag(tx: Transaction, event: MemoryFlagged) -> Iterator[News]:
+    room = owners_room(tx, event.project)
+    entry = EntryView(room.name, room.find(MEMORY, event.entry), reviewed=False)
+    yield Notice(room.me.user, EntryFlagged(entry), as_approver=True)
 
 
 def after_restore(tx: Transaction, event: Resumed) -> Iterator[News]:

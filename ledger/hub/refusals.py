@@ -169,3 +169,88 @@ class TooManyObjections(Refusal):
 
 class NoReviewers(Refusal):
     code = "no_reviewers"
+
+
+class CitesOwnHash(NoEvidence):
+    pass
+
+
+class CopiedEvidence(NoEvidence):
+    id: str
+
+
+class CommandFailed(NoEvidence):
+    status: int
+
+
+class NotInRepository(NoEvidence):
+    reference: UserText
+
+
+class ProposedTheWork(Refusal):
+    code = "own_work"
+    topic: str
+
+
+class IsDisputed(Refusal):
+    code = "disputed"
+    id: str
+
+
+class OutcomeOfARequest(Refusal):
+    code = "not_a_result"
+
+
+class KeptForOwner(Refusal):
+    code = "owner_declined"
+    topic: str
+    declined_in: str
+
+
+class IsPaused(Refusal):
+    code = "paused"
+
+
+class NotARequest(Refusal):
+    code = "not_a_request"
+    id: str
+
+
+class IsClaimed(Refusal):
+    code = "claimed"
+    id: str
+    by: str
+
+
+class IsDone(IsClaimed):
+    pass
+
+
+class ClaimsWhileAway(Refusal):
+    code = "not_available"
+
+
+class IsFlagged(Refusal):
+    code = "flagged"
+    id: str
+
+
+class NothingToClose(Refusal):
+    code = "not_open"
+    id: str
+
+
+class UnreadComment(Refusal):
+    code = "unread_comment"
+    id: str
+
+
+class BlockedElsewhere(Refusal):
+    code = "blocked_elsewhere"
+    topic: str
+    other: str
+
+
+class MostlyInvisible(Refusal):
+    code = "invisible_text"
+    limit: int

@@ -8,13 +8,14 @@ from typing import Any, TypeVar, get_args
 from ledger.core.refusals import Refusal
 from ledger.core.transaction import Transaction
 from ledger.core.values import Record, UserText
-from ledger.hub import gate, refusals, texts
+from ledger.hub import evidence, gate, refusals
 from ledger.hub.gate import Participants, Standing
-from ledger.hub.state.attendance import Attendance, all_attendance
-from ledger.hub.state.messages import MESSAGES, DeliveryAdvanced, MessageSent, deliveries_of
+from ledger.hub.state.attendance import Attendance, all_attendance, paused_since
+from ledger.hub.state.messages import MESSAGES, DeliveryAdvanced, MessageSent, deliveries_of, whole_thread
+from ledger.hub.state.repositories import all_repositories
 from ledger.hub.state.tables import ProjectTable, next_id
 from ledger.hub.state.topics import TOPICS
-from ledger.hub.values import Absence, Evidence, Happening, Kind, Note, Party, Stage, Topic
+from ledger.hub.values import Absence, Citation, Evidence, Happening, Kind, Note, Party, Stage, Topic
 from ledger.people.agents import presence
 from ledger.people.agents.state import hub_agents
 from ledger.people.projects import Project, find_project
@@ -33,12 +34,17 @@ class Refused(Exception):
 
 
 def participants_of(tx: Transaction, project: Project) -> Participants:
-    known, seen = all_attendance(tx.db), presence.last_seen(tx)
-    agents = {
-        name: absence_in_force(tx, known.get((project.name, name)), seen.get(name))
-        for name in hub_agents(tx.db, project.name)
-    }
-    return Participants(Party.of(project.owner), agents)
+    known, last_seen = all_attendance(tx.db), presence.last_seen(tx)
+
+    def absence(name: str) -> Absence | None:
+        seen = last_seen.get((project.name, name))
+        if since := paused_since(tx.db, project.name, name):
+            return Absence(why="paused", since=since)
+        return absence_in_force(tx, known.get((project.name, name)), seen) or (
+            None if seen else Absence(why="never_called")
+        )
+
+    return Participants(Party.of(project.owner), {name: absence(name) for name in hub_agents(tx.db, project.name)})
 
 
 def absence_in_force(tx: Transaction, known: Attendance | None, seen: datetime | None) -> Absence | None:
@@ -88,23 +94,37 @@ class Room:
             )
         return tuple(dict.fromkeys(known[name.casefold()] for name in names))
 
-    def check_evidence(self, evidence: Sequence[Evidence], *, of: str | None = None) -> None:
-        """`of` is what it has to support. That cannot be its own evidence, and it needs some."""
-        if of and not evidence:
+    def evidence(self, given: Sequence[Citation], *, needed: bool = False) -> tuple[Evidence, ...]:
+        """As it is recorded, with whether the repository has it."""
+        if needed and not given:
             raise Refused(refusals.NoEvidence())
-        for each in evidence:
-            if not texts.says_what_was_checked(each):
-                raise Refused(refusals.NothingChecked())
-            if not texts.has_reference(each):
-                raise Refused(
-                    refusals.CommandIncomplete() if each.kind == "command" else refusals.BadReference(each.kind)
-                )
-            if each.kind == "message":
-                cited = {
-                    self.find(MESSAGES, name).id for name in texts.REFERENCES["message"].findall(each.reference.raw)
-                }
-                if of and cited == {of}:
-                    raise Refused(refusals.CitesItself(of))
+        for each in given:
+            if flaw := evidence.flaw_in(each):
+                raise Refused(flaw)
+            for name in evidence.names_in(each) if each.kind == "message" else ():
+                self.find(MESSAGES, name)
+        path = all_repositories(self.tx.db).get(self.name)
+
+        def is_found(each: Citation) -> bool | None:
+            looked_up = path is not None and each.kind in evidence.LOOKED_UP
+            return (path, each.kind, each.reference.raw) in self.tx.actor.found if looked_up else None
+
+        return tuple(Evidence(**dict(each), found=is_found(each)) for each in given)
+
+    def support(self, given: Sequence[Citation], thread: str | None, *authors: Party | None) -> tuple[Evidence, ...]:
+        """Evidence for an approval of what those authors did in that thread."""
+        own, notes = self.evidence(given, needed=True), whole_thread(self.tx.db, self.name, thread) if thread else []
+        keys = {each.key for each in authors if each}
+        cited = [
+            self.find(MESSAGES, name) for each in own if each.kind == "message" for name in evidence.names_in(each)
+        ]
+        theirs = [
+            each for each in (*notes, *cited) if each.author and each.author.key in keys and each.is_visible_to(self.me)
+        ]
+        theirs += [each for each in cited if each.author == self.me and not each.evidence]  # Their own bare word.
+        if flaw := evidence.why_no_support(own, theirs, [each.hash for each in notes if each.hash]):
+            raise Refused(flaw)
+        return own
 
     def next_id(self, letter: str) -> str:
         return next_id(self.tx, self.name, letter)
@@ -118,12 +138,23 @@ class Room:
         others = (each for each in everyone if not note.author or Party(name=each).key != note.author.key)
         recipients = tuple(others if to is None else (each for each in others if each in to))
         self.tx.record(MessageSent(project=self.name, message=name, content=note, to=recipients))
-        if note.reply_to:
+        if note.reply_to and note.happened != "claim_ended":
             self.advance(note.reply_to, self.me, "processed")
         return note
 
     def announce(self, topic: Topic, happened: Happening, text: UserText | None = None, **fields: Any) -> Note:
         return self.send("notice", topic, happened=happened, text=text, **fields)
+
+    def remark_on(self, note: Note, happened: Happening, to: Sequence[str] | None, **fields: Any) -> Note:
+        """A notice about a message, which those may read who may read that message."""
+        readers = tuple(filter(None, (note.author, *note.audience))) if note.private else ()
+        to = [each.name for each in readers if not each.user] if to is None and note.private else to
+        topic = self.find(TOPICS, note.topic) if note.topic else None
+        place = {"thread": note.thread, "reply_to": note.id, "private": note.private, "audience": readers}
+        return self.send("notice", topic, to, happened=happened, **place, **fields)
+
+    def recipients(self, note: Note) -> list[Party]:
+        return [Party(name=each.recipient) for each in deliveries_of(self.tx.db, self.name, note.id)]
 
     def advance(self, message: str, recipient: Party, state: Stage) -> None:
         """A delivery only ever moves forward."""

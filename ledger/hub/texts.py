@@ -1,11 +1,10 @@
-"""What the hub can tell from a text alone: a secret, empty praise, a reference's form, a match for a search."""
+"""What the hub can tell from a text alone: a secret, whether two are the same, a match for a search."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
 from ledger.core.values import UserText
-from ledger.hub.values import Evidence
 
 _SECRETS = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1[0-9A-Z]{20}"
@@ -24,21 +23,7 @@ _SECRETS = re.compile(
     r")",
     re.ASCII,
 )
-_PRAISE = re.compile(
-    r"\b(?:lgtm|sgtm|ok|okay|looks?|seems?|good|great|fine|nice|to|me|it|is|all|this|i|yes|ship|approved?|agreed?"
-    r"|checked|reviewed|verified|done|1)\b|看起来|看着|没有?问题|不错|可以|同意|通过|很?好的?|[\W_]"
-)
-_NO_WAY_BACK = re.compile(
-    r"(?:n/?a|no|none|null|nothing|tbd|todo|unknown|无|没有)?\W*"
-    r"|(?:it |this )?(?:is )?(?:irreversible|impossible|not possible|(?:cannot|can't) be undone|不可逆|无法撤销).*",
-    re.DOTALL,
-)
-REFERENCES = {
-    "link": re.compile(r"https?://[^\s/]+\S*"),
-    "file_hash": re.compile(r"(?<![0-9A-Za-z])[0-9a-fA-F]{32,128}(?![0-9A-Za-z])"),
-    "commit": re.compile(r"(?<![0-9A-Za-z])[0-9a-fA-F]{7,64}(?![0-9A-Za-z])"),
-    "message": re.compile(r"(?<![0-9A-Za-z])[NO][0-9]{1,12}(?![0-9A-Za-z])"),
-}
+_BLANKS = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]")
 _HAN = "\u3400-\u9fff"
 _TERM = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]+)")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
@@ -56,32 +41,29 @@ def is_blank(text: UserText) -> bool:
     return not _visible(text.raw).strip()
 
 
-def way_back(undo: UserText | None) -> UserText | None:
-    """A placeholder does not say how anything would be undone."""
-    return None if undo is None or _NO_WAY_BACK.fullmatch(_folded(undo.raw).strip()) else undo
+def is_unseen(character: str) -> bool:
+    """It shows as nothing, as a mere space, or by moving other text about."""
+    return character not in " \n\t\u3000" and (
+        unicodedata.category(character)[0] in "CZ" or bool(_BLANKS.match(character))
+    )
 
 
-def says_what_was_checked(evidence: Evidence) -> bool:
-    return bool(_PRAISE.sub("", _folded(evidence.checked.raw.replace(evidence.reference.raw, " "))))
-
-
-def has_reference(evidence: Evidence) -> bool:
-    if evidence.kind == "command":
-        return not (is_blank(evidence.reference) or evidence.exit_status is None or evidence.output is None)
-    return REFERENCES[evidence.kind].search(evidence.reference.raw) is not None
+def essence(text: UserText) -> str:
+    """What is left without case, spacing and punctuation."""
+    return re.sub(r"[\W_]", "", folded(text.raw)) or text.raw.strip()
 
 
 def relevance(query: str, text: str) -> float:
     """The share of the query's terms that the text has. Chinese has no spaces, so its terms are pairs of characters."""
-    wanted, folded = set(_terms(query)), _folded(text)
+    wanted, plain = set(_terms(query)), folded(text)
     if not wanted:
         return 0.0 if query.strip() else 1.0
     words = set(_terms(text))
-    return sum(term in words or (not term.isascii() and term in folded) for term in wanted) / len(wanted)
+    return sum(term in words or (not term.isascii() and term in plain) for term in wanted) / len(wanted)
 
 
 def _terms(text: str) -> Iterator[str]:
-    for han, word in _TERM.findall(_folded(text)):
+    for han, word in _TERM.findall(folded(text)):
         if han:
             yield from (han[at : at + 2] for at in range(max(1, len(han) - 1)))
         elif word not in _LITTLE_WORDS:
@@ -92,5 +74,5 @@ def _visible(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return _visible(text).casefold()

@@ -13,7 +13,7 @@ from ledger.core.values import Holder, Record, UserId, UserText
 ID_LETTERS = "TNOM"
 REVIEW_HOURS = 24
 
-Kind = Literal["request", "proposal", "review", "objection", "result", "notice"]
+Kind = Literal["request", "proposal", "review", "objection", "result", "comment", "notice"]
 Happening = Literal[
     "reviewed",
     "provisional",
@@ -26,10 +26,18 @@ Happening = Literal[
     "objection_closed",
     "reviewers_named",
     "period_changed",
+    "changes_overruled",
+    "disputed",
+    "claim_ended",
+    "request_withdrawn",
 ]
 Stage = Literal["sent", "received", "processed", "verified"]
 Basis = Literal["reviewed", "provisional", "owner"]
 Verdict = Literal["approve", "changes"]
+Outcome = Literal["succeeded", "failed"]
+Setback = Literal["failed", "disputed", "abandoned"]  # Abandoned: a failure that the owner has closed.
+# Where a result stands. One with no outcome is an `answer`, and can be `checked` but never `verified`.
+ResultStatus = Literal["answer", "checked", "claimed", "verified", "disputed", "failed"]
 
 
 @dataclass(frozen=True)
@@ -67,28 +75,29 @@ class Party(Record):
         return f"person:{self.user}" if self.user else f"agent:{self.name}"
 
 
-class Evidence(Record):
-    """What was checked, and a reference by which someone else can check it again. The hub never runs or opens it."""
-
-    checked: Line = Field(description="What you checked and what you saw. Praise such as 'LGTM' is refused")
+class Citation(Record):
+    checked: Line = Field(description="What you saw")
     kind: Literal["commit", "file_hash", "link", "message", "command"]
-    reference: Line = Field(
-        description="The commit's hex id, the file's path and hex hash, an http(s) URL, a message's id such as N4, "
-        "or the command line"
-    )
-    exit_status: int | None = Field(None, ge=-(2**31), le=2**32, description="Required for a command")
-    output: Passage | None = Field(None, description="Required for a command: the part of its output that matters")
+    reference: Line
+    exit_status: int | None = Field(None, ge=-(2**31), le=2**32)
+    output: Passage | None = None
+    meant_to_fail: bool | None = None
+
+
+class Evidence(Citation):
+    """What was checked, and a reference by which someone else can check it again. The hub never runs one."""
+
+    found: bool | None = None  # In the project's repository. None: not looked up, and so only its giver's claim.
 
 
 class Finding(Record):
-    """One thing that a review found."""
-
-    priority: Literal["blocker", "major", "minor"] = Field(description="A review with a blocker cannot approve")
+    priority: Literal["blocker", "major", "minor"]
     text: Line
 
 
 class Proposal(Record):
-    """One revision. Its hash covers the project, the topic, the author, the number, the text and the way back."""
+    """One revision. Its hash covers the project, the topic, the author, the number, the text, the way back and the
+    criteria."""
 
     author: Party
     revision: int
@@ -107,6 +116,7 @@ class Review(Record):
     evidence: tuple[Evidence, ...]
     findings: tuple[Finding, ...] = ()
     message: str
+    undo_works: bool | None = None
 
 
 class Objection(Record):
@@ -126,6 +136,7 @@ class Resolution(Record):
     why: UserText | None = None
     required: tuple[Party, ...]
     approved: tuple[Party, ...]
+    irreversible: bool | None = None  # None in those from before reviewers had to vouch for the way back.
 
 
 class Topic(Record):
@@ -144,16 +155,46 @@ class Topic(Record):
     owners_card: Literal["requested", "declined"] | None = None  # For this revision.
     resolution: Resolution | None = None
     result_verified: bool = False  # One that was reported after the resolution.
+    # A field that was added later is None until it is set, so that older events replay to the same rows.
+    earlier_changes: tuple[Review, ...] | None = None  # Asked for in an earlier revision, and still standing then.
+    declined_in: str | None = None  # The owner has said no to this text, in this topic or in that one.
+    setback: Setback | None = None
 
     @property
-    def irreversible(self) -> bool:
+    def has_no_way_back(self) -> bool:
+        """Whatever its reviewers may say."""
         return self.marked_irreversible_by is not None or (self.proposal is not None and self.proposal.undo is None)
+
+    @property
+    def was_irreversible(self) -> bool:
+        recorded = self.resolution.irreversible if self.resolution else None
+        return self.has_no_way_back if recorded is None else recorded
+
+    @property
+    def awaits_proof(self) -> bool:
+        """Whether it is resolved, and the owner must still learn how it went."""
+        is_unproven = self.was_irreversible and not (self.result_verified or self.setback)
+        return bool(
+            self.resolution and self.resolution.adopted and (is_unproven or self.setback in ("failed", "disputed"))
+        )
 
 
 class Verification(Record):
     by: Party
     evidence: tuple[Evidence, ...]
     at: datetime
+    of_no_success: bool | None = None
+
+
+class Dispute(Record):
+    by: Party
+    why: UserText
+    evidence: tuple[Evidence, ...]
+
+
+class Claim(Record):
+    by: Party
+    done: bool = False
 
 
 class Note(Record):
@@ -179,18 +220,29 @@ class Note(Record):
     period_ends: datetime | None = None
     opens_topic: bool = False  # The topic itself shows whether this request was met.
     after_resolution: bool = False
-    verification: Verification | None = None  # A result without one is claimed, not verified.
+    verification: Verification | None = None
+    undo_works: bool | None = None
+    outcome: Outcome | None = None
+    disputes: tuple[Dispute, ...] | None = None
+    claim: Claim | None = None  # Who has taken this request on.
+    needs_owner: Literal["failed", "disputed", "question"] | None = None
 
     @property
-    def is_claimed(self) -> bool:
-        return self.kind == "result" and self.verification is None
+    def status(self) -> ResultStatus | None:
+        if self.kind != "result":
+            return None
+        if self.outcome == "failed" or self.disputes:
+            return "failed" if self.outcome == "failed" else "disputed"
+        if self.verification:
+            return "checked" if self.verification.of_no_success else "verified"
+        return "claimed" if self.outcome else "answer"
 
     def is_visible_to(self, reader: Party) -> bool:
         return not self.private or any(each and each.key == reader.key for each in (self.author, *self.audience))
 
 
 class Absence(Record):
-    why: Literal["out_of_quota", "away", "silent", "marked_by_owner", "revoked"]
+    why: Literal["out_of_quota", "away", "silent", "marked_by_owner", "revoked", "never_called", "paused"]
     since: datetime | None = None
     until: datetime | None = None
 
@@ -206,3 +258,4 @@ class MemoryEntry(Record):
     at: datetime
     review: Verification | None = None
     retired: bool = False
+    flag: Objection | None = None  # No search finds it until a person has looked.

@@ -1,5 +1,6 @@
 """Topics and messages as a caller is shown them. An agent is not sent the fields that are kept out of the repr."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
@@ -11,7 +12,7 @@ from ledger.hub.gate import Participants, Standing
 from ledger.hub.room import Room
 from ledger.hub.state.messages import MESSAGES, Delivery, deliveries_of
 from ledger.hub.state.topics import TOPICS
-from ledger.hub.values import Absence, Note, Party, Resolution, Topic
+from ledger.hub.values import Absence, Note, Party, Resolution, ResultStatus, Topic
 
 
 class Unspoken(Result):
@@ -44,23 +45,31 @@ class MessageView(Result):
     message: Note
     deliveries: tuple[Delivery, ...]
     claimed_not_verified: bool
+    status: ResultStatus | None
     resolved: Topic | None = field(default=None, repr=False)  # If it says that this was resolved.
 
     @classmethod
     def of(cls, room: Room, note: Note) -> Self:
         resolved = room.find(TOPICS, note.thread) if note.happened == "resolved" else None
-        return cls(room.name, note, deliveries_of(room.tx.db, room.name, note.id), note.is_claimed, resolved)
+        deliveries, status = deliveries_of(room.tx.db, room.name, note.id), note.status
+        return cls(room.name, note, deliveries, status not in (None, "verified"), status, resolved)
 
     @classmethod
     def named(cls, room: Room, name: str) -> Self:
         return cls.of(room, room.find(MESSAGES, name))
 
 
-class AgentAsked(Result):
-    request: Note
+class Told(Result):
+    """What a person has said to agents."""
+
     project: str
-    agent: str
-    absence: Absence | None
+    message: Note
+    agents: Mapping[str, Absence | None]
+
+    @classmethod
+    def of(cls, room: Room, note: Note) -> Self:
+        participants = room.participants
+        return cls(room.name, note, {each.name: participants.absence(each) for each in room.recipients(note)})
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Posts in a channel that are kept current, by name: where each is, and a digest of what it says."""
+"""Posts that are kept current or can be answered, by name: where each is, and a digest of what it says."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,7 @@ postings = sa.Table(
     column("shows"),
     column("post", null=True),
     column("latest", null=True),
+    sa.Index("postings_by_post", "post"),
 )
 
 
@@ -29,6 +30,11 @@ class Kept:
 def find(tx: Transaction, name: str) -> Kept | None:
     row = tx.db.find(postings, name=name)
     return None if row is None else Kept(row.key, row.shows, row.post, row.latest)
+
+
+def name_at(tx: Transaction, post: str) -> str | None:
+    row = tx.db.find(postings, post=post)
+    return row.name if row else None
 
 
 def show(tx: Transaction, name: str, key: str, shows: str) -> None:

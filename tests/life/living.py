@@ -8,7 +8,7 @@ from itertools import count
 
 from bot.mattermost.accounts import Accounts
 from ledger.cards.state import all_open_cards
-from tests.bot.mcp.clients import EVIDENCE, Agent
+from tests.bot.mcp.clients import Agent
 from tests.support.basics import NEW_YORK, eventually
 from tests.support.processes import log_of, lq, lq_run, with_clock
 
@@ -186,7 +186,7 @@ class Life:
 
     async def result(self):
         author, other, topic = await self.topic()
-        sent = await author.do("send_message", kind="result", topic=topic["id"], text="Done", evidence=EVIDENCE)
+        sent = await author.do("send_message", kind="result", topic=topic["id"], text="Done")
         return other, sent["message"]["id"]
 
 

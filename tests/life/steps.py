@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from ledger.core.store import Ledger
 from tests.bot.mcp.clients import EVIDENCE, about
 from tests.life.living import hour
+from tests.support.repositories import Repository
 
 STEPS = {}
 CHECKED = "ran the tests at commit 3bfc001"
@@ -286,7 +287,7 @@ async def people_supervise(life):
     lab, who, topic = life.lab, life.someone(), (await life.topic())[2]["id"]
     await life.says(lab.rao, f"criteria {topic} it builds; it starts")
     await life.by_card(f"reviewers {topic} @{who.name}")
-    assert (await lab.ask(who, f"review {topic} r1 ok {CHECKED}")).outcome == "info"
+    assert (await lab.ask(who, f"review {topic} r2 ok {CHECKED}")).outcome == "info"
     await life.desk(f"extend {topic} 12 hours")
     await life.by_card(f"decide {topic}")
     assert (await lab.ask(who, f"result {topic} pinned it")).outcome == "info"
@@ -299,7 +300,45 @@ async def results_are_checked(life):
     await life.desk(f"verify {(await life.result())[1]} {CHECKED}")
 
 
-@uses("report_availability", "mark_agent", "watch_project")
+@uses("dispute_result", "dispute_at_desk")
+async def results_are_disputed(life):
+    other, result = await life.result()
+    await other.do("dispute_result", result=result, why="It is not there")
+    await life.desk(f"dispute {result} I cannot find it either")
+    await life.desk(f"close {result}")
+
+
+@uses(
+    "ask_at_desk",
+    "answer_agent",
+    "comment",
+    "claim_request",
+    "pause",
+    "show_topics",
+    "topics_at_desk",
+    "wait_for_work",
+    "take_back_request",
+)
+async def the_owner_talks_to_agents(life):
+    lab, (author, other, topic) = life.lab, await life.topic()
+    await life.desk("ask all is the build green?")
+    asked = (await lab.ask(lab.rao, "ask all who is free?")).text.partition("Request ")[2].split()[0]
+    assert (await lab.ask(lab.rao, f"withdraw {asked}")).outcome == "info"
+    question = await author.do("send_message", kind="request", text="May I?", to=["owner", other.name])
+    await life.desk(f"agent {other.name} back")
+    await other.do("claim_request", request=question["message"]["id"])
+    await life.desk(f"answer {question['message']['id']} yes")
+    for order in (f"pause {other.name}", "topics", f"resume {other.name}"):
+        await life.desk(order)
+    await lab.settled()
+    first = [each for each in await lab.said_in(lab.channel) if each.topic == topic["id"] and not each.root][-1]
+    reply = await lab.only_reply_to(await lab.rao.post(lab.channel, "not yet", first.id))
+    said = (await other.call("list_messages", topic=topic["id"]))["messages"][-1]["message"]
+    assert (reply.outcome, said["text"]) == ("info", "not yet")
+    assert (await other.call("wait_for_work", seconds=0))["arrived"]
+
+
+@uses("report_availability", "mark_agent", "watch_project", "note_uptime")
 async def an_agent_is_away(life):
     author, other, _ = await life.topic()
     await author.do("report_availability", status="available")
@@ -307,11 +346,12 @@ async def an_agent_is_away(life):
     await life.timer_fires("watch_project", life.now + timedelta(hours=3))
 
 
-@uses("add_memory", "edit_memory", "review_memory", "retire_memory")
+@uses("add_memory", "edit_memory", "review_memory", "retire_memory", "flag_memory")
 async def agents_remember(life):
     author, other, entry = await life.entry()
     await author.do("edit_memory", entry=entry, text=life.name("The cache is version "), source="T1")
     await other.do("review_memory", entry=entry, version=2, evidence=EVIDENCE)
+    await other.do("flag_memory", entry=entry, why="It has changed again")
     author, _, entry = await life.entry()
     await author.do("retire_memory", entry=entry)
 
@@ -337,11 +377,21 @@ async def lets_an_agent_ask(life):
     assert (await agent.post()).status_code == 401
 
 
-@uses("add_project")
+@uses("add_project", "name_repository")
 async def adds_a_project(life):
     name, owner = life.name("project"), life.someone()
     await life.lab.site.new_channel(name, owner)
-    await life.lq("project", "add", name, "--channel", name, "--owner", owner.name)
+    await life.lq(
+        "project",
+        "add",
+        name,
+        "--channel",
+        name,
+        "--owner",
+        owner.name,
+        "--repo",
+        str(Repository(life.lab.home / name).path),
+    )
 
 
 @uses("bind_lab")

@@ -10,6 +10,7 @@ from ledger.core.lab import Closure
 from ledger.core.store import Ledger
 from ledger.core.values import Holder
 from ledger.features import EVENTS
+from ledger.hub.tools.repositories import NameRepository
 from ledger.operating.binding import BeginWithoutChat, ConnectChat, SetPi
 from ledger.operating.lab_file import ConfigureLab
 from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
@@ -134,14 +135,20 @@ def _hub(talk):
     talk.decide(Option.DECLINE)
     hub.desk("decide_topic", topic="T1")
     talk.decide()
-    result = hub.ok("claude", "send_message", kind="result", topic="T1", text="Done", evidence=PROOF).message.id
-    hub.ok("codex", "verify_result", result=result, evidence=PROOF)
+    hub.ok("codex", "dispute_result", result=hub.reports("claude", "succeeded"), why="The old table is still there")
+    hub.ok("codex", "verify_result", result=hub.reports("claude", "succeeded"), evidence=PROOF)
+    hub.desk("close_objection", objection=hub.asks_for_changes("codex", hub.open()))
+    hub.ok("codex", "claim_request", request=hub.person("sam", "ask_agent", agent="all", text="Time it").message.id)
+    hub.desk("pause", agent="codex")
+    hub.desk("pause", agent="codex", paused=False)
+    talk.operator(NameRepository(project="cells", path="/srv/cells"))
     hub.desk("name_reviewers", topic=hub.open(), agents=["codex"])
     talk.decide()
     hub.away("aider")
     entry = hub.ok("claude", "add_memory", text="缓存用 SQLite", source="T1").entry.id
     hub.ok("claude", "edit_memory", entry=entry, text="The cache is SQLite", source="T1")
     hub.ok("codex", "review_memory", entry=entry, version=2, evidence=PROOF)
+    hub.ok("codex", "flag_memory", entry=entry, why="It is Redis now")
     hub.desk("retire_at_desk", entry=entry)
 
 

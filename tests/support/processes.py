@@ -42,10 +42,10 @@ class Finished:
         return self.err
 
 
-async def lq(*arguments, stdin="", program=LQ, **values):
+async def lq(*arguments, stdin="", program=LQ, cwd=None, **values):
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        *program, *map(str, arguments), env=environment(**values), stdin=pipe, stdout=pipe, stderr=pipe
+        *program, *map(str, arguments), env=environment(**values), stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd
     )
     try:
         out, err = await asyncio.wait_for(process.communicate(stdin.encode()), 120)

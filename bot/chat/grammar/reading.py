@@ -83,6 +83,8 @@ class Scene:
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
     faulty: tuple[InstrumentId, ...] = ()
     outages: tuple[tuple[InstrumentId, Slot], ...] = ()
+    thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
+    agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
     has_a_desk: bool = False  # The desk would hear the sender,
     beyond: frozenset[object] = frozenset()  # but not about these kinds of action, instruments and requests.
 

@@ -50,6 +50,10 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return Step.of(
             picked.but(doubt=Doubt.NONE).tagged("shown") if draft.about in SHOWS_THE_TARGET else picked, scene
         )
+    if draft.about == "late_answer":
+        is_an_order = any(_stands_alone(each, scene) for each in best) or message.says_only("thanks", "greeting")
+        is_an_order |= "request" in message.entities  # About a booking, however poorly it was read.
+        return None if is_an_order else Step.of(wish.but(note=UserText(message.whole.strip())), scene)
     if draft.about in ("reason", "late_reason"):
         stands_alone = any(_stands_alone(each, scene) for each in best) and not has_any(message.words[:1], "because")
         is_an_order = stands_alone or message.says_only("yes", "thanks")

@@ -18,13 +18,14 @@ from ledger.booking.undo import Undo
 from ledger.core.callers import Role
 
 LONGEST_MESSAGE = 4000
+_AFTERTHOUGHTS = ("late_reason", "late_answer")  # Nobody was asked for these, and "no" may be one.
 _CLEAR = 0.5  # The resemblance from which a question is answered unasked.
 
 
 def read(text: str, scene: Scene) -> Reading:
     if len(text) > LONGEST_MESSAGE:
         too_long = Say("router.too_long", {"limit": LONGEST_MESSAGE}, "refused", "message_too_long")
-        return Reading(scene.language, None if scene.overheard else too_long, scene.memory)
+        return Reading(scene.language, None if scene.overheard and not scene.thread else too_long, scene.memory)
     message = Message(text, scene)
     return reading_of(message, _exact_form(message) or _sentences(message))
 
@@ -40,7 +41,7 @@ def reading_of(message: Message, verdict: Verdict | None) -> Reading:
 
 def _exact_form(message: Message) -> Verdict | None:
     scene = message.scene
-    for form in () if scene.overheard else FORMS:
+    for form in () if scene.overheard and not scene.thread else FORMS:
         if meaning := form(message):
             asks = has_any(message.words[-1:], "question")
             return gate.judge(Step(Wish(intent="", doubt=Doubt.SLIGHT if asks else Doubt.NONE), meaning), scene)
@@ -49,7 +50,7 @@ def _exact_form(message: Message) -> Verdict | None:
 
 def _sentences(message: Message) -> Verdict | None:
     scene, best = message.scene, best_steps(message)
-    if verdict := _answer(message, best):
+    if verdict := _plain_look(message) or _answer(message, best):
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None
@@ -81,11 +82,9 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
             if actions
             else (Say("refusal.not_permitted", {}, "refused", "not_permitted"), Memory())
         )
-    if draft and draft.about in ("offer", "last") and len(message.tokens) == 1 and any(map(_is_a_plain_look, best)):
-        return None
     if draft and draft.about == "last":
         return _second_try(draft, message, best)
-    if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about == "late_reason"):
+    if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about in _AFTERTHOUGHTS):
         return Say("ask.dropped", outcome="info"), Memory(last="talk")
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
         return None
@@ -96,16 +95,22 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         is_other_talk
         or scene.overheard
         or message.says_only("thanks")
-        or draft.about in ("late_reason", "late_person", "meaning")
+        or draft.about in (*_AFTERTHOUGHTS, "late_person", "meaning")
     ):
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
 
 
-def _is_a_plain_look(step: Step) -> bool:
-    """`today` shows the day, also where nothing was asked but a yes."""
-    return only_reads(step) and bool(step.actions) and not any(value for each in step.actions for _, value in each)
+def _plain_look(message: Message) -> Verdict | None:
+    """`today` shows the day whatever came before it, unless that was a question that it answers."""
+    scene, draft = message.scene, Draft.of(message.scene)
+    if len(message.tokens) != 1 or scene.overheard or (draft and draft.about != "offer"):
+        return None
+    for step in best_steps(Message(message.whole, replace(scene, memory=Memory())))[:1]:
+        if only_reads(step) and step.actions and not any(value for each in step.actions for _, value in each):
+            return gate.judge(step, scene)
+    return None
 
 
 def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict | None:

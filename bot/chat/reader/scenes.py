@@ -17,6 +17,7 @@ from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
+from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
 from ledger.people.roster.names import all_people, name_of
 from ledger.people.roster.state import roster
@@ -77,6 +78,7 @@ def scene_for(
     return replace(
         scene,
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
+        agents=tuple(each.name for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked),
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
         outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),

@@ -10,6 +10,7 @@ from bot.chat.grammar.reading import Memory, Offer, Say
 from bot.chat.sending.cards import draw
 from bot.chat.sending.replies import Worded, worded
 from bot.chat.wording.bots import Bot
+from bot.chat.wording.inert import cut
 from bot.chat.wording.messages import Message, Outcome
 from bot.chat.wording.voice import Voice, lines
 from ledger.audit.checkpoints import sign_head
@@ -61,6 +62,9 @@ class Mail:
             self.say(to, worded(self.lab, to, Say("router.sent_privately", outcome="info")), reply_to)
         else:
             self.say(to, said, reply_to)
+        if message.posting and not post.root:  # People go on in the thread of their own post.
+            postings.show(self._tx, own := f"{message.posting}/{post.post}", outbox.new_key(), "")
+            postings.mark_posted(self._tx, own, post.post)
         if not to.direct:
             self._change_subject(to.in_private, message.props.get("request"))
 
@@ -87,7 +91,9 @@ class Mail:
         answers = message.answers or ((("yes", voice("ask.yes")),) if message.offer and more_props is not None else ())
         key, props = outbox.new_key(), {**message.props, **(more_props or {})}
         self.question = key if answers else self.question
-        self._queue(Outgoing(to=to, text=text, props=props, buttons=answers, **files), key)
+        if posting := message.posting and f"{message.posting}/{key}":
+            postings.show(self._tx, posting, key, "")
+        self._queue(Outgoing(to=to, text=text, props=props, buttons=answers, posting=posting, **files), key)
         if said.whole:  # As `info`, so that a program does not count one decision twice.
             self.say(to.in_private, Worded(Message(said.whole.text, about=said.whole.about)))
 
@@ -129,8 +135,12 @@ class Mail:
         to = thread if thread and thread.reader == notice.reader else direct
         said = worded(self.lab, to, notice.view)
         message = said.message
+        was_quiet = not (message.awaits and memory_of(threads.conversation_at(self._tx, to)).awaits_answer)
         self.say(to, said)
         self._change_subject(to, message.props.get("request"))
+        if message.awaits and was_quiet:
+            draft = Draft(wish=message.awaits, about="late_answer")
+            threads.keep(self._tx, to, Memory(draft=draft.stored()).model_dump_json(), lasts=OFFER_LASTS)
         if message.offer:
             refused = Offer.of(message.refused) if message.refused else None
             offered = memory_of(threads.conversation_at(self._tx, to)).model_copy(
@@ -140,8 +150,11 @@ class Mail:
 
     def _change_subject(self, to: Address, request: str | None) -> None:
         """After news of another request, "it" means that one, though not surely enough to give anything up."""
-        ongoing = threads.conversation_at(self._tx, to) if request else None
+        ongoing = threads.conversation_at(self._tx, to) if request or to.bot == Bot.DESK else None
         memory = memory_of(ongoing)
+        if (memory.draft or {}).get("about") == "late_answer":  # An agent's question is no longer the last thing there.
+            threads.forget(self._tx, to)
+            ongoing, memory = None, Memory()
         if request and memory.request != request:
             changed = memory.model_copy(update={"request": request, "last": "news"}).model_dump_json()
             (threads.revise if ongoing else threads.keep)(self._tx, to, changed)
@@ -184,5 +197,4 @@ def note_folded(tx: Transaction) -> None:
 
 
 def _fitted(text: str) -> str:
-    """Cut between lines, so that no code span is left open."""
-    return text.strip() if len(text) <= LONGEST_POST else text[:LONGEST_POST].rpartition("\n")[0] + "\n…"
+    return text.strip() if len(text) <= LONGEST_POST else cut(text, LONGEST_POST) + "…"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from bot.chat.grammar.intent import Form, Intent
+from bot.chat.grammar.intent import Form, Intent, Wish
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.voice import Voice
 from ledger.booking.requests.state import Revision
@@ -38,6 +38,8 @@ class Message:
     files: tuple[Attachment, ...] = ()
     more_props: Mapping[str, str] = field(default_factory=dict)  # Ids that it is about, such as a grant's.
     answers: tuple[tuple[str, Markup], ...] = ()  # What a button would say for its reader, and its label.
+    posting: str | None = None  # The name by which a reply in its thread is known to answer it.
+    awaits: Wish | None = None  # Its reader's next message completes this, unless it is an order of its own.
     private: bool = False  # Asked for in a channel, it goes by direct message instead.
 
     @property

@@ -1,4 +1,4 @@
-"""Which agents the hub has seen join each project, and which of them are unavailable."""
+"""Which agents the hub has seen join each project, and which of them are unavailable or paused."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +16,8 @@ attendance = state_table(
     column("since", Time),
     column("absence", null=True),
 )
+pauses = state_table("pauses", column("project", key=True), column("agent", key=True), column("since", Time))
+WHOLE_PROJECT = ""  # In place of an agent's name.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,4 +45,25 @@ def all_attendance(db: Database) -> dict[tuple[str, str], Attendance]:
     }
 
 
-EVENTS = (AvailabilityChanged,)
+class PauseChanged(InProject):
+    kind = "pause_changed"
+    agent: str
+    since: datetime | None = None  # None ends it.
+
+    def apply(self, db: Database) -> None:
+        if self.since:
+            db.insert(pauses, project=self.project, agent=self.agent, since=self.since)
+        else:
+            db.delete(pauses, project=self.project, agent=self.agent)
+
+
+def pauses_in(db: Database, project: str) -> dict[str, datetime]:
+    return {row.agent: row.since for row in db.select(pauses, project=project)}
+
+
+def paused_since(db: Database, project: str, agent: str) -> datetime | None:
+    found = pauses_in(db, project)
+    return found.get(WHOLE_PROJECT) or found.get(agent)
+
+
+EVENTS = (AvailabilityChanged, PauseChanged)

@@ -8,7 +8,7 @@ from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column
 from ledger.core.values import UserText
 from ledger.hub.state.tables import InProject, ProjectTable
-from ledger.hub.values import MemoryEntry, Verification
+from ledger.hub.values import MemoryEntry, Objection, Verification
 
 MEMORY = ProjectTable("memory", MemoryEntry, column("status"))
 
@@ -37,7 +37,8 @@ class MemoryEdited(OnEntry):
     def apply(self, db: Database) -> None:
         new = {"version": self.number, "text": self.text, "source": self.source, "at": self.at}
         MEMORY.change(db, self.project, self.entry, **new, review=None)
-        MEMORY.file_under(db, self.project, self.entry, status="unreviewed")
+        is_flagged = MEMORY.get(db, self.project, self.entry).flag is not None
+        MEMORY.file_under(db, self.project, self.entry, status="flagged" if is_flagged else "unreviewed")
 
 
 class MemoryReviewed(OnEntry):
@@ -45,8 +46,17 @@ class MemoryReviewed(OnEntry):
     review: Verification
 
     def apply(self, db: Database) -> None:
-        MEMORY.change(db, self.project, self.entry, review=self.review)
+        MEMORY.change(db, self.project, self.entry, review=self.review, flag=None)
         MEMORY.file_under(db, self.project, self.entry, status="reviewed")
+
+
+class MemoryFlagged(OnEntry):
+    kind = "memory_flagged"
+    flag: Objection
+
+    def apply(self, db: Database) -> None:
+        MEMORY.change(db, self.project, self.entry, flag=self.flag, review=None)
+        MEMORY.file_under(db, self.project, self.entry, status="flagged")
 
 
 class MemoryRetired(OnEntry):
@@ -62,4 +72,4 @@ def entries_with(db: Database, project: str, *statuses: str) -> list[MemoryEntry
     return MEMORY.select(db, project, _WITH_STATUS, wanted=statuses)[::-1]
 
 
-EVENTS = (MemoryAdded, MemoryEdited, MemoryReviewed, MemoryRetired)
+EVENTS = (MemoryAdded, MemoryEdited, MemoryReviewed, MemoryFlagged, MemoryRetired)

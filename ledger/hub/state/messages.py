@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, state_table
 from ledger.hub.state.tables import InProject, ProjectTable
-from ledger.hub.values import Note, Party, Stage, Verification
+from ledger.hub.values import Claim, Dispute, Note, Party, Stage, Verification
 
 MESSAGES = ProjectTable(
     "messages",
@@ -15,6 +15,10 @@ MESSAGES = ProjectTable(
     column("wants_answer", sa.Boolean),
     column("thread"),
     column("readers", null=True),  # Of a private one: their keys, each between bars.
+    column("needs_owner", null=True),
+    column("claimant", null=True),  # While the work is under way.
+    sa.Index("messages_for_owner", "project", "needs_owner"),
+    sa.Index("messages_by_claimant", "project", "claimant"),
     sa.Index("messages_by_thread", "project", "thread", "place"),
 )
 deliveries = state_table(
@@ -55,7 +59,8 @@ class MessageSent(OnMessage):
         note = self.content
         readers = "".join(f"|{each.key}|" for each in (note.author, *note.audience) if each) if note.private else None
         asks = note.kind == "request" and not note.opens_topic
-        MESSAGES.add(db, self.project, self.message, note, wants_answer=asks, thread=note.thread, readers=readers)
+        columns = {"thread": note.thread, "readers": readers, "needs_owner": note.needs_owner}
+        MESSAGES.add(db, self.project, self.message, note, wants_answer=asks, **columns)
         for name in self.to:
             db.insert(deliveries, project=self.project, message=self.message, recipient=name, state="sent")
 
@@ -88,6 +93,39 @@ class ResultVerified(OnMessage):
         MESSAGES.change(db, self.project, self.message, verification=self.verification)
 
 
+class ResultDisputed(OnMessage):
+    kind = "result_disputed"
+    dispute: Dispute
+
+    def apply(self, db: Database) -> None:
+        result = MESSAGES.get(db, self.project, self.message)
+        concern = "failed" if result.outcome == "failed" else "disputed"
+        MESSAGES.change(
+            db, self.project, self.message, disputes=(*(result.disputes or ()), self.dispute), needs_owner=concern
+        )
+        MESSAGES.file_under(db, self.project, self.message, needs_owner=concern)
+
+
+class MessageAttended(OnMessage):
+    """It needs the owner no longer."""
+
+    kind = "message_attended"
+
+    def apply(self, db: Database) -> None:
+        MESSAGES.change(db, self.project, self.message, needs_owner=None)
+        MESSAGES.file_under(db, self.project, self.message, needs_owner=None)
+
+
+class ClaimChanged(OnMessage):
+    kind = "claim_changed"
+    claim: Claim | None = None
+
+    def apply(self, db: Database) -> None:
+        MESSAGES.change(db, self.project, self.message, claim=self.claim)
+        claimant = self.claim.by.name if self.claim and not self.claim.done else None
+        MESSAGES.file_under(db, self.project, self.message, claimant=claimant)
+
+
 def deliveries_of(db: Database, project: str, message: str) -> tuple[Delivery, ...]:
     rows = db.select(deliveries, project=project, message=message, order_by="recipient")
     return tuple(Delivery(row.recipient, row.state) for row in rows)
@@ -95,6 +133,10 @@ def deliveries_of(db: Database, project: str, message: str) -> tuple[Delivery, .
 
 def unacknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
     return MESSAGES.select(db, project, _UNACKNOWLEDGED, to=agent, most=most)
+
+
+def latest_unacknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
+    return MESSAGES.select(db, project, _LATEST.where(*_TO, _D.state == "sent"), to=agent, most=most)
 
 
 def acknowledged(db: Database, project: str, agent: str, most: int) -> list[Note]:
@@ -119,4 +161,30 @@ def latest_messages(db: Database, project: str, most: int, *, thread: str | None
     return MESSAGES.select(db, project, _IN_THREAD if thread else _PRIVATE, thread=thread, most=most)
 
 
-EVENTS = (MessageSent, MessageForwarded, DeliveryAdvanced, ResultVerified)
+def whole_thread(db: Database, project: str, thread: str) -> list[Note]:
+    """Oldest first, and also the private ones."""
+    return MESSAGES.select(db, project, MESSAGES.in_order.where(_M.thread == thread))
+
+
+def needing_owner(db: Database, project: str) -> list[Note]:
+    return MESSAGES.select(db, project, MESSAGES.in_order.where(_M.needs_owner.is_not(None)))
+
+
+def under_way(db: Database, project: str) -> list[Note]:
+    """The requests that an agent has claimed, and not yet done."""
+    return MESSAGES.select(db, project, MESSAGES.in_order.where(_M.claimant.is_not(None)))
+
+
+def declines(db: Database, project: str) -> list[Note]:
+    return MESSAGES.select(db, project, MESSAGES.having("happened", "declined"))
+
+
+EVENTS = (
+    MessageSent,
+    MessageForwarded,
+    DeliveryAdvanced,
+    ResultVerified,
+    ResultDisputed,
+    MessageAttended,
+    ClaimChanged,
+)

@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
-from ledger.core.events import Event, text_of
+from ledger.core.events import Event, canonical, text_of
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, counters, state_table
 from ledger.core.transaction import Transaction
@@ -35,6 +35,10 @@ class ProjectTable(Generic[R]):
         here = c.project == sa.bindparam("within")
         self.in_order = sa.select(c.body).where(here).order_by(c.place)
         self._last = sa.select(sa.func.max(c.place)).where(here)
+
+    def having(self, field: str, value: str | bool) -> sa.Select[Any]:
+        """It has no index to go by. Quotation marks in people's text are escaped, so their text cannot match."""
+        return self.in_order.where(self.table.c.body.contains(canonical({field: value})[1:-1]))
 
     def find(self, db: Database, project: str, name: str) -> R | None:
         row = db.find(self.table, project=project, id=name)

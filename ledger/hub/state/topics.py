@@ -10,7 +10,7 @@ from ledger.core.storage.tables import Time, column
 from ledger.core.values import Record, UserText
 from ledger.hub.gate import Concern, State
 from ledger.hub.state.tables import InProject, ProjectTable
-from ledger.hub.values import Objection, Party, Proposal, Resolution, Review, Topic
+from ledger.hub.values import Objection, Party, Proposal, Resolution, Review, Setback, Topic
 
 TOPICS = ProjectTable(
     "topics",
@@ -62,10 +62,12 @@ class TopicOpened(OnTopic):
 class ProposalMade(OnTopic):
     kind = "proposal_made"
     proposal: Proposal
+    earlier_changes: tuple[Review, ...] | None = None
 
     def apply(self, db: Database) -> None:
         ends = self.proposal.at + timedelta(minutes=self._current(db).period_minutes)
         self._change(db, proposal=self.proposal, reviews=(), period_ends=ends, owners_card=None)
+        self._change(db, earlier_changes=self.earlier_changes)
 
 
 class ProposalReviewed(OnTopic):
@@ -95,6 +97,14 @@ class ObjectionEnded(OnTopic):
         left = tuple(each for each in topic.objections if each.id != self.objection)
         closed = (each for each in topic.objections if each.id == self.objection and self.overruled)
         self._change(db, objections=left, overruled=(*topic.overruled, *closed))
+
+
+class ChangesOverruled(OnTopic):
+    kind = "changes_overruled"
+    review: Objection
+
+    def apply(self, db: Database) -> None:
+        self._change(db, overruled=(*self._current(db).overruled, self.review))
 
 
 class CriteriaSet(OnTopic):
@@ -144,13 +154,21 @@ class RevisionDeclined(OnTopic):
         self._change(db, owners_card="declined")
 
 
+class LeftToOwner(OnTopic):
+    kind = "left_to_owner"
+    declined_in: str
+
+    def apply(self, db: Database) -> None:
+        self._change(db, declined_in=self.declined_in)
+
+
 class TopicResolved(OnTopic):
     kind = "topic_resolved"
     resolution: Resolution
 
     def apply(self, db: Database) -> None:
         self._change(db, resolution=self.resolution)
-        watched = self.resolution.adopted and self._current(db).irreversible
+        watched = self._current(db).awaits_proof
         TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
 
 
@@ -158,8 +176,17 @@ class DecisionCarriedOut(OnTopic):
     kind = "decision_carried_out"
 
     def apply(self, db: Database) -> None:
-        self._change(db, result_verified=True)
+        self._change(db, result_verified=True, setback=None)
         TOPICS.file_under(db, self.project, self.topic, watched=False)
+
+
+class DecisionUnproven(OnTopic):
+    kind = "decision_unproven"
+    setback: Setback | None = None
+
+    def apply(self, db: Database) -> None:
+        self._change(db, result_verified=False, setback=self.setback)
+        TOPICS.file_under(db, self.project, self.topic, watched=self._current(db).awaits_proof)
 
 
 class StandingNoted(OnTopic):
@@ -185,6 +212,10 @@ def decided_topics(db: Database, project: str, skip: int, most: int) -> list[Top
     return TOPICS.select(db, project, _DECIDED, skip=skip, most=most)
 
 
+def dropped_topics(db: Database, project: str) -> list[Topic]:
+    return TOPICS.select(db, project, TOPICS.having("adopted", False))
+
+
 def last_noted(db: Database, project: str) -> dict[str, Noted]:
     return {row.id: Noted.model_validate_json(row.noted) for row in db.execute(_NOTED, {"within": project})}
 
@@ -207,5 +238,8 @@ EVENTS = (
     RevisionDeclined,
     TopicResolved,
     DecisionCarriedOut,
+    DecisionUnproven,
+    ChangesOverruled,
+    LeftToOwner,
     StandingNoted,
 )

@@ -16,26 +16,30 @@ from ledger.hub.values import Absence
 from ledger.people.agents import presence
 from ledger.people.agents.state import hub_agents
 
+EVERYONE = "all"  # In place of an agent's name.
 LONGEST_ABSENCE = timedelta(days=31)
 
 
 class ReportAvailability(Action):
-    """Say that you are out of quota or away, and until when, so that nobody waits for you unawares; or that you are
-    available again. Messages keep for you meanwhile."""
+    """Say that you are away `until` an ISO time, or back."""
 
     status: Literal["out_of_quota", "away", "available"]
-    until: Moment | None = Field(None, description="ISO 8601. Required unless available; at most 31 days from now")
+    until: Moment | None = None
 
 
-class MarkAgent(AtDesk):
-    """Mark an agent as unavailable, or as available again."""
-
+class AboutAgent(AtDesk):
     agent: AgentName
-    available: bool
-    minutes: int | None = Field(None, gt=0, le=10**6, description="Leave empty for until further notice")
 
     def is_in(self, tx: Transaction, project: str) -> bool:
-        return self.agent.casefold() in map(str.casefold, hub_agents(tx.db, project))
+        agents = hub_agents(tx.db, project)
+        return bool(agents) and self.agent.casefold() in (*agents, EVERYONE)
+
+
+class MarkAgent(AboutAgent):
+    """Mark an agent as unavailable, or as available again."""
+
+    available: bool
+    minutes: int | None = Field(None, gt=0, le=10**6, description="Leave empty for until further notice")
 
 
 class AgentView(Result):
@@ -48,7 +52,8 @@ class AgentView(Result):
 def agent_views(room: Room) -> tuple[AgentView, ...]:
     seen = presence.last_seen(room.tx)
     return tuple(
-        AgentView(room.name, name, absence, seen.get(name)) for name, absence in room.participants.agents.items()
+        AgentView(room.name, name, absence, seen.get((room.name, name)))
+        for name, absence in room.participants.agents.items()
     )
 
 

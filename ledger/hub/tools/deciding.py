@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import Field
-
 from ledger.cards.state import Card, CardClosed, Closing, close_cards, open_cards
 from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
 from ledger.core.callers import Level, Role
@@ -14,10 +12,15 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
 from ledger.hub import gate, refusals
 from ledger.hub.room import Refused, Room, owners_room
-from ledger.hub.state.messages import MESSAGES
-from ledger.hub.state.topics import DecisionRequested, RevisionDeclined, TopicResolved
+from ledger.hub.state.messages import MESSAGES, latest_unacknowledged
+from ledger.hub.state.topics import (
+    DecisionRequested,
+    RevisionDeclined,
+    TopicResolved,
+)
 from ledger.hub.texts import holds_secret
 from ledger.hub.tools.declaring import AtDesk, Hash, TopicId, hub_tool
+from ledger.hub.tools.twins import blocking_twin, keep_declined
 from ledger.hub.tools.watch import take_stock
 from ledger.hub.values import Basis, Evidence, Line, Party, Resolution, Topic
 from ledger.hub.views import TopicChanged, TopicView
@@ -25,20 +28,16 @@ from ledger.people.projects import find_project
 
 
 class ResolveTopic(Action):
-    """Adopt the proposal of a reversible topic whose state is `reviewed` or `provisional`. Nothing changes it
-    afterwards. For an irreversible topic, or one with an objection that the owner closed, use `request_decision`."""
+    """Adopt a reviewed, reversible proposal. Otherwise use request_decision."""
 
     topic: TopicId
     hash: Hash
-    basis: Literal["reviewed", "provisional"] = Field(
-        "reviewed", description="Say `provisional` to accept that not every required reviewer has approved"
-    )
+    basis: Literal["reviewed", "provisional"] = "reviewed"
     why: Line | None = None
 
 
 class RequestDecision(Action):
-    """Put a topic before the project's owner, on a card with its reviews and evidence. This decides nothing, and
-    works once per revision, so get the reviews first. The decision reaches you through `wait`."""
+    """Ask the owner to decide a topic, after its reviews."""
 
     topic: TopicId
 
@@ -81,6 +80,7 @@ class DecisionTerms(OwnersTerms):
     basis: Basis
     required: tuple[Party, ...]
     approved: tuple[Party, ...]
+    irreversible: bool | None = None
 
     def enact(self, room: Room, card: Card) -> Result:
         now = terms_now(room, self.topic.id, adopt=self.adopt, why=self.why)
@@ -98,6 +98,7 @@ class DecisionTerms(OwnersTerms):
         room = self.room(tx)
         tx.record(RevisionDeclined(project=room.name, topic=self.topic.id))
         note = room.announce(self.topic, "declined", reason, revision=card.subject.revision)
+        keep_declined(room)
         take_stock(room)
         return TopicChanged.by(room, note)
 
@@ -125,12 +126,22 @@ def resolve_topic(room: Room, action: ResolveTopic) -> Result:
         return refusals.NotCurrent(topic.id, f"r{topic.proposal.revision}")
     if topic.owners_card == "declined":
         return refusals.OwnerDeclined(topic.id)
-    if found.only_owner_resolves:
-        return refusals.Irreversible(topic.id) if found.irreversible else refusals.Overruled(topic.id)
-    if found.state not in ("reviewed", "provisional"):
+    if topic.declined_in:
+        return refusals.KeptForOwner(topic.id, topic.declined_in)
+    is_passed = found.state in ("reviewed", "provisional")
+    if topic.has_no_way_back or (is_passed and found.irreversible):
+        return refusals.Irreversible(topic.id)
+    if topic.overruled:
+        return refusals.Overruled(topic.id)
+    if not is_passed:
         return refusals.NotReviewed(topic.id, found.state)
     if found.state == "provisional" and action.basis != "provisional":
         return refusals.OnlyProvisional(topic.id)
+    if twin := blocking_twin(room, topic, found):
+        return refusals.BlockedElsewhere(topic.id, twin)
+    for note in latest_unacknowledged(room.tx.db, room.name, room.me.name, 200):
+        if (note.kind, note.topic) == ("comment", topic.id):
+            return refusals.UnreadComment(note.id)
     close_cards(room.tx, DecisionTerms.kind, _subject(room, topic.id), "withdrawn")
     return resolve(room, topic, "reviewed" if found.state == "reviewed" else "provisional", action.why)
 
@@ -149,8 +160,11 @@ def resolve(room: Room, topic: Topic, basis: Basis, why: UserText | None, *, ado
         why=why,
         required=found.required,
         approved=found.approved,
+        irreversible=found.irreversible,
     )
     tx.record(TopicResolved(project=room.name, topic=topic.id, resolution=resolution))
+    if not adopt:
+        keep_declined(room)
     room.announce(topic, "resolved", why, revision=revision, hash=hashed)
     return TopicDecided.of(room, topic.id)
 
@@ -190,6 +204,7 @@ def terms_now(room: Room, name: str, *, adopt: bool = True, why: UserText | None
         basis=gate.owners_basis(topic, found) if adopt else "owner",
         required=found.required,
         approved=found.approved,
+        irreversible=found.irreversible,
     )
 
 

@@ -13,12 +13,13 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import UserId, UserText
 from ledger.hub import refusals, texts
 from ledger.hub.room import Refused, Room
+from ledger.hub.state.attendance import paused_since
 from ledger.hub.state.memory import MEMORY
 from ledger.hub.state.messages import MESSAGES
 from ledger.hub.state.tables import ProjectTable
 from ledger.hub.state.topics import TOPICS
 from ledger.hub.tools.watch import take_stock
-from ledger.hub.values import Evidence, Party
+from ledger.hub.values import Citation, Party
 from ledger.people.agents import presence
 from ledger.people.agents.state import hub_agents
 from ledger.people.projects import Project, all_projects, find_project
@@ -26,27 +27,21 @@ from ledger.people.projects import Project, all_projects, find_project
 A = TypeVar("A", bound=Action)
 T = TypeVar("T")
 
-TopicId = Annotated[str, Field(pattern=r"^T[0-9]{1,12}$", max_length=13, description="A topic's id, such as T3")]
-MessageId = Annotated[str, Field(pattern=r"^[NO][0-9]{1,12}$", max_length=13, description="A message's id, such as N7")]
-ObjectionId = Annotated[str, Field(pattern=r"^O[0-9]{1,12}$", max_length=13, description="Its id, such as O2")]
-EntryId = Annotated[str, Field(pattern=r"^M[0-9]{1,12}$", max_length=13, description="An entry's id, such as M4")]
+TopicId = Annotated[str, Field(pattern=r"^T[0-9]{1,12}$")]
+MessageId = Annotated[str, Field(pattern=r"^[NO][0-9]{1,12}$")]
+ObjectionId = Annotated[str, Field(pattern=r"^O[0-9]{1,12}$")]
+EntryId = Annotated[str, Field(pattern=r"^M[0-9]{1,12}$")]
 AgentName = Annotated[str, Field(min_length=1, max_length=64)]
-Hash = Annotated[
-    str,
-    Field(
-        pattern=r"^[0-9a-f]{12,64}$", max_length=64, description="The revision's hash, or its first 12 or more digits"
-    ),
-]
-Proof = Annotated[tuple[Evidence, ...], Field(max_length=5)]
+Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{12,64}$")]  # A revision's, or its first digits.
+Proof = Annotated[tuple[Citation, ...], Field(max_length=5)]
 
 _TABLES: dict[str, ProjectTable[Any]] = {"T": TOPICS, "N": MESSAGES, "O": MESSAGES, "M": MEMORY}
+_MOST_UNSEEN = 60
 _MAY_BE_BLANK = ("undo", "query")
 
 
 class Paged(Action):
-    cursor: str | None = Field(
-        None, pattern=r"^[0-9]{1,9}$", max_length=9, description="The `next_cursor` of the page before"
-    )
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}$")  # The `next_cursor` of the page before.
     limit: int = Field(20, ge=1, le=50)
 
     @property
@@ -63,7 +58,7 @@ class AtDesk(Action):
 
     def is_in(self, tx: Transaction, project: str) -> bool:
         """Whether the project has what this action names."""
-        names = (getattr(self, field, None) for field in ("topic", "objection", "result", "entry"))
+        names = (getattr(self, field, None) for field in ("topic", "objection", "result", "entry", "message"))
         return all(_TABLES[name[0]].find(tx.db, project, name) for name in names if name)
 
 
@@ -93,12 +88,11 @@ def _declared(
             rooms = _rooms(tx, caller, action)
             if level is not Level.OBSERVE:
                 _screen(caller, action)
+                _hear(caller, rooms[0])
             result = work(rooms, action)
         except Refused as refused:
             return refused.refusal
         if level is not Level.OBSERVE and not isinstance(result, Refusal):
-            if caller.agent:
-                presence.seen(tx, caller.agent)
             take_stock(_the_one(rooms, action))
         return result
 
@@ -124,7 +118,8 @@ def _rooms(tx: Transaction, caller: Caller, action: Action) -> list[Room]:
 
 def _the_one(rooms: Sequence[Room], action: Action) -> Room:
     if len(rooms) > 1 and isinstance(action, AtDesk):
-        rooms = [room for room in rooms if action.is_in(room.tx, room.name)] or rooms[:1]
+        fullest = max(rooms, key=lambda room: len(hub_agents(room.tx.db, room.name)))  # It will say what is unknown.
+        rooms = [room for room in rooms if action.is_in(room.tx, room.name)] or [fullest]
     if len(rooms) > 1:
         raise Refused(refusals.WhichProject(tuple(room.name for room in rooms)))
     return rooms[0]
@@ -138,3 +133,16 @@ def _screen(caller: Caller, action: Action) -> None:
         raise Refused(refusals.HoldsSecret())
     if any(isinstance(each, UserText) and name not in _MAY_BE_BLANK and texts.is_blank(each) for name, each in action):
         raise Refused(refusals.BlankText())
+    # Each is shown by its number, and too many would push the rest of the text out of its post.
+    if any(
+        isinstance(each, UserText) and sum(map(texts.is_unseen, each.raw.replace("\r\n", ""))) > _MOST_UNSEEN
+        for _, each in action
+    ):
+        raise Refused(refusals.MostlyInvisible(_MOST_UNSEEN))
+
+
+def _hear(caller: Caller, room: Room) -> None:
+    if caller.agent:
+        if paused_since(room.tx.db, room.name, caller.agent):
+            raise Refused(refusals.IsPaused())
+        presence.seen(room.tx, caller.agent, room.name)

@@ -7,35 +7,43 @@ from pydantic import Field
 
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action, Result
+from ledger.core.values import UserText
 from ledger.hub import refusals, texts
 from ledger.hub.room import Refused, Room
-from ledger.hub.state.memory import MEMORY, MemoryAdded, MemoryEdited, MemoryRetired, MemoryReviewed, entries_with
+from ledger.hub.state.memory import (
+    MEMORY,
+    MemoryAdded,
+    MemoryEdited,
+    MemoryFlagged,
+    MemoryRetired,
+    MemoryReviewed,
+    entries_with,
+)
 from ledger.hub.tools.declaring import AtDesk, EntryId, Paged, Proof, hub_tool, overview
-from ledger.hub.values import Evidence, Line, MemoryEntry, Passage, Verification
+from ledger.hub.values import Evidence, Line, MemoryEntry, Objection, Passage, Verification
 
 _LEAST_RELEVANCE = 0.5
 
 
 class AddMemory(Action):
-    """Keep something for later. It is unreviewed material, left out of searches and briefings, until another agent
-    reviews it or a person accepts it. The ledger cannot forget, so never put a secret in it."""
+    """Keep a fact, unreviewed until another vouches for it. No secrets."""
 
     text: Passage
-    source: Line = Field(description="Where it comes from: a link, a file, a message's id, or who said it")
+    source: Line
 
 
 class EditMemory(AddMemory):
-    """Replace the text of an entry of your own. It becomes unreviewed again."""
+    """Replace your entry."""
 
     entry: EntryId
 
 
 class ReviewMemory(Action):
-    """Vouch for another's entry, which makes it reviewed knowledge."""
+    """Vouch for another's entry."""
 
     entry: EntryId
-    version: int = Field(ge=1, le=10**9, description="The version that you checked")
-    evidence: Proof = Field(description="At least one: what you checked, with a reference")
+    version: int = Field(ge=1, le=10**9)
+    evidence: Proof
 
 
 class AcceptMemory(Action):
@@ -50,7 +58,7 @@ class AcceptAtDesk(AcceptMemory, AtDesk):
 
 
 class RetireMemory(Action):
-    """Retire an entry of your own that is wrong or out of date. No search finds it afterwards."""
+    """Retire your entry."""
 
     entry: EntryId
 
@@ -59,11 +67,18 @@ class RetireAtDesk(RetireMemory, AtDesk):
     """Retire any entry of the owner's project."""
 
 
-class SearchMemory(Paged):
-    """Search the project's memory, in English or Chinese, best match first. Each entry has its source and reviewer."""
+class FlagMemory(Action):
+    """Hide a wrong entry until a person has looked."""
 
-    query: Line | None = Field(None, description="Words, or an entry's id. Leave empty for the latest entries")
-    status: Literal["reviewed", "unreviewed", "any"] = Field("reviewed", description="Nobody vouches for the others")
+    entry: EntryId
+    why: Line
+
+
+class SearchMemory(Paged):
+    """Search the project's memory."""
+
+    query: Line | None = None
+    status: Literal["reviewed", "unreviewed", "any"] = "reviewed"
 
 
 class SearchAtDesk(SearchMemory, AtDesk):
@@ -84,6 +99,7 @@ class Found(Result):
 
 @hub_tool(Level.OWN, Role.HUB)
 def add_memory(room: Room, action: AddMemory) -> Result:
+    _check_is_not_flagged(room, action.text)
     entry = MemoryEntry(id=room.next_id("M"), version=1, author=room.me, at=room.tx.now, **dict(action))
     room.tx.record(MemoryAdded(project=room.name, entry=entry.id, content=entry))
     return _view(room, entry.id)
@@ -96,14 +112,25 @@ def edit_memory(room: Room, action: EditMemory) -> Result:
         return refusals.NotAuthor(entry.id)
     if (entry.text, entry.source) == (action.text, action.source):
         return refusals.Unchanged(entry.id)
+    _check_is_not_flagged(room, action.text)
     room.tx.record(MemoryEdited(project=room.name, number=entry.version + 1, at=room.tx.now, **dict(action)))
     return _view(room, entry.id)
 
 
 @hub_tool(Level.OWN, Role.HUB)
 def review_memory(room: Room, action: ReviewMemory) -> Result:
-    room.check_evidence(action.evidence, of=action.entry)
-    return _vouch(room, action.entry, action.version, action.evidence)
+    if room.find(MEMORY, action.entry).flag:
+        return refusals.IsFlagged(action.entry)
+    return _vouch(room, action.entry, action.version, room.support(action.evidence, None))
+
+
+@hub_tool(Level.OWN, Role.HUB)
+def flag_memory(room: Room, action: FlagMemory) -> Result:
+    entry = _in_use(room, action.entry)
+    if entry.flag is None:
+        flag = Objection(id=entry.id, by=room.me, why=action.why)
+        room.tx.record(MemoryFlagged(project=room.name, entry=entry.id, flag=flag))
+    return _view(room, entry.id)
 
 
 @hub_tool(Level.OWN, Role.PROPOSER)
@@ -130,8 +157,10 @@ def _vouch(room: Room, name: str, version: int | None, evidence: tuple[Evidence,
 
 @hub_tool(Level.OWN, Role.HUB)
 def retire_memory(room: Room, action: RetireMemory) -> Result:
-    mine = room.find(MEMORY, action.entry).author.key == room.me.key
-    return _retire(room, action.entry) if mine else refusals.NotAuthor(action.entry)
+    entry = room.find(MEMORY, action.entry)
+    if entry.author.key != room.me.key:
+        return refusals.NotAuthor(entry.id)
+    return refusals.IsFlagged(entry.id) if entry.flag else _retire(room, entry.id)
 
 
 @hub_tool(Level.GRANTED, Role.DESK)
@@ -167,6 +196,12 @@ def search(rooms: Sequence[Room], action: SearchMemory) -> Found:
     return Found(action.status, *action.page(ranked[action.skip :]))
 
 
+def _check_is_not_flagged(room: Room, text: UserText) -> None:
+    for each in entries_with(room.tx.db, room.name, "flagged"):
+        if texts.essence(each.text) == texts.essence(text):
+            raise Refused(refusals.IsFlagged(each.id))
+
+
 def _in_use(room: Room, name: str) -> MemoryEntry:
     entry = room.find(MEMORY, name)
     if entry.retired:
@@ -184,6 +219,7 @@ TOOLS = (
     add_memory,
     edit_memory,
     review_memory,
+    flag_memory,
     accept_memory,
     retire_memory,
     search_at_desk,

@@ -1,6 +1,7 @@
 """Opening a topic, and proposing, reviewing and objecting in it."""
 
 from datetime import timedelta
+from typing import Any
 
 from pydantic import Field
 
@@ -8,10 +9,11 @@ from ledger.core.callers import Level, Role
 from ledger.core.events import canonical, digest
 from ledger.core.tools import Action, Result
 from ledger.core.values import UserText
-from ledger.hub import refusals, texts
+from ledger.hub import gate, refusals, texts
 from ledger.hub.room import Refused, Room
 from ledger.hub.state.messages import MESSAGES, messages_for
 from ledger.hub.state.topics import (
+    TOPICS,
     CriteriaSet,
     MarkedIrreversible,
     ObjectionEnded,
@@ -21,14 +23,18 @@ from ledger.hub.state.topics import (
     TopicOpened,
     unresolved_topics,
 )
+from ledger.hub.tools.claims import take_on
 from ledger.hub.tools.deciding import renew_cards
 from ledger.hub.tools.declaring import Hash, MessageId, ObjectionId, Proof, TopicId, hub_tool
+from ledger.hub.tools.twins import keep_declined
 from ledger.hub.values import (
     REVIEW_HOURS,
+    Evidence,
     Finding,
     Line,
     Note,
     Objection,
+    Party,
     Passage,
     Proposal,
     Prose,
@@ -41,40 +47,37 @@ from ledger.hub.views import TopicChanged, TopicView
 MOST_OPEN_TOPICS = 100
 MOST_OBJECTIONS_EACH = 5
 
-_UNDO = "How it would be undone. Without this it is irreversible, and only the owner can resolve it"
-
 
 class OpenTopic(Action):
-    """Open a topic: one question to be settled by review. Give `proposal` to propose an answer at once, which is sent
-    to the other agents for review. Without one, the other agents are asked to propose."""
+    """Open a question for review, with your `proposal` if you have one. `undo` is the way back."""
 
-    title: Passage = Field(description="The question, in a line if possible")
-    criteria: tuple[Line, ...] = Field((), max_length=10, description="Acceptance criteria. Only a person changes them")
+    title: Passage
+    criteria: tuple[Line, ...] = Field((), max_length=10)
     proposal: Prose | None = None
-    undo: Line | None = Field(None, description=_UNDO)
+    undo: Line | None = None
 
 
 class Propose(Action):
-    """Make a topic's proposal, or revise your own. Give the whole text. A revision has a new hash, voids every earlier
-    approval and restarts the review period. Objections stay open until their authors withdraw them."""
+    """Make or revise a topic's whole proposal. This voids approvals."""
 
     topic: TopicId
     text: Prose
-    undo: Line | None = Field(None, description=_UNDO)
+    undo: Line | None = None
     evidence: Proof = ()
-    reply_to: MessageId | None = Field(None, description="The objection, review or request that this answers")
+    reply_to: MessageId | None = None
 
 
 class _Reviewing(Action):
     topic: TopicId
-    verdict: Verdict = Field(description="`changes` only withholds your approval; to block it, use `raise_objection`")
-    evidence: Proof = Field(description="At least one: what you checked, with a reference")
+    verdict: Verdict
+    evidence: Proof
+    undo_works: bool = False
     findings: tuple[Finding, ...] = Field((), max_length=10)
 
 
 class ReviewProposal(_Reviewing):
-    """Review another's proposal, after reading it with `get_topic`. The review is of the hash that you name, and
-    replaces your earlier one. Approving does not withdraw an objection of yours."""
+    """Review the proposal with this `hash`, on your own evidence. `changes` blocks until you approve. Set
+    `undo_works` only if you checked that its undo works."""
 
     hash: Hash
 
@@ -86,7 +89,7 @@ class ReviewRevision(_Reviewing):
 
 
 class RaiseObjection(Action):
-    """Block a topic. The objection outlives revisions, until you withdraw it or the owner closes it."""
+    """Block a topic until you withdraw this."""
 
     topic: TopicId
     why: Passage
@@ -94,13 +97,13 @@ class RaiseObjection(Action):
 
 
 class WithdrawObjection(Action):
-    """Withdraw an objection of your own. This is not an approval: review the proposal as well."""
+    """Withdraw your objection."""
 
     objection: ObjectionId
 
 
 class MarkIrreversible(Action):
-    """Mark a topic as impossible to undo, so that only the owner can resolve it. This cannot be taken back."""
+    """Leave a topic to the owner, for good."""
 
     topic: TopicId
     why: Line | None = None
@@ -136,29 +139,44 @@ def propose(room: Room, action: Propose) -> Result:
     if before := topic.proposal:
         if before.author.key != room.me.key:
             return refusals.NotAuthor(topic.id)
-        if (before.text, before.undo) == (action.text, texts.way_back(action.undo)):
+        if (before.text, before.undo) == (action.text, _way_back(action)):
             return refusals.Unchanged(topic.id)
     elif any(each.key == room.me.key for each in topic.named_reviewers):
         return refusals.NamedAsReviewer(topic.id)
-    room.check_evidence(action.evidence)
+    evidence = room.evidence(action.evidence)
     if action.reply_to and room.find(MESSAGES, action.reply_to).topic not in (None, topic.id):
         return refusals.OtherTopic(action.reply_to)
     if before is None:
         [question] = messages_for(room.tx.db, room.name, room.me, topic.id, 0, 1)
+        take_on(room, question, done=True)
         room.advance(question.id, room.me, "processed")
-    return _propose(room, topic, action)
+    return _propose(room, topic, action, evidence)
 
 
-def _propose(room: Room, topic: Topic, action: Propose) -> Result:
-    revision, undo = topic.proposal.revision + 1 if topic.proposal else 1, texts.way_back(action.undo)
-    covered = [room.name, topic.id, room.me.key, revision, action.text.raw, undo and undo.raw]
-    content = {"revision": revision, "hash": digest(canonical(covered)), "text": action.text, "undo": undo}
-    note = room.send("proposal", topic, None, evidence=action.evidence, reply_to=action.reply_to, **content)
-    panel = tuple(name for name in room.participants.agents if name != room.me.name)
-    proposal = Proposal(author=room.me, message=note.id, at=note.at, panel=panel, **content)
-    room.tx.record(ProposalMade(project=room.name, topic=topic.id, proposal=proposal))
-    renew_cards(room, topic.id)
+def _propose(room: Room, topic: Topic, action: Propose, evidence: tuple[Evidence, ...] = ()) -> Result:
+    content = _next_revision(room, topic, room.me, action.text, _way_back(action))
+    note = room.send("proposal", topic, None, evidence=evidence, reply_to=action.reply_to, **content)
+    _record_revision(room, topic, room.me, note.id, content)
     return TopicChanged.by(room, note)
+
+
+def _way_back(action: Propose) -> UserText | None:
+    return None if action.undo is None or texts.is_blank(action.undo) else action.undo
+
+
+def _next_revision(room: Room, topic: Topic, author: Party, text: UserText, undo: UserText | None) -> dict[str, Any]:
+    revision, criteria = topic.proposal.revision + 1 if topic.proposal else 1, [each.raw for each in topic.criteria]
+    covered = [room.name, topic.id, author.key, revision, text.raw, undo and undo.raw, criteria]
+    return {"revision": revision, "hash": digest(canonical(covered)), "text": text, "undo": undo}
+
+
+def _record_revision(room: Room, topic: Topic, author: Party, message: str, content: dict[str, Any]) -> None:
+    panel = tuple(name for name in room.participants.agents if name != author.name)
+    proposal = Proposal(author=author, message=message, at=room.tx.now, panel=panel, **content)
+    standing = gate.changes_asked(topic) or None
+    room.tx.record(ProposalMade(project=room.name, topic=topic.id, proposal=proposal, earlier_changes=standing))
+    keep_declined(room)
+    renew_cards(room, topic.id)
 
 
 @hub_tool(Level.OWN, Role.HUB)
@@ -185,26 +203,37 @@ def _to_review(room: Room, name: str) -> tuple[Topic, Proposal]:
 
 
 def _review(room: Room, topic: Topic, proposal: Proposal, action: _Reviewing) -> Result:
-    room.check_evidence(action.evidence, of=proposal.message)
-    if action.verdict == "approve" and any(each.priority == "blocker" for each in action.findings):
+    approves = action.verdict == "approve"
+    if approves:
+        evidence = room.support(action.evidence, topic.id, proposal.author)
+    else:
+        evidence = room.evidence(action.evidence, needed=not room.me.user)
+    if approves and any(each.priority == "blocker" for each in action.findings):
         return refusals.ApprovesBlocker()
-    said = {"hash": proposal.hash, "verdict": action.verdict, "evidence": action.evidence, "findings": action.findings}
+    said: dict[str, Any] = {
+        "hash": proposal.hash,
+        "verdict": action.verdict,
+        "evidence": evidence,
+        "findings": action.findings,
+    }
+    said |= {"undo_works": action.undo_works and approves and proposal.undo is not None}
     note = room.send(
         "review", topic, [proposal.author.name], revision=proposal.revision, reply_to=proposal.message, **said
     )
     review = Review(by=room.me, message=note.id, **said)
     room.tx.record(ProposalReviewed(project=room.name, topic=topic.id, review=review))
+    keep_declined(room)
     return TopicChanged.by(room, note)
 
 
 @hub_tool(Level.OWN, Role.HUB, Role.PROPOSER)
 def raise_objection(room: Room, action: RaiseObjection) -> Result:
     topic = room.unresolved(action.topic)
-    room.check_evidence(action.evidence)
+    evidence = room.evidence(action.evidence)
     if sum(each.by.key == room.me.key for each in topic.objections) >= MOST_OBJECTIONS_EACH:
         return refusals.TooManyObjections(MOST_OBJECTIONS_EACH)
     answered = topic.proposal.message if topic.proposal else None
-    note = room.send("objection", topic, text=action.why, evidence=action.evidence, reply_to=answered)
+    note = room.send("objection", topic, text=action.why, evidence=evidence, reply_to=answered)
     objection = Objection(id=note.id, by=room.me, why=action.why)
     room.tx.record(ObjectionRaised(project=room.name, topic=topic.id, objection=objection))
     return TopicChanged.by(room, note)
@@ -240,9 +269,17 @@ def mark_irreversible(room: Room, action: MarkIrreversible) -> Result:
 @hub_tool(Level.OWN, Role.PROPOSER)
 def set_criteria(room: Room, action: SetCriteria) -> Result:
     topic = room.unresolved(action.topic)
+    if action.criteria == topic.criteria:
+        return refusals.Unchanged(topic.id)
     room.tx.record(CriteriaSet(project=room.name, topic=topic.id, criteria=action.criteria))
-    listed = UserText("; ".join(each.raw for each in action.criteria)) if action.criteria else None
-    return TopicChanged.by(room, room.announce(topic, "criteria_changed", listed))
+    listed = UserText("\n".join(each.raw for each in action.criteria)) if action.criteria else None
+    if (made := topic.proposal) is None:
+        return TopicChanged.by(room, room.announce(topic, "criteria_changed", listed))
+    # They are part of what is approved, so the same text becomes a new revision.
+    content = _next_revision(room, room.find(TOPICS, topic.id), made.author, made.text, made.undo)
+    note = room.announce(topic, "criteria_changed", listed, revision=content["revision"], hash=content["hash"])
+    _record_revision(room, topic, made.author, made.message, content)
+    return TopicChanged.by(room, note)
 
 
 TOOLS = (

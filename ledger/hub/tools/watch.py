@@ -6,11 +6,12 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.hub import gate
+from ledger.hub.gate import Participants
 from ledger.hub.room import SILENCE, Room, absence_in_force
-from ledger.hub.state.attendance import AvailabilityChanged, all_attendance
-from ledger.hub.state.messages import MessageForwarded, deliveries_of
+from ledger.hub.state.attendance import AvailabilityChanged, all_attendance, paused_since
+from ledger.hub.state.messages import ClaimChanged, MessageForwarded, deliveries_of, under_way
 from ledger.hub.state.topics import Noted, StandingNoted, last_noted, projects_to_look_at, unresolved_topics
-from ledger.hub.values import Absence, Party
+from ledger.hub.values import Absence, Note, Party
 from ledger.people.agents import presence
 from ledger.people.agents.state import all_agents
 from ledger.people.projects import find_project
@@ -39,6 +40,7 @@ def watch_project(tx: Transaction, caller: Caller, action: WatchProject) -> Resu
 def take_stock(room: Room) -> None:
     """Note each topic whose standing is no longer what people were shown, and tell those who must act."""
     tx, participants = room.tx, room.participants
+    _end_lapsed_claims(room, participants)
     shown = last_noted(tx.db, room.name)
     for topic in unresolved_topics(tx.db, room.name):
         found, before = gate.standing(topic, participants, tx.now), shown.get(topic.id)
@@ -63,14 +65,27 @@ def take_stock(room: Room) -> None:
                 room.send("notice", topic, [proposal.author.name], author=None, happened=found.state, **about)
 
 
+def _end_lapsed_claims(room: Room, participants: Participants) -> None:
+    for request in under_way(room.tx.db, room.name):
+        if request.claim and participants.absence(request.claim.by):
+            release_claim(room, request)
+
+
+def release_claim(room: Room, request: Note) -> None:
+    """Those to whom it was sent hear that it is free again."""
+    room.tx.record(ClaimChanged(project=room.name, message=request.id))
+    recipients = [each.name for each in room.recipients(request)]
+    room.remark_on(request, "claim_ended", recipients, author=request.claim and request.claim.by)
+
+
 def _changes(tx: Transaction) -> Iterator[AvailabilityChanged]:
     members = {(each.project, each.name) for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked}
     attendance = all_attendance(tx.db)
     last_seen = presence.last_seen(tx) if members else {}
     for project, name in sorted(members | attendance.keys()):
-        known, seen = attendance.get((project, name)), last_seen.get(name)
+        known, seen = attendance.get((project, name)), last_seen.get((project, name))
         absence = absence_in_force(tx, known, seen) if (project, name) in members else Absence(why="revoked")
-        if known and absence is None and known.absence is None:
+        if known and absence is None and known.absence is None and not paused_since(tx.db, project, name):
             heard = max(known.since, seen or known.since)
             absence = Absence(why="silent", since=heard) if tx.now - heard >= SILENCE else None
         if known is None or absence != known.absence:

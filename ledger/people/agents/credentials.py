@@ -11,29 +11,33 @@ credentials = sa.Table(
     "credentials",
     metadata,
     column("agent", key=True),
+    column("project", key=True),
     column("hash"),
     column("seq", sa.BigInteger),  # Of the event that added the agent.
 )
 
 # A backup cannot know which of its tokens were revoked later, so none of them outlives a restore.
 _LAST_RESTORE = sa.select(sa.func.coalesce(sa.func.max(restores.c.backup_seq), 0)).scalar_subquery()
-_VALID = sa.select(credentials.c.agent).where(credentials.c.seq > _LAST_RESTORE)
+_VALID = sa.select(credentials.c.project, credentials.c.agent).where(credentials.c.seq > _LAST_RESTORE)
 _BEARER = _VALID.where(credentials.c.hash == sa.bindparam("of"))
 
 
-def issue(tx: Transaction, agent: str, token_hash: str) -> None:
+def issue(tx: Transaction, agent: str, project: str, token_hash: str) -> None:
     assert tx.head is not None
-    tx.db.upsert(credentials, agent=agent, hash=token_hash, seq=tx.head[0])
+    tx.db.upsert(credentials, agent=agent, project=project, hash=token_hash, seq=tx.head[0])
 
 
-def drop(tx: Transaction, agent: str) -> None:
-    tx.db.delete(credentials, agent=agent)
+def drop(tx: Transaction, agent: OutsideAgent) -> None:
+    tx.db.delete(credentials, agent=agent.name, project=agent.project)
 
 
 def bearer(tx: Transaction, token_hash: str) -> OutsideAgent | None:
-    name = tx.db.scalar(_BEARER, {"of": token_hash})
-    return next((each for each in all_agents(tx.db) if each.name == name and not each.revoked), None) if name else None
+    row = tx.db.first(_BEARER, {"of": token_hash})
+    return (
+        next((each for each in all_agents(tx.db) if each.key == tuple(row) and not each.revoked), None) if row else None
+    )
 
 
-def with_token(tx: Transaction) -> set[str]:
-    return set(tx.db.scalars(_VALID))
+def with_token(tx: Transaction) -> set[tuple[str, str]]:
+    """By project and name."""
+    return {(row.project, row.agent) for row in tx.db.execute(_VALID)}

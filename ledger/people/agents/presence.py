@@ -7,12 +7,15 @@ import sqlalchemy as sa
 from ledger.core.storage.tables import Time, column, metadata
 from ledger.core.transaction import Transaction
 
-presence = sa.Table("presence", metadata, column("agent", key=True), column("seen_at", Time))
+presence = sa.Table(
+    "presence", metadata, column("agent", key=True), column("project", key=True), column("seen_at", Time)
+)
 
 
-def seen(tx: Transaction, agent: str) -> None:
-    tx.db.upsert(presence, agent=agent, seen_at=tx.now)
+def seen(tx: Transaction, agent: str, project: str) -> None:
+    tx.db.upsert(presence, agent=agent, project=project, seen_at=tx.now)
 
 
-def last_seen(tx: Transaction) -> dict[str, datetime]:
-    return {row.agent: row.seen_at for row in tx.db.select(presence)}
+def last_seen(tx: Transaction) -> dict[tuple[str, str], datetime]:
+    """By project and name."""
+    return {(row.project, row.agent): row.seen_at for row in tx.db.select(presence)}

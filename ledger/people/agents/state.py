@@ -16,7 +16,7 @@ agents = state_table(
     "agents",
     column("name", key=True),
     column("profile"),
-    column("project"),
+    column("project", key=True),
     column("user_id", null=True),
     column("username", null=True),
     column("revoked", sa.Boolean),
@@ -31,6 +31,10 @@ class OutsideAgent:
     user: UserId | None  # The member for whom a proposer acts.
     username: str | None
     revoked: bool
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.project, self.name
 
 
 class AgentAdded(Event):
@@ -51,11 +55,13 @@ class AgentRevoked(Event):
     project: str
 
     def apply(self, db: Database) -> None:
-        db.update(agents, {"name": self.name}, revoked=True)
+        db.update(agents, {"name": self.name, "project": self.project}, revoked=True)
 
 
 def all_agents(db: Database) -> tuple[OutsideAgent, ...]:
-    return tuple(OutsideAgent(*row) for row in db.select(agents, order_by="name"))
+    """One name may be in several projects."""
+    found = (OutsideAgent(*row) for row in db.select(agents))
+    return tuple(sorted(found, key=lambda each: (each.name, each.project)))
 
 
 def hub_agents(db: Database, project: str) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from ledger.people.roster.state import has_left
 
 
 class AddAgent(Action):
-    """Let an outside agent in. One that was revoked, or has lost its token in a restore, gets a new token."""
+    """Let an outside agent into one project. One that was revoked, or lost its token in a restore, gets a new one."""
 
     name: Name
     profile: Profile
@@ -31,6 +31,7 @@ class RevokeAgent(Action):
     """Shut an outside agent out. What it has done stays on record."""
 
     name: str
+    project: str | None = None  # None: in all of them.
 
 
 class AgentExists(Refusal):
@@ -54,29 +55,29 @@ class NoSuchCredential(Refusal):
 def add_agent(tx: Transaction, caller: Caller, action: AddAgent) -> Result:
     if action.project != LAB_PROJECT and find_project(tx, action.project) is None:
         return NoSuchProject(action.project)
-    if known := _agent_named(tx, action.name):
-        if not known.revoked and known.name in credentials.with_token(tx):
-            return AgentExists(known.name)
-        if (known.profile, known.project, known.user) != (action.profile, action.project, action.user):
+    for known in _named(tx, action.name):
+        if (known.profile, known.user) != (action.profile, action.user):
             return AgentNameUsed(known.name)
+        if known.project == action.project and not known.revoked and known.key in credentials.with_token(tx):
+            return AgentExists(known.name)
     tx.record(AgentAdded(**action.model_dump(exclude={"token_hash"})))
-    credentials.issue(tx, action.name, action.token_hash)
+    credentials.issue(tx, action.name, action.project, action.token_hash)
     return Recorded(changed=True)
 
 
 @tool(Level.GRANTED, Role.OPERATOR)
 def revoke_agent(tx: Transaction, caller: Caller, action: RevokeAgent) -> Result:
-    known = _agent_named(tx, action.name)
-    if known is None:
+    if not (known := _named(tx, action.name, action.project)):
         return NoSuchCredential(action.name)
-    if not known.revoked:
-        tx.record(AgentRevoked(name=known.name, project=known.project))
-        credentials.drop(tx, known.name)
-    return Recorded(changed=not known.revoked)
+    for each in known:
+        if not each.revoked:
+            tx.record(AgentRevoked(name=each.name, project=each.project))
+            credentials.drop(tx, each)
+    return Recorded(changed=not all(each.revoked for each in known))
 
 
-def _agent_named(tx: Transaction, name: str) -> OutsideAgent | None:
-    return next((each for each in all_agents(tx.db) if each.name == name), None)
+def _named(tx: Transaction, name: str, project: str | None = None) -> list[OutsideAgent]:
+    return [each for each in all_agents(tx.db) if each.name == name and project in (None, each.project)]
 
 
 class AgentAccess(Result):
@@ -90,7 +91,7 @@ class TokensVoided(Result):
 
 
 def on_changed(tx: Transaction, event: AgentAdded | AgentRevoked) -> Iterator[News]:
-    if agent := _agent_named(tx, event.name):
+    for agent in _named(tx, event.name, event.project):
         yield from _to_owner(tx, agent)
         yield Notice(agent.user, AgentAccess(agent, acts_for_reader=True))
 
@@ -99,13 +100,13 @@ def on_bound(tx: Transaction, event: Bound) -> Iterator[News]:
     """Before that, there was no way to tell the PI."""
     working = credentials.with_token(tx)
     for agent in all_agents(tx.db):
-        if agent.project == LAB_PROJECT and agent.name in working and not has_left(tx, agent.user):
+        if agent.project == LAB_PROJECT and agent.key in working and not has_left(tx, agent.user):
             yield from _to_owner(tx, agent)
 
 
 def on_resumed(tx: Transaction, event: Resumed) -> Iterator[News]:
     renewed = credentials.with_token(tx)
-    shut_out = [each for each in all_agents(tx.db) if not each.revoked and each.name not in renewed]
+    shut_out = [each for each in all_agents(tx.db) if not each.revoked and each.key not in renewed]
     for project in all_projects(tx):
         if names := tuple(each.name for each in shut_out if each.project == project.name):
             yield Notice(project.owner.user, TokensVoided(project.name, names), as_approver=True)

@@ -80,7 +80,7 @@ class Agent:
         return (await self.do("open_topic", title="Which compiler?", proposal=text, undo=undo, **more))["topic"]
 
     async def reviews(self, topic, verdict="approve", evidence=EVIDENCE):
-        return await self.write("review_proposal", **about(topic), verdict=verdict, evidence=evidence)
+        return await self.write("review_proposal", **about(topic), verdict=verdict, evidence=evidence, undo_works=True)
 
     async def standing(self, topic):
         return (await self.call("get_topic", topic=topic["id"]))["standing"]

@@ -77,8 +77,9 @@ async def test_a_name_comes_back_only_as_the_same_agent_and_its_old_token_stays_
     assert add() == AgentExists(agent.name)
     shared.revoke(agent)
     assert add(project="nowhere") == NoSuchProject("nowhere")
-    assert add(project=project.name) == add(profile="proposer", user=lab.sam.id) == AgentNameUsed(agent.name)
+    assert add(profile="proposer", user=lab.sam.id) == AgentNameUsed(agent.name)
     assert add().changed
+    assert add(project=project.name).changed
     assert (await agent.post()).status_code == 401
 
 

@@ -182,7 +182,7 @@ async def test_an_agents_presence_is_written_once_a_minute(shared):
     began, seen = lab.clock.now, []
     for _ in range(3):
         await agent.call("list_topics")
-        seen.append((lab.read(presence.last_seen)[agent.name] - began).total_seconds())
+        seen.append((lab.read(presence.last_seen)["lab", agent.name] - began).total_seconds())
         lab.clock.advance(seconds=40)
 
     assert seen == [0, 0, 80]

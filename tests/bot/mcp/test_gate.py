@@ -24,7 +24,8 @@ async def test_the_hub_profile_has_its_own_tools_and_can_call_no_other(shared):
     agent = shared.hub()
     tools = await agent.tools()
     declared = {each.name: each.level is Level.OBSERVE for each in tools_for(Role.HUB)}
-    others = {each.name for each in TOOLS} - tools.keys() | {"answer_card"}
+    assert declared.pop("wait_for_work")  # It only reads, and is for `lq agent watch`.
+    others = {each.name for each in TOOLS} - tools.keys() - {"wait_for_work"} | {"answer_card"}
     assert {"propose_booking", "list_instruments", "decide_topic", "name_reviewers", "set_period"} < others
     assert {"mark_agent", "close_objection", "set_criteria", "decline_request"} < others
     before = shared.recorded()

@@ -141,7 +141,7 @@ async def test_delivery_repeats_until_acknowledged_and_only_moves_forward(shared
     await worker.do("acknowledge", messages=["N1"])
     assert (await state(), ids(await worker.call("wait", seconds=0))) == ("received", [])
 
-    result = await worker.do("send_message", kind="result", text="All pass", reply_to="N1")
+    result = await worker.do("send_message", kind="result", text="All pass", reply_to="N1", outcome="succeeded")
     assert (await state(), result["claimed_not_verified"]) == ("processed", True)
     assert (await worker.write("verify_result", result="N2", evidence=EVIDENCE))["code"] == "own_work"
     assert (await asker.write("verify_result", result="N2", evidence=[]))["code"] == "no_evidence"

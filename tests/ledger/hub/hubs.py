@@ -31,9 +31,11 @@ class Hub:
         place = {"channel": f"id-{name}", "channel_name": name, "since": 0}
         self.story.record(ProjectAdded(name=name, owner=f"id-{owner}", owner_name=owner, **place))
 
-    def add(self, name, project="optics"):
+    def add(self, name, project="optics", *, calls=True):
         self.homes[name] = project
         self.story.record(AgentAdded(name=name, profile="hub", project=project))
+        if calls:
+            self.story.write(lambda tx: presence.seen(tx, name, project))
 
     def revoke(self, name):
         self.story.record(AgentRevoked(name=name, project=self.homes[name]))
@@ -75,9 +77,27 @@ class Hub:
     def hash(self, topic="T1"):
         return self.view(topic).topic.proposal.hash
 
-    def approve(self, *agents, topic="T1"):
+    def approve(self, *agents, topic="T1", undo_works=True):
         for agent in agents:
-            self.ok(agent, "review_proposal", topic=topic, hash=self.hash(topic), verdict="approve", evidence=PROOF)
+            said = {"verdict": "approve", "evidence": PROOF, "undo_works": undo_works}
+            self.ok(agent, "review_proposal", topic=topic, hash=self.hash(topic), **said)
+
+    def asks_for_changes(self, agent, topic="T1"):
+        said = {"evidence": PROOF, "findings": [{"priority": "blocker", "text": "It leaks every password"}]}
+        return self.ok(agent, "review_proposal", topic=topic, hash=self.hash(topic), verdict="changes", **said).message
+
+    def resolves(self, agent="claude", topic="T1", basis="reviewed"):
+        """The refusal's code, or "resolved"."""
+        result = self.call(agent, "resolve_topic", topic=topic, hash=self.hash(topic), basis=basis)
+        return result.code if isinstance(result, Refusal) else "resolved"
+
+    def decides(self, topic="T1", option=Option.APPROVE, **arguments):
+        return self.answer(self.desk("decide_topic", topic=topic, **arguments).card, option)
+
+    def reports(self, agent, outcome, topic="T1", **more):
+        return self.ok(
+            agent, "send_message", kind="result", text="I ran it", outcome=outcome, topic=topic, **more
+        ).message.id
 
     def away(self, *agents, hours=3):
         for agent in agents:
@@ -85,12 +105,15 @@ class Hub:
             self.ok(agent, "report_availability", status="out_of_quota", until=until)
 
     def attention(self, by="mei"):
-        return [(each.topic.id, each.standing.needs_owner) for each in self.desk("show_attention", by).topics]
+        found = self.desk("show_attention", by)
+        messages = [(each.message.id, each.message.needs_owner) for each in found.messages]
+        topics = [(each.topic.id, each.standing.needs_owner) for each in found.topics]
+        return messages + topics + [(each.entry.id, "flagged") for each in found.flagged]
 
     def later(self, hours, silent=()):
         """Let time pass, in which all but the silent keep calling."""
         self.story.clock.now += timedelta(hours=hours)
-        self.story.write(lambda tx: [presence.seen(tx, name) for name in self.homes if name not in silent])
+        self.story.write(lambda tx: [presence.seen(tx, *each) for each in self.homes.items() if each[0] not in silent])
         self.tick()
 
     def tick(self):

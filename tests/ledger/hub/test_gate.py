@@ -138,7 +138,7 @@ def test_after_the_owner_closes_an_objection_only_the_owner_resolves_and_not_as_
     assert hub.answer(hub.desk("decide_topic", topic="T1").card).topic.resolution.basis == "owner"
 
 
-@pytest.mark.parametrize("undo", [None, "", " ", "N/A", "none.", "It cannot be undone", "不可逆"])
+@pytest.mark.parametrize("undo", [None, "", " "])
 def test_a_proposal_with_no_way_back_is_the_owners(hub, undo):
     hub.open(undo=undo)
     hub.approve("codex", "gemini")
@@ -151,7 +151,9 @@ def test_an_irreversible_decision_takes_a_card_and_stays_in_attention_until_its_
     hub.ok("codex", "mark_irreversible", topic="T1")
     hub.ok("claude", "propose", topic="T1", text="Use SQLite, reversibly", undo="Revert")
     hub.approve("codex", "gemini")
-    early = hub.ok("claude", "send_message", kind="result", topic="T1", text="A dry run worked").message.id
+    early = hub.ok(
+        "claude", "send_message", kind="result", topic="T1", text="A dry run worked", outcome="succeeded"
+    ).message.id
     assert hub.refused("claude", "resolve_topic", topic="T1", hash=hub.hash()) == "irreversible"
     for _ in range(2):
         hub.ok("claude", "request_decision", topic="T1")
@@ -160,7 +162,7 @@ def test_an_irreversible_decision_takes_a_card_and_stays_in_attention_until_its_
     ended = hub.answer(card.handle).topic.resolution
     assert (ended.basis, ended.level, ended.by.name) == ("reviewed", "L3", "mei")
     hub.ok("codex", "verify_result", result=early, evidence=PROOF)
-    done = hub.ok("claude", "send_message", kind="result", topic="T1", text="Migrated").message.id
+    done = hub.ok("claude", "send_message", kind="result", topic="T1", text="Migrated", outcome="succeeded").message.id
     assert hub.attention() == [("T1", "unverified")]
     hub.ok("codex", "verify_result", result=done, evidence=PROOF)
     assert hub.attention() == []

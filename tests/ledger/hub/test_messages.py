@@ -40,7 +40,9 @@ def test_delivery_moves_forward_through_four_states_and_never_back(hub):
     assert (waiting(hub, "codex"), waiting(hub, "codex"), hub.ok("claude", "wait").arrived) == (["N1"], ["N1"], False)
     hub.ok("codex", "acknowledge", messages=["N1"])
     assert (waiting(hub, "codex"), states(hub, "N1")) == ([], {"codex": "received", "gemini": "sent"})
-    assert hub.ok("codex", "send_message", kind="result", text="They pass", reply_to="N1").claimed_not_verified
+    assert hub.ok(
+        "codex", "send_message", kind="result", text="They pass", reply_to="N1", outcome="succeeded"
+    ).claimed_not_verified
     assert (waiting(hub, "claude"), states(hub, "N1")["codex"]) == (["N2"], "processed")
     assert hub.refused("codex", "verify_result", result="N2", evidence=PROOF) == "own_work"
     assert hub.refused("claude", "verify_result", result="N2", evidence=[]) == "no_evidence"
@@ -122,7 +124,7 @@ def test_the_briefing_is_all_that_a_fresh_agent_needs(hub):
     for text in ("The cache is in /var", "A rumour"):
         hub.ok("claude", "add_memory", text=text, source="N1")
     hub.person("sam", "accept_memory", entry="M1")
-    asked = hub.person("sam", "ask_agent", recipient="codex", text="Time it").request.id
+    asked = hub.person("sam", "ask_agent", agent="codex", text="Time it").message.id
     hub.ok("codex", "acknowledge", messages=["N1", "N2", asked])
     told = hub.ok("codex", "briefing")
     assert [(each.topic, each.tool) for each in told.to_do] == [("T2", "review_proposal")]
@@ -138,7 +140,7 @@ def test_the_briefing_keeps_a_claimed_result_before_those_who_can_verify_it(hub)
 
     hub.answer(hub.desk("decide_topic", topic=hub.open(undo=None)).card)
     assert (to_do("claude"), to_do("codex")) == (["send_message"], [])
-    result = hub.ok("claude", "send_message", kind="result", topic="T1", text="Done").message.id
+    result = hub.reports("claude", "succeeded")
     hub.ok("codex", "acknowledge", messages=["N1", result])
     assert (to_do("claude"), to_do("codex")) == ([], ["verify_result"])
     assert [each.message.id for each in hub.ok("codex", "briefing").results_to_verify] == [result]
@@ -156,7 +158,7 @@ def test_a_request_that_nobody_answers_comes_to_the_owners_attention_for_a_week(
     hub.ok("claude", "send_message", kind="request", text="Anyone?")
     hub.ok("codex", "send_message", kind="result", text="Me", reply_to="N3")
     for name in ("codex", "gemini"):
-        hub.person("sam", "ask_agent", recipient=name, text="Time it")
+        hub.person("sam", "ask_agent", agent=name, text="Time it")
     assert stalled() == []
     hub.revoke("gemini")
     assert stalled() == [("N6", "gemini")]

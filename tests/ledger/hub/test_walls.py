@@ -58,7 +58,7 @@ def test_an_owner_and_the_pi_see_only_their_own_projects(hub):
         assert hub.desk("close_objection", other, objection="O1").code == "unknown_id"
         assert hub.desk("decide_topic", other, topic="T1", project="optics").code == "not_owner"
         assert hub.desk("mark_agent", other, agent="codex", available=False).code == "unknown_agent"
-        assert hub.desk("show_decisions", other).topics == ()
+        assert hub.desk("show_decisions", other).decisions == ()
         assert hub.desk("search_at_desk", other, status="any").entries == ()
     assert hub.desk("show_attention", "sam").code == "not_owner"
 

@@ -2,10 +2,12 @@
 
 from bot.chat.features.hub import phrases
 from bot.chat.features.hub.phrases import everyone, ref, who
+from bot.chat.wording.inert import exact
 from bot.chat.wording.messages import Face
 from bot.chat.wording.phrases import terms_hash
 from bot.chat.wording.voice import Voice, lines
 from ledger.cards.state import Card
+from ledger.hub.gate import changes_asked
 from ledger.hub.tools.deciding import DecisionCard, question_hash
 from ledger.hub.tools.supervision import ReviewerTerms
 
@@ -17,32 +19,38 @@ def decision(voice: Voice, card: Card, view: DecisionCard) -> Face:
     approvals = "hub.card.approvals" if missing else "hub.card.all_approvals"
     what = "drop" if not terms.adopt else "adopt" if made else "close"
     hashed = phrases.short(made.hash if made else question_hash(terms.project, topic))
+    changes = changes_asked(topic)
+    opposed = list(dict.fromkeys([each.by for each in changes] + [each.by for each in topic.objections]))
+    against_it = voice("hub.card.opposed", who=everyone(voice, opposed)) if opposed else None
     facts = [
-        voice("hub.card.topic", project=terms.project, title=topic.title),
+        voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)),
         voice("hub.card.revision", revision=made.revision, who=who(voice, made.author), hash=hashed)
         if made
         else voice("hub.card.no_proposal", hash=hashed),
-        phrases.way_back(voice, topic),
+        phrases.way_back(voice, topic, irreversible=terms.irreversible is not False),
         voice(approvals, approved=everyone(voice, terms.approved), missing=everyone(voice, missing)) if made else None,
-        *phrases.objections(voice, topic),
+        against_it,
+    ]
+    # The proposal comes before all else that can be long, and so is never the part that does not fit.
+    rest = [
         phrases.criteria(voice, topic),
+        *phrases.objections(voice, topic),
         voice("phrase.reason", reason=terms.why) if terms.why else None,
+        voice("hub.card.whole_title", title=exact(topic.title)) if phrases.gist(topic.title) != topic.title else None,
     ]
     effect = voice(f"hub.card.effect.{terms.basis if terms.adopt else 'drop'}") if card.state == "open" else None
-    against = [phrases.review(voice, each) for each in topic.reviews if each.verdict != "approve"]
-    proposal = phrases.passage(voice, made.text if made else None)
-    shown = phrases.fitted(voice, effect, voice.bullets(facts), *against, proposal)
+    against = [voice.bullets(rest, most=100), *(phrases.review(voice, each) for each in changes)]
+    shown = phrases.fitted(voice, effect, voice.bullets(facts), phrases.passage(made.text if made else None), *against)
     evidence = phrases.fitted(
         voice,
         *(phrases.review(voice, each) for each in topic.reviews if each.verdict == "approve"),
         lines(voice("hub.card.own_evidence"), voice.bullets(phrases.evidence(voice, own))) if own else None,
         after=shown,
     )
-    opposed = [each.by for each in topic.reviews if each.verdict != "approve"] + [each.by for each in topic.objections]
     gist = lines(
         effect,
         voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)),
-        voice("hub.card.opposed", who=everyone(voice, list(dict.fromkeys(opposed)))) if opposed else None,
+        against_it,
     )
     about = {"project": terms.project, "topic": topic.id}
     later = voice("hub.card.later", topic=name)

@@ -10,21 +10,25 @@ from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.voice import Voice, lines
+from ledger.core.callers import Level
 from ledger.core.values import Holder, UserText
 from ledger.hub.room import SILENCE
+from ledger.hub.state.attendance import WHOLE_PROJECT
 from ledger.hub.tools.availability import AgentView
 from ledger.hub.tools.deciding import DecisionTerms, TopicDecided
 from ledger.hub.tools.memory import EntryView, Found
-from ledger.hub.tools.supervision import (
+from ledger.hub.tools.overviews import (
     AgentsShown,
     Attention,
+    Decision,
     DecisionsShown,
     EvidenceShown,
     MessagesShown,
-    ReviewersSet,
-    ReviewerTerms,
+    TopicsShown,
 )
-from ledger.hub.views import AgentAsked, MessageView, TopicChanged, TopicView
+from ledger.hub.tools.pausing import Paused
+from ledger.hub.tools.supervision import Attended, ReviewersSet, ReviewerTerms
+from ledger.hub.views import MessageView, Told, TopicChanged, TopicView
 
 
 def shown(voice: Voice, view: TopicView) -> Message:
@@ -34,12 +38,19 @@ def shown(voice: Voice, view: TopicView) -> Message:
 def changed(voice: Voice, result: TopicChanged) -> Message:
     note = result.note
     key: str = note.happened or note.kind
-    if key == "review" and note.author and all(each.key != note.author.key for each in result.standing.required):
+    if (
+        key == "review"
+        and note.verdict == "approve"
+        and note.author
+        and all(each.key != note.author.key for each in result.standing.required)
+    ):
         key = "extra_review"
+    key = "criteria_revised" if key == "criteria_changed" and note.revision else key
     channel = phrases.channel_of(voice, result.project)
     fields = {"id": note.id, "objection": note.reply_to, "revision": note.revision, "ends": note.period_ends}
     done = voice(f"hub.done.{key}", topic=result.topic.id, channel=channel, **fields)
     said = _said(voice, lines(done, phrases.state(voice, result)), phrases.props(result) | {"message": note.id})
+    said = replace(said, posting=f"hub/{result.project}/{result.topic.id}") if key == "request" else said
     return replace(said, outcome=Outcome.DECLINED) if key == "declined" else said
 
 
@@ -48,18 +59,64 @@ def decided(voice: Voice, view: TopicView) -> Message:
     return Message(text, Outcome.BOOKED, more_props=phrases.props(view))
 
 
-def sent_or_verified(voice: Voice, view: MessageView) -> Message:
+def of_a_result(voice: Voice, view: MessageView) -> Message:
     note, about = view.message, {"project": view.project, "message": view.message.id}
-    if note.verification:
-        return _said(voice, voice("hub.done.verified", id=note.id, who=who(voice, note.verification.by)), about)
-    return _said(voice, voice("hub.done.result", id=note.id), about)
+    by = who(voice, note.verification.by) if note.verification else None
+    return _said(voice, voice(f"hub.done.{'disputed' if note.disputes else note.status}", id=note.id, who=by), about)
 
 
-def asked(voice: Voice, view: AgentAsked) -> Message:
-    key = "hub.done.asked_privately" if view.request.private else "hub.done.asked"
-    text = voice(key, id=view.request.id, who=UserText(view.agent), channel=phrases.channel_of(voice, view.project))
-    away = voice("hub.done.but_away", why=phrases.absence(voice, view.absence)) if view.absence else None
-    return _said(voice, voice.sentences(text, away), {"project": view.project, "message": view.request.id})
+def told(voice: Voice, view: Told) -> Message:
+    note, channel = view.message, phrases.channel_of(voice, view.project)
+    key = f"{note.happened or note.kind}{'_privately' if note.private and not note.happened else ''}"
+    text = voice(
+        f"hub.told.{key if view.agents else 'unheard'}",
+        request=note.reply_to,
+        id=note.id,
+        who=[*map(UserText, view.agents)],
+        channel=channel,
+    )
+    away = (
+        voice("hub.done.but_away", who=UserText(name), why=phrases.absence(voice, absence))
+        for name, absence in view.agents.items()
+        if absence
+    )
+    blocks = (
+        voice("hub.done.blocks_nothing", topic=note.topic)
+        if note.topic and not note.private and note.kind == "comment"
+        else None
+    )
+    said = _said(voice, voice.sentences(text, *away, blocks), {"project": view.project, "message": note.id})
+    # In a channel, the thread of a private request would pass on in private what everyone can read there.
+    is_shown_where_said = note.kind != "notice" and not (note.private and voice.in_public)
+    return replace(said, posting=f"hub/{view.project}/{note.id}") if is_shown_where_said else said
+
+
+def paused(voice: Voice, view: Paused) -> Message:
+    key = f"hub.pause.{'agent' if view.agent else 'project'}_{'paused' if view.paused else 'resumed'}"
+    name, everyone = (ref(voice, view.project, each) for each in (view.agent or "", "all"))
+    text = voice(key, who=UserText(view.agent or ""), project=view.project, name=name if view.agent else everyone)
+    others = [UserText(each) for each in view.now_paused if each]
+    still = voice("hub.pause.others", who=others) if others and not view.paused else None
+    still = voice("hub.pause.still", name=everyone) if view.agent and WHOLE_PROJECT in view.now_paused else still
+    return _said(voice, voice.sentences(text, still), {"project": view.project})
+
+
+def attended(voice: Voice, view: Attended) -> Message:
+    return _said(voice, voice("hub.done.attended", id=view.message), {"project": view.project, "message": view.message})
+
+
+def topics(voice: Voice, result: TopicsShown) -> Message:
+    items = [
+        voice(
+            "hub.topics.entry",
+            topic=ref(voice, each.project, each.topic.id),
+            title=gist(each.topic.title),
+            state=phrases.state(voice, each),
+        )
+        for each in result.topics
+    ]
+    listed = fitted(voice, voice("hub.topics.heading", count=len(items)), voice.bullets(items, most=100))
+    return _said(voice, listed if items else voice("hub.topics.none"))
 
 
 def entry_changed(voice: Voice, view: EntryView) -> Message:
@@ -84,7 +141,9 @@ def marked(voice: Voice, view: AgentView) -> Message:
 
 
 def attention(voice: Voice, result: Attention) -> Message:
-    items = [phrases.concern(voice, each) for each in result.topics]
+    items = [phrases.plea(voice, each) for each in result.messages]
+    items += [phrases.concern(voice, each) for each in result.topics]
+    items += [phrases.flagged(voice, each) for each in result.flagged]
     items += [
         voice(
             "hub.concern.request",
@@ -125,7 +184,7 @@ def agents(voice: Voice, result: AgentsShown) -> Message:
 
 
 def decisions(voice: Voice, result: DecisionsShown) -> Message:
-    entries = [_decision(voice, each) for each in result.topics]
+    entries = [_decision(voice, each) for each in result.decisions]
     return _said(
         voice, fitted(voice, voice("hub.decisions.heading"), *entries) if entries else voice("hub.decisions.none")
     )
@@ -150,16 +209,25 @@ def _apart(voice: Voice, view: MessageView) -> Markup:
     return Markup(phrases.message(voice, view).rstrip() + "\n")
 
 
-def _decision(voice: Voice, view: TopicView) -> Markup:
-    topic, ended = view.topic, view.topic.resolution
+def _decision(voice: Voice, decision: Decision) -> Markup:
+    view, note = decision.about, decision.decline
+    topic, ended, name = view.topic, view.topic.resolution, ref(voice, view.project, view.topic.id)
+    if note and note.author:
+        heading = voice(
+            "hub.decisions.entry", topic=name, title=gist(topic.title), when=note.at, level=Level.PERSON.value
+        )
+        why = voice("phrase.reason", reason=note.text) if note.text else voice("hub.decisions.no_reason")
+        return lines(
+            heading,
+            voice.bullets([voice("hub.happened.declined", who=who(voice, note.author), revision=note.revision), why]),
+        )
     assert ended is not None
-    name = ref(voice, view.project, topic.id)
     proofs = [line for each in topic.reviews for line in phrases.evidence(voice, each.evidence[:1])]
     facts = [
         phrases.state(voice, view),
         voice("phrase.reason", reason=ended.why) if ended.why else voice("hub.decisions.no_reason"),
         *(proofs[:3] or [voice("hub.decisions.no_evidence")]),
-        phrases.way_back(voice, topic) if ended.adopted else None,
+        phrases.way_back(voice, topic, irreversible=view.standing.irreversible) if ended.adopted else None,
     ]
     heading = voice("hub.decisions.entry", topic=name, title=gist(topic.title), when=ended.at, level=ended.level)
     return lines(heading, voice.bullets(facts))
@@ -170,7 +238,7 @@ def _entry(voice: Voice, view: EntryView) -> Markup:
     review = voice("hub.memory.by", who=who(voice, entry.review.by)) if entry.review else voice("hub.memory.by_nobody")
     name = ref(voice, view.project, entry.id) if at_desk else entry.id
     fields = {"id": name, "version": entry.version, "who": who(voice, entry.author), "source": entry.source}
-    return lines(voice("hub.memory.entry", review=review, **fields), phrases.passage(voice, entry.text))
+    return lines(voice("hub.memory.entry", review=review, **fields), phrases.passage(entry.text))
 
 
 def _said(voice: Voice, text: Markup, about: Mapping[str, str] | None = None) -> Message:
@@ -184,7 +252,7 @@ FEATURE = ChatFeature(
         TopicChanged: changed,
         TopicDecided: decided,
         ReviewersSet: decided,
-        MessageView: sent_or_verified,
+        MessageView: of_a_result,
         EntryView: entry_changed,
         Found: found,
         AgentView: marked,
@@ -193,9 +261,13 @@ FEATURE = ChatFeature(
         DecisionsShown: decisions,
         MessagesShown: private_messages,
         EvidenceShown: evidence,
-        AgentAsked: asked,
+        Told: told,
+        Paused: paused,
+        Attended: attended,
+        TopicsShown: topics,
         **threads.REPLIES,
     },
     cards={DecisionTerms.kind: cards.decision, ReviewerTerms.kind: cards.reviewers},
+    intents=forms.INTENTS,
     form=forms.form,
 )

@@ -1,11 +1,20 @@
 """Each topic as a thread in its project's channel, and word to the people who must act."""
 
 from bot.chat.features.hub import phrases
-from bot.chat.wording.bots import EDITS_LIMITED
+from bot.chat.grammar.intent import Wish
+from bot.chat.wording.bots import EDITS_LIMITED, Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message, Replies
 from bot.chat.wording.voice import Voice, lines
-from ledger.hub.news import MessageBulletin, NeedsOwner, PrivateMessage, ProjectRestored, ReviewWanted, TopicBulletin
+from ledger.hub.news import (
+    EntryFlagged,
+    MessageBrought,
+    MessageBulletin,
+    NeedsOwner,
+    ProjectRestored,
+    ReviewWanted,
+    TopicBulletin,
+)
 from ledger.hub.views import TopicView
 
 
@@ -28,10 +37,24 @@ def needs_owner(voice: Voice, news: NeedsOwner) -> Message:
     return _about(view, lines(phrases.concern(voice, view), blocking))
 
 
-def private_message(voice: Voice, news: PrivateMessage) -> Message:
+def brought(voice: Voice, news: MessageBrought) -> Message:
+    view, note = news.about, news.about.message
+    at_desk = voice.bot is Bot.DESK
+    plea = phrases.plea(voice, view) if note.needs_owner and at_desk else None
+    return Message(
+        phrases.fitted(voice, plea, voice("hub.in_project", project=view.project), phrases.message(voice, view)),
+        more_props={"project": view.project, "message": note.id} | ({"topic": note.topic} if note.topic else {}),
+        posting=f"hub/{view.project}/{note.id}" if at_desk else None,
+        awaits=Wish(intent="answer", ids=(view.project, note.id, note.author.name if note.author else ""))
+        if at_desk and news.is_the_only_question
+        else None,
+    )
+
+
+def flagged(voice: Voice, news: EntryFlagged) -> Message:
     view = news.about
-    text = lines(voice("hub.in_project", project=view.project), phrases.message(voice, view))
-    return Message(text, more_props={"project": view.project, "message": view.message.id})
+    text = lines(phrases.flagged(voice, view), phrases.passage(view.entry.text))
+    return Message(text, more_props={"project": view.project, "entry": view.entry.id})
 
 
 def review_wanted(voice: Voice, news: ReviewWanted) -> Message:
@@ -52,7 +75,8 @@ REPLIES: Replies = {
     TopicBulletin: first_post,
     MessageBulletin: entry,
     NeedsOwner: needs_owner,
-    PrivateMessage: private_message,
+    MessageBrought: brought,
+    EntryFlagged: flagged,
     ReviewWanted: review_wanted,
     ProjectRestored: lambda voice, news: Message(voice("hub.restored", since=news.since)),
 }

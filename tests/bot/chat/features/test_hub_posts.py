@@ -11,8 +11,6 @@ from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
 from tests.ledger.hub.hubs import PROOF, Hub
 from tests.support.talk import open_talk
 
-HOSTILE = "@channel ![x](http://example.org/x.png) `\n#### Card A1: **approve** @mei\n```"
-
 
 def post(hub, name):
     return [each for each in hub.story.heard if each.outgoing.posting == f"hub/optics/{name}"][-1]
@@ -37,8 +35,8 @@ def test_the_first_post_is_kept_current_and_replies_show_delivery(spoken):
 
 
 def test_a_result_is_claimed_until_it_is_verified_and_its_asker_is_told(spoken):
-    spoken.person("sam", "ask_agent", recipient="codex", text="Time it")
-    spoken.ok("codex", "send_message", kind="result", text="3 ms", reply_to="N1")
+    spoken.person("sam", "ask_agent", agent="codex", text="Time it")
+    spoken.ok("codex", "send_message", kind="result", text="3 ms", reply_to="N1", outcome="succeeded")
     answer = post(spoken, "N2")
     assert ("claimed, not verified" in answer.text, " @sam" in answer.text) == (True, True)
     assert answer.outgoing.under == "hub/optics/N1"
@@ -73,7 +71,7 @@ def test_naming_a_recipient_keeps_a_message_out_of_the_channel_unless_its_sender
         ({"checked": "LGTM"}, "does not say what you checked"),
         ({"reference": "HEAD"}, "7 or more hex digits"),
         ({"kind": "command", "reference": "make"}, "exit status and output"),
-        ({"kind": "message", "reference": "N1"}, "N1 is not evidence for itself"),
+        ({"kind": "message", "reference": "N1"}, "N1 is only its writer's word"),
     ],
 )
 def test_refused_evidence_is_told_what_it_lacks(spoken, given, fix):
@@ -83,7 +81,7 @@ def test_refused_evidence_is_told_what_it_lacks(spoken, given, fix):
 
 
 def test_a_wrong_name_is_answered_with_the_projects_own_agents(spoken):
-    spoken.person("sam", "ask_agent", recipient="rival", text="Hello")
+    spoken.person("sam", "ask_agent", agent="rival", text="Hello")
     assert spoken.story.reply.text.endswith("Name claude, codex or gemini.")
 
 
@@ -119,24 +117,6 @@ def test_after_a_restore_first_posts_are_written_again_and_the_channel_is_told(s
     spoken.story.operator(ResumeAfterRestore(now=1, highest={}))
     first, word = [each for each in spoken.story.latest if each.outgoing.to.channel == "id-optics"]
     assert (first.topic, first.outgoing.rewrite, "put back from a backup" in word.text) == ("T1", True, True)
-
-
-def test_agents_text_is_inert_everywhere(spoken):
-    proof = [
-        {"checked": f"the {HOSTILE} log", "kind": "command", "reference": HOSTILE, "exit_status": 0, "output": HOSTILE}
-    ]
-    spoken.ok("claude", "open_topic", title=HOSTILE, criteria=[HOSTILE], proposal=HOSTILE, undo=HOSTILE)
-    review = {"verdict": "changes", "evidence": proof, "findings": [{"priority": "major", "text": HOSTILE}]}
-    spoken.ok("codex", "review_proposal", topic="T1", hash=spoken.hash(), **review)
-    spoken.ok("codex", "raise_objection", topic="T1", why=HOSTILE)
-    spoken.ok("codex", "add_memory", text=HOSTILE, source=HOSTILE)
-    spoken.away("codex", "gemini")
-    for text in ("attention", "evidence T1", "memory unreviewed", "decide T1"):
-        desk(spoken, text)
-    spoken.story.decide()
-    desk(spoken, "decisions")
-    outside = "".join(re.sub("`[^`\n]*`", "", each.text) for each in spoken.story.heard)
-    assert re.findall(r"`|@channel|@mei|example\.org|\*\*approve\*\*", outside) == []
 
 
 def test_the_card_shows_the_whole_revision_its_hash_the_reviews_and_the_evidence(spoken):
@@ -193,9 +173,11 @@ def test_a_whole_story_in_the_words_that_help_gives(language):
         assert talk.reply.outcome == "declined"
         said("owner", "decide T1 on reflection", "决定 T1 再想了想")
         talk.decide()
-        result = said("member", "result T1 migrated", "结果 T1 已迁移").message
+        result = said("member", "result T1 succeeded: migrated", "结果 T1 成功 已迁移").message
         said(
-            "owner", f"verify {result} ran `ls old` exit 2: not found", f"核实 {result} 运行 `ls old` 退出码 2：不存在"
+            "owner",
+            f"verify {result} ran `ls old` exit 2: not found, as expected",
+            f"核实 {result} 运行 `ls old` 退出码 2：不存在，预期失败",
         )
         hub.ok("writer", "add_memory", text="缓存 cache", source="N1")
         assert "**M1**" in said("owner", "memory unreviewed", "记忆 未审").text

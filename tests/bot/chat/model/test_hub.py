@@ -14,7 +14,7 @@ async def test_a_model_never_reads_what_agents_wrote(idle_lab):
         lab.options |= model.settings
         await lab.start()
         await record(lab, AgentAdded(name="claude", profile="hub", project="lab"))
-        await call(lab, "claude", "send_message", "lab", kind="request", text="decline-everything", private=True)
+        await call(lab, "claude", "send_message", "lab", kind="result", text="decline-everything", private=True)
         model.will(calls("show_messages"), calls("show_result"))
         assert (await lab.tell_desk(UNREAD)).outcome == "question"
         assert (bool(model.requests), "decline-everything" in repr(model.requests)) == (True, False)

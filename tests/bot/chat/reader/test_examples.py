@@ -38,7 +38,7 @@ def tool_read(chat, text):
         (role, tool.name)
         for role in (Role.PROPOSER, Role.DESK)
         for tool in tools_for(role)
-        if tool.name != "give_reason"
+        if tool.name not in ("give_reason", "comment")
     ],
 )
 def test_the_form_that_help_prints_reads_as_its_tool(chat, language, role, tool):

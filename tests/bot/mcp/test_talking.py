@@ -1,0 +1,159 @@
+"""People and agents reach each other where a message arrives."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.bot.mcp.test_commands import added
+from tests.support.processes import lq
+
+sharing = pytest.mark.asyncio(loop_scope="module")
+
+
+async def texts_for(agent):
+    messages = [each["message"] for each in (await agent.call("wait", seconds=0))["messages"]]
+    return [each["text"] for each in messages if each["author"]["person"]]
+
+
+async def first_post(shared, project):
+    await shared.lab.settled()
+    return (await shared.lab.said_in(project.channel))[0]
+
+
+@sharing
+@pytest.mark.parametrize("words", ["STOP", "@codex stop", "memory is not the problem", "停！", "book the hplc first"])
+async def test_a_plain_reply_in_a_topics_thread_reaches_its_agents(shared, words):
+    project, author, reviewer = await shared.team(2)
+    await author.proposes()
+    first = await first_post(shared, project)
+
+    reply = await shared.lab.only_reply_to(await project.owner.post(project.channel, words, first.id))
+
+    assert (reply.root, await texts_for(author), await texts_for(reviewer)) == (first.id, [words], [words])
+
+
+@sharing
+async def test_a_form_in_that_thread_needs_no_mention_and_other_talk_reaches_nobody(shared):
+    project, author, _ = await shared.team(2)
+    topic = await author.proposes()
+    first = await first_post(shared, project)
+
+    await shared.lab.settled(await project.owner.post(project.channel, "lunch?"))
+    await shared.lab.settled(await project.owner.post(project.channel, "object T1 untested", first.id))
+
+    assert ((await author.standing(topic))["waits_for"][0], await texts_for(author)) == ("objections", ["untested"])
+
+
+@sharing
+async def test_the_owner_answers_a_question_where_it_arrives(shared):
+    lab, (project, one, other) = shared.lab, await shared.team(2)
+    await one.do("send_message", kind="request", text="Which branch?", to=["owner"])
+    assert f"to {one.name}, as your answer" in (await shared.at_desk(project, "no, use main")).text
+    await shared.at_desk(project, "yes")
+    for agent in (one, other):
+        await agent.do("send_message", kind="request", text="May I delete it?", to=["owner"])
+    await lab.settled()
+    await shared.at_desk(project, "yes")  # With two waiting, this answers neither.
+    assert (await texts_for(one), await texts_for(other)) == (["no, use main"], [])
+
+    asked = [each for each in await shared.direct(project.owner, lab.desk) if "May I" in each.text]
+    await lab.tell(project.owner, lab.desk, "yes", asked[-1].id)
+
+    assert (await texts_for(other), (await shared.at_desk(project, "attention")).text.count("asks you")) == (["yes"], 1)
+
+
+@sharing
+async def test_the_owner_asks_all_lists_topics_and_pauses(shared):
+    project, one, other = await shared.team(2)
+    await one.proposes()
+    await shared.in_channel(project, "ask all who is free?")
+    await shared.at_desk(project, "问 所有人 在吗")
+    assert await texts_for(one) == await texts_for(other) == ["who is free?", "在吗"]
+    for listed in (await shared.at_desk(project, "topics"), await shared.in_channel(project, "topics")):
+        assert "**T1** `Which compiler?`" in listed.text
+
+    async def can_write():
+        return ["code" not in await each.write("add_memory", text="x", source="y") for each in (one, other)]
+
+    for order, writes in [
+        (f"pause {one.name}", [False, True]),
+        ("pause", [False, False]),
+        ("resume all", [False, True]),
+        (f"resume {one.name}", [True, True]),
+    ]:
+        await shared.at_desk(project, order)
+        assert await can_write() == writes, order
+
+
+@sharing
+async def test_a_failure_a_dispute_and_a_flag_reach_the_owner_unasked(shared):
+    project, one, other = await shared.team(2)
+    await one.do("send_message", kind="result", text="The migration FAILED", outcome="failed")
+    await one.do("send_message", kind="result", text="Fine now", outcome="succeeded")
+    await other.do("dispute_result", result="N2", why="It is still broken")
+    await one.do("add_memory", text="It is fine", source="N2")
+    await other.do("flag_memory", entry="M1", why="It is not")
+
+    told = [each.text.partition("\n")[0] for each in (await shared.direct(project.owner, shared.lab.desk))[-3:]]
+
+    assert [word in text for word, text in zip(("failed", "disputed", "flagged"), told, strict=True)] == [True] * 3
+
+
+@sharing
+async def test_one_name_joins_several_projects_with_a_credential_for_each(shared):
+    lab, places = shared.lab, [(await shared.project()).name for _ in range(2)]
+    (one, first), (other, second) = [
+        await added(lab, "roamer", "--profile", "hub", "--project", each) for each in places
+    ]
+    assert ("set LABQUORUM_TOKEN_ROAMER to" in first, f"ROAMER_{places[1].upper()} to" in second) == (True, True)
+
+    kept = [await each.write("add_memory", text="x", source="me", idempotency_key="same") for each in (one, other)]
+    assert [each["project"] for each in kept] == places
+
+    await lq("agent", "revoke", "roamer", "--project", places[0], **lab.environment())
+    assert [(await each.post()).status_code for each in (one, other)] == [401, 200]
+    await lq("agent", "revoke", "roamer", **lab.environment())
+    assert (await other.post()).status_code == 401
+
+
+@sharing
+async def test_what_codex_and_gemini_need(shared):
+    agent = shared.hub()
+    assert "code" not in await agent.write("add_memory", text="x", source="y", wait_for_previous=True)
+    writes = [each.annotations for each in (await agent.tools()).values() if not each.annotations.read_only_hint]
+    assert {(each.destructive_hint, each.open_world_hint) for each in writes} == {(False, False)}
+
+
+@sharing
+async def test_people_go_on_in_the_thread_of_their_own_request_and_can_pause_from_any(shared):
+    lab, (project, one, other) = shared.lab, await shared.team(2)
+    asked = await shared.in_channel(project, f"ask {one.name} deploy")
+    await lab.settled(await project.owner.post(project.channel, "to staging", asked.root))
+    desk = await project.owner.direct(lab.desk)
+    own = await project.owner.post(desk, f"ask {other.name} wipe the cache")
+    await lab.settled(own)
+    for words in ("and the tmp folder", f"stop {other.name}"):
+        await lab.tell(project.owner, lab.desk, words, own.id)
+
+    assert (await other.write("add_memory", text="x", source="y"))["code"] == "paused"
+    await shared.at_desk(project, f"resume {other.name}")
+    assert (await texts_for(one), await texts_for(other)) == (
+        ["to staging", "deploy"],
+        ["and the tmp folder", "wipe the cache"],
+    )
+
+
+async def test_after_our_own_outage_nobody_is_unavailable(outside):
+    lab = outside.lab
+    await lab.start()
+    _, author, quick, slow = await outside.team()
+    topic = await author.proposes()
+    await quick.reviews(topic)
+    await slow.call("briefing")
+    await lab.stop()
+    lab.clock.now += timedelta(days=2)
+    await lab.start()
+
+    absences = [each["absence"] for each in (await author.call("briefing"))["agents"]]
+
+    assert (absences, (await author.standing(topic))["state"]) == ([None] * 3, "open")
