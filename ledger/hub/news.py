@@ -13,7 +13,7 @@ from ledger.core.transaction import Transaction
 from ledger.hub.room import owners_room
 from ledger.hub.state.attendance import AvailabilityChanged, PauseChanged
 from ledger.hub.state.memory import MEMORY, MemoryFlagged
-from ledger.hub.state.messages import MESSAGES, MessageSent, OnMessage, ResultDisputed, needing_owner
+from ledger.hub.state.messages import MESSAGES, MessageAttended, MessageSent, OnMessage, ResultDisputed, needing_owner
 from ledger.hub.state.topics import (
     OnTopic,
     ProposalMade,
@@ -56,6 +56,11 @@ class MessageBrought(Result):
     is_the_only_question: bool  # So a bare answer can mean no other.
 
 
+class MadeGood(Result):
+    trouble: str
+    by: MessageView
+
+
 class EntryFlagged(Result):
     about: EntryView
 
@@ -86,6 +91,8 @@ def on_message(tx: Transaction, event: OnMessage) -> Iterator[News]:
         is_asked_by_a_person = asked and asked.kind in ("request", "comment") and asked.author and asked.author.user
         bulletin = MessageBulletin(view, asked.author if asked and is_asked_by_a_person else None)
         yield Bulletin(room.name, note.id, bulletin, None if note.thread == note.id else note.thread)
+    if isinstance(event, MessageAttended) and event.mended_by:
+        yield Notice(room.me.user, MadeGood(note.id, MessageView.named(room, event.mended_by)), as_approver=True)
     if isinstance(event, MessageSent | ResultDisputed):
         # A person has no inbox to ask, so what is for their eyes is brought to them.
         is_private = note.private and isinstance(event, MessageSent) and note.kind != "notice"

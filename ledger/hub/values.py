@@ -159,6 +159,7 @@ class Topic(Record):
     earlier_changes: tuple[Review, ...] | None = None  # Asked for in an earlier revision, and still standing then.
     declined_in: str | None = None  # The owner has said no to this text, in this topic or in that one.
     setback: Setback | None = None
+    failed_before: str | None = None  # The result that reported a failure, before the one that is verified.
 
     @property
     def has_no_way_back(self) -> bool:

@@ -109,7 +109,7 @@ class Checked:
 
 # None: on a look at the calendar, the message is not for this intent after all.
 Outcome = Action | Sequence[Action] | Checked | Say | None
-Form = Callable[[Message], Action | Say | None]
+Form = Callable[[Message], Action | Checked | Say | None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -50,8 +50,9 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return Step.of(
             picked.but(doubt=Doubt.NONE).tagged("shown") if draft.about in SHOWS_THE_TARGET else picked, scene
         )
-    if draft.about == "late_answer":
-        is_an_order = any(_stands_alone(each, scene) for each in best) or message.says_only("thanks", "greeting")
+    if wish.intent == "answer":
+        orders = (each for each in best if each.actions or any(message.entities))
+        is_an_order = any(_stands_alone(each, scene) for each in orders) or message.says_only("thanks", "greeting")
         is_an_order |= "request" in message.entities  # About a booking, however poorly it was read.
         return None if is_an_order else Step.of(wish.but(note=UserText(message.whole.strip())), scene)
     if draft.about in ("reason", "late_reason"):

@@ -16,7 +16,11 @@ from ledger.core.tools import Action
 from ledger.core.values import Slot
 from ledger.gate import tool_of
 
-_UNSAID = ("purpose", "project")  # A purpose is never repeated in a channel, and neither changes what is at stake.
+_UNSAID = (
+    "purpose",
+    "project",
+    "evidence",
+)  # A purpose is never repeated in a channel, and none changes what is at stake.
 
 
 def described(action: Action, scene: Scene) -> Say:

@@ -135,10 +135,12 @@ class Mail:
         to = thread if thread and thread.reader == notice.reader else direct
         said = worded(self.lab, to, notice.view)
         message = said.message
-        was_quiet = not (message.awaits and memory_of(threads.conversation_at(self._tx, to)).awaits_answer)
+        before = memory_of(threads.conversation_at(self._tx, to)) if message.posting else Memory()
+        if before.offer:  # A "yes" may now be meant for the agent whose message this is.
+            threads.forget(self._tx, to)
         self.say(to, said)
         self._change_subject(to, message.props.get("request"))
-        if message.awaits and was_quiet:
+        if message.awaits and not before.awaits_answer:
             draft = Draft(wish=message.awaits, about="late_answer")
             threads.keep(self._tx, to, Memory(draft=draft.stored()).model_dump_json(), lasts=OFFER_LASTS)
         if message.offer:

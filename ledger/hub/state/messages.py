@@ -110,6 +110,7 @@ class MessageAttended(OnMessage):
     """It needs the owner no longer."""
 
     kind = "message_attended"
+    mended_by: str | None = None  # The verified result that made it good.
 
     def apply(self, db: Database) -> None:
         MESSAGES.change(db, self.project, self.message, needs_owner=None)

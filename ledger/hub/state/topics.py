@@ -174,9 +174,10 @@ class TopicResolved(OnTopic):
 
 class DecisionCarriedOut(OnTopic):
     kind = "decision_carried_out"
+    failed_before: str | None = None
 
     def apply(self, db: Database) -> None:
-        self._change(db, result_verified=True, setback=None)
+        self._change(db, result_verified=True, setback=None, failed_before=self.failed_before)
         TOPICS.file_under(db, self.project, self.topic, watched=False)
 
 

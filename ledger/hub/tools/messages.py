@@ -24,8 +24,8 @@ _LOOKED_THROUGH = 200
 
 
 class SendMessage(Action):
-    """Ask, answer or report. Work done needs an `outcome`. It goes to all, or to the author of `reply_to`; naming
-    agents or "owner" in `to` makes it private."""
+    """Ask, answer or report. Only the work itself has an `outcome`. It goes to all, or to the author of `reply_to`;
+    naming agents or "owner" in `to` makes it private."""
 
     kind: Literal["request", "result"]
     text: Prose

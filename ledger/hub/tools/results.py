@@ -128,8 +128,8 @@ def sum_up(room: Room, result: Note) -> None:
             for at, note in enumerate(thread)
             if note is each or (note.happened, note.reply_to) == ("disputed", each.id)
         )
-        if any(_makes_good(later, each) for later in thread[last_word + 1 :]):
-            tx.record(MessageAttended(project=room.name, message=each.id))
+        if mend := next((later for later in thread[last_word + 1 :] if _makes_good(later, each)), None):
+            tx.record(MessageAttended(project=room.name, message=each.id, mended_by=mend.id))
         elif each.after_resolution:
             unattended.append(each.needs_owner)
     topic = room.find(TOPICS, result.topic) if result.topic else None
@@ -146,7 +146,8 @@ def sum_up(room: Room, result: Note) -> None:
     setback = "failed" if "failed" in unattended else "disputed" if unattended else setback
     is_proven = setback is None and bool(told) and told[-1].status == "verified"
     if is_proven and not topic.result_verified:
-        tx.record(DecisionCarriedOut(project=room.name, topic=topic.id))
+        failed = next((each.id for each in told if each.outcome == "failed" and not each.private), None)
+        tx.record(DecisionCarriedOut(project=room.name, topic=topic.id, failed_before=failed))
     elif not is_proven and (topic.result_verified or topic.setback != setback):
         tx.record(DecisionUnproven(project=room.name, topic=topic.id, setback=setback))
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.bot.mcp.clients import EVIDENCE
 from tests.bot.mcp.test_commands import added
 from tests.support.processes import lq
 
@@ -157,3 +158,32 @@ async def test_after_our_own_outage_nobody_is_unavailable(outside):
     absences = [each["absence"] for each in (await author.call("briefing"))["agents"]]
 
     assert (absences, (await author.standing(topic))["state"]) == ([None] * 3, "open")
+
+
+@sharing
+async def test_a_yes_sends_only_the_last_answer_and_only_while_nothing_else_was_asked(shared):
+    project, one, other = await shared.team(2)
+    await one.do("send_message", kind="request", text="Mean or median?", to=["owner"])
+    for words in ("no, skip them", "Actually use the mean", "yes"):
+        await shared.at_desk(project, words)
+    await one.do("send_message", kind="request", text="Which format?", to=["owner"])
+    await shared.at_desk(project, "Use parquet")
+    await other.do("send_message", kind="request", text="May I rerun it?", to=["owner"])
+    await shared.at_desk(project, "yes go ahead")
+    assert (await texts_for(one), await texts_for(other)) == (["Actually use the mean"], [])
+
+
+@sharing
+async def test_a_second_try_hides_no_failure_and_a_doubt_verifies_nothing(shared):
+    project, author, other = await shared.team(2)
+    await author.proposes(undo=None)
+    await shared.at_desk(project, "decide T1")
+    await shared.approve_card(project)
+    for outcome in ("failed", "succeeded"):
+        sent = await author.do("send_message", kind="result", topic="T1", text="I ran it", outcome=outcome)
+    name = sent["message"]["id"]
+    assert (await shared.in_channel(project, f"verify {name} could not find it in 3bfc001")).outcome == "question"
+    await other.do("verify_result", result=name, evidence=EVIDENCE)
+
+    assert "is off your list" in (await shared.direct(project.owner, shared.lab.desk))[-1].text
+    assert "It failed at first" in (await shared.at_desk(project, "decisions")).text

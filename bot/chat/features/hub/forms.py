@@ -19,6 +19,7 @@ from ledger.core.tools import Action
 from ledger.core.values import UserText
 from ledger.features import TOOLS
 from ledger.hub.evidence import REFERENCES
+from ledger.hub.tools.results import VerifyResult
 from ledger.hub.tools.talking import AnswerAgent, Comment
 
 _Fields = dict[str, Any]
@@ -92,7 +93,7 @@ def _action(tool: str, said: _Fields) -> Action:
     return kind.model_validate(said)
 
 
-def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) -> Action | Say | None:
+def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) -> Action | Checked | Say | None:
     for pattern, fixed in _TABLE["forms"].items():
         if role not in _TOOLS[fixed["tool"]].callers or not (found := _compiled(pattern).fullmatch(text)):
             continue
@@ -106,12 +107,15 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
         said = groups | ({"agent": groups["known"]} if "known" in groups else {}) | fixed
         said.pop("known", None)
         try:
-            return _action(said.pop("tool"), said)
+            action = _action(said.pop("tool"), said)
         except ValidationError as error:
             limits = error.errors()[0].get("ctx", {})
             if "max_length" in limits:
                 return Say("hub.too_long", {"limit": limits["max_length"]}, "refused", "text_too_long")
             return Say("hub.out_of_range", outcome="refused", code="bad_number")
+        # "Verify N7, I could not reproduce it" may mean the opposite.
+        is_doubted = isinstance(action, VerifyResult) and re.search(_OTHER["doubts"], text, re.IGNORECASE)
+        return Checked(action) if is_doubted and not re.search(_OTHER["meant_to_fail"], text, re.IGNORECASE) else action
     begun = (
         tool
         for tool, pattern in _TABLE["begun"].items()
@@ -142,7 +146,9 @@ def _books_here(scene: Scene) -> bool:
 
 
 def _is_the_other_bots(text: str, message: Message) -> bool:
-    return isinstance(_read(text, message, Role.PROPOSER if message.scene.role is Role.DESK else Role.DESK), Action)
+    return isinstance(
+        _read(text, message, Role.PROPOSER if message.scene.role is Role.DESK else Role.DESK), Action | Checked
+    )
 
 
 def _asks_for_help(message: Message) -> bool:
@@ -164,7 +170,7 @@ def _answer(wish: Wish, scene: Scene) -> Outcome:
     return Checked(AnswerAgent(project=project, message=message, agent=agent, text=wish.note)) if wish.note else None
 
 
-def form(message: Message) -> Action | Say | None:
+def form(message: Message) -> Action | Checked | Say | None:
     scene, at_desk = message.scene, message.scene.role is Role.DESK
     first = next((each.start for each in message.words if not each.has("bot", "break")), 0)
     text = message.whole[first:].strip()

@@ -162,6 +162,9 @@ def state(voice: Voice, view: TopicView) -> Markup:
     waits = voice("hub.waits", needs=voice.series(needs, between="semicolon")) if needs else None
     opposed = voice("hub.opposed", who=everyone(voice, found.asking_for_changes)) if found.asking_for_changes else None
     went = voice(f"hub.went.{topic.setback or 'verified'}") if topic.setback or topic.result_verified else None
+    went = (
+        voice("hub.went.second_try", id=topic.failed_before) if topic.result_verified and topic.failed_before else went
+    )
     return voice.sentences(went if topic.setback else None, headline, opposed, waits, None if topic.setback else went)
 
 

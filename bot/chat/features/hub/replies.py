@@ -30,6 +30,8 @@ from ledger.hub.tools.pausing import Paused
 from ledger.hub.tools.supervision import Attended, ReviewersSet, ReviewerTerms
 from ledger.hub.views import MessageView, Told, TopicChanged, TopicView
 
+_NO_MARK = ("paused", "never_called")  # `agent NAME back` does not end these.
+
 
 def shown(voice: Voice, view: TopicView) -> Message:
     return _said(voice, phrases.overview(voice, view), phrases.props(view))
@@ -95,6 +97,7 @@ def paused(voice: Voice, view: Paused) -> Message:
     key = f"hub.pause.{'agent' if view.agent else 'project'}_{'paused' if view.paused else 'resumed'}"
     name, everyone = (ref(voice, view.project, each) for each in (view.agent or "", "all"))
     text = voice(key, who=UserText(view.agent or ""), project=view.project, name=name if view.agent else everyone)
+    text = text if view.now_paused or view.agent else voice("hub.pause.none", project=view.project)
     others = [UserText(each) for each in view.now_paused if each]
     still = voice("hub.pause.others", who=others) if others and not view.paused else None
     still = voice("hub.pause.still", name=everyone) if view.agent and WHOLE_PROJECT in view.now_paused else still
@@ -133,7 +136,9 @@ def found(voice: Voice, result: Found) -> Message:
 
 
 def marked(voice: Voice, view: AgentView) -> Message:
-    key = "hub.done.away" if view.absence else "hub.done.back"
+    key = (
+        f"hub.done.{view.absence.why if view.absence.why in _NO_MARK else 'away'}" if view.absence else "hub.done.back"
+    )
     text = voice(
         key, who=UserText(view.name), why=phrases.absence(voice, view.absence), name=ref(voice, view.project, view.name)
     )

@@ -8,6 +8,7 @@ from bot.chat.wording.messages import Message, Replies
 from bot.chat.wording.voice import Voice, lines
 from ledger.hub.news import (
     EntryFlagged,
+    MadeGood,
     MessageBrought,
     MessageBulletin,
     NeedsOwner,
@@ -51,6 +52,13 @@ def brought(voice: Voice, news: MessageBrought) -> Message:
     )
 
 
+def made_good(voice: Voice, news: MadeGood) -> Message:
+    view = news.by
+    headline = voice("hub.made_good", trouble=news.trouble, id=phrases.ref(voice, view.project, view.message.id))
+    text = phrases.fitted(voice, headline, voice("hub.in_project", project=view.project), phrases.message(voice, view))
+    return Message(text, more_props={"project": view.project, "message": view.message.id})
+
+
 def flagged(voice: Voice, news: EntryFlagged) -> Message:
     view = news.about
     text = lines(phrases.flagged(voice, view), phrases.passage(view.entry.text))
@@ -77,6 +85,7 @@ REPLIES: Replies = {
     NeedsOwner: needs_owner,
     MessageBrought: brought,
     EntryFlagged: flagged,
+    MadeGood: made_good,
     ReviewWanted: review_wanted,
     ProjectRestored: lambda voice, news: Message(voice("hub.restored", since=news.since)),
 }
