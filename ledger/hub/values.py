@@ -30,6 +30,7 @@ Happening = Literal[
     "disputed",
     "claim_ended",
     "request_withdrawn",
+    "left_unanswered",
 ]
 Stage = Literal["sent", "received", "processed", "verified"]
 Basis = Literal["reviewed", "provisional", "owner"]

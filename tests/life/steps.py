@@ -40,6 +40,7 @@ for _tool, _text in {
     "list_grants": "grants",
     "list_approvers": "approvers",
     "list_faults": "faults",
+    "show_topics": "topics",
     "search_memory": "memory cache",
 }.items():
     _only_says(_tool, _text, "proposer")
@@ -314,7 +315,6 @@ async def results_are_disputed(life):
     "comment",
     "claim_request",
     "pause",
-    "show_topics",
     "topics_at_desk",
     "wait_for_work",
     "take_back_request",
@@ -338,7 +338,15 @@ async def the_owner_talks_to_agents(life):
     assert (await other.call("wait_for_work", seconds=0))["arrived"]
 
 
-@uses("report_availability", "mark_agent", "watch_project", "note_uptime")
+@uses("note_uptime")
+async def the_service_is_down_during_a_review(life):
+    await life.topic()
+    await life.stop()
+    life.it_is(life.now + timedelta(minutes=20))
+    await life.start()
+
+
+@uses("report_availability", "mark_agent", "watch_project")
 async def an_agent_is_away(life):
     author, other, _ = await life.topic()
     await author.do("report_availability", status="available")

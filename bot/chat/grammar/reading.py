@@ -85,6 +85,7 @@ class Scene:
     outages: tuple[tuple[InstrumentId, Slot], ...] = ()
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
+    questions: tuple[tuple[str, str, str], ...] = ()  # That this owner has not answered: project, message and agent.
     has_a_desk: bool = False  # The desk would hear the sender,
     beyond: frozenset[object] = frozenset()  # but not about these kinds of action, instruments and requests.
 

@@ -50,7 +50,7 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return Step.of(
             picked.but(doubt=Doubt.NONE).tagged("shown") if draft.about in SHOWS_THE_TARGET else picked, scene
         )
-    if wish.intent == "answer":
+    if wish.intent == "answer" and draft.about != "meaning":
         orders = (each for each in best if each.actions or any(message.entities))
         is_an_order = any(_stands_alone(each, scene) for each in orders) or message.says_only("thanks", "greeting")
         is_an_order |= "request" in message.entities  # About a booking, however poorly it was read.

@@ -16,6 +16,7 @@ from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_
 from bot.chat.reader.wishes import BY_NAME
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
+from ledger.core.values import UserText
 
 LONGEST_MESSAGE = 4000
 _AFTERTHOUGHTS = ("late_reason", "late_answer")  # Nobody was asked for these, and "no" may be one.
@@ -57,7 +58,9 @@ def _sentences(message: Message) -> Verdict | None:
     if message.says_only("thanks") and not (best and best[0].is_cued):
         return Say("ask.welcome", outcome="info"), scene.memory
     is_read = best and not _is_a_poor_reading(best[0], message)
-    step = two_orders(message, next(iter(best), None)) or (_one_of(best, scene) if is_read else _guess(message))
+    step = two_orders(message, next(iter(best), None)) or (
+        _one_of(best, scene) if is_read else _as_an_answer(message) or _guess(message)
+    )
     if step is None:
         return _unread(message), gate.after_an_objection(scene)
     if not is_for(scene.role, BY_NAME[step.wish.intent]):
@@ -108,7 +111,8 @@ def _plain_look(message: Message) -> Verdict | None:
     if len(message.tokens) != 1 or scene.overheard or (draft and draft.about != "offer"):
         return None
     for step in best_steps(Message(message.whole, replace(scene, memory=Memory())))[:1]:
-        if only_reads(step) and step.actions and not any(value for each in step.actions for _, value in each):
+        is_bare = step.actions and not any(value for each in step.actions for _, value in each)
+        if is_bare and only_reads(step) and is_for(scene.role, BY_NAME[step.wish.intent]):
             return gate.judge(step, scene)
     return None
 
@@ -159,6 +163,17 @@ def _one_of(best: Sequence[Step], scene: Scene) -> Step:
     if len(meant) < 2 or likeliest:
         return next(iter(likeliest or meant), first)
     return _offered(meant[:MOST_OPTIONS], scene, "ask.which_meaning")
+
+
+def _as_an_answer(message: Message) -> Step | None:
+    """Words that are no order, and about nothing in the lab, may be for an agent that waits for an answer."""
+    scene, text = message.scene, UserText(message.whole.strip())
+    is_for_us = has_any(message.words, "question") or message.says_only("greeting", "break", "symbol", "please")
+    if is_for_us or not scene.questions or {"instrument", "request"} & {*message.entities}:
+        return None
+    wishes = (Wish(intent="answer", ids=each, note=text) for each in scene.questions[-MOST_OPTIONS:])
+    shown = [replace(Step.of(each.tagged("shown"), scene), wish=each) for each in wishes]
+    return _offered(shown, scene, "ask.nearest")
 
 
 def _guess(message: Message) -> Step | None:

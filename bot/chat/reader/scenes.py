@@ -17,8 +17,10 @@ from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
+from ledger.hub.state.messages import needing_owner
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
+from ledger.people.projects import all_projects
 from ledger.people.roster.names import all_people, name_of
 from ledger.people.roster.state import roster
 
@@ -79,6 +81,13 @@ def scene_for(
         scene,
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
         agents=tuple(each.name for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked),
+        questions=tuple(
+            (project.name, each.id, each.author.name)
+            for project in all_projects(tx)
+            if project.owner.user == user
+            for each in needing_owner(tx.db, project.name)
+            if each.needs_owner == "question" and each.author
+        ),
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
         outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),

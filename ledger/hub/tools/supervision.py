@@ -82,6 +82,8 @@ def close_objection(room: Room, action: CloseObjection) -> Result:
     note = room.find(MESSAGES, action.objection)
     if note.needs_owner:
         room.tx.record(MessageAttended(project=room.name, message=note.id))
+        if note.needs_owner == "question" and note.author:
+            room.remark_on(note, "left_unanswered", [note.author.name])
         sum_up(room, note)
         return Attended(room.name, note.id)
     if note.kind == "objection":

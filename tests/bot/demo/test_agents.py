@@ -14,7 +14,7 @@ async def saying(player, where, words):
 
 
 @pytest.mark.parametrize(
-    ("language", "synthetic", "verified"), [("en", "Synthetic evidence", "Verified by"), ("zh", "虚构证据", "核实（")]
+    ("language", "synthetic", "verified"), [("en", "Synthetic evidence", "Verified by"), ("zh", "虚构证据", "核实，")]
 )
 async def test_they_work_unaided_until_the_owner_must_decide(language, synthetic, verified):
     async with visitor(language) as player:

@@ -64,6 +64,34 @@ async def test_the_owner_answers_a_question_where_it_arrives(shared):
 
 
 @sharing
+@pytest.mark.parametrize("words", ["no, leave the bootloader alone", "use board 2", "yes", "用第二块板"])
+async def test_words_typed_while_two_questions_wait_go_to_the_one_that_is_picked(shared, words):
+    project, one, other = await shared.team(2)
+    for agent in (one, other):
+        await agent.do("send_message", kind="request", text="May I flash it?", to=["owner"])
+    await shared.lab.settled()
+
+    offered = await shared.at_desk(project, words)
+    assert (one.name in offered.text, other.name in offered.text, await texts_for(other)) == (True, True, [])
+    await shared.at_desk(project, "or rather the spare")  # Other words answer neither, unasked.
+    await shared.at_desk(project, words)
+    await shared.at_desk(project, "2")
+
+    assert (await texts_for(one), await texts_for(other)) == ([], [words])
+
+
+@sharing
+async def test_an_agent_hears_that_its_question_was_closed(shared):
+    project, one, other = await shared.team(2)
+    asked = await one.do("send_message", kind="request", text="May I flash it?", to=["owner"])
+
+    await shared.at_desk(project, f"close {asked['message']['id']}")
+
+    heard = [(await each.call("wait", seconds=0))["messages"] for each in (one, other)]
+    assert [[it["message"]["happened"] for it in each] for each in heard] == [["left_unanswered"], []]
+
+
+@sharing
 async def test_the_owner_asks_all_lists_topics_and_pauses(shared):
     project, one, other = await shared.team(2)
     await one.proposes()

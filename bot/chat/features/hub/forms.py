@@ -167,7 +167,10 @@ def _remark(text: str, thread: tuple[str, str], *, at_desk: bool) -> Action:
 def _answer(wish: Wish, scene: Scene) -> Outcome:
     """What is written just after an agent's question may be its answer, or be meant for someone else."""
     project, message, agent = wish.ids
-    return Checked(AnswerAgent(project=project, message=message, agent=agent, text=wish.note)) if wish.note else None
+    if not wish.note:
+        return None
+    action = AnswerAgent(project=project, message=message, agent=agent, text=wish.note)
+    return action if wish.has("shown") else Checked(action)
 
 
 def form(message: Message) -> Action | Checked | Say | None:

@@ -78,7 +78,11 @@ async def test_a_server_that_has_gone_back_with_the_computer_vouches_for_nothing
     pass_time(days=-2)
     await lab.start(wait=False)
     await eventually(lambda: lab.faults.requests[-1].path.endswith("/websocket"), "it to ask the server's time")
-    assert "before the ledger's last event" in await reason(lab, "clock")
+
+    async def blames_the_last_event():  # Until the socket answers, it goes by the `Date` header, which has not moved.
+        return "before the ledger's last event" in await reason(lab, "clock")
+
+    assert await eventually(blames_the_last_event, "/readyz to name the ledger's last event")
 
 
 async def test_an_event_from_a_clock_that_was_ahead_does_not_keep_a_right_one_out(lab):
