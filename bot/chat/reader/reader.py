@@ -12,7 +12,7 @@ from bot.chat.reader import answers, drafts, gate
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.pairs import two_orders
 from bot.chat.reader.read_back import described
-from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
+from bot.chat.reader.steps import READS, Step, best_steps, is_for, nearest_steps, only_reads
 from bot.chat.reader.wishes import BY_NAME
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
@@ -190,7 +190,7 @@ def _guess(message: Message) -> Step | None:
 
 def _offered(steps: Sequence[Step], scene: Scene, key: str) -> Step:
     def in_words(step: Step) -> object:
-        would = [] if only_reads(step) else [described(each, scene) for each in step.actions]
+        would = [described(each, scene) for each in step.actions if type(each) not in READS]
         return would or Say(f"meaning.{step.wish.intent}")
 
     say = Say(key, options=tuple(map(in_words, steps)), unread=True)

@@ -81,6 +81,13 @@ async def test_words_typed_while_two_questions_wait_go_to_the_one_that_is_picked
 
 
 @sharing
+async def test_a_guess_at_the_desk_is_offered_by_what_it_does(shared):
+    project, _, _ = await shared.team(2)
+    assert "1. take back your last change" in (await shared.at_desk(project, "no, leave the bootloader alone")).text
+    assert "let that go" not in (await shared.at_desk(project, "1")).text
+
+
+@sharing
 async def test_an_agent_hears_that_its_question_was_closed(shared):
     project, one, other = await shared.team(2)
     asked = await one.do("send_message", kind="request", text="May I flash it?", to=["owner"])
