@@ -44,6 +44,12 @@ class Memory(Record):
     def awaits_answer(self) -> bool:
         return self.draft is not None or self.offer is not None
 
+    @property
+    def is_for_an_agent(self) -> bool:
+        """Words for an agent are taken only while its question, or the choice of whom they are for, came last."""
+        wish = (self.draft or {}).get("wish")
+        return isinstance(wish, dict) and wish.get("intent") == "answer"
+
 
 @dataclass(frozen=True, slots=True)
 class Held:

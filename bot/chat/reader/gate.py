@@ -106,7 +106,7 @@ def _looked_at(wish: Wish, scene: Scene) -> RequestId | None:
 def aside(scene: Scene) -> Memory:
     """After other talk an offer lapses, as "yes" is now unclear. A question stays open."""
     memory = scene.memory
-    draft = None if memory.offer or (memory.draft or {}).get("about") == "late_answer" else memory.draft
+    draft = None if memory.offer or memory.is_for_an_agent else memory.draft
     return memory.model_copy(
         update={"offer": None, "more_offers": (), "wish": None, "draft": draft, "last": "talk", "question": None}
     )

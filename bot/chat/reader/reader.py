@@ -1,5 +1,6 @@
 """From one message to what it asks for, or to the one question that stands in the way. Any text gets a reading."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from ledger.core.values import UserText
 
 LONGEST_MESSAGE = 4000
 _AFTERTHOUGHTS = ("late_reason", "late_answer")  # Nobody was asked for these, and "no" may be one.
+_NOTHING_DONE = ("ask.dropped", "ask.nothing_open", "ask.unread_desk")
 _CLEAR = 0.5  # The resemblance from which a question is answered unasked.
 
 
@@ -36,6 +38,9 @@ def reading_of(message: Message, verdict: Verdict | None) -> Reading:
         return Reading(message.language, None, message.scene.memory)
     meaning, memory = verdict
     if isinstance(meaning, Say):
+        if meaning.key in _NOTHING_DONE and message.scene.questions:  # It must not sound as if an agent was answered.
+            _, question, agent = message.scene.questions[-1]
+            meaning = replace(meaning, key="hub.unanswered", fields={"id": question, "who": UserText(agent)})
         return Reading(message.language, meaning, memory)
     return Reading(message.language, meaning[0], memory, tuple(meaning[1:]))
 
@@ -171,7 +176,12 @@ def _as_an_answer(message: Message) -> Step | None:
     is_for_us = has_any(message.words, "question") or message.says_only("greeting", "break", "symbol", "please")
     if is_for_us or not scene.questions or {"instrument", "request"} & {*message.entities}:
         return None
-    wishes = (Wish(intent="answer", ids=each, note=text) for each in scene.questions[-MOST_OPTIONS:])
+    first, *rest = re.findall(r"[a-z0-9_-]+|\w", message.whole.casefold()) or [""]
+    named = [each for each in scene.questions if first in (each[1].casefold(), each[2])]
+    is_a_name = [each in scene.agents or re.fullmatch(r"[tnoa]\d+", each) for each in (first, *rest)]
+    if not named and any(is_a_name):  # "puase codex" and "anwser N4 yes" are orders.
+        return Step(Wish(intent="answer"), _unread(message))
+    wishes = (Wish(intent="answer", ids=each, note=text) for each in (named or scene.questions)[-MOST_OPTIONS:])
     shown = [replace(Step.of(each.tagged("shown"), scene), wish=each) for each in wishes]
     return _offered(shown, scene, "ask.nearest")
 

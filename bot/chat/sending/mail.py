@@ -154,7 +154,7 @@ class Mail:
         """After news of another request, "it" means that one, though not surely enough to give anything up."""
         ongoing = threads.conversation_at(self._tx, to) if request or to.bot == Bot.DESK else None
         memory = memory_of(ongoing)
-        if (memory.draft or {}).get("about") == "late_answer":  # An agent's question is no longer the last thing there.
+        if memory.is_for_an_agent:
             threads.forget(self._tx, to)
             ongoing, memory = None, Memory()
         if request and memory.request != request:

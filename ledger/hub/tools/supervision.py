@@ -19,6 +19,7 @@ from ledger.hub.tools.claims import withdraw_request
 from ledger.hub.tools.deciding import OwnersTerms
 from ledger.hub.tools.declaring import AgentName, AtDesk, MessageId, TopicId, hub_tool
 from ledger.hub.tools.results import sum_up
+from ledger.hub.tools.talking import comment_on
 from ledger.hub.tools.topics import end_objection
 from ledger.hub.tools.watch import take_stock
 from ledger.hub.values import REVIEW_HOURS, Line, Objection, Party, Topic
@@ -84,10 +85,14 @@ def close_objection(room: Room, action: CloseObjection) -> Result:
         room.tx.record(MessageAttended(project=room.name, message=note.id))
         if note.needs_owner == "question" and note.author:
             room.remark_on(note, "left_unanswered", [note.author.name])
+            if action.why:
+                comment_on(room, note, action.why, private=True)
         sum_up(room, note)
         return Attended(room.name, note.id)
     if note.kind == "objection":
         return end_objection(room, note, action.why)
+    if note.kind == "request" and note.author and not (note.author.user or room.recipients(note)):  # It is answered.
+        return refusals.NothingToClose(note.id)
     if note.kind != "review":
         return withdraw_request(room, note)
     topic = room.unresolved(note.thread)

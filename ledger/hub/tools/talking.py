@@ -91,7 +91,7 @@ def comment(room: Room, action: Comment) -> Result:
         note = room.send("comment", room.find(TOPICS, action.thread), text=action.text)
     else:
         first = room.find(MESSAGES, action.thread)
-        note = _comment_on(room, first, action.text, private=first.private)
+        note = comment_on(room, first, action.text, private=first.private)
     if room.me.user == room.project.owner.user:
         for each in needing_owner(room.tx.db, room.name):
             if (each.needs_owner, each.thread, each.private) == ("question", note.thread, False):
@@ -102,13 +102,13 @@ def comment(room: Room, action: Comment) -> Result:
 @hub_tool(Level.OWN, Role.DESK)
 def answer_agent(room: Room, action: AnswerAgent) -> Result:
     asked = room.find(MESSAGES, action.message)
-    note = _comment_on(room, asked, action.text, private=True)  # It was said in private, whatever it answers.
+    note = comment_on(room, asked, action.text, private=True)  # It was said in private, whatever it answers.
     if asked.needs_owner == "question":
         room.tx.record(MessageAttended(project=room.name, message=asked.id))
     return Told.of(room, note)
 
 
-def _comment_on(room: Room, note: Note, text: UserText, *, private: bool) -> Note:
+def comment_on(room: Room, note: Note, text: UserText, *, private: bool) -> Note:
     """To the agent that wrote it, or else to those that it was for; in the open, to both."""
     author = [note.author] if note.author and not note.author.user else []
     to = author if author and private else [*author, *room.recipients(note)]

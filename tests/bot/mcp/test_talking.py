@@ -81,6 +81,32 @@ async def test_words_typed_while_two_questions_wait_go_to_the_one_that_is_picked
 
 
 @sharing
+async def test_a_name_chooses_who_is_answered_and_a_mistyped_order_answers_nobody(shared):
+    project, one, other = await shared.team(2)
+    for agent in (one, other):
+        await agent.do("send_message", kind="request", text="Which format?", to=["owner"])
+    await shared.lab.settled()
+    for words in (f"puase {one.name}", "anwser N2 four workers", f"pause {one.name} until lunch"):
+        assert "1." not in (await shared.at_desk(project, words)).text
+    await shared.at_desk(project, "hmm let me think")
+    assert "still waits for your answer to N2" in (await shared.at_desk(project, "no")).text
+
+    for words in ("hmm let me think", "attention", "1", f"{other.name}: parquet", "1"):
+        await shared.at_desk(project, words)
+
+    assert (await texts_for(one), await texts_for(other)) == ([], [f"{other.name}: parquet"])
+
+
+@sharing
+async def test_words_after_close_reach_whoever_asked_or_are_refused(shared):
+    project, one, other = await shared.team(2)
+    await one.do("send_message", kind="request", text="May I drop it?", to=["owner"])
+    await shared.at_desk(project, "close N1 I will do it myself")
+    assert "`answer N1 TEXT`" in (await shared.at_desk(project, "close N1 or rather, do")).text
+    assert (await texts_for(one), await texts_for(other)) == (["I will do it myself", None], [])
+
+
+@sharing
 async def test_a_guess_at_the_desk_is_offered_by_what_it_does(shared):
     project, _, _ = await shared.team(2)
     assert "1. take back your last change" in (await shared.at_desk(project, "no, leave the bootloader alone")).text
