@@ -1,7 +1,8 @@
 """Score the reader on files of labelled messages: `python benchmarks/understanding/score.py FILE...`.
 
 A line is either a chat message, `{"text", "expect": {"kind", "instrument", "start", "end"}}`, said to the lab below on
-Friday 2026-11-06 at 10:00; or a time phrase, `{"lang", "now", "phrase", "start", "end"}`, tried on an always-open lab.
+Friday 2026-11-06 at 10:00; or a time phrase, `{"lang", "now", "phrase", "start", "end"}`, tried on an always-open lab;
+or a booking turn, `{"now", "turn", "start"}`, which answers "When?" in a lab that opens from 8 to 20 every day.
 With `"holding": true` the sender has the requests in HELD. The kind "act" expects another tool than a booking, as
 `"reads"`: the line that a miss prints, such as `MoveRequest R12 11-10 14:00 11-10 16:30`.
 Exits 1 if any reading is silently wrong.
@@ -13,16 +14,17 @@ import statistics
 import sys
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.reading import Held, Reading, Say, Scene
 from bot.chat.reader.reader import read
 from ledger.booking.changes import FinishBooking, MoveRequest, ReleaseBooking
 from ledger.booking.faults import ReportFault
 from ledger.booking.requests.tools import CancelMyProposal, ProposeBooking
+from ledger.booking.schedule import CheckAvailability
 from ledger.booking.series import ProposeSeries
 from ledger.core.callers import Role
 from ledger.core.lab import WEEKDAYS, Lab
@@ -66,7 +68,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Mark:
-    """`read` and `held back` are right. `missed` asked needlessly, `unasked` failed to ask, and `wrong` wrote."""
+    """`read` and `held back` are right. `checked` read the right time back, or looked it up, before asking for it.
+
+    `missed` asked needlessly, `unasked` failed to ask, and `wrong` wrote.
+    """
 
     case: Case
     verdict: str
@@ -85,6 +90,11 @@ def case_of(line: dict[str, Any]) -> Case:
         length = "" if line["end"] else "，30分钟" if line["lang"] == "zh" else " for 30 minutes"
         slot = Slot(start, _local(line["end"]) if line["end"] else start + timedelta(minutes=30))
         return Case(f"book INS-01 {line['phrase']}{length}", scene, "propose", ("INS-01", slot))
+    if "turn" in line:
+        lab = LAB.model_copy(update={"hours": dict.fromkeys(WEEKDAYS, ((8 * 60, 20 * 60),))})
+        scene, start = Scene(lab, _local(line["now"]), Role.PROPOSER, "sam", "en"), _local(line["start"])
+        scene = replace(scene, memory=read("book the HPLC for 30 minutes", scene).memory)
+        return Case(line["turn"], scene, "propose", ("INS-02", Slot(start, start + timedelta(minutes=30))))
     expect = line["expect"]
     held = tuple(
         Held(RequestId(request), InstrumentId(instrument), Slot(_local(start), _local(end)), booked, "sam")
@@ -118,6 +128,13 @@ def _line(action: Action) -> str:
     return " ".join([type(action).__name__, *words])
 
 
+def _shown_start(reading: Reading) -> datetime | None:
+    if isinstance(reading.meaning, CheckAvailability):
+        return reading.meaning.start
+    offer = reading.memory.offer
+    return ProposeBooking.model_validate(offer.arguments).start if offer and offer.tool == "propose_booking" else None
+
+
 def mark(case: Case) -> Mark:
     began = time.perf_counter()
     reading = read(case.text, case.scene)
@@ -134,6 +151,8 @@ def mark(case: Case) -> Mark:
         return Mark(case, verdict, f"{meaning.instrument} {start:%a %F %R} to {end:%a %R}", seconds)
     if isinstance(meaning, Say):
         got = meaning.key
+    if case.slot and _shown_start(reading) == case.slot[1].start:
+        return Mark(case, "checked", got, seconds)
     if isinstance(meaning, WRITES):
         return Mark(case, "wrong", got, seconds)
     asked = isinstance(meaning, Say) and meaning.outcome in ("question", "refused")
@@ -169,7 +188,8 @@ def main() -> int:
         bookable = sum(each.case.kind in ("propose", "act") for each in marks)
         print(
             f"{path.name}: {len(marks)} messages; read {counts['read']} of {bookable} bookable"
-            f" ({counts['read'] / max(bookable, 1):.1%}); silently wrong {counts['wrong']};"
+            f" ({counts['read'] / max(bookable, 1):.1%}); checked first {counts['checked']};"
+            f" silently wrong {counts['wrong']};"
             f" no question where one was due {counts['unasked']};"
             f" median {statistics.median(each.seconds for each in marks) * 1000:.1f} ms"
         )

@@ -18,6 +18,7 @@ _MOST_WORDS, _LONGEST_RUN = 300, 5
 _IDS = {"G": "grant", "F": "fault", "X": "outage", "W": "wait"}
 _OF_SUBSTANCE = ("unknown", "work", "counted", "label_word", "remark", "past_tense", "other", "landmark", "elapsed")
 COURTESY = ("thanks", "please", "greeting", "symbol", "break", "particle", "skip")
+LEADS_IN = ("because", "break", "dash", "symbol", "conjunction", "for", "joint", "please")
 HARMLESS = (
     *COURTESY,
     *("filler", "device", "me", "my", "pronoun", "aside", "behalf", "conjunction", "also", "joint", "the", "a", "at"),
@@ -146,6 +147,11 @@ class Message:
 
     def tokens_in(self, places: Iterable[int]) -> set[int]:
         return {index for place in places if (index := self.places[place][1]) is not None}
+
+    def opening_of(self, indexes: Iterable[int]) -> int | None:
+        """Where a reason begins among those tokens: after "because", "please tell him that" and the like."""
+        relay = self.tokens_in(self.fits["relay"].places) if "relay" in self.fits else set()
+        return next((each for each in indexes if each not in relay and not self.tokens[each].has(*LEADS_IN)), None)
 
     def says_only(self, *kinds: str) -> bool:
         """Whether it has a word of those kinds, and nothing else that matters."""

@@ -7,9 +7,9 @@ becomes the purpose or the reason, numbers and all. Only where the core lacks so
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
-from bot.chat.grammar.message import COURTESY, HARMLESS, Fit, Found, Message, is_of_substance
+from bot.chat.grammar.message import COURTESY, HARMLESS, LEADS_IN, Fit, Found, Message, is_of_substance
 from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
 from ledger.core.values import UserText
@@ -21,7 +21,6 @@ OF_TIME = (
     *("vague", "impossible", "unit", "number", "ordinal", "until", "before", "after", "shift", "week_shift", "month"),
     *("either", "clock", "fraction", "next_day", "figures", "between", "repeat", "oclock", "end_of", "rough", "or"),
 )
-_LEADS_IN = ("because", "break", "dash", "symbol", "conjunction", "for", "joint")
 _WHOLE_OR_NOT = ("negation", "retraction", "condition", "past_tense", "query", "remark")
 _CUE = 0.1  # Of two that account for as much, the one with a verb is meant.
 _POLITE = 0.25  # "I would like" says little about what is wanted.
@@ -32,6 +31,12 @@ _NO_REASON = (*COURTESY, "me", "for", "behalf", "pronoun", "yes", "booking", "th
 _LONGEST_WORD = 30
 _BEFORE_A_MARK = 3  # Words that may stand between the id and the colon without being the reason.
 _CAUTIOUS = ("doubtful", "another", "repeats", "but")  # Tags that count wherever they are found.
+
+
+def _is_a_terse_reason(words: Sequence[Token], message: Message) -> bool:
+    """An approver's "too long", of which the grammar knows each word."""
+    is_plain = message.scene.role is Role.DESK and not has_any(words, *_SECOND_THOUGHTS)
+    return is_plain and sum(each.has("statement") or not each.has(*_NO_REASON) for each in words) > 1
 
 
 def _reason_at(message: Message, fit: Fit, takes: Collection[str]) -> tuple[int | None, bool]:
@@ -53,8 +58,7 @@ def _reason_at(message: Message, fit: Fit, takes: Collection[str]) -> tuple[int 
     is_a_reason = any(
         is_of_substance(each) or each.has("person", "statement", "not", "quoted") for each in tokens[word:]
     )
-    if message.scene.role is Role.DESK and not has_any(tokens[word:], *_SECOND_THOUGHTS):
-        is_a_reason |= sum(not each.has(*_NO_REASON) for each in tokens[word:]) > 1  # "Too long".
+    is_a_reason |= _is_a_terse_reason(tokens[word:], message)
     if not (ids and (is_a_reason or any(len(each.text) > _LONGEST_WORD for each in tokens[word:]))):
         return None, False
     clause = next(each for each in message.clauses if word in each)
@@ -94,7 +98,7 @@ def _within(message: Message, fit: Fit, reason: int | None) -> Fit:
 
 class Said:
     def __init__(self, message: Message, fit: Fit, takes: Collection[str], *, explains: bool = False) -> None:
-        self.message, self._tokens = message, message.tokens
+        self.message, self._tokens, self._explains = message, message.tokens, explains
         # Whether the reason is set off by a colon or "because", which leaves no doubt that it is one.
         reason, self.is_marked = _reason_at(message, fit, takes) if explains else (None, False)
         self.fit = fit = _within(message, fit, reason)
@@ -166,6 +170,9 @@ class Said:
         denies = any(
             one.has("not") and two.has("day", "time", "instrument", "the", "on") for one, two in pairwise(words)
         )
+        may_explain = self._explains and not at(self._tokens, clause[0] - 1).has("thanks")
+        if may_explain and _is_a_terse_reason(words, self.message) and not any(self._slots[each] for each in clause):
+            return True
         if len(words) < 3 or denies or has_any(words, "or", "revise") or words[0].has("until", "also"):
             return False
         slots, given = {self._slots[each] for each in clause} - {None}, self._beside_the_verb
@@ -303,22 +310,28 @@ class Said:
         entities += 0.5 * len(self.borrowed()) * self.fit.is_cued
         return words + entities + _CUE * self.fit.is_cued + (len(self.remarks[0]) if self.is_explained else 0)
 
+    def _corrects_the_bot(self, run: list[int]) -> bool:
+        """ "No, not a manager. Decline it" gives no reason."""
+        words = self.tokens_at(run)
+        objects = self._tokens[0].has("no", "correction") and run[0] < max(self._anchors, default=0)
+        return objects and has_any(words, "negation") and not has_any(words, "person", "third")
+
     @property
     def note(self) -> UserText | None:
         """The remarks as they were typed, or what followed `purpose:`."""
         text, spans = self.message.text, list[list[int]]()
-        for run in sorted([*self.tails, *self.remarks]):
-            if spans and all(self._tokens[each].has(*_LEADS_IN) for each in range(spans[-1][-1] + 1, run[0])):
+        for run in sorted(filterfalse(self._corrects_the_bot, [*self.tails, *self.remarks])):
+            if spans and all(self._tokens[each].has(*LEADS_IN) for each in range(spans[-1][-1] + 1, run[0])):
                 spans[-1] = [*spans[-1], *run]
             else:
                 spans.append(run)
         parts = []
         for run in spans:
-            first = next((each for each in run if not self._tokens[each].has(*_LEADS_IN)), None)
+            first = self.message.opening_of(run)
             last = next(
                 (each for each in run[::-1] if not self._tokens[each].has("break", "please", "thanks", "dash")), None
             )
-            if first is not None and last is not None:
+            if first is not None and last is not None and first <= last:
                 runs_on = run[-1] == len(self._tokens) - 1 and (self.is_explained or self.message.is_cut)
                 start = self._tokens[first].start
                 parts.append(text[start : None if runs_on else self._tokens[last].end].strip())

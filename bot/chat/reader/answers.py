@@ -115,8 +115,8 @@ def _keeps_the_rest(wish: Wish, new: Wish) -> bool:
 
 
 def _as_reason(message: Message) -> UserText:
-    first = next((each for each in message.words if not each.has("because", "break", "bot")), None)
-    return UserText(message.whole[first.start if first else 0 :].strip())
+    first = message.opening_of(place for place, each in enumerate(message.tokens) if not each.has("bot"))
+    return UserText(message.whole[0 if first is None else message.tokens[first].start :].strip())
 
 
 def _continues(draft: Draft, best: Step) -> bool:
@@ -173,7 +173,9 @@ def _bare(draft: Draft, word: Token, scene: Scene) -> Senses | None:
 
 
 def _fills_the_gap(draft: Draft, new: Wish) -> bool:
-    """ "Oh, I forgot to say: it is the HPLC"."""
+    """ "Oh, I forgot to say: it is the HPLC", and "I'd like to come in on Friday at 2"."""
+    if draft.about in ("day", "time"):
+        return new.has("wished") and (new.when.has_day or new.when.has_time)
     if draft.about == "length":
         return bool(new.when.minutes) and new.when == When(minutes=new.when.minutes) and not new.instruments
     return draft.about == "instrument" and len(new.instruments) == 1 and new.when == When()
@@ -181,7 +183,7 @@ def _fills_the_gap(draft: Draft, new: Wish) -> bool:
 
 def _says_something(new: Wish) -> bool:
     bare = Wish(intent=new.intent, tags=new.tags, doubt=new.doubt, note=new.note)
-    return new != bare or bool(new.tags - {"say", "bare", "cued", "polite", "question", "may_hide_a_day"})
+    return new != bare or bool(new.tags - {"say", "bare", "cued", "wished", "polite", "question", "may_hide_a_day"})
 
 
 def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:

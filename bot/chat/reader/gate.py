@@ -86,7 +86,11 @@ def run(actions: Sequence[Action], scene: Scene, wish: Wish | None = None) -> Ve
     request = getattr(actions[0], "request", None) if len(actions) == 1 else None
     said = wish.model_dump(mode="json", exclude_defaults=True) if wish and wish.intent else None
     if not only_reads(actions[0]):
-        return actions, Memory(request=request, last="change", wish=said)
+        draft = Draft.of(scene)
+        interrupts = isinstance(actions[0], ReportFault) and draft and draft.wish.intent != "fault"
+        return actions, Memory(
+            request=request, last="change", wish=said, draft=aside(scene).draft if interrupts else None
+        )
     request = request or (wish and _looked_at(wish, scene))
     if request or (wish and wish.intent == "free" and wish.instruments):
         return actions, Memory(request=request, last="look" if request else "talk", wish=said)

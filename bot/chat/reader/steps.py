@@ -121,6 +121,7 @@ def _ranked(message: Message) -> Iterator[Said]:
     fits = (
         fit if topic in (BY_NAME[fit.intent].topic, BY_NAME[fit.intent].follows) else fit.without("follows")
         for fit in message.fits.values()
+        if fit.is_triggered
     )
     intents = ((fit, BY_NAME[fit.intent]) for fit in fits if fit.is_triggered)
     found = [Said(message, fit, intent.takes, explains=intent.explains in (True, *fit.tags)) for fit, intent in intents]

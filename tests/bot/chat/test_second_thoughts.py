@@ -202,3 +202,49 @@ def test_so_is_the_day_on_a_card(bio):
 )
 def test_it_takes_neither_the_wrong_request_nor_the_wrong_day(bio, conversation, done):
     assert bio.play(conversation) == done
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (f"decline R7 please, tell him that the column is broken → {DESK}yes", "the column is broken"),
+        ("decline R7 with the reason that the column is broken", "the column is broken"),
+        ("turn down ben's hplc request, say the column is broken", "the column is broken"),
+        ("decline ben's, too long", "too long"),
+        ("拒绝R7，告诉他柱子坏了", "柱子坏了"),
+        (
+            f"make someone manager → {DESK}no, not a manager. decline ben's hplc request, it is full",
+            "it is full",
+        ),
+    ],
+)
+def test_words_for_the_bot_are_no_part_of_a_reason(bio, words, reason):
+    bio.play(f"{DESK}{words} → ben: status R7")
+    assert f"`{reason}`" in bio.last.text
+
+
+@pytest.mark.parametrize(
+    ("answer", "done"),
+    [
+        ("I'd like it on Monday at 10:30 am.", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("I want to pop round Monday 10:30 am", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("Try half past ten on Monday", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("Book it for Monday. Do you have an opening at 10:30?", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("星期一上昼十点踏六", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("3 days after tomorrow at 10:30", "book INS-02 11-10T10:30 11-10T11:30"),
+        ("再过半个小时", "book INS-02 11-06T10:30 11-06T11:30"),
+        ("monday at twenty after 10", "book INS-02 11-09T10:20 11-09T11:20"),
+        ("the confocal is leaking → monday at 10:30", "book INS-02 11-09T10:30 11-09T11:30"),
+        ("Is anything free on Monday at 10:30?", "check_availability"),
+        ("I have the dentist on Monday at 10:30", "asks"),
+        ("I don't want Monday at 10:30", "asks"),
+        ("I'd like Monday at 10:30 if Ana agrees", "asks"),
+    ],
+)
+def test_asked_when_a_wish_is_an_answer_and_other_talk_is_not(bio, answer, done):
+    assert bio.play(f"book the hplc for an hour → {answer}") == done
+
+
+def test_with_nothing_to_repeat_it_says_so(bio):
+    assert bio.play("hplc same as last week") == "asks"
+    assert "no such booking of yours" in bio.last.text

@@ -88,7 +88,7 @@ def _as_before(wish: Wish, said: Said) -> Wish:
     lately = [each for each in fitting if each.request == scene.memory.request and then == When()]
     begun = [each for each in fitting if each.slot.start <= scene.now]
     if not (meant := sorted(lately or begun, key=lambda each: each.slot)[::-1] or fitting):
-        return wish.doubting() if wish.has("week_later") else wish
+        return wish.doubting() if wish.has("week_later") else wish.tagged("unprecedented")
     old = as_said(meant[0].slot, scene)
     days = [old.days[0] + timedelta(weeks=weeks) for weeks in range(1, 54)]
     if wish.has("week_later"):
@@ -162,6 +162,8 @@ def _book(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("another"):
         key = scene.who_takes(*wish.instruments) if scene.has_a_desk else "ask.own_name_only"
         return Say(key, outcome="refused", code="wrong_agent" if scene.has_a_desk else "not_owner")
+    if wish.has("unprecedented") and not wish.when.has_time:
+        raise Question("day", Say("ask.nothing_like_it"), wish=wish.but(tags=wish.tags - {"unprecedented"}))
     several = len(wish.instruments) > 1 and wish.has("both")
     meant = (
         [scene.lab.instrument_or_retired(each) for each in wish.instruments]

@@ -56,6 +56,12 @@ def _short_of_the_hour(m: Match) -> Senses | None:
     return as_clock(clock_of(m["h"]), -m["n"].senses.get("fraction", m["n"].senses.get("number")))
 
 
+@CLOCKS.rule("h=number oclock hand_at n=number|fraction", "h=number oclock n=number a? dial_mark")
+def _by_the_dial(m: Match) -> Senses | None:
+    """In Cantonese, 三点踏二 and 三点两个字 are ten past three."""
+    return as_clock(clock_of(m["h"]), m["n"].senses.get("fraction") or 5 * m["n"]["number"])
+
+
 @CLOCKS.rule("h=number oclock f=fraction", "h=number o=oclock n=number mark=minute_mark?", "h=number|clock oclock")
 def _on_the_clock(m: Match) -> Senses | None:
     if "n" in m and (m["o"].language == "en" or m.after().has("oclock", "a", "month_mark")):
@@ -70,21 +76,24 @@ def _spoken_clock(m: Match) -> Senses | None:
     """ "Twelve thirty", and "2 30pm"."""
     minutes = m["n"]["number"]
     spoken = m["n"].language == "en" or (m["n"].has("spelled") and m["n"].text.isascii())
-    typed = "gap" not in m and m["n"].text in ("00", "15", "30", "45") and m.after().has("meridiem")
+    typed = "gap" not in m and m["n"].text in ("00", "15", "30", "45")
+    typed &= m.after().has("meridiem") or (m.before().has("at") and not m.after().has("month", "unit", "counted"))
     return as_clock(clock_of(m["h"]), minutes) if (spoken and minutes >= 15) or typed else None
 
 
-@CLOCKS.rule("a? n=fraction|number|minute way=past|to h=number|clock", "n=fraction:30 h=number")
+@CLOCKS.rule("a? n=fraction|number|minute way=past|to|after h=number|clock|either", "n=fraction:30 h=number")
 def _past_or_to(m: Match) -> Senses | None:
     token = m["n"]
     minutes = next(token[kind] for kind in ("fraction", "number", "length") if token.has(kind))
-    if token.language == "zh":
+    is_spoken = not (token.text.isdigit() or token.has("minute")) and minutes in (20, 25)
+    # "30 minutes after 3" and "30 minutes to 4pm" give the length, unless something else does.
+    is_an_offset = m.elsewhere("length") and not m.before().has("for") if token.has("minute") else token.has("fraction")
+    if token.language == "zh" or (m["way"].has("after") and not (is_an_offset or is_spoken)):
         return None
     if not m["way"].has("to"):
         return as_clock(clock_of(m["h"]), minutes)
     # "Ten to twelve" is two hours far more often than it is 11:50.
-    before_the_hour = token.senses.get("fraction") == 15 or (not token.text.isdigit() and minutes in (20, 25))
-    return as_clock(clock_of(m["h"]), -minutes) if before_the_hour and not token.has("minute") else None
+    return as_clock(clock_of(m["h"]), -minutes) if is_spoken or (is_an_offset and minutes != 30) else None
 
 
 @CLOCKS.rule(f"c={TIME} half=meridiem")

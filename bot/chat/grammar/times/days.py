@@ -185,6 +185,13 @@ def _monday_16(m: Match) -> Senses | None:
     return found if fits and not is_a_time and m.elsewhere("meridiem", "clock", "dash", "until", "to") else None
 
 
+@DAYS.rule("on n=number")
+def _on_15(m: Match) -> Senses | None:
+    """ "At 8pm on 15"."""
+    ends = not m.after().text or m.after().has("break", "at", "for", "from")
+    return day_of_month(m.today, m["n"]["number"]) if ends and m.before().has("meridiem", "clock", "oclock") else None
+
+
 @DAYS.rule("shift? w=weekday the? n=ordinal", "the n=ordinal|number", "n=dated")
 def _day_alone(m: Match) -> Senses | None:
     token = m["n"]
@@ -372,7 +379,8 @@ def _days_from(m: Match) -> Senses | None:
     is_british = m.tokens[m.first + 1].has("on") and m["n"]["days"] == _WEEK.days
     if not is_british and (m.before().has("for") or m.tokens[m.first + 1].has("on")):
         return None
-    if m["n"]["days"] % 7 or m["d"]["day"].stretch:
+    has_a_length = m.elsewhere("length") or m.tokens[m.first + 1].has("after")
+    if (m["n"]["days"] % 7 and not has_a_length) or m["d"]["day"].stretch:
         return None
     return _day(each + timedelta(days=m["n"]["days"]) for each in dates_of(m["d"]["day"], m.today))
 

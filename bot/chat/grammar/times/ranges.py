@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from bot.chat.grammar.reading import Memory
 from bot.chat.grammar.times.amounts import as_length
 from bot.chat.grammar.times.clocks import TIME, clock_of
 from bot.chat.grammar.times.when import NOON, Clock, When
@@ -24,9 +25,18 @@ def _from_now(m: Match) -> Senses | None:
     return _said(moment=m.scene.this_minute + timedelta(minutes=minutes))
 
 
-@RANGES.rule("w=within|in? the? next n=length")
+@RANGES.rule("n=length later")
+def _later_than_now(m: Match) -> Senses | None:
+    """Only where there is nothing else that it could be later than."""
+    is_alone = m.scene.memory == Memory() and not m.elsewhere("day", "clock", "request", "my", "pronoun")
+    return _from_now(m) if is_alone and has_any(m.tokens[:1], "book") else None
+
+
+@RANGES.rule("w=within|in? the? next n=length", "w=within n=length")
 def _the_next_hours(m: Match) -> Senses | None:
     now = m.scene.this_minute
+    if not m.tokens[m.stop - 2].has("next") and (m.elsewhere("day", "clock") or m["w"].language != "en"):
+        return None
     if "w" not in m:
         return _said(moment=now, minutes=m["n"]["length"])
     end = (now + timedelta(minutes=m["n"]["length"])).astimezone(m.scene.lab.zone)
@@ -44,7 +54,7 @@ def _now(m: Match) -> Senses | None:
     f"w=between|within a={TIME} z=zone? p=part? and|to|dash on? e=day? b={TIME} inside=within?",
     f"from? a={TIME} z=zone? start_mark? on? d=day? p=part? break? to|until"
     f" on? e=day|next_day? q=part? at? b={TIME} inside=within?",
-    f"from? a={TIME} on? d=day? p=part? dash dash? e=day|next_day? b={TIME} inside=within?",
+    f"from? a={TIME} z=zone? on? d=day? p=part? dash dash? e=day|next_day? b={TIME} inside=within?",
     f"a={TIME} and b={TIME} inside=within",
 )
 def _range(m: Match) -> Senses | None:
@@ -53,6 +63,8 @@ def _range(m: Match) -> Senses | None:
         return None
     if "d" in m and m["a"].has("number") and "e" not in m and not m.after().has("day", "on"):
         return None
+    if "z" in m and m.tokens[m.stop - 2].has("dash") and not m.after().has("zone"):
+        return None  # "3pm UTC-5".
     if m["b"].has("either") and not m["a"].has("either") and m["b"]["either"].minute < 9 * 60:
         return None  # "2pm - 2h" gives a length.
     said = When(
