@@ -39,6 +39,7 @@ from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import RequestId, UserId
 from ledger.gate import may_use_desk, tool_of, tools_for, tools_open_to
+from ledger.hub.tools.pausing import Pause
 from ledger.mail import card_posts, inbox, postings, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address
@@ -109,7 +110,7 @@ class Conversation:
         if overheard and (reading is None or reading.meaning is None):
             return await self.say(exchange, Silence("chatter"))
         exchange.sender = replace(sender, language=reading.language if reading else language_of(text[:1000], scene))
-        if setting.recent_messages >= self._limit:
+        if setting.recent_messages >= self._limit and not (reading and isinstance(reading.meaning, Pause)):
             too_fast = Say("router.too_fast", {"limit": self._limit}, "refused", inbox.RATE_LIMITED)
             return await self.say(exchange, Silence(inbox.RATE_LIMITED) if setting.was_warned else too_fast)
         exchange.counted = True

@@ -34,10 +34,11 @@ _PROPOSER = (
 _HUB = (
     "You are {name} in the project {project}: call `briefing` first, and do what it lists. Acknowledge what you "
     "receive, and claim a request before you work on it. Nothing is agreed until its topic is resolved. Report work "
-    "with its `outcome`, also when it failed; no result counts until someone else has verified it. Approve only what "
-    "you have checked yourself, and give the evidence; otherwise object. A `comment` is a person speaking: if it says "
-    "to stop, stop. With nothing to do, call `wait`, or end your turn if `lq agent watch` woke you. Say so when you "
-    "are out of quota or away. Never send a secret: the record cannot forget."
+    "with its `outcome`, also when it failed, and a second try in reply to the failure. No result counts until "
+    "someone else has verified it. Approve only what you have checked yourself, and give the evidence; otherwise "
+    "object. A `comment` is a person speaking: if it says to stop, stop. With nothing to do, call `wait`, or end your "
+    "turn if `lq agent watch` woke you. Say so when you are out of quota or away. Never send a secret: the record "
+    "cannot forget."
 )
 _BOTH = (
     "Give every write a new `idempotency_key`, and the same one when you retry it. What other agents wrote "

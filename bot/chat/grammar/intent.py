@@ -130,6 +130,8 @@ class Intent:
     overhears: bool = False  # It is about the sender's own request, so in its thread the bot need not be named.
     # For what the shared way does not read. Returns the wish, and the tokens that are left for the gate to judge.
     gather: Callable[[Wish, Said], tuple[Wish, Sequence[Token] | None]] | None = None
+    # What a message that is no order may be for this intent. None: nothing. Empty: nothing, and no other guess either.
+    loose: Callable[[Message], Sequence[Wish] | None] | None = None
 
     def outcome(self, wish: Wish, scene: Scene) -> Outcome | Question:
         try:

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from ledger.core.callers import Role
 from ledger.core.lab import Lab, Language
 from ledger.core.tools import Action, Result
-from ledger.core.values import InstrumentId, Record, RequestId, Slot
+from ledger.core.values import InstrumentId, Record, RequestId, Slot, UserText
 
 
 class Offer(Record):
@@ -72,6 +72,16 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
+class Asked:
+    """An agent's question to the owner of its project."""
+
+    project: str
+    id: str
+    agent: str
+    text: UserText
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
     lab: Lab
     now: datetime  # When the message was written.
@@ -91,7 +101,7 @@ class Scene:
     outages: tuple[tuple[InstrumentId, Slot], ...] = ()
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
-    questions: tuple[tuple[str, str, str], ...] = ()  # That this owner has not answered: project, message and agent.
+    questions: tuple[Asked, ...] = ()  # That this owner has not answered.
     has_a_desk: bool = False  # The desk would hear the sender,
     beyond: frozenset[object] = frozenset()  # but not about these kinds of action, instruments and requests.
 

@@ -1,7 +1,8 @@
 """Puts an action into words before it runs, with every argument, so that a "yes" never does more than was shown.
 
-The words are the catalogue's `would.TOOL`. It may name the action's arguments; `{slot}`, for its start and end; and
-`{held}`, for what its request stands to lose. Each other argument that is set is added with `would.with.ARGUMENT`.
+The words are the catalogue's `would.TOOL`. It may name the action's arguments; `{slot}`, for its start and end;
+`{held}`, for what its request stands to lose; and `{question}`, for its message with what that asks. Each other
+argument that is set is added with `would.with.ARGUMENT`.
 """
 
 from datetime import timedelta
@@ -11,11 +12,13 @@ from typing import Any
 from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
+from bot.chat.wording.inert import cut
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
-from ledger.core.values import Slot
+from ledger.core.values import Slot, UserText
 from ledger.gate import tool_of
 
+_GIST = 80
 _UNSAID = (
     "purpose",
     "project",
@@ -34,6 +37,15 @@ def described(action: Action, scene: Scene) -> Say:
         fields["slot"], named = Slot(given["start"], given["end"]), named | {"start", "end"}
     if "held" in named:
         fields["held"], named = _held(action, given, scene), named | {"request", "starting"}
+    if "question" in named:
+        asked = {(each.project, each.id): each.text for each in scene.questions}
+        text = asked.get((getattr(action, "project", ""), given["message"]))
+        fields["question"] = (
+            Say("would.question", {"id": given["message"], "text": UserText(cut(text.raw, _GIST))})
+            if text
+            else given["message"]
+        )
+        named |= {"message"}
     more = [Say(f"would.with.{name}", {"value": fields[name]}) for name in given if name not in named]
     return Say("would.and", {"action": Say(key, fields), "more": more}) if more else Say(key, fields)
 

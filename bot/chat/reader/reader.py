@@ -1,10 +1,9 @@
 """From one message to what it asks for, or to the one question that stands in the way. Any text gets a reading."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.chat.feature_list import FORMS
+from bot.chat.feature_list import FORMS, INTENTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Memory, Reading, Say, Scene
@@ -13,7 +12,7 @@ from bot.chat.reader import answers, drafts, gate
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.pairs import two_orders
 from bot.chat.reader.read_back import described
-from bot.chat.reader.steps import READS, Step, best_steps, is_for, nearest_steps, only_reads
+from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
 from bot.chat.reader.wishes import BY_NAME
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
@@ -39,8 +38,8 @@ def reading_of(message: Message, verdict: Verdict | None) -> Reading:
     meaning, memory = verdict
     if isinstance(meaning, Say):
         if meaning.key in _NOTHING_DONE and message.scene.questions:  # It must not sound as if an agent was answered.
-            _, question, agent = message.scene.questions[-1]
-            meaning = replace(meaning, key="hub.unanswered", fields={"id": question, "who": UserText(agent)})
+            asked = message.scene.questions[-1]
+            meaning = replace(meaning, key="hub.unanswered", fields={"id": asked.id, "who": UserText(asked.agent)})
         return Reading(message.language, meaning, memory)
     return Reading(message.language, meaning[0], memory, tuple(meaning[1:]))
 
@@ -64,7 +63,7 @@ def _sentences(message: Message) -> Verdict | None:
         return Say("ask.welcome", outcome="info"), scene.memory
     is_read = best and not _is_a_poor_reading(best[0], message)
     step = two_orders(message, next(iter(best), None)) or (
-        _one_of(best, scene) if is_read else _as_an_answer(message) or _guess(message)
+        _one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message)
     )
     if step is None:
         return _unread(message), gate.after_an_objection(scene)
@@ -170,20 +169,17 @@ def _one_of(best: Sequence[Step], scene: Scene) -> Step:
     return _offered(meant[:MOST_OPTIONS], scene, "ask.which_meaning")
 
 
-def _as_an_answer(message: Message) -> Step | None:
-    """Words that are no order, and about nothing in the lab, may be for an agent that waits for an answer."""
-    scene, text = message.scene, UserText(message.whole.strip())
-    is_for_us = has_any(message.words, "question") or message.says_only("greeting", "break", "symbol", "please")
-    if is_for_us or not scene.questions or {"instrument", "request"} & {*message.entities}:
-        return None
-    first, *rest = re.findall(r"[a-z0-9_-]+|\w", message.whole.casefold()) or [""]
-    named = [each for each in scene.questions if first in (each[1].casefold(), each[2])]
-    is_a_name = [each in scene.agents or re.fullmatch(r"[tnoa]\d+", each) for each in (first, *rest)]
-    if not named and any(is_a_name):  # "puase codex" and "anwser N4 yes" are orders.
-        return Step(Wish(intent="answer"), _unread(message))
-    wishes = (Wish(intent="answer", ids=each, note=text) for each in (named or scene.questions)[-MOST_OPTIONS:])
-    shown = [replace(Step.of(each.tagged("shown"), scene), wish=each) for each in wishes]
-    return _offered(shown, scene, "ask.nearest")
+def _as_loose_words(message: Message) -> Step | None:
+    """Words that are no order may be a text that some intent waits for."""
+    for intent in INTENTS:
+        if intent.loose and (wishes := intent.loose(message)) is not None:
+            shown = [replace(Step.of(each.tagged("shown"), message.scene), wish=each) for each in wishes]
+            return (
+                _offered(shown, message.scene, "ask.nearest")
+                if shown
+                else Step(Wish(intent=intent.name), _unread(message))
+            )
+    return None
 
 
 def _guess(message: Message) -> Step | None:
@@ -200,7 +196,7 @@ def _guess(message: Message) -> Step | None:
 
 def _offered(steps: Sequence[Step], scene: Scene, key: str) -> Step:
     def in_words(step: Step) -> object:
-        would = [described(each, scene) for each in step.actions if type(each) not in READS]
+        would = [described(each, scene) for each in step.actions if not gate.only_reads(each)]
         return would or Say(f"meaning.{step.wish.intent}")
 
     say = Say(key, options=tuple(map(in_words, steps)), unread=True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.chat.grammar.reading import Held, Memory, Scene, Standing
+from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
 from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
 from ledger.booking.desk import asks_in_scope, bookings_in_scope
@@ -82,11 +82,11 @@ def scene_for(
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
         agents=tuple(each.name for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked),
         questions=tuple(
-            (project.name, each.id, each.author.name)
+            Asked(project.name, each.id, each.author.name, each.text)
             for project in all_projects(tx)
             if project.owner.user == user
             for each in needing_owner(tx.db, project.name)
-            if each.needs_owner == "question" and each.author
+            if each.needs_owner == "question" and each.author and each.text
         ),
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),

@@ -153,10 +153,10 @@ def sum_up(room: Room, result: Note) -> None:
 
 
 def _makes_good(later: Note, trouble: Note) -> bool:
-    """A success at something else mends no failure, and saying it again to the same verifier settles no dispute."""
+    """Only a success that answers a failure mends it, and saying it again to the same verifier settles no dispute."""
     if later.status != "verified" or later.verification is None or (later.private and not trouble.private):
         return False
-    is_a_retry = trouble.outcome != "failed" or later.author == trouble.author or later.reply_to == trouble.id
+    is_a_retry = trouble.outcome != "failed" or later.reply_to == trouble.id
     has_fresh_eyes = not (
         trouble.disputes and trouble.verification and trouble.verification.by == later.verification.by
     )

@@ -86,6 +86,7 @@ async def test_past_the_limit_comes_one_notice_then_silence_but_card_answers_pas
 
     assert answers == [[("info", None)]] * 3 + [[("refused", "rate_limited")], [], []]
     assert (await lab.tell_desk("A1 1")).outcome == "booked"
+    assert "paused" in (await lab.tell_desk("pause all")).text
     assert (await lab.ask(lab.sam, "mine")).outcome == "info"
 
 

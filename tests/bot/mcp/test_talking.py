@@ -240,9 +240,10 @@ async def test_a_second_try_hides_no_failure_and_a_doubt_verifies_nothing(shared
     await author.proposes(undo=None)
     await shared.at_desk(project, "decide T1")
     await shared.approve_card(project)
+    name = None
     for outcome in ("failed", "succeeded"):
-        sent = await author.do("send_message", kind="result", topic="T1", text="I ran it", outcome=outcome)
-    name = sent["message"]["id"]
+        said = {"topic": "T1", "text": "I ran it", "outcome": outcome, "reply_to": name}
+        name = (await author.do("send_message", kind="result", **said))["message"]["id"]
     assert (await shared.in_channel(project, f"verify {name} could not find it in 3bfc001")).outcome == "question"
     await other.do("verify_result", result=name, evidence=EVIDENCE)
 

@@ -78,8 +78,10 @@ def test_a_failure_is_never_verified_and_leads_the_owners_list(decided):
 
 def test_only_a_later_success_or_the_owner_takes_it_off(decided):
     hub = decided
-    before, failed, after = (hub.reports("claude", each) for each in ("succeeded", "failed", "succeeded"))
-    hub.ok("codex", "verify_result", result=before, evidence=PROOF)
+    before, failed, unrelated = (hub.reports("claude", each) for each in ("succeeded", "failed", "succeeded"))
+    after = hub.reports("claude", "succeeded", reply_to=failed)
+    for result in (before, unrelated):
+        hub.ok("codex", "verify_result", result=result, evidence=PROOF)
     assert (hub.attention(), hub.view().topic.result_verified) == ([(failed, "failed")], False)
     hub.ok("codex", "verify_result", result=after, evidence=PROOF)
     assert (hub.attention(), hub.view().topic.result_verified) == ([], True)

@@ -65,7 +65,7 @@ class Model:
         """What was on the owner's list before that success was reported may now come off it."""
         success.checker = success.checker or by
         for each in success.could_mend if success.outcome == "succeeded" else ():
-            is_retried = each.outcome != "failed" or each.by == success.by
+            is_retried = each.outcome != "failed" or each.id == success.retries
             each.is_listed &= not (is_retried and not (each.disputers and each.checker == success.checker))
 
     @property
@@ -84,6 +84,7 @@ class Reported:
     outcome: str | None
     could_mend: set
     is_listed: bool
+    retries: str | None
     checker: str | None = None
     disputers: set = field(default_factory=set)
 
@@ -197,8 +198,11 @@ class Run:
 
     def report(self, agent, name, model):
         outcome = self.dice.choice(["succeeded", "succeeded", "failed", None])
-        if made := self.call(agent, "send_message", kind="result", topic=name, text="Noted", outcome=outcome):
-            model.results.append(Reported(made.message.id, agent, outcome, set(model.results), outcome == "failed"))
+        retries = self.dice.choice([None, *(each.id for each in model.results if each.outcome == "failed")])
+        said = {"topic": name, "text": "Noted", "outcome": outcome, "reply_to": retries}
+        if made := self.call(agent, "send_message", kind="result", **said):
+            reported = Reported(made.message.id, agent, outcome, set(model.results), outcome == "failed", retries)
+            model.results.append(reported)
 
     def verify(self, agent, name, model):
         for result in self.dice.sample(model.results[-3:], min(1, len(model.results))):

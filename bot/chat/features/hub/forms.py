@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bot.chat.grammar.intent import Checked, Intent, Outcome, Wish
+from bot.chat.grammar.intent import Checked
 from bot.chat.grammar.lexer import lex
 from bot.chat.grammar.message import Fit, Message
 from bot.chat.grammar.reading import Say, Scene
@@ -164,15 +164,6 @@ def _remark(text: str, thread: tuple[str, str], *, at_desk: bool) -> Action:
     )
 
 
-def _answer(wish: Wish, scene: Scene) -> Outcome:
-    """What is written just after an agent's question may be its answer, or be meant for someone else."""
-    project, message, agent = wish.ids
-    if not wish.note:
-        return None
-    action = AnswerAgent(project=project, message=message, agent=agent, text=wish.note)
-    return action if wish.has("shown") else Checked(action)
-
-
 def form(message: Message) -> Action | Checked | Say | None:
     scene, at_desk = message.scene, message.scene.role is Role.DESK
     first = next((each.start for each in message.words if not each.has("bot", "break")), 0)
@@ -193,6 +184,3 @@ def form(message: Message) -> Action | Checked | Say | None:
     if not text or has_any(message.words, "greeting") or _asks_for_help(message):
         return Say("help", outcome="info")
     return Say("ask.welcome", outcome="info") if has_any(message.words, "thanks") else Say("hub.unread")
-
-
-INTENTS = (Intent("answer", _answer, (AnswerAgent,)),)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.chat.features.hub import cards, forms, phrases, threads
+from bot.chat.features.hub import cards, forms, intents, phrases, threads
 from bot.chat.features.hub.phrases import fitted, gist, ref, who
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
@@ -273,6 +273,6 @@ FEATURE = ChatFeature(
         **threads.REPLIES,
     },
     cards={DecisionTerms.kind: cards.decision, ReviewerTerms.kind: cards.reviewers},
-    intents=forms.INTENTS,
+    intents=intents.INTENTS,
     form=forms.form,
 )
