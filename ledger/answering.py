@@ -7,6 +7,7 @@ from ledger.cards.terms import (
     NotAddressee,
     OnCard,
     Option,
+    Outdated,
     PutOff,
     SecondStep,
     Terms,
@@ -32,6 +33,8 @@ def answer_card(tx: Transaction, caller: Caller, answer: Answer) -> Result:
         return card
     if card.state != "open":
         return CardIsClosed(card)
+    if answer.hash not in (None, card.subject.hash):
+        return Outdated(card.handle)
     terms = terms_on(card)
     if not terms.may_be_decided_by(tx, caller.user):
         return NotAddressee(card.handle)

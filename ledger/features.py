@@ -37,10 +37,12 @@ from ledger.people import projects, training
 from ledger.people.agents import tools as agents
 from ledger.people.approvers import tools as approvers
 from ledger.people.roster import tools as roster
+from ledger.people.sessions import tools as sessions
 
 # Help lists the tools in this order, and timers run in it: a nudge comes after all that may close its card.
 _MODULES = (
     *(cards, lapses, requests, series, changes, undo, schedule, week, waitlist, reminders, feeds, desk),
+    sessions,
     *(batches, overrides, training, grants, approvers, restore, faults, outages, usage, nudges, digest),
     *(hub, projects, agents, lab_file, binding, roster, leavers, seed, imports),
 )

@@ -54,6 +54,8 @@ def perform(tx: Transaction, caller: Caller, action: Action) -> Result:
         return LabOnly()
     if caller.role is Role.DESK and not _admits(tool, tx, caller.user):
         return OutOfScope() if may_use_desk(tx, caller.user) else NotApprover()
+    if caller.role is Role.CONSOLE and tool.admits and not tool.admits(tx, caller.user):
+        return OutOfScope()
     if caller.by_ai and not _only_reads_or_asks(tool):
         return WrittenByAi()
     with acting(tx, caller, tool.level, f"tool:{tool.name}"):

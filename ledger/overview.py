@@ -44,6 +44,11 @@ class LabView:
             tx.setup.has_chat,
         )
 
+    @property
+    def is_without_chat(self) -> bool:
+        """Before its first run, a lab may yet turn out to have one."""
+        return self.authority.pi.user is not None and not self.has_chat
+
     def name_of(self, holder: Holder) -> str:
         """A member's username as last seen, or an outsider's name."""
         known = self.people.get(holder.user) if holder.user else None

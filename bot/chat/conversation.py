@@ -45,6 +45,7 @@ from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address
 from ledger.people.agents.state import all_agents
 from ledger.people.projects import all_projects
+from ledger.people.sessions.tools import SignIn, SignOut
 
 _OF_THE_HUB = re.compile(r"hub/([^/]+)/([TNO]\d+)")
 
@@ -162,8 +163,9 @@ class Conversation:
 
         if self._model is None or scene.project not in (None, LAB_PROJECT):
             return reading
-        # It gets no `undo`, and none of the hub: what outside agents wrote could steer it, and some of that is private.
-        tools = [tool for tool in tools_for(caller.role) if not (tool.per_project or tool.action in (Undo, LastChange))]
+        # It gets no `undo` or sign-in, and none of the hub: what agents wrote could steer it, and some is private.
+        withheld = (Undo, LastChange, SignIn, SignOut)
+        tools = [tool for tool in tools_for(caller.role) if not (tool.per_project or tool.action in withheld)]
         return await self._model.reconsider(exchange.post.text.raw, scene, reading, tools, look)
 
     async def _named(self, caller: Caller, action: Action) -> dict[str, UserId]:

@@ -22,6 +22,7 @@ from bot.chat.features.requests import replies as requests
 from bot.chat.features.restore import replies as restore
 from bot.chat.features.schedule import replies as schedule
 from bot.chat.features.series import replies as series
+from bot.chat.features.sessions import replies as sessions
 from bot.chat.features.training import replies as training
 from bot.chat.features.undo import replies as undo
 from bot.chat.features.usage import replies as usage
@@ -31,6 +32,7 @@ from bot.chat.wording.messages import ChatFeature
 
 # Of two readings that only read, and account for as much of a message, the earlier is taken.
 _MODULES = (
+    sessions,
     *(hub, requests, schedule, desk, training, series, changes, faults, grants, approvers, batches, overrides, outages),
     *(
         reminders,

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, timedelta
 from enum import Enum
-from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from adapters.mcp.calls import Answer
 from bot.chat.features.schedule.replies import clock
 from bot.chat.sending.replies import reply
-from bot.chat.wording.catalogue import catalogue
+from bot.chat.wording.catalogue import catalogue, reworded
 from bot.chat.wording.messages import Outcome, revision_props
 from bot.chat.wording.phrases import after_loss
 from bot.chat.wording.voice import Voice
@@ -35,14 +34,6 @@ from ledger.overview import LabView
 
 PAGE = 100
 PAGED = (ListInstruments, CheckAvailability)
-_INSTEAD = "access.instead."
-
-
-@cache
-def _agents_templates() -> Mapping[str, str]:
-    """In English. Where chat would name words to type, an agent is told the tool or the field to use."""
-    usual = catalogue("en")
-    return {**usual, **{key.removeprefix(_INSTEAD): usual[key] for key in usual if key.startswith(_INSTEAD)}}
 
 
 def refused(code: str, **facts: object) -> Answer:
@@ -58,7 +49,7 @@ def answer(lab: LabView, caller: Caller, result: Result, page: int = 1) -> Answe
             return Answer(brief(plain(lab, result)))
         return Answer(plain(lab, result) | ({"arrived": result.arrived} if isinstance(result, Arrivals) else {}))
     facts = _facts(lab, result, page)
-    text = reply(Voice(lab, caller.user, templates=_agents_templates()), result).text.strip()
+    text = reply(Voice(lab, caller.user, templates=reworded("en", "access.instead")), result).text.strip()
     return Answer(facts | {"text": text}, refused="code" in facts)
 
 

@@ -112,6 +112,7 @@ class Answer:
     option: Option
     reason: UserText | None = None
     shown_whole: bool = True  # If the door cannot be sure of that, approving takes a second, short card.
+    hash: str | None = None  # As it was shown, where the door has no post that ties the answer to its card.
 
 
 class PutOff(Result):

@@ -7,6 +7,7 @@ from enum import StrEnum
 from ledger.core.values import Holder, UserId, holder_of
 
 LAB_PROJECT = "lab"
+BY_SESSION = "session"  # The console's proof.
 
 
 class Level(StrEnum):
@@ -22,6 +23,7 @@ class Role(StrEnum):
     PROPOSER = "proposer"  # A member, through the proposer bot.
     DESK = "desk"  # An approver or a project's owner, through the desk bot.
     CARD = "card"  # A person who answers a card.
+    CONSOLE = "console"  # A person in the console, for what chat has no words for.
     OPERATOR = "operator"
     TIMER = "timer"
     AGENT = "agent"  # An outside agent that proposes for one member.
@@ -44,7 +46,7 @@ class Caller:
     unconfirmed: bool = False  # A model chose the action, and the sender has not said yes to it.
     by_ai: bool = False  # An AI assistant wrote it in this person's name, so it may only read and ask.
     direct: bool = False  # A person said it in private.
-    proof: str | None = None  # How the door knows who answered a card, such as `click`.
+    proof: str | None = None  # How the door knows who answered a card or sent a form, such as `click`.
 
     @property
     def member(self) -> UserId:

@@ -37,6 +37,7 @@ class Bulletin:
     under: str | None = None  # The name of the one that it follows up.
     lasting: bool = False  # It has to stay current for as long as its topic is open.
     afresh: bool = False  # What was last shown of it is not known.
+    only_if_shown: bool = False  # It may bring an earlier one up to date, but is no news by itself.
 
 
 News = Notice | CardChanged | Bulletin

@@ -8,6 +8,8 @@ from ledger.core.transaction import Transaction
 notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
 
 PUBLIC_URL = "public_url"  # Empty if there is none.
+LOCAL_URL = "local_url"  # At which it listens on its own machine.
+AUDITED = "audited"  # How the last verification ended.
 
 
 def read_all(tx: Transaction) -> dict[str, str]:

@@ -74,7 +74,7 @@ class Tool(Generic[A]):
     callers: frozenset[Role]
     run: Callable[[Transaction, Caller, A], Result]
     read_back: bool  # When a model chose it, the sender must say yes first.
-    admits: Admits | None  # Who may use it at the desk. None: any approver of bookings.
+    admits: Admits | None  # Who may use it at the desk, or in the console. None: any approver, or anyone.
     per_project: bool  # It works in any project's channel. The others work only in the lab's.
     due: Due | None = None  # The calls that a timer should make now. Asked every few seconds, so keep it cheap.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from ledger.core.callers import LAB_PROJECT
+from ledger.core.callers import BY_SESSION, LAB_PROJECT
 from ledger.core.feature import Bulletin, News, Notice
 from ledger.core.restores import Resumed, all_restores
 from ledger.core.setup import PiChanged
@@ -85,12 +85,15 @@ def on_message(tx: Transaction, event: OnMessage) -> Iterator[News]:
     room = owners_room(tx, event.project)
     view = MessageView.named(room, event.message)
     note = view.message
-    # A comment stands in its thread already, in its writer's own post.
-    if not (note.private or note.kind == "comment"):
+    if not note.private:
+        # A comment that was made in the chat stands in its thread already, in its writer's own post.
+        is_there = note.kind == "comment" and not (isinstance(event, MessageSent) and tx.actor.proof == BY_SESSION)
         asked = MESSAGES.get(tx.db, room.name, note.reply_to) if note.reply_to else None
         is_asked_by_a_person = asked and asked.kind in ("request", "comment") and asked.author and asked.author.user
         bulletin = MessageBulletin(view, asked.author if asked and is_asked_by_a_person else None)
-        yield Bulletin(room.name, note.id, bulletin, None if note.thread == note.id else note.thread)
+        yield Bulletin(
+            room.name, note.id, bulletin, None if note.thread == note.id else note.thread, only_if_shown=is_there
+        )
     if isinstance(event, MessageAttended) and event.mended_by:
         yield Notice(room.me.user, MadeGood(note.id, MessageView.named(room, event.mended_by)), as_approver=True)
     if isinstance(event, MessageSent | ResultDisputed):

@@ -24,7 +24,7 @@ from ledger.core.storage.tables import state_tables
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, Entry, Holder, InstrumentId, Record, RequestId, Slot, UserId, holder_of
-from ledger.people.approvers.authority import authority
+from ledger.people.approvers.authority import authority, is_pi
 
 Holding = Literal["booked", "pending", "waiting"]
 Cause = Literal["removed", "zone", "closed", "hours"]
@@ -59,14 +59,14 @@ class IdChanged(Refusal):
 
 def as_first_spelt(tx: Transaction, lab: Lab) -> Lab:
     """Ids ignore letter case but records are keyed by them, so an id keeps its spelling, also after a time away."""
-    spelt = {each.casefold(): each for each in (*_ids_on_record(tx), *(known.id for known in tx.lab.instruments))}
+    spelt = {each.casefold(): each for each in (*ids_on_record(tx), *(known.id for known in tx.lab.instruments))}
     instruments = (each.model_copy(update={"id": spelt.get(each.id.casefold(), each.id)}) for each in lab.instruments)
     return lab.model_copy(update={"instruments": tuple(instruments)})
 
 
 def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
     """Records stay with the old id, so under a new one an instrument's booked hours could be booked again."""
-    added, on_record = [each for each in lab.instruments if tx.lab.instrument(each.id) is None], _ids_on_record(tx)
+    added, on_record = [each for each in lab.instruments if tx.lab.instrument(each.id) is None], ids_on_record(tx)
     fresh = [each for each in added if each.id not in on_record]
     for old in tx.lab.instruments:
         same_id = lab.instrument(old.id)
@@ -128,7 +128,7 @@ def _names(instrument: Instrument) -> set[str]:
     return {each.casefold() for each in (instrument.id, instrument.name, *instrument.aliases)}
 
 
-def _ids_on_record(tx: Transaction) -> set[InstrumentId]:
+def ids_on_record(tx: Transaction) -> set[InstrumentId]:
     keyed = [table for table in state_tables() if "instrument" in table.c]
     named = tx.db.scalars(sa.union(*(sa.select(table.c.instrument) for table in keyed)))
     grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
@@ -162,7 +162,7 @@ class PiEdited(Refusal):
     in_file: str
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
+@tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE, admits=is_pi)
 def configure_lab(tx: Transaction, caller: Caller, action: ConfigureLab) -> Result:
     change = lab_change(tx, action.lab)
     if isinstance(change, Refusal):

@@ -15,6 +15,7 @@ from ledger.core.storage.tables import column, state_table
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, UserId, holder_of
+from ledger.people.approvers.authority import is_pi
 from ledger.people.roster.state import has_left
 
 projects = state_table(
@@ -119,7 +120,7 @@ class NoSuchProject(Refusal):
     name: str
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
+@tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE, admits=is_pi)
 def add_project(tx: Transaction, caller: Caller, action: AddProject) -> Result:
     if refusal := obstacle_to_project(tx, action.name, action.owner, action.channel):
         return refusal

@@ -6,6 +6,7 @@ from datetime import date
 from ledger.booking.imports import Arrival
 from ledger.cards.terms import Option
 from ledger.core import notes
+from ledger.core.callers import OPERATOR, Level
 from ledger.core.lab import Closure
 from ledger.core.store import Ledger
 from ledger.core.values import Holder
@@ -14,8 +15,9 @@ from ledger.hub.tools.repositories import NameRepository
 from ledger.operating.binding import BeginWithoutChat, ConnectChat, SetPi
 from ledger.operating.lab_file import ConfigureLab
 from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
-from ledger.people.roster.state import Link, on_roster
+from ledger.people.roster.state import Link, MemberRenamed, RosterConfirmed, on_roster
 from ledger.people.roster.tools import AddPerson, UpdateRoster
+from ledger.people.sessions.state import begin_session
 from tests.ledger.hub.hubs import ACTIONS, PROOF, Hub
 from tests.support.basics import Clock
 from tests.support.ledgers import BINDING, LAB, PI, at, between, span
@@ -152,12 +154,22 @@ def _hub(talk):
     hub.desk("retire_at_desk", entry=entry)
 
 
+def _signs_in(tx):
+    """The last two belong to a lab without a chat, which this one is not."""
+    mei = Holder(user="id-mei", name="mei")
+    tx.act_as(OPERATOR, Level.OWN, "tool:use_pass")
+    begin_session(tx, mei, "code", "Firefox on Linux", "127.0.0.1")
+    tx.record(MemberRenamed(members=(mei,)))
+    tx.record(RosterConfirmed(restores=0))
+
+
 def _operating(talk):
     talk.operator(SetPi(user=f"id-{PI}", username="prof-rao"))
     mei = (Holder(user="id-mei", name="mei"),)
     for change in ({"present": mei}, {"gone": mei}, {"present": mei}):
         talk.operator(UpdateRoster(**change))
     talk.configure(closures=(Closure(first=date(2027, 2, 8), last=date(2027, 2, 8)),))
+    talk.write(_signs_in)
     talk.operator(RecordRestore(backup_at=talk.clock(), restored_at=1))
     talk.operator(ResumeAfterRestore(now=2, highest={}))
     talk.decide()

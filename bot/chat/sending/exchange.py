@@ -16,6 +16,7 @@ from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.mail import inbox, threads
 from ledger.mail.inbox import Incoming
+from ledger.mail.letters import CONSOLE
 from ledger.mail.outbox import Address
 from ledger.overview import LabView
 from ledger.people.roster.names import Person, note_person
@@ -50,7 +51,7 @@ class Exchange:
     def to(self) -> Address:
         """In a channel an answer goes in the thread, whose root is never a reply. Direct messages are not threaded."""
         post, direct = self.post, self.post.direct_with is not None
-        root = "" if direct else post.root or post.post
+        root = post.root if post.channel == CONSOLE else "" if direct else post.root or post.post
         return Address(bot=self.bot, reader=post.user, channel=post.channel, root=root, direct=direct)
 
     def written(self, now: datetime) -> datetime:
@@ -97,7 +98,11 @@ class Exchange:
             changes |= {"last": "talk", "request": memory.request if message.offer is None else None}
         if message.about:
             changes["request"] = message.about.request
-            if message.outcome in (Outcome.PENDING, Outcome.BOOKED) and self.bot is Bot.PROPOSER:
+            if (
+                message.outcome in (Outcome.PENDING, Outcome.BOOKED)
+                and self.bot is Bot.PROPOSER
+                and to.channel != CONSOLE
+            ):
                 threads.note_thread(tx, message.about.request, to)
         if message.offer:
             changes |= {"offer": Offer.of(message.offer), "more_offers": (), "draft": None}

@@ -8,9 +8,10 @@ from bot.chat.features.feeds.replies import calendar_file
 from bot.chat.grammar.intent import Draft, Wish
 from bot.chat.grammar.reading import Memory, Offer, Say
 from bot.chat.sending.cards import draw
-from bot.chat.sending.replies import Worded, worded
+from bot.chat.sending.links import link_to_page
+from bot.chat.sending.replies import Worded, is_in_console, worded
 from bot.chat.wording.bots import Bot
-from bot.chat.wording.inert import cut
+from bot.chat.wording.inert import Markup, cut
 from bot.chat.wording.messages import Message, Outcome
 from bot.chat.wording.voice import Voice, lines
 from ledger.audit.checkpoints import sign_head
@@ -24,7 +25,7 @@ from ledger.core.events import canonical, digest
 from ledger.core.feature import Bulletin, CardChanged, News, Notice
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle
-from ledger.mail import card_posts, outbox, postings, threads
+from ledger.mail import card_posts, letters, outbox, postings, threads
 from ledger.mail.inbox import Incoming
 from ledger.mail.outbox import Address, Outgoing
 from ledger.overview import LabView
@@ -37,8 +38,7 @@ _DECISIONS = (Outcome.BOOKED, Outcome.DECLINED, Outcome.CANCELLED)
 
 def announce(key: SigningKey | None, tx: Transaction, news: Iterable[News]) -> None:
     """For a transaction that answers no message. Without a key, a decision's post carries no checkpoint."""
-    if tx.binding is None or tx.setup.has_chat:
-        Mail(tx, key).announce(news)
+    Mail(tx, key).announce(news)
 
 
 class Mail:
@@ -55,14 +55,17 @@ class Mail:
 
     def answer(self, said: Worded, to: Address, post: Incoming) -> None:
         message, reply_to = said.message, {} if post.is_edit else {"reply_to": post.post}
-        if message.card and to.direct and to.bot == Bot.DESK and not card_posts.find(self._tx, message.card):
+        is_at_desk = to.direct and to.bot == Bot.DESK and not is_in_console(self.lab, to)
+        if message.card and is_at_desk and not card_posts.find(self._tx, message.card):
             self._card(message.card, reply_to=post.post)
         elif message.private and not to.direct:
             self.say(to.in_private, Worded(said.whole or message))
             self.say(to, worded(self.lab, to, Say("router.sent_privately", outcome="info")), reply_to)
         else:
             self.say(to, said, reply_to)
-        if message.posting and not post.root:  # People go on in the thread of their own post.
+        if message.posting and not (
+            post.root or is_in_console(self.lab, to)
+        ):  # People go on in the thread of their own post.
             postings.show(self._tx, own := f"{message.posting}/{post.post}", outbox.new_key(), "")
             postings.mark_posted(self._tx, own, post.post)
         if not to.direct:
@@ -82,15 +85,22 @@ class Mail:
         message, voice = said.message, Voice(self.lab, to.reader, in_public=not to.direct)
         for_calendar = message.about if message.outcome in (Outcome.BOOKED, Outcome.CANCELLED) else None
         dates = appointments_for(self._tx, to.reader, for_calendar) if for_calendar else []
+        attached = (*message.files, calendar_file(voice, dates)) if dates else message.files
         files = {
-            "files": (*message.files, calendar_file(voice, dates)) if dates else message.files,
+            "files": attached,
             "without_files": voice("router.no_files") if message.files else "",
             "with_files": voice("router.calendar_file") if dates and message.outcome is Outcome.BOOKED else "",
         }
         text = lines(message.text, voice("router.rest_in_private") if said.whole else None)
-        answers = message.answers or ((("yes", voice("ask.yes")),) if message.offer and more_props is not None else ())
+        in_console = is_in_console(self.lab, to)
+        has_a_yes = message.offer and (in_console or more_props is not None)
+        answers = message.answers or ((("yes", voice("ask.yes")),) if has_a_yes else ())
         key, props = outbox.new_key(), {**message.props, **(more_props or {})}
         self.question = key if answers else self.question
+        if in_console:
+            props |= {"card": message.card} if message.card else {}
+            letters.add(self._tx, Outgoing(to=to, text=text, props=props, buttons=answers, files=attached))
+            return
         if posting := message.posting and f"{message.posting}/{key}":
             postings.show(self._tx, posting, key, "")
         self._queue(Outgoing(to=to, text=text, props=props, buttons=answers, posting=posting, **files), key)
@@ -109,7 +119,7 @@ class Mail:
     def _card(self, handle: Handle, reply_to: str | None = None) -> None:
         """Post it, or rewrite it if it was queued before."""
         tx, card = self._tx, None if handle in self._drawn else find_card(self._tx.db, handle)
-        if card is None:
+        if card is None or self.lab.is_without_chat:  # The console shows cards as they are, and needs no post.
             return
         self._drawn.add(handle)
         (outgoing, folded), known = draw(self.lab, card, terms_on(card).view(tx, card)), card_posts.find(tx, handle)
@@ -168,7 +178,7 @@ class Mail:
         to, name = Address(bot=Bot.PROPOSER, reader=None, channel=channel, direct=False), f"hub/{bulletin.project}/"
         message, known = worded(self.lab, to, bulletin.view).message, postings.find(self._tx, name + bulletin.name)
         shows = digest(canonical([message.text, message.props]))
-        if known is None or known.shows != shows or bulletin.afresh:
+        if (known.shows != shows or bulletin.afresh) if known else not bulletin.only_if_shown:
             key = known.key if known else outbox.new_key()
             postings.show(self._tx, name + bulletin.name, key, shows)
             place = {"posting": name + bulletin.name, "under": bulletin.under and name + bulletin.under}
@@ -180,7 +190,8 @@ class Mail:
         decided = tx.level in (Level.GRANTED, Level.PERSON) and props["outcome"] in _DECISIONS
         if decided and self._key:
             props = props | {"checkpoint": sign_head(tx, self._key)}
-        changes: dict[str, object] = {"text": _fitted(outgoing.text), "props": props}
+        text = lines(_fitted(outgoing.text), link_to_page(self.lab, outgoing))
+        changes: dict[str, object] = {"text": text, "props": props}
         if post := self._post:
             changes |= {"cause": post.post, "asked_at": post.written_at if props.get("reply_to") == post.post else None}
         outbox.add(tx, outgoing.model_copy(update=changes), key)
@@ -198,5 +209,5 @@ def note_folded(tx: Transaction) -> None:
             card_posts.mark_folded(tx, card.handle)
 
 
-def _fitted(text: str) -> str:
-    return text.strip() if len(text) <= LONGEST_POST else cut(text, LONGEST_POST) + "…"
+def _fitted(text: str) -> Markup:
+    return Markup(text.strip() if len(text) <= LONGEST_POST else cut(text, LONGEST_POST) + "…")

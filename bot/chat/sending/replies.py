@@ -16,6 +16,7 @@ from ledger.booking.undo import Undone
 from ledger.cards.terms import OnCard, PutOff, Rejected, SecondStep, Several
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
+from ledger.mail.letters import CONSOLE
 from ledger.mail.outbox import Address
 from ledger.overview import LabView
 
@@ -86,6 +87,10 @@ class Worded(Result):
 
 
 def worded(lab: LabView, to: Address, view: object) -> Worded:
-    voice = Voice(lab, to.reader, Bot(to.bot), in_public=not to.direct)
+    voice = Voice(lab, to.reader, Bot(to.bot), in_public=not to.direct, in_console=is_in_console(lab, to))
     message = reply(voice, view)
     return Worded(message, reply(Voice(lab, to.reader, Bot(to.bot)), view) if voice.withheld else None)
+
+
+def is_in_console(lab: LabView, to: Address) -> bool:
+    return to.channel == CONSOLE or lab.is_without_chat

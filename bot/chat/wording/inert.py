@@ -36,7 +36,7 @@ def quoted(text: UserText) -> Markup:
 def exact(text: UserText) -> Markup:
     """On one line, but whole, and with a mark for every character that a code span would swallow."""
     line = _LOST_SPACES.sub(
-        lambda run: "␣" * len(run[0]), _spelt_out(text.raw, "↵⇥␣").replace("\n", "↵").replace("\t", "⇥")
+        lambda run: "␣" * len(run[0]), spelt_out(text.raw, "↵⇥␣").replace("\n", "↵").replace("\t", "⇥")
     )
     ticks = "`" * (_longest_run("`", line) + 1)
     padded = f" {line} " if len(ticks) > 1 else line or "…"
@@ -45,7 +45,7 @@ def exact(text: UserText) -> Markup:
 
 def block(text: UserText) -> Markup:
     """Line for line, in a fence that nothing in it can close."""
-    shown = re.sub(r"(?<=\S) +$", lambda run: "␣" * len(run[0]), _spelt_out(text.raw, "␣"), flags=re.MULTILINE)
+    shown = re.sub(r"(?<=\S) +$", lambda run: "␣" * len(run[0]), spelt_out(text.raw, "␣"), flags=re.MULTILINE)
     fence = min((mark * max(3, _longest_run(mark, shown) + 1) for mark in "`~"), key=len)
     return Markup(f"{fence}\n{shown}\n{fence}\n")
 
@@ -65,7 +65,7 @@ def _longest_run(mark: str, text: str) -> int:
     return max(map(len, re.findall(f"{mark}+", text)), default=0)
 
 
-def _spelt_out(text: str, marks: str = "") -> str:
+def spelt_out(text: str, marks: str = "") -> str:
     """What is invisible, moves other text about or looks like one of our marks is given by its number."""
 
     def shown(each: str) -> str:

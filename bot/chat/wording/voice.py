@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from bot.chat.grammar.reading import Mention, Say
 from bot.chat.wording import inert
 from bot.chat.wording.bots import Bot, bot_names
-from bot.chat.wording.catalogue import catalogue
+from bot.chat.wording.catalogue import catalogue, reworded
 from bot.chat.wording.inert import Markup
 from ledger.booking.requests.state import Revision
 from ledger.core.lab import Instrument, Language
@@ -26,6 +26,7 @@ class Voice:
         bot: Bot = Bot.PROPOSER,
         *,
         in_public: bool = False,
+        in_console: bool = False,
         templates: Mapping[str, str] | None = None,
     ) -> None:
         self.view, self.lab, self.now, self.reader, self.bot = view, view.lab, view.now, reader, bot
@@ -34,7 +35,9 @@ class Voice:
         person = view.people.get(reader) if reader else None
         self.language: Language = (person and person.language) or self.lab.language
         self._own_zone = ZoneInfo(person.timezone) if person and person.timezone else None
-        self._templates = templates or catalogue(self.language)
+        self._templates = templates or (
+            reworded(self.language, "in_console") if in_console else catalogue(self.language)
+        )
 
     def __call__(self, key: str, /, **fields: object) -> Markup:
         template = self._templates[key]

@@ -7,6 +7,7 @@ from ledger.hub.evidence import LOOKED_UP
 from ledger.hub.state.repositories import RepositoryNamed, all_repositories
 from ledger.hub.tools.declaring import AtDesk, owned_by
 from ledger.hub.values import Citation
+from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import NoSuchProject, find_project
 
 
@@ -17,7 +18,7 @@ class NameRepository(Action):
     path: str
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
+@tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE, admits=is_pi)
 def name_repository(tx: Transaction, caller: Caller, action: NameRepository) -> Result:
     if action.project != LAB_PROJECT and find_project(tx, action.project) is None:
         return NoSuchProject(action.project)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
-from ledger.core.refusals import Refusal
+from ledger.core.refusals import OutOfScope, Refusal
 from ledger.core.restores import Resumed
 from ledger.core.setup import Bound
 from ledger.core.tools import Action, Recorded, Result, tool
@@ -51,8 +51,16 @@ class NoSuchCredential(Refusal):
     name: str
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
+def _may_change(tx: Transaction, caller: Caller, name: str | None) -> bool:
+    project = find_project(tx, name)
+    return caller.role is Role.OPERATOR or (project is not None and project.owner.user == caller.user)
+
+
+@tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE)
 def add_agent(tx: Transaction, caller: Caller, action: AddAgent) -> Result:
+    # Whoever holds a proposer's token asks in its member's name, so only the operator gives one out.
+    if not _may_change(tx, caller, action.project) or (action.user and caller.role is not Role.OPERATOR):
+        return OutOfScope()
     if action.project != LAB_PROJECT and find_project(tx, action.project) is None:
         return NoSuchProject(action.project)
     for known in _named(tx, action.name):
@@ -65,8 +73,10 @@ def add_agent(tx: Transaction, caller: Caller, action: AddAgent) -> Result:
     return Recorded(changed=True)
 
 
-@tool(Level.GRANTED, Role.OPERATOR)
+@tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE)
 def revoke_agent(tx: Transaction, caller: Caller, action: RevokeAgent) -> Result:
+    if not _may_change(tx, caller, action.project):
+        return OutOfScope()
     if not (known := _named(tx, action.name, action.project)):
         return NoSuchCredential(action.name)
     for each in known:

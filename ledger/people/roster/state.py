@@ -6,6 +6,8 @@ from typing import ClassVar
 import sqlalchemy as sa
 
 from ledger.core.events import Event
+from ledger.core.restores import all_restores
+from ledger.core.setup import read_setup, setup
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, state_table
 from ledger.core.transaction import Transaction
@@ -71,6 +73,26 @@ class AccountsLinked(Event):
             if each.account != each.user:
                 db.delete(members, user_id=each.account)  # It may have joined as a stranger.
             db.update(members, {"user_id": each.user}, account=each.account, username=each.username)
+
+
+class MemberRenamed(_AboutMembers):
+    kind = "member_renamed"
+
+
+class RosterConfirmed(Event):
+    """A backup cannot know who was removed after it was made."""
+
+    kind = "roster_confirmed"
+    restores: int
+
+    def apply(self, db: Database) -> None:
+        db.upsert(setup, name=self.kind, value=str(self.restores))
+
+
+def roster_waits(db: Database) -> bool:
+    """Whether a roster that is kept by hand is yet to be confirmed after a restore."""
+    confirmed, restores = db.find(setup, name=RosterConfirmed.kind), len(all_restores(db))
+    return restores > (int(confirmed.value) if confirmed else 0) and not read_setup(db).has_chat
 
 
 def roster(db: Database) -> dict[UserId, Member]:

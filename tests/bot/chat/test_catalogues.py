@@ -17,6 +17,7 @@ from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.gate import tools_for
 from ledger.hub.views import Unspoken
+from ledger.people.sessions.tools import Secret
 
 ENGLISH, CHINESE = catalogue("en"), catalogue("zh")
 OPERATORS_ONLY = (
@@ -67,7 +68,7 @@ def test_every_key_is_used(sources):
             if re.match(r"\w+\\\.", pattern):
                 patterns.add(pattern)
     built = re.compile("|".join(patterns))
-    keys = {key.removeprefix("access.instead.") for key in ENGLISH}
+    keys = {key.removeprefix("access.instead.").removeprefix("in_console.") for key in ENGLISH}
     assert {key for key in keys - used if not built.fullmatch(key)} == set()
 
 
@@ -76,7 +77,7 @@ def test_every_refusal_has_words_and_every_other_result_of_a_feature_a_reply():
     of_features = (
         kind for kind in kinds_of(Result) if not kind.__module__.startswith(("bot.", "ledger.core.", "ledger.cards."))
     )
-    spoken = {kind for kind in of_features if not issubclass(kind, Refusal | Unspoken | Undone)}
+    spoken = {kind for kind in of_features if not issubclass(kind, Refusal | Unspoken | Undone | Secret)}
     assert {kind for kind in spoken - REPLIES.keys() if not kind.__name__.endswith("Card")} == set()
 
 

@@ -248,3 +248,38 @@ def test_asked_when_a_wish_is_an_answer_and_other_talk_is_not(bio, answer, done)
 def test_with_nothing_to_repeat_it_says_so(bio):
     assert bio.play("hplc same as last week") == "asks"
     assert "no such booking of yours" in bio.last.text
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "scrap the move on R4, keep 9am",
+        "withdraw the hplc change",
+        "actually leave the tuesday hplc where it was → yes",
+        "cancel the move and keep the original booking → 1",
+        "不好意思，液相不用推迟了，还是原来的时间",
+        "液相的改期申请撤回，保留原来的",
+    ],
+)
+def test_a_move_that_is_taken_back_leaves_the_booking(bio, words):
+    bio.play(f"push the hplc back an hour → {words} → mine")
+    assert "09:00–11:00" in bio.last.text.partition("**R4**")[2]
+    assert "10:00–12:00" not in bio.last.text
+
+
+@pytest.mark.parametrize(
+    "words", ["算了，还是等原来那个吧，有空位叫我", "算了，有空位叫我", "never mind, tell me if it frees up"]
+)
+def test_giving_up_on_an_offer_does_not_drop_the_wish_to_wait(bio, words):
+    assert bio.play(TAKEN + words) == "waitlist INS-01 11-07T14:00 11-07T16:00"
+
+
+def test_a_cap_after_its_length_limits_a_standing_approval(bio):
+    bio.play(DESK + "let sam book qpcr without asking me, 2 hours max, through end of jan → rao>desk: yes")
+    bio.answer_the_card(1)
+    assert "2 h" in bio.last.text
+
+
+def test_in_private_a_request_shows_what_was_taken_for_its_purpose(bio):
+    bio.play("hplc monday 2-4pm for the caffeine standards")
+    assert "caffeine standards" in bio.last.text

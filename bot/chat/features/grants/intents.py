@@ -14,6 +14,10 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """A limit that was not read must not be left out in silence."""
     if said.named("most") is said.named("weekly"):
         wish = wish.but(minutes={name: value for name, value in wish.minutes.items() if name != "most"})
+    capped = [each.end for each in said.message.words if each.has("cap")]
+    for each in said.message.tokens:  # In "2 hours max", the last word is part of the length.
+        if each.has("length") and each.end in capped and each not in map(said.named, wish.minutes):
+            wish = wish.but(minutes={"most": each["length"], **wish.minutes})
     lengths = said.message.entities.count("length")
     return wish.doubting() if lengths > len(wish.minutes.keys() & {"most", "weekly"}) else wish, None
 

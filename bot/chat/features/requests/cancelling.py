@@ -12,7 +12,7 @@ from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.when import When
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.overrides.tools import CancelBooking
-from ledger.booking.requests.tools import CancelMyProposal
+from ledger.booking.requests.tools import CancelMyProposal, RequestStatus
 from ledger.core.callers import Role
 from ledger.core.tools import Action
 
@@ -20,6 +20,9 @@ from ledger.core.tools import Action
 def cancel(wish: Wish, scene: Scene) -> Outcome:
     if _is_about_a_draft(wish, scene):
         return Say("ask.dropped", outcome="info")
+    if wish.has("change"):  # What it says to keep, and "the original", name the booking whose move is meant.
+        pointer = wish.spared if wish.pointer == Pointer() else wish.pointer
+        wish = wish.but(pointer=pointer, spared=Pointer(), tags=wish.tags - {"but", "booking", "all"})
     described = (
         pointing.pointed_at(wish.pointer, scene.held, scene) if wish.pointer != Pointer() else scene.memory.request
     )
@@ -71,7 +74,8 @@ def _cancel_one(wish: Wish, scene: Scene) -> list[Action]:
             [wish.but(tags=wish.tags - {"change"})],
         )
     if wish.has("change") and not pending:
-        return [CancelMyProposal(request=request)]  # The ledger says that none waits.
+        # The ledger says that none waits.
+        return [RequestStatus(request=request) if wish.doubt and not at_desk else CancelMyProposal(request=request)]
     if booked and pending and not at_desk and not wish.has("booking", "all"):
         sides = [bool(pointing.dates_meant(wish, each, scene)) for each in (booked, pending)]
         if wish.has("change") or sides == [False, True]:

@@ -22,6 +22,7 @@ def pending(voice: Voice, result: Pending) -> Message:
     revision = result.revision
     text = lines(
         voice("request.pending" if revision.revision == 1 else "request.revised", **facts(voice, revision)),
+        None if voice.in_public else phrases.purpose(voice, revision.purpose),
         how_placed(voice, revision, result.placed),
         phrases.rivals(voice, result.rivals, revision.span),
         _kept(voice, result.keeps),
