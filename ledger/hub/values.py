@@ -19,6 +19,7 @@ Happening = Literal[
     "provisional",
     "lapsed",
     "resolved",
+    "dropped",
     "declined",
     "criteria_changed",
     "marked_irreversible",

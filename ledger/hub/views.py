@@ -50,7 +50,7 @@ class MessageView(Result):
 
     @classmethod
     def of(cls, room: Room, note: Note) -> Self:
-        resolved = room.find(TOPICS, note.thread) if note.happened == "resolved" else None
+        resolved = room.find(TOPICS, note.thread) if note.happened in ("resolved", "dropped") else None
         deliveries, status = deliveries_of(room.tx.db, room.name, note.id), note.status
         return cls(room.name, note, deliveries, status not in (None, "verified"), status, resolved)
 

@@ -12,7 +12,6 @@ from typing import Any
 from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
-from bot.chat.wording.inert import cut
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
 from ledger.core.values import Slot, UserText
@@ -41,7 +40,10 @@ def described(action: Action, scene: Scene) -> Say:
         asked = {(each.project, each.id): each.text for each in scene.questions}
         text = asked.get((getattr(action, "project", ""), given["message"]))
         fields["question"] = (
-            Say("would.question", {"id": given["message"], "text": UserText(cut(text.raw, _GIST))})
+            Say(
+                "would.question",
+                {"id": given["message"], "text": UserText(text.raw[:_GIST] + "…" * (len(text.raw) > _GIST))},
+            )
             if text
             else given["message"]
         )

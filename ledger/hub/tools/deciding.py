@@ -165,7 +165,7 @@ def resolve(room: Room, topic: Topic, basis: Basis, why: UserText | None, *, ado
     tx.record(TopicResolved(project=room.name, topic=topic.id, resolution=resolution))
     if not adopt:
         keep_declined(room)
-    room.announce(topic, "resolved", why, revision=revision, hash=hashed)
+    room.announce(topic, "resolved" if adopt else "dropped", why, revision=revision, hash=hashed)
     return TopicDecided.of(room, topic.id)
 
 

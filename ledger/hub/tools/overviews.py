@@ -9,6 +9,7 @@ from ledger.core.callers import Level, Role
 from ledger.core.tools import Action, Result
 from ledger.hub.gate import Concern
 from ledger.hub.room import Room
+from ledger.hub.state.attendance import pauses_in
 from ledger.hub.state.memory import entries_with
 from ledger.hub.state.messages import declines, deliveries_of, latest_messages, needing_owner, requests_to
 from ledger.hub.state.topics import decided_topics, watched_topics
@@ -74,6 +75,7 @@ class Attention(Result):
     topics: tuple[TopicView, ...]
     flagged: tuple[EntryView, ...]
     requests: tuple[StalledRequest, ...]
+    paused: tuple[tuple[str, str], ...]  # Each a project, and an agent's name or `WHOLE_PROJECT`.
 
 
 class AgentsShown(Result):
@@ -116,7 +118,8 @@ def show_attention(rooms: Sequence[Room], action: ShowAttention) -> Result:
         topics += [each for each in _watched(room) if each.standing.needs_owner not in (None, "failed", "disputed")]
         requests += _stalled(room)
     topics.sort(key=lambda each: (get_args(Concern).index(each.standing.needs_owner), each.topic.period_ends))
-    return Attention(tuple(messages), tuple(topics), tuple(flagged), tuple(requests))
+    paused = ((room.name, name) for room in rooms for name in pauses_in(room.tx.db, room.name))
+    return Attention(tuple(messages), tuple(topics), tuple(flagged), tuple(requests), tuple(paused))
 
 
 @hub_tool(Level.OBSERVE, Role.PROPOSER)

@@ -72,6 +72,7 @@ class ReviewerTerms(OwnersTerms):
 class Attended(Result):
     project: str
     message: str
+    answered: bool
 
 
 class ReviewersSet(TopicView):
@@ -83,12 +84,13 @@ def close_objection(room: Room, action: CloseObjection) -> Result:
     note = room.find(MESSAGES, action.objection)
     if note.needs_owner:
         room.tx.record(MessageAttended(project=room.name, message=note.id))
-        if note.needs_owner == "question" and note.author:
+        is_a_question = note.needs_owner == "question"
+        if is_a_question and action.why:
+            comment_on(room, note, action.why, private=True)
+        elif is_a_question and note.author:
             room.remark_on(note, "left_unanswered", [note.author.name])
-            if action.why:
-                comment_on(room, note, action.why, private=True)
         sum_up(room, note)
-        return Attended(room.name, note.id)
+        return Attended(room.name, note.id, answered=is_a_question and action.why is not None)
     if note.kind == "objection":
         return end_objection(room, note, action.why)
     if note.kind == "request" and note.author and not (note.author.user or room.recipients(note)):  # It is answered.

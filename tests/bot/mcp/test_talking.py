@@ -57,7 +57,9 @@ async def test_the_owner_answers_a_question_where_it_arrives(shared):
     await shared.at_desk(project, "yes")  # With two waiting, this answers neither.
     assert (await texts_for(one), await texts_for(other)) == (["no, use main"], [])
 
-    asked = [each for each in await shared.direct(project.owner, lab.desk) if "May I" in each.text]
+    asked = [
+        each for each in await shared.direct(project.owner, lab.desk) if "May I" in each.text and not each.reply_to
+    ]
     await lab.tell(project.owner, lab.desk, "yes", asked[-1].id)
 
     assert (await texts_for(other), (await shared.at_desk(project, "attention")).text.count("asks you")) == (["yes"], 1)
@@ -103,7 +105,7 @@ async def test_words_after_close_reach_whoever_asked_or_are_refused(shared):
     await one.do("send_message", kind="request", text="May I drop it?", to=["owner"])
     await shared.at_desk(project, "close N1 I will do it myself")
     assert "`answer N1 TEXT`" in (await shared.at_desk(project, "close N1 or rather, do")).text
-    assert (await texts_for(one), await texts_for(other)) == (["I will do it myself", None], [])
+    assert (await texts_for(one), await texts_for(other)) == (["I will do it myself"], [])
 
 
 @sharing
@@ -249,3 +251,39 @@ async def test_a_second_try_hides_no_failure_and_a_doubt_verifies_nothing(shared
 
     assert "is off your list" in (await shared.direct(project.owner, shared.lab.desk))[-1].text
     assert "It failed at first" in (await shared.at_desk(project, "decisions")).text
+
+
+@sharing
+async def test_words_for_an_agent_that_hold_stop_or_pause_are_words(shared):
+    project, one, two = await shared.team(2)
+    await one.do("send_message", kind="request", to=["owner"], text="The rig is hot. Continue or pause?")
+    assert "`pause all`" in (await shared.at_desk(project, "pause")).text
+    asked = await shared.at_desk(project, f"{one.name}, stop the rig, and keep the tests running")
+    assert "The rig is hot" in asked.text
+    await shared.at_desk(project, "1")
+    await shared.at_desk(project, f"tell {two.name} to stop flashing")
+    await shared.at_desk(project, "yes")
+    heard = [await each.call("wait", seconds=0) for each in (one, two)]
+    assert [[it["message"]["text"] for it in each["messages"]] for each in heard] == [
+        [f"{one.name}, stop the rig, and keep the tests running"],
+        ["stop flashing"],
+    ]
+    await shared.at_desk(project, f"{two.name}, stop!")
+    assert f"resume {two.name}" in (await shared.at_desk(project, "attention")).text
+
+
+@sharing
+async def test_agents_cannot_take_a_dropped_topic_for_an_adopted_one(shared):
+    project, one, two = await shared.team(2)
+    topic = await one.proposes()
+    await shared.at_desk(project, f"drop {topic['id']}")
+    await shared.approve_card(project)
+    assert (await two.call("wait", seconds=0))["messages"][-1]["message"]["happened"] == "dropped"
+
+
+@sharing
+async def test_an_approval_with_a_condition_is_none(shared):
+    project, one = await shared.team(1)
+    topic = await one.proposes()
+    refused = await shared.in_channel(project, f"review {topic['id']} r1 ok but only if it is 14.3, see commit 6bd039f")
+    assert (refused.outcome, (await one.standing(topic))["approved"]) == ("refused", [])

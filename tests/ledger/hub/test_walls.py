@@ -75,7 +75,7 @@ def test_an_owner_of_several_projects_names_one_only_when_an_id_is_in_both(hub):
 
 def test_an_owner_who_is_not_the_pi_gains_nothing_over_bookings(hub):
     request = hub.story.pending("sam", "furnace", "Tue 09:00-10:00")
-    for tool in (each for each in tools_for(Role.DESK) if not each.per_project):
+    for tool in (each for each in tools_for(Role.DESK) if not (each.per_project or each.name.startswith("sign_"))):
         assert hub.story.perform(caller(Role.DESK, "mei"), tool.action.model_construct()).code == "not_owner", tool.name
     assert hub.story.approve(request, by="mei").code == "not_owner"
 

@@ -102,6 +102,14 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
             continue
         if "known" in groups and groups["known"].lower() not in message.scene.agents:
             continue
+        if _may_be_an_answer(found, fixed["tool"], message.scene):
+            return (
+                None
+                if is_plain or "text" in groups
+                else Say("hub.pause_or_answer", {"id": message.scene.questions[-1].id})
+            )
+        if fixed.get("verdict") == "approve" and re.search(_OTHER["conditions"], text, re.IGNORECASE):
+            return Say("hub.no_conditions", outcome="refused", code="conditional_approval")
         if _books_here(message.scene) and _is_about_instruments(found, message):
             return None
         said = groups | ({"agent": groups["known"]} if "known" in groups else {}) | fixed
@@ -115,13 +123,21 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
             return Say("hub.out_of_range", outcome="refused", code="bad_number")
         # "Verify N7, I could not reproduce it" may mean the opposite.
         is_doubted = isinstance(action, VerifyResult) and re.search(_OTHER["doubts"], text, re.IGNORECASE)
-        return Checked(action) if is_doubted and not re.search(_OTHER["meant_to_fail"], text, re.IGNORECASE) else action
+        is_unsure = is_doubted and not re.search(_OTHER["meant_to_fail"], text, re.IGNORECASE)
+        return Checked(action) if is_unsure or {"known", "text"} <= groups.keys() else action
     begun = (
         tool
         for tool, pattern in _TABLE["begun"].items()
         if role in _TOOLS[tool].callers and _compiled(pattern).fullmatch(text)
     )
     return next((Say(f"hub.usage.{tool}") for tool in begun), None)
+
+
+def _may_be_an_answer(found: re.Match[str], tool: str, scene: Scene) -> bool:
+    """To "Continue or pause?", a bare "pause" is one; and so are words for an agent that has asked something."""
+    if tool == "pause":
+        return bool(scene.questions and re.fullmatch(_OTHER["bare_pause"], found.string, re.IGNORECASE))
+    return any(each.agent == (found.groupdict().get("known") or "").lower() for each in scene.questions)
 
 
 def _is_about_instruments(found: re.Match[str], message: Message) -> bool:

@@ -147,6 +147,11 @@ def resolution(voice: Voice, topic: Topic) -> Markup:
     return voice(f"hub.resolved.{key}", **people, **fields)
 
 
+def _unresolved(voice: Voice, view: TopicView) -> Markup:
+    declined = voice("hub.declined") if view.topic.owners_card == "declined" else None
+    return voice.sentences(declined, voice(f"hub.state.{view.standing.state}"))
+
+
 def state(voice: Voice, view: TopicView) -> Markup:
     """Where it stands, and who or what it waits for."""
     topic, found = view.topic, view.standing
@@ -158,7 +163,7 @@ def state(voice: Voice, view: TopicView) -> Markup:
         )
         for need in found.waits_for
     ]
-    headline = resolution(voice, topic) if topic.resolution else voice(f"hub.state.{found.state}")
+    headline = resolution(voice, topic) if topic.resolution else _unresolved(voice, view)
     waits = voice("hub.waits", needs=voice.series(needs, between="semicolon")) if needs else None
     opposed = voice("hub.opposed", who=everyone(voice, found.asking_for_changes)) if found.asking_for_changes else None
     went = voice(f"hub.went.{topic.setback or 'verified'}") if topic.setback or topic.result_verified else None
@@ -262,7 +267,7 @@ def concern(voice: Voice, view: TopicView) -> Markup:
         id=topic.id,
         title=gist(topic.title),
         away=voice.series([*away], between="semicolon"),
-        state=voice(f"hub.state.{found.state}"),
+        state=_unresolved(voice, view),
         objection=ref(voice, view.project, blocking[0]) if blocking else None,
         revision=topic.proposal and topic.proposal.revision,
         channel=channel_of(voice, view.project),

@@ -51,6 +51,8 @@ def changed(voice: Voice, result: TopicChanged) -> Message:
     channel = phrases.channel_of(voice, result.project)
     fields = {"id": note.id, "objection": note.reply_to, "revision": note.revision, "ends": note.period_ends}
     done = voice(f"hub.done.{key}", topic=result.topic.id, channel=channel, **fields)
+    if note.verdict == "approve" and not (note.undo_works or result.topic.has_no_way_back):
+        done = voice.sentences(done, voice("hub.done.undo_unchecked"))
     said = _said(voice, lines(done, phrases.state(voice, result)), phrases.props(result) | {"message": note.id})
     said = replace(said, posting=f"hub/{result.project}/{result.topic.id}") if key == "request" else said
     return replace(said, outcome=Outcome.DECLINED) if key == "declined" else said
@@ -105,7 +107,8 @@ def paused(voice: Voice, view: Paused) -> Message:
 
 
 def attended(voice: Voice, view: Attended) -> Message:
-    return _said(voice, voice("hub.done.attended", id=view.message), {"project": view.project, "message": view.message})
+    text = voice("hub.done.answered" if view.answered else "hub.done.attended", id=view.message)
+    return _said(voice, text, {"project": view.project, "message": view.message})
 
 
 def topics(voice: Voice, result: TopicsShown) -> Message:
@@ -160,6 +163,7 @@ def attention(voice: Voice, result: Attention) -> Message:
         )
         for each in result.requests
     ]
+    items += [voice("hub.concern.paused", name=ref(voice, project, name or "all")) for project, name in result.paused]
     return _said(voice, lines(voice("hub.attention"), voice.bullets(items)) if items else voice("hub.no_attention"))
 
 
@@ -170,7 +174,7 @@ def agents(voice: Voice, result: AgentsShown) -> Message:
             who=UserText(each.name),
             project=each.project,
             status=phrases.absence(voice, each.absence),
-            seen=voice("hub.agents.seen", when=each.last_seen) if each.last_seen else voice("hub.agents.unseen"),
+            seen=voice("hub.agents.seen", when=each.last_seen) if each.last_seen else Markup(),
         )
         for each in result.agents
     ]

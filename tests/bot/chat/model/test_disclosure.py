@@ -8,6 +8,7 @@ from ledger.gate import tools_for
 from tests.bot.chat.model.mock import UNREAD, calls
 
 PAGE = (Path(__file__).parents[4] / "docs" / "model.md").read_text(encoding="utf-8")
+WITHHELD = {"undo", "last_change", "sign_in", "sign_out"}
 
 
 def shown(label):
@@ -36,7 +37,7 @@ async def test_the_page_shows_every_word_that_is_sent(lab, model):
     assert set(first) - {"stream"} == {"model", "messages", "tools", "tool_choice"}
     for request, role in ((first, Role.PROPOSER), (at_desk, Role.DESK)):
         offered = {each["function"]["name"] for each in request["tools"]}
-        assert offered == {each.name for each in tools_for(role) if not each.per_project} - {"undo", "last_change"} | {
+        assert offered == {each.name for each in tools_for(role) if not each.per_project} - WITHHELD | {
             "ask",
             "show_result",
         }
