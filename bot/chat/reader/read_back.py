@@ -12,6 +12,7 @@ from typing import Any
 from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
+from ledger.booking.desk import DeclineRequest
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
 from ledger.core.values import Slot, UserText
@@ -47,6 +48,7 @@ def described(action: Action, scene: Scene) -> Say:
             if text
             else given["message"]
         )
+        fields.setdefault("agent", Say("would.no_question"))
         named |= {"message"}
     more = [Say(f"would.with.{name}", {"value": fields[name]}) for name in given if name not in named]
     return Say("would.and", {"action": Say(key, fields), "more": more}) if more else Say(key, fields)
@@ -68,7 +70,7 @@ def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
         for each in scene.held
         if each.request == given.get("request") and given.get("starting") in (None, each.slot.start)
     ]
-    at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal)] or own
+    at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal | DeclineRequest)] or own
     if not at_stake:
         return given.get("request", Say("would.under_way"))
     first = in_words(at_stake[0], scene)

@@ -62,6 +62,8 @@ def _sentences(message: Message) -> Verdict | None:
     if message.says_only("thanks") and not (best and best[0].is_cued):
         return Say("ask.welcome", outcome="info"), scene.memory
     is_read = best and not _is_a_poor_reading(best[0], message)
+    if is_read and scene.questions and not is_for(scene.role, BY_NAME[best[0].wish.intent]):
+        is_read = not _as_loose_words(message)  # "Use the March set" may answer an agent, and book nothing.
     step = two_orders(message, next(iter(best), None)) or (
         _one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message)
     )

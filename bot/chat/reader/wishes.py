@@ -15,6 +15,7 @@ from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader.doubts import doubt_of
+from ledger.core.callers import Role
 
 BY_NAME = {intent.name: intent for intent in INTENTS}
 
@@ -88,9 +89,11 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         return wish
     scene = said.message.scene
     is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1
-    if intent.points and (
-        (is_clear and intent.topic == "requests") or (scene.memory.request and has_any(said.core, "pronoun"))
-    ):
+    # In "I never asked for the HPLC, get rid of it", "it" is hardly the last request, which is for another.
+    named = details_from(tokens, scene).instruments if scene.role is Role.PROPOSER else ()
+    own_there = {each.request for each in scene.held if each.instrument in named}
+    is_the_last = scene.memory.request in (own_there or {scene.memory.request}) and scene.memory.request
+    if intent.points and ((is_clear and intent.topic == "requests") or (is_the_last and has_any(said.core, "pronoun"))):
         return wish  # "Decline it, he should try the XRD first".
     own = wish
     lent, days = (

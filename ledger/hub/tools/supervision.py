@@ -84,13 +84,11 @@ def close_objection(room: Room, action: CloseObjection) -> Result:
     note = room.find(MESSAGES, action.objection)
     if note.needs_owner:
         room.tx.record(MessageAttended(project=room.name, message=note.id))
-        is_a_question = note.needs_owner == "question"
-        if is_a_question and action.why:
-            comment_on(room, note, action.why, private=True)
-        elif is_a_question and note.author:
+        told = comment_on(room, note, action.why, private=True) if action.why else None
+        if note.needs_owner == "question" and note.author and not told:
             room.remark_on(note, "left_unanswered", [note.author.name])
         sum_up(room, note)
-        return Attended(room.name, note.id, answered=is_a_question and action.why is not None)
+        return Attended(room.name, note.id, answered=bool(told and room.recipients(told)))
     if note.kind == "objection":
         return end_objection(room, note, action.why)
     if note.kind == "request" and note.author and not (note.author.user or room.recipients(note)):  # It is answered.

@@ -283,3 +283,21 @@ def test_a_cap_after_its_length_limits_a_standing_approval(bio):
 def test_in_private_a_request_shows_what_was_taken_for_its_purpose(bio):
     bio.play("hplc monday 2-4pm for the caffeine standards")
     assert "caffeine standards" in bio.last.text
+
+
+@pytest.mark.parametrize(
+    "words", ["i never asked for the confocal, get rid of it", "get rid of it, i never asked for the confocal"]
+)
+def test_it_is_not_the_last_request_where_a_remark_names_another(bio, words):
+    assert bio.play(MONDAY + words) == "asks"
+    assert "R3" in bio.last.text
+
+
+def test_the_same_time_as_an_answer_keeps_the_instrument_and_the_day(bio):
+    assert bio.play("confocal monday → same time as it was → yes") == "book INS-01 11-09T09:00 11-09T11:00"
+
+
+def test_a_decline_is_read_back_with_the_time_that_is_asked_for(bio):
+    bio.play("keep the confocal til 5 tomorrow → rao>desk: decline R3?")
+    assert "14:00–17:00" in bio.last.text
+    assert "Shall I" in bio.last.text

@@ -287,3 +287,16 @@ async def test_an_approval_with_a_condition_is_none(shared):
     topic = await one.proposes()
     refused = await shared.in_channel(project, f"review {topic['id']} r1 ok but only if it is 14.3, see commit 6bd039f")
     assert (refused.outcome, (await one.standing(topic))["approved"]) == ("refused", [])
+
+
+@sharing
+async def test_a_slip_in_an_id_is_asked_about_and_no_words_are_lost(shared):
+    project, one, other = await shared.team(2)
+    failed = await one.do("send_message", kind="result", outcome="failed", text="The changelog is locked")
+    await other.do("send_message", kind="request", to=["owner"], text="Which dataset?")
+    assert "Which dataset?" in (await shared.at_desk(project, "what needs me?")).text
+    slip = await shared.at_desk(project, f"answer {failed['message']['id']} the small one")
+    assert ("no open question" in slip.text, await texts_for(one)) == (True, [])
+    await shared.at_desk(project, f"close {failed['message']['id']} I will do it myself")
+    assert await texts_for(one) == ["I will do it myself"]
+    assert other.name in (await shared.at_desk(project, "use the March imaging set, the small one")).text

@@ -7,6 +7,7 @@ from ledger.booking.batches import RequestBatch
 from ledger.booking.desk import DeclineRequest, GetRequest, GiveReason, PolicyCheck, Queue, RequestCommit
 from ledger.core.callers import Role
 from ledger.core.values import RequestId
+from ledger.hub.tools.overviews import ShowAttention
 
 
 def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
@@ -55,8 +56,15 @@ def _reason(wish: Wish, scene: Scene) -> Outcome:
 
 
 _POINTERS = ("request", "instrument", "person", "day", "time", "part")
+
+
+def _queue(wish: Wish, scene: Scene) -> Outcome:
+    """A project's owner may use the desk, and decide no booking."""
+    return Queue() if scene.has_a_desk or not scene.agents else ShowAttention()
+
+
 INTENTS = (
-    Intent("queue", lambda wish, scene: Queue(), (Queue,), ("instrument", "day"), "requests"),
+    Intent("queue", _queue, (Queue,), ("instrument", "day"), "requests"),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
     Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),

@@ -124,7 +124,9 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
         # "Verify N7, I could not reproduce it" may mean the opposite.
         is_doubted = isinstance(action, VerifyResult) and re.search(_OTHER["doubts"], text, re.IGNORECASE)
         is_unsure = is_doubted and not re.search(_OTHER["meant_to_fail"], text, re.IGNORECASE)
-        return Checked(action) if is_unsure or {"known", "text"} <= groups.keys() else action
+        asked = {each.id for each in message.scene.questions}
+        may_be_a_slip = isinstance(action, AnswerAgent) and asked and action.message not in asked
+        return Checked(action) if is_unsure or may_be_a_slip or {"known", "text"} <= groups.keys() else action
     begun = (
         tool
         for tool, pattern in _TABLE["begun"].items()
@@ -137,7 +139,8 @@ def _may_be_an_answer(found: re.Match[str], tool: str, scene: Scene) -> bool:
     """To "Continue or pause?", a bare "pause" is one; and so are words for an agent that has asked something."""
     if tool == "pause":
         return bool(scene.questions and re.fullmatch(_OTHER["bare_pause"], found.string, re.IGNORECASE))
-    return any(each.agent == (found.groupdict().get("known") or "").lower() for each in scene.questions)
+    addressed = found["known"].lower() if "known" in found.groupdict() and found.start("known") <= 1 else None
+    return any(each.agent == addressed for each in scene.questions)
 
 
 def _is_about_instruments(found: re.Match[str], message: Message) -> bool:

@@ -10,6 +10,7 @@ from bot.chat.grammar.intent import (
     TIME,
     Checked,
     Doubt,
+    Draft,
     Intent,
     Outcome,
     Pointer,
@@ -90,6 +91,9 @@ def _as_before(wish: Wish, said: Said) -> Wish:
     if not (meant := sorted(lately or begun, key=lambda each: each.slot)[::-1] or fitting):
         return wish.doubting() if wish.has("week_later") else wish.tagged("unprecedented")
     old = as_said(meant[0].slot, scene)
+    if (draft := Draft.of(scene)) and draft.wish.instruments and not (wish.instruments or wish.requests):
+        hours = old.but(days=()).updated(draft.wish.when).updated(wish.when)  # It answers "At what time?".
+        return wish.but(instruments=draft.wish.instruments, when=hours, note=draft.wish.note).doubting()
     days = [old.days[0] + timedelta(weeks=weeks) for weeks in range(1, 54)]
     if wish.has("week_later"):
         wish = wish.but(when=wish.when.but(days=(), weekday_only=False))
