@@ -5,11 +5,13 @@ import os
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from time import monotonic
 
 from dulwich.errors import NotGitRepository
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree
+from dulwich.patch import write_object_diff
 from dulwich.repo import Repo
 
 _DIGESTS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}  # By their number of hex digits.
@@ -41,6 +43,29 @@ class History:
         return any(self._repo.object_store.iter_prefix(prefix)) and any(
             each.id.startswith(prefix) for each in self._commits()
         )
+
+    def changes_in(self, digits: str, most_bytes: int) -> tuple[str, str, bool] | None:
+        """A commit's message, its diff against its first parent, and whether that is all of the diff."""
+        prefix, store = digits.lower().encode(), self._repo.object_store
+        is_known = any(store.iter_prefix(prefix))
+        commit = next((each for each in self._commits() if each.id.startswith(prefix)), None) if is_known else None
+        if commit is None:
+            return None
+        parent = self._repo[commit.parents[0]] if commit.parents else None
+        patch, is_whole = BytesIO(), True
+        for paths, modes, ids in store.tree_changes(parent.tree if isinstance(parent, Commit) else None, commit.tree):
+            sizes = (
+                store[id].raw_length() for id, mode in zip(ids, modes, strict=True) if id and not S_ISGITLINK(mode or 0)
+            )
+            if patch.tell() > most_bytes or monotonic() > self._deadline:
+                is_whole = False
+                break
+            if max(sizes, default=0) > 5 * most_bytes:  # Comparing it could take minutes.
+                is_whole = False
+            else:
+                write_object_diff(patch, store, (paths[0], modes[0], ids[0]), (paths[1], modes[1], ids[1]))
+        message, shown = (each.decode(errors="replace") for each in (commit.message, patch.getvalue()[:most_bytes]))
+        return message, shown, is_whole and patch.tell() <= most_bytes
 
     def has_file(self, digits: str, names: Collection[str]) -> bool:
         """By git's id of it or a digest of its content. With `names`, its path must end as one of them does."""

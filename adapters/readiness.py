@@ -11,12 +11,12 @@ class _Answer(BaseModel):
     reasons: dict[str, str] = {}
 
 
-async def reasons_not_ready(host: str, port: int) -> dict[str, str] | None:
+async def reasons_not_ready(url: str) -> dict[str, str] | None:
     """What `/readyz` says at that listening address: nothing if it is ready, and None if LabQuorum is not there."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     try:
-        async with httpx2.AsyncClient(timeout=_SECONDS, trust_env=False, verify=False) as http:  # Plain HTTP only.
-            reply = await http.get(httpx2.URL(scheme="http", host=host, port=port, path="/readyz"))
+        # No secret is sent, and a certificate would name another host than this machine's own address.
+        async with httpx2.AsyncClient(timeout=_SECONDS, trust_env=False, verify=False) as http:
+            reply = await http.get(f"{url}/readyz")
         answer = _Answer.model_validate_json(reply.content)
     except (httpx2.HTTPError, OSError, ValueError):
         return None

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import NoReturn
@@ -18,16 +18,20 @@ from bot.chat.conversation import Conversation
 from bot.chat.model.fallback import Fallback
 from bot.chat.sending.mail import announce
 from bot.chat.wording.bots import Bot
+from bot.console.door import Console
+from bot.console.visit import Parts
 from bot.mattermost.arrival import as_both_bots
 from bot.mattermost.door import MattermostDoor
+from bot.mattermost.lookups import prepare_project
 from bot.mcp.gateway import REQUESTS_PER_MESSAGE, Gateway
+from bot.mcp.welcome import welcome
 from bot.operating.commands import accepted, check_head, describe, open_ledger
 from bot.operating.people import uses_mattermost
 from bot.service.backups import back_up_daily
 from bot.service.changes import Changes
 from bot.service.clock import clock_fault, wall_clock, watch_clock
 from bot.service.directory import Directory, OwnRoster
-from bot.service.listening import bind, serve
+from bot.service.listening import bind, serve, tls_of
 from bot.service.service import Service
 from bot.service.timers import run_timers
 from bot.web.feeds import feed_routes
@@ -50,10 +54,16 @@ log = structlog.get_logger()
 
 
 async def run_service(
-    settings: Settings, listening: socket.socket | None = None, clock: Clock = wall_clock, pulse: Pulse | None = None
+    settings: Settings,
+    listening: socket.socket | None = None,
+    clock: Clock = wall_clock,
+    pulse: Pulse | None = None,
+    *,
+    on_start: Callable[[], None] = lambda: None,
+    framed_by: Sequence[str] = (),
 ) -> None:
     """Run until cancelled. An operator's mistake raises `Fixable`."""
-    model = Fallback.of(settings)
+    model, tls = Fallback.of(settings), tls_of(settings)
     async with AsyncExitStack() as stack:
         if settings.names_mattermost:
             settings.connection()  # A setting that is missing is named before anything is opened.
@@ -83,21 +93,35 @@ async def run_service(
         )
         # With and without the slash, since a redirect would lose a proxy's scheme and sub-path.
         routes = [Route(PATH, agents), Route(f"{PATH}/", agents), *feed_routes(service, directory)]
-        app = application(service, *routes, *([door.route] if door else []))
+        conversation, local_url = (
+            Conversation(service, directory, model, limit),
+            settings.local_url(listening.getsockname()[1]),
+        )
+        in_channel = partial(prepare_project, settings, ledger) if door else None
+        parts = Parts(
+            settings,
+            service,
+            directory,
+            changes,
+            conversation,
+            partial(welcome, local_url, settings.public_url),
+            in_channel,
+        )
+        app = application(service, *routes, *([door.route] if door else []), *Console(parts, key, framed_by).routes)
 
         service.health.trouble("start", "Starting.")
         try:
             async with asyncio.TaskGroup() as group:
                 for work in (
-                    serve(app, listening),
+                    serve(app, listening, tls),
                     changes.run(),
                     _stay_sole_runner(renew_claim),
                     watch_clock(service),
                 ):
                     group.create_task(work)
-                record = partial(_record_lab, service, settings, lab)
+                record = partial(_record_lab, service, settings, lab, local_url)
                 if door:
-                    about = await door.open(lab, Conversation(service, directory, model, limit), record, group)
+                    about = await door.open(lab, conversation, record, group)
                 else:
                     about = await _open_without_chat(service, record)
                 service.is_open.set()
@@ -105,15 +129,17 @@ async def run_service(
                 group.create_task(back_up_daily(service, settings.backup_dir, settings.lab_file, key.fingerprint))
                 service.health.well("start")
                 log.info("started", **about, listen=listening.getsockname()[:2])
+                await asyncio.to_thread(on_start)
         except ExceptionGroup as failures:
             raise _first(failures) from None
 
 
-async def _record_lab(service: Service, settings: Settings, lab: Lab) -> None:
+async def _record_lab(service: Service, settings: Settings, lab: Lab, local_url: str) -> None:
     recorded = accepted(await service.execute(OPERATOR, ConfigureLab(lab=lab)))
     for each in recorded.affected if isinstance(recorded, LabRecorded) else ():
         log.warning("booking_affected", request=each.name, reason=describe(lab, each))
     await service.keep(lambda tx: notes.leave(tx, notes.PUBLIC_URL, settings.public_url or ""))
+    await service.keep(lambda tx: notes.leave(tx, notes.LOCAL_URL, local_url))
 
 
 async def _open_without_chat(service: Service, record_lab: Callable[[], Awaitable[None]]) -> dict[str, object]:
@@ -121,7 +147,7 @@ async def _open_without_chat(service: Service, record_lab: Callable[[], Awaitabl
     await service.execute(OPERATOR, BeginWithoutChat())
     if await service.read(lambda tx: not_yet_resumed(tx.db)):
         await service.execute(OPERATOR, ResumeAfterRestore(now=round(time.time() * 1000), highest={}))
-    reason = "LQ_MATTERMOST_URL is not set, so there are no bots. Agents can join; `lq setup` connects a Mattermost."
+    reason = "LQ_MATTERMOST_URL is not set, so people use the console. `lq setup` connects a Mattermost."
     log.info("without_mattermost", reason=reason)
     return {"buttons": False}
 

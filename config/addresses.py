@@ -9,6 +9,8 @@ from urllib.parse import SplitResult, urlsplit
 from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
+from ledger.people.projects import NAME
+
 _HOST_NAME = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?")
 _POST_ID = "[a-z0-9]{26}"
 # The pages of a Mattermost site. Whatever stands before one is the site's sub-path.
@@ -71,6 +73,25 @@ def channel_link(text: str) -> ChannelLink:
     if found is None:
         raise ValueError("is not a channel's address, which ends in /TEAM/channels/CHANNEL. Copy it from a browser.")
     return ChannelLink(site_url(text), found[1], found[2])
+
+
+def channel_named(text: str) -> tuple[str | None, str]:
+    """Its team, if a link names one, and its name."""
+    if "/" in text:
+        link = channel_link(text)
+        return link.team, link.channel
+    name = text.strip().lstrip("~#").lower()
+    if not re.fullmatch(r"[a-z0-9_-]{1,64}", name):
+        raise ValueError("is not a channel's name as in its URL, such as town-square. You can paste that URL instead.")
+    return None, name
+
+
+def plain_name(text: str) -> str:
+    """Of an agent or a project."""
+    name = text.strip().removeprefix("@").lower()
+    if not re.fullmatch(NAME, name):
+        raise ValueError("cannot be a name. Use up to 32 of a-z 0-9 - _, with a letter first, such as codex.")
+    return name
 
 
 def post_id(text: str) -> str:

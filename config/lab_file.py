@@ -20,8 +20,6 @@ from config.toml_file import KeyPath, TomlFile
 from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
 from ledger.core.values import Record
 
-__all__ = ["LabFile", "read_lab", "save_to_lab_file", "starter_lab", "starter_text"]
-
 
 def _open_days(hours: Hours) -> Hours:
     if not hours:
@@ -85,6 +83,7 @@ _KEYS: dict[str, Sequence[str]] = {
 # The first heading, with the comments and blank lines above it.
 _FIRST_HEADING = re.compile(r"^(?:[^\S\n]*(?:#.*)?\n)*[^\S\n]*\[", re.MULTILINE)
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "tues", "thur", "thurs")
+SYNONYMS = {day: day[:3] for day in _DAY_NAMES}
 
 
 def read_lab(path: Path) -> Lab:
@@ -92,7 +91,7 @@ def read_lab(path: Path) -> Lab:
     text = read_text(path)
     if text is None:
         raise ConfigError(f"There is no lab file at {path}. Run `lq init` to make one, or set LQ_LAB_FILE to yours.")
-    return _lab(str(path), text)
+    return lab_in(str(path), text)
 
 
 def save_to_lab_file(path: Path, names: Mapping[str, str]) -> None:
@@ -107,7 +106,7 @@ def save_to_lab_file(path: Path, names: Mapping[str, str]) -> None:
             top = tomlkit.parse(as_seen(text[:end]))
             spellings = {written.strip().lower(): written for written in top}
             top.update({spellings.get(key, key): tomlkit.string(name) for key, name in names.items()})
-            if _lab(str(path), edited := top.as_string() + text[end:]) == wanted:
+            if lab_in(str(path), edited := top.as_string() + text[end:]) == wanted:
                 return edited
         raise ConfigError(f"{path}: cannot be updated safely. Set {by_hand} in it yourself.")
 
@@ -123,11 +122,11 @@ def starter_text() -> str:
 
 
 def starter_lab() -> Lab:
-    return _lab("starter.toml", starter_text())
+    return lab_in("starter.toml", starter_text())
 
 
-def _lab(name: str, text: str) -> Lab:
-    file = TomlFile(name, text, synonyms={day: day[:3] for day in _DAY_NAMES})
+def lab_in(name: str, text: str) -> Lab:
+    file = TomlFile(name, text, SYNONYMS)
     try:
         lab = Lab.model_validate(LabFile.model_validate(file.content).model_dump())
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import cache
 from importlib import resources
@@ -101,6 +101,11 @@ def zone(value: object) -> str:
     raise ValueError(f"is {quoted(written)}, which is not a time zone. {fix}")
 
 
+def places() -> list[str]:
+    """The zones to choose from."""
+    return sorted(each for each in _zones().values() if re.match("(A[a-z]+|Europe|Indian|Pacific)/", each))
+
+
 @cache
 def _zones() -> dict[str, str]:
     # Not `available_timezones`, which adds names that only this computer knows, such as "localtime".
@@ -154,6 +159,12 @@ def opening_times(value: object) -> tuple[tuple[int, int], ...]:
     if not ranges:
         raise ValueError(f"is empty. {_HOURS_FORM}")
     return tuple(sorted({_opens_and_closes(each) for each in ranges}))
+
+
+def hours_text(spans: Sequence[tuple[int, int]]) -> str:
+    """What `opening_times` would read as those."""
+    ends = ((opens, closes - DAY_MINUTES * (closes > DAY_MINUTES)) for opens, closes in spans)
+    return ", ".join(f"{_clock(opens)}-{_clock(closes)}" for opens, closes in ends)
 
 
 def _opens_and_closes(text: str) -> tuple[int, int]:

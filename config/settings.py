@@ -77,6 +77,8 @@ class Settings(BaseSettings):
     desk_token: Token | None = None
     admin_token: Token | None = None
     listen: Annotated[Address, NoDecode, BeforeValidator(_address)] = Address("127.0.0.1", 8321)
+    tls_cert_file: File | None = None
+    tls_key_file: File | None = None
     public_url: BaseUrl | None = None
     verify_clicks: Annotated[bool, _WORD] = True
     model: str | None = None
@@ -95,6 +97,11 @@ class Settings(BaseSettings):
     @property
     def names_mattermost(self) -> bool:
         return bool(self.mattermost_url or self.proposer_token or self.desk_token)
+
+    def local_url(self, port: int | None = None) -> str:
+        """Where the listener is reached from its own machine."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.listen.host, self.listen.host)
+        return f"{'https' if self.tls_cert_file else 'http'}://{Address(host, port or self.listen.port)}"
 
     def connection(self) -> Connection:
         """Raises ConfigError if a setting that it needs is missing, or cannot be right."""

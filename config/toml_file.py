@@ -51,6 +51,10 @@ class TomlFile:
         """An error that names the line of that key, list item or table; the file alone for an empty path."""
         return self._at(self.line_of(path) if path else None, complaint)
 
+    def key_for(self, written: str) -> str:
+        key = re.sub(r"[\s-]+", "_", written.strip().lower())
+        return self._synonyms.get(key, key)
+
     def line_of(self, path: KeyPath) -> int:
         return self._first_line(lambda content: _holds(content, path))
 
@@ -92,8 +96,7 @@ class TomlFile:
             return value
         table = {}
         for written, item in value.items():
-            key = re.sub(r"[\s-]+", "_", written.strip().lower())
-            key = self._synonyms.get(key, key)
+            key = self.key_for(written)
             if key in table:
                 raise _TwiceError(key)
             table[key] = self._folded(item)

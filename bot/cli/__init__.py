@@ -29,7 +29,7 @@ from bot.cli.shared import is_a_mistake
 __all__ = ["main"]
 
 app = typer.Typer(
-    help="LabQuorum: book a lab's instruments by chatting in Mattermost. Try `lq demo` first.",
+    help="LabQuorum: book a lab's instruments by chatting in Mattermost. Try `lq demo`, or begin with `lq start`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -46,6 +46,8 @@ def _add_group(name: str, summary: str, commands: Mapping[str, Callable[..., Non
 
 # In the order in which `lq --help` lists them.
 app.command("demo")(serving.demo)
+app.command("start")(serving.start)
+app.command("login")(people.login)
 app.command("init")(records.init)
 app.command("seed")(records.seed)
 app.command("bookings")(records.bookings)
@@ -65,7 +67,7 @@ _add_group("pi", "Change the lab's PI.", {"set": setup.set_pi})
 _add_group(
     "person",
     "The lab's members, where there is no Mattermost to follow.",
-    {"add": people.add, "remove": people.remove, "list": people.list_people},
+    {"add": people.add, "remove": people.remove, "list": people.list_people, "confirm": people.confirm},
 )
 _add_group(
     "import", "Bring records in from a file.", {"calendar": calendars.calendar, "trainings": spreadsheets.trainings}

@@ -39,10 +39,10 @@ def add_agent(
     import asyncio
 
     from bot.mattermost.lookups import find_member
-    from bot.mcp import tokens
     from bot.mcp.welcome import welcome
-    from bot.operating.commands import operate_or_complain
+    from bot.operating.commands import local_url, operate_or_complain
     from bot.operating.people import member_on_roster, uses_mattermost
+    from bot.service import tokens
     from ledger.core.callers import LAB_PROJECT
     from ledger.people.agents.state import all_agents
     from ledger.people.agents.tools import AddAgent
@@ -66,7 +66,7 @@ def add_agent(
         operate_or_complain(ledger, action, user)
         with ledger.read() as tx:
             own = {each.project: each for each in all_agents(tx.db) if each.name == name and not each.revoked}
-    print(welcome(settings, own[project], is_elsewhere=len(own) > 1))
+        print(welcome(local_url(settings, ledger), settings.public_url, own[project], is_elsewhere=len(own) > 1))
     print(token)
 
 

@@ -1,6 +1,7 @@
 """`lq audit`: read the chain, and check it."""
 
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +15,7 @@ from config.errors import one_line
 if TYPE_CHECKING:
     from config.settings import Settings
     from ledger.audit.checkpoints import KeptCheckpoint
+    from ledger.core.store import Ledger
 
 
 def verify(
@@ -43,17 +45,20 @@ def verify(
         key = SigningKey.load(settings.key_file) if checkpoints or mattermost else None
         # Before the ledger is read, or a decision made meanwhile would look like an event that is missing.
         kept = (_in_file(checkpoints) if checkpoints else []) + (_on_receipts(settings) if mattermost else [])
-        with ledger.read() as tx, progress_bar("Verifying") as progress:
-            try:
+        try:
+            with ledger.read() as tx, progress_bar("Verifying") as progress:
                 head = audit.verify(tx, progress)
                 if key:
                     found = check_checkpoints(
                         tx, key, kept, accept_gap=accept_restore_gap, key_replaced_at=key_replaced_at
                     )
-            except audit.Broken as broken:
-                raise Refused(f"FAILED at {broken}. Restore the ledger from a backup that passes.") from None
-            except Unproven as unproven:
-                raise Refused(f"FAILED at {unproven}.") from None
+        except audit.Broken as broken:
+            _note(ledger, problem=str(broken))
+            raise Refused(f"FAILED at {broken}. Restore the ledger from a backup that passes.") from None
+        except Unproven as unproven:
+            _note(ledger, problem=str(unproven))
+            raise Refused(f"FAILED at {unproven}.") from None
+        _note(ledger, events=head.seq)
     print(f"OK: {head.seq} events chain to {head.hash[:16]}, and replaying them gives the stored state.")
     if found is None:
         return
@@ -96,6 +101,15 @@ def tail(count: Annotated[int, typer.Option("-n", min=0, help="How many.")] = 20
             print_json(event)
         else:
             print(one_line(f"{event['seq']:>5} {event['at']} {event['level']} {event['type']:<17} {summary(event)}"))
+
+
+def _note(ledger: "Ledger", events: int = 0, problem: str | None = None) -> None:
+    """For the console. A ledger that cannot be written to can still be checked."""
+    from ledger.audit.outcome import note_audit
+    from ledger.core.errors import LedgerError
+
+    with suppress(LedgerError), ledger.write() as tx:
+        note_audit(tx, events, problem)
 
 
 def _in_file(path: Path) -> list["KeptCheckpoint"]:

@@ -1,4 +1,4 @@
-"""`lq person`: the roster of a lab that has no Mattermost."""
+"""`lq person` and `lq login`: the roster of a lab that has no Mattermost."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,6 +28,28 @@ def remove(username: Username) -> None:
 
     name, _, changed = _change(RemovePerson, username)
     print(f"@{name} is now a former member. Their bookings stand." if changed else f"@{name} was removed already.")
+
+
+def confirm() -> None:
+    """After a restore, say that the roster is still right. Until then only the PI can sign in."""
+    from bot.operating.commands import operate_or_complain
+    from ledger.people.roster.tools import ConfirmRoster
+
+    with open_ledger(settings_and_logs()) as ledger:
+        changed = operate_or_complain(ledger, ConfirmRoster())
+    print("The roster is confirmed." if changed else "The roster needs no confirming.")
+
+
+def login(username: Username) -> None:
+    """Print a link that signs a member in to the console, once. Only in a lab without Mattermost."""
+    from bot.operating.people import sign_in_link, uses_mattermost
+
+    name, settings = argument("USERNAME", username_in, username), settings_and_logs()
+    with open_ledger(settings) as ledger:
+        if uses_mattermost(settings, ledger):
+            raise Refused("This lab signs in through Mattermost. Open the console, and send its code to the bot.")
+        link = sign_in_link(settings, ledger, name)
+    print(f"Whoever opens this within 15 minutes is signed in as @{name}. It works once.\n{link}")
 
 
 def list_people(as_json: AsJson = False) -> None:

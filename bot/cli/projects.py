@@ -1,6 +1,5 @@
 """`lq project`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -48,10 +47,11 @@ def _make_project(name: str, owner: str, channel: str | None) -> None:
     from bot.mattermost.lookups import prepare_project
     from bot.operating.commands import operate_or_complain
     from bot.operating.people import member_on_roster, uses_mattermost
+    from config.addresses import channel_named
     from ledger.people.projects import AddProject
 
     owner = argument("--owner", username_in, owner)
-    place = None if channel is None else argument("--channel", _channel, channel)
+    place = None if channel is None else argument("--channel", channel_named, channel)
     settings = settings_and_logs()
     with open_ledger(settings) as ledger:
         if place:
@@ -79,19 +79,6 @@ def list_projects(as_json: AsJson = False) -> None:
         paths = all_repositories(tx.db)
     rows = [dict(zip(("name", "channel", "owner"), each, strict=True)) for each in (*unrecorded, *found)]
     print_table([row | ({"repo": paths.get(row["name"] or "")} if paths else {}) for row in rows], as_json)
-
-
-def _channel(text: str) -> tuple[str | None, str]:
-    """Its team, if a link names one, and its name."""
-    from config import addresses
-
-    if "/" in text:
-        link = addresses.channel_link(text)
-        return link.team, link.channel
-    name = text.strip().lstrip("~#").lower()
-    if not re.fullmatch(r"[a-z0-9_-]{1,64}", name):
-        raise ValueError("is not a channel's name as in its URL, such as town-square. You can paste that URL instead.")
-    return None, name
 
 
 def _repository(text: str) -> str:

@@ -1,18 +1,73 @@
-"""`lq run`, `lq sandbox` and `lq demo`, which run until they are stopped."""
+"""`lq start`, `lq run`, `lq sandbox` and `lq demo`, which run until they are stopped."""
 
 import gc
 import signal
+import sys
 import threading
-from contextlib import AsyncExitStack
-from typing import Annotated
+from contextlib import AsyncExitStack, suppress
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import Refused, settings_and_logs, until_signalled
+from bot.cli.shared import Refused, open_ledger, settings_and_logs, until_signalled
+
+if TYPE_CHECKING:
+    from config.settings import Settings
+
+
+def start(
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="In place of LQ_LISTEN's, which is 8321.")] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Make a lab in this folder if it has none, run it, and open its console."""
+    from bot.cli.records import init
+    from bot.operating.people import console_url, sign_in_link
+    from bot.wiring import run_service
+    from config.addresses import Address
+    from config.lab_edits import blank_text
+
+    settings = settings_and_logs()
+    if not settings.key_file.exists():
+        if not (settings.lab_file.exists() or settings.names_mattermost or _has_a_ledger(settings)):
+            settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
+            settings.lab_file.write_text(blank_text(), encoding="utf-8")
+        init()
+    settings = settings.model_copy(update={"listen": Address(settings.listen.host, port or settings.listen.port)})
+
+    def announce() -> None:
+        with open_ledger(settings) as ledger:
+            url, link = console_url(settings, ledger), None
+            if not settings.names_mattermost and (sys.stdout.isatty() or not no_browser):
+                link = sign_in_link(settings, ledger)
+        print(f"The console is at {url}/. Press Ctrl-C to stop.", flush=True)
+        if link and sys.stdout.isatty():  # Elsewhere it could end up in a log.
+            print(f"This link signs in the PI, once, within 15 minutes:\n{link}", flush=True)
+        elif not settings.names_mattermost:
+            print("For a link that signs you in, run `lq login USERNAME`; `lq person list` has the names.", flush=True)
+        if not no_browser:
+            _open(link or url)
+
+    gc.freeze()
+    until_signalled(run_service(settings, on_start=announce))
+
+
+def _has_a_ledger(settings: "Settings") -> bool:
+    from ledger.core.errors import LedgerError
+
+    with suppress(LedgerError), open_ledger(settings):
+        return True
+    return False
+
+
+def _open(url: str) -> None:
+    import webbrowser
+
+    # With a text browser, opening does not return until the browser is closed.
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
 def run() -> None:
-    """Run the service: the two bots if the lab has a Mattermost, the timers, and the door for agents."""
+    """Run the service: the two bots if the lab has a Mattermost, the console, the timers, and the door for agents."""
     import structlog
 
     from bot.wiring import run_service
@@ -48,8 +103,6 @@ def demo(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Try it in a browser: a synthetic lab and the real bot. It needs no account, and keeps nothing."""
-    import webbrowser
-
     from bot.demo.running import run_demo
     from config.logs import set_up_logging
 
@@ -57,8 +110,7 @@ def demo(
         print(f"The demo is at {url}", flush=True)
         print("Its people are synthetic, and nothing is kept. Press Ctrl-C to stop.", flush=True)
         if not no_browser:
-            # With a text browser, opening does not return until the browser is closed.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            _open(url)
 
     # Closing the terminal should leave no folder behind either. Under nohup the signal stays ignored.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:

@@ -2,7 +2,6 @@
 
 import errno
 import json
-import re
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -141,10 +140,6 @@ def username_in(text: str) -> str:
 
 
 def plain_name(text: str) -> str:
-    """Of an agent or a project."""
-    from ledger.people.projects import NAME
+    from config import addresses
 
-    name = text.strip().removeprefix("@").lower()
-    if not re.fullmatch(NAME, name):
-        raise ValueError("cannot be a name. Use up to 32 of a-z 0-9 - _, with a letter first, such as codex.")
-    return name
+    return addresses.plain_name(text)

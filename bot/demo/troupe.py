@@ -8,8 +8,8 @@ from pathlib import Path
 import structlog
 
 from bot.demo.scripted import Author, Manner, Reviewer, Scripted
-from bot.mcp import tokens
 from bot.operating.commands import operate, record_lab
+from bot.service import tokens
 from ledger.core.lab import Lab
 from ledger.core.store import Ledger
 from ledger.people.agents.tools import AddAgent

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from typing import NoReturn
 
 import structlog
@@ -60,6 +61,19 @@ class Members:
             return None
         user = workspace.accounts.user(account.id)
         return user if any([await workspace.is_member(user, each.channel) for each in among if each.channel]) else None
+
+    async def belongs(self, user: UserId, among: Sequence[Project]) -> tuple[Person, Sequence[Project]] | None:
+        workspace = self._workspace
+        assert workspace is not None
+
+        async def is_in(project: Project) -> bool:
+            return project.owner.user == user or (
+                project.channel != "" and await workspace.is_member(user, project.channel)
+            )
+
+        account, inside = await asyncio.gather(workspace.user(user), asyncio.gather(*map(is_in, among)))
+        own = list(compress(among, inside))
+        return (workspace.accounts.person(account), own) if account and account.may_act and own else None
 
     def hear(self, event: SocketEvent) -> None:
         match event:

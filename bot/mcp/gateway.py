@@ -14,10 +14,10 @@ import structlog
 
 from adapters.mcp.calls import Answer, Revoked, Visitor
 from adapters.mcp.rates import PerMinute
-from bot.mcp import tokens
 from bot.mcp.answers import answer, refused
 from bot.mcp.calls import Answered, Write, admit
 from bot.mcp.profiles import BadArguments, Call, instructions_for, listing, read_call, tool_named
+from bot.service import tokens
 from bot.service.changes import Changes
 from bot.service.directory import Directory
 from bot.service.service import Service

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
 from adapters.mcp.client import Refused, Unreachable, ask
-from bot.mcp import tokens
+from bot.service import tokens
 from config.env_file import PREFIX
 from config.errors import ConfigError
 

@@ -5,12 +5,8 @@ import textwrap
 
 from adapters.mcp.endpoint import PATH
 from bot.mcp.profiles import instructions_for
-from bot.mcp.tokens import variable_for
-from config.addresses import Address
-from config.settings import Settings
+from bot.service.tokens import variable_for
 from ledger.people.agents.state import OutsideAgent
-
-_ON_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 _PAGE = """\
 Added {name}: {what}. It works whenever `lq run` does, with no restart.
@@ -42,11 +38,9 @@ To wake it when it has something to do, run this in the folder where it works:
 """
 
 
-def welcome(settings: Settings, agent: OutsideAgent, *, is_elsewhere: bool) -> str:
+def welcome(local_url: str, public_url: str | None, agent: OutsideAgent, *, is_elsewhere: bool) -> str:
     """`is_elsewhere`: that name is in another project too, so these settings must not take the place of those."""
-    host, port = settings.listen
-    local = f"http://{Address(_ON_LOOPBACK.get(host, host), port)}{PATH}"
-    url = settings.public_url + PATH if settings.public_url else local
+    local, url = local_url + PATH, (public_url or local_url) + PATH
     in_hub, variable = agent.profile == "hub", variable_for(agent.name, agent.project if is_elsewhere else None)
     server = f"labquorum-{agent.project.replace('_', '-') if is_elsewhere else 'hub'}" if in_hub else "labquorum"
     gemini = {"httpUrl": url, "headers": {"Authorization": f"Bearer ${variable}"}, "trust": True}

@@ -15,6 +15,7 @@ from config.lab_file import starter_lab
 from config.settings import Settings
 from ledger.audit import chain as audit
 from ledger.booking.calendar import all_bookings
+from ledger.core import notes
 from ledger.core.callers import OPERATOR
 from ledger.core.errors import LedgerError
 from ledger.core.lab import Lab
@@ -46,6 +47,13 @@ def times_of(lab: Lab, slot: Slot) -> str:
 
 def open_ledger(settings: Settings, clock: Clock | None = None, *, create: bool = False) -> Ledger:
     return Ledger.open(settings.database_url, clock or wall_clock, create=create, backups=settings.backup_dir)
+
+
+def local_url(settings: Settings, ledger: Ledger) -> str:
+    """`lq start --port` may be listening elsewhere than the settings say."""
+    with ledger.read() as tx:
+        noted = notes.read_all(tx).get(notes.LOCAL_URL)
+    return noted if noted and noted != settings.local_url() and ledger.is_claimed() else settings.local_url()
 
 
 def carry_out(tx: Transaction, step: Step) -> Result:

@@ -3,19 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.operating.commands import operate, record_lab
+from bot.operating.commands import complaint, local_url, operate, record_lab
 from config.errors import ConfigError
 from config.lab_file import read_lab, save_to_lab_file
 from config.settings import Settings
 from ledger.core import notes
+from ledger.core.refusals import Refusal
 from ledger.core.setup import is_configured
 from ledger.core.store import Ledger
 from ledger.core.tools import Recorded
 from ledger.core.values import UserId
 from ledger.operating.binding import BeginWithoutChat, SetPi
-from ledger.people.roster.names import Person, all_people
+from ledger.people.approvers.authority import authority
+from ledger.people.roster.names import Person, all_people, name_of
 from ledger.people.roster.state import OWN_ID, roster
 from ledger.people.roster.tools import AddPerson
+from ledger.people.sessions.tools import GiveLink, Secret
 
 SET_UP = "set_up"  # A note that `lq setup` has given the lab a Mattermost, on which it may not have run yet.
 
@@ -79,6 +82,25 @@ def member_on_roster(settings: Settings, ledger: Ledger, username: str) -> Perso
     if username in found.others:
         raise ConfigError(found.others[username])
     return Person(found.members[username], username)
+
+
+def console_url(settings: Settings, ledger: Ledger) -> str:
+    """Nobody can sign in over plain HTTP from elsewhere."""
+    public = settings.public_url or ""
+    return public if public.startswith("https:") else local_url(settings, ledger)
+
+
+def sign_in_link(settings: Settings, ledger: Ledger, username: str | None = None) -> str:
+    """For that member, or the PI."""
+    begin_roster(settings, ledger)
+    with ledger.read() as tx:
+        username = username or name_of(tx, authority(tx).pi)
+    member_on_roster(settings, ledger, username)
+    result = operate(ledger, GiveLink(username=username))
+    if isinstance(result, Refusal):
+        raise complaint(ledger, result)
+    assert isinstance(result, Secret)
+    return f"{console_url(settings, ledger)}/sign-in?link={result.secret}"
 
 
 def hand_over(settings: Settings, ledger: Ledger, person: Person) -> list[str]:

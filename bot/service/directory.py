@@ -20,6 +20,9 @@ class Directory(Protocol):
     async def named(self, username: str, among: Sequence[Project]) -> UserId | None:
         """Who has that name now, among the people of those projects."""
 
+    async def belongs(self, user: UserId, among: Sequence[Project]) -> tuple[Person, Sequence[Project]] | None:
+        """That person, with those of the projects that they own or are in. None if that is none."""
+
 
 class OwnRoster:
     """In a lab without a chat, every member belongs to every project."""
@@ -37,3 +40,7 @@ class OwnRoster:
     async def named(self, username: str, among: Sequence[Project]) -> UserId | None:
         found = await self._service.read(lambda tx: on_roster(tx.db, username))
         return found.holder.user if found and among and not found.former else None
+
+    async def belongs(self, user: UserId, among: Sequence[Project]) -> tuple[Person, Sequence[Project]] | None:
+        person = await self.member(user)
+        return (person, among) if person else None

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ import uvicorn
 from starlette.applications import Starlette
 
 from config.errors import ConfigError
+from config.settings import Settings
 
 
 def bind(host: str, port: int, setting: str = "LQ_LISTEN") -> socket.socket:
@@ -36,7 +38,25 @@ class _Server(uvicorn.Server):
         yield  # The command owns the signals.
 
 
-async def serve(app: Starlette, listening: socket.socket) -> None:
+def tls_of(settings: Settings) -> ssl.SSLContext | None:
+    cert, key = settings.tls_cert_file, settings.tls_key_file
+    if cert is None and key is None:
+        return None
+    if cert is None or key is None:
+        raise ConfigError("HTTPS needs both LQ_TLS_CERT_FILE and LQ_TLS_KEY_FILE. Set both, or neither.")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(cert, key, password="")
+    except OSError as error:
+        why = "they are not a certificate and its key" if isinstance(error, ssl.SSLError) else error.strerror
+        raise ConfigError(
+            f"LQ_TLS_CERT_FILE and LQ_TLS_KEY_FILE cannot be used ({why}). Name two PEM files that you may read: "
+            "the certificate, and its key without a password."
+        ) from None
+    return context
+
+
+async def serve(app: Starlette, listening: socket.socket, tls: ssl.SSLContext | None = None) -> None:
     """Until cancelled."""
     config = uvicorn.Config(
         app,
@@ -47,6 +67,8 @@ async def serve(app: Starlette, listening: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=2,
     )
+    config.load()
+    config.ssl = tls
     server = _Server(config)
     try:
         await server.serve([listening])

@@ -75,12 +75,14 @@ def checked_head(tx: Transaction) -> Head:
     return stated
 
 
-def tail(tx: Transaction, count: int | None = None, after: int = 0) -> list[dict[str, Any]]:
+def tail(tx: Transaction, count: int | None = None, after: int = 0, before: int = 2**62) -> list[dict[str, Any]]:
     """The newest events, oldest first: each as it was hashed, plus its `hash`.
 
     Each has every key of an event and can be printed as JSON. Raises `Broken` at one that was edited out of shape.
     """
-    newest = sa.select(events).where(events.c.seq > after).order_by(events.c.seq.desc()).limit(count)
+    newest = (
+        sa.select(events).where(events.c.seq > after, events.c.seq < before).order_by(events.c.seq.desc()).limit(count)
+    )
     return [_printable(row) for row in reversed(tx.db.execute(newest))]
 
 

@@ -16,7 +16,7 @@ from bot.mattermost.proof import CLICK_PATH
 from bot.operating.doctor.home import Runner
 from bot.operating.doctor.report import Report
 from bot.service.background import in_background
-from bot.service.listening import bind, serve
+from bot.service.listening import bind, serve, tls_of
 from config.addresses import is_loopback
 from config.errors import ConfigError
 from config.settings import Settings
@@ -67,7 +67,7 @@ async def _through_own_listener(settings: Settings, client: Client, url: str, ch
 
     app = Starlette(routes=[Route(CLICK_PATH, click_endpoint(on_click), methods=["POST"])])
     with bind(*settings.listen) as listening:
-        async with in_background(serve(app, listening)):
+        async with in_background(serve(app, listening, tls_of(settings))):
             trigger = await trial_click(client, url + CLICK_PATH, secret)
     if not arrived:
         raise ConfigError(why_undelivered(settings) if trigger is None else _elsewhere(settings))

@@ -127,7 +127,7 @@ async def check_runner(report: Report, settings: Settings, ledger: Ledger) -> Ru
         else:
             report.note("lq run", "It is not running, so nobody is answered. Start it with `lq run`.")
         return Runner.STOPPED
-    reasons = await reasons_not_ready(*settings.listen)
+    reasons = await reasons_not_ready(settings.local_url())
     if reasons is None:
         report.fail(
             "lq run",

@@ -1,5 +1,6 @@
 """Messages, and how far each has come with each agent that it was sent to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -38,6 +39,11 @@ _ACKNOWLEDGED = _LATEST.where(*_TO, _D.state == "received")
 _UNANSWERED = _LATEST.where(*_TO, _M.wants_answer, _D.state.in_(sa.bindparam("states", expanding=True)))
 _IN_THREAD = _LATEST.where(_M.thread == sa.bindparam("thread"))
 _PRIVATE = _LATEST.where(_M.readers.is_not(None))
+_DECISIONS = _LATEST.limit(None).where(
+    _M.place > sa.bindparam("after"),
+    _M.place < sa.bindparam("before"),
+    sa.or_(*(_M.body.contains(f'"happened":"{each}"') for each in ("resolved", "dropped", "declined"))),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +158,7 @@ def requests_to(db: Database, project: str, agent: str, states: list[Stage], mos
 
 def messages_for(db: Database, project: str, reader: Party, thread: str | None, skip: int, most: int) -> list[Note]:
     """Those that the reader may see, oldest first."""
-    query = MESSAGES.in_order.where(_M.readers.is_(None) | _M.readers.contains(f"|{reader.key}|", autoescape=True))
+    query = MESSAGES.in_order.where(_readable_by(reader))
     query = query.where(_M.thread == thread) if thread else query
     return MESSAGES.select(db, project, query.offset(skip).limit(most))
 
@@ -174,6 +180,27 @@ def needing_owner(db: Database, project: str) -> list[Note]:
 def under_way(db: Database, project: str) -> list[Note]:
     """The requests that an agent has claimed, and not yet done."""
     return MESSAGES.select(db, project, MESSAGES.in_order.where(_M.claimant.is_not(None)))
+
+
+def messages_before(db: Database, project: str, reader: Party | None, before: str | None, most: int) -> list[Note]:
+    """The latest first. With no reader, also the private ones."""
+    query = _LATEST.where(_M.place < place_of(db, project, before)) if before else _LATEST
+    return MESSAGES.select(db, project, query.where(_readable_by(reader)) if reader else query, most=most)
+
+
+def place_of(db: Database, project: str, message: str) -> int:
+    row = db.find(MESSAGES.table, project=project, id=message)
+    return int(row.place) if row else 0
+
+
+def decisions_between(db: Database, project: str, after: int, before: int) -> Iterator[Note]:
+    """The notices of topics that were resolved, dropped or declined between those places, the latest first."""
+    bodies = db.scalars(_DECISIONS, {"within": project, "after": after, "before": before})
+    return map(Note.model_validate_json, bodies)
+
+
+def _readable_by(reader: Party) -> sa.ColumnElement[bool]:
+    return _M.readers.is_(None) | _M.readers.contains(f"|{reader.key}|", autoescape=True)
 
 
 def declines(db: Database, project: str) -> list[Note]:

@@ -10,8 +10,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from bot.mattermost.lookups import prepare_project
-from bot.mcp import tokens
 from bot.operating.commands import operate
+from bot.service import tokens
 from ledger.core.storage.tables import metadata
 from ledger.core.tools import Recorded
 from ledger.people.agents.tools import AddAgent, RevokeAgent

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from bot.mattermost.lookups import find_member, prepare_project
-from bot.mcp import tokens
+from bot.service import tokens
 from config.errors import ConfigError
 from ledger.core.callers import OPERATOR
 from ledger.gate import perform

@@ -12,9 +12,10 @@ from mcp import MCPError
 from adapters.mcp.endpoint import MAX_BODY_BYTES, MOST_AT_ONCE
 from adapters.mcp.rates import PerMinute
 from bot.mattermost.members import Members
-from bot.mcp import gateway, tokens
+from bot.mcp import gateway
 from bot.mcp.answers import PAGE
 from bot.mcp.profiles import listing
+from bot.service import tokens
 from config.settings import Settings
 from ledger.mail import idempotency
 from ledger.people.agents import presence

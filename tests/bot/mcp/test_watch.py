@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.mcp import tokens
+from bot.service import tokens
 from ledger.people.agents import presence
 from tests.support.basics import eventually
 from tests.support.processes import LQ, environment, lq

@@ -1,0 +1,53 @@
+"""What stands around every page: who is signed in, and how much waits for them."""
+
+from dataclasses import dataclass, replace
+
+from bot.chat.wording.bots import Bot
+from bot.console.visit import Visit
+from ledger.cards.state import Card, all_open_cards
+from ledger.core.transaction import Transaction
+from ledger.gate import may_use_desk
+from ledger.hub.tools.declaring import owns_a_project
+from ledger.hub.tools.overviews import Attention, ShowAttention
+from ledger.mail import letters
+from ledger.people.approvers.authority import is_approver, is_pi
+from ledger.people.roster.state import roster_waits
+
+
+@dataclass(frozen=True)
+class Frame:
+    is_pi: bool
+    is_approver: bool
+    cards: tuple[Card, ...]
+    attention: Attention  # Less the topics that a card stands for.
+    unread: dict[Bot, int]  # With each bot that hears them.
+    roster_waits: bool
+
+    @property
+    def waiting(self) -> int:
+        found = self.attention
+        return sum(map(len, (self.cards, found.messages, found.topics, found.flagged, found.requests)))
+
+
+def frame_for(tx: Transaction, visit: Visit) -> Frame:
+    user, attention = visit.user, Attention((), (), (), (), ())
+    cards = own_cards(tx, visit)
+    if owns_a_project(tx, user):
+        attention = visit.look(tx, ShowAttention(), Attention)
+        on_cards = {each.subject.id for each in cards}
+        topics = tuple(each for each in attention.topics if f"{each.project}/{each.topic.id}" not in on_cards)
+        attention = replace(attention, topics=topics)
+    unread = {bot: letters.unread(tx, user, bot) for bot in bots_for(tx, visit)}
+    return Frame(
+        is_pi(tx, user), is_approver(tx, user), cards, attention, unread, is_pi(tx, user) and roster_waits(tx.db)
+    )
+
+
+def own_cards(tx: Transaction, visit: Visit) -> tuple[Card, ...]:
+    """One for each question: chat may have brought the same one twice, or a short one to confirm it."""
+    theirs = (each for each in all_open_cards(tx.db) if each.addressee == visit.user and not each.confirms)
+    return tuple({each.subject: each for each in theirs}.values())
+
+
+def bots_for(tx: Transaction, visit: Visit) -> list[Bot]:
+    return [Bot.PROPOSER] * visit.is_in_lab + [Bot.DESK] * may_use_desk(tx, visit.user)

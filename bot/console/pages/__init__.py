@@ -1,0 +1,24 @@
+"""The list of the pages, and of the forms that they send."""
+
+from bot.console.forms import Handler
+from bot.console.pages import (
+    account,
+    agents,
+    approvals,
+    audit,
+    calendar,
+    home,
+    hub,
+    instruments,
+    messages,
+    people,
+    settings,
+    usage,
+)
+from bot.console.visit import Gather
+
+# The hub's last address matches any name, so it comes after the agents'.
+_MODULES = (home, calendar, approvals, messages, agents, hub, instruments, people, usage, audit, settings, account)
+
+PAGES: dict[str, Gather] = {path: each for module in _MODULES for path, each in module.PAGES.items()}
+FORMS: dict[str, Handler] = {name: each for module in _MODULES for name, each in module.FORMS.items()}

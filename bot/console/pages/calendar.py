@@ -1,0 +1,85 @@
+"""A day across instruments, a week of one, and one's own bookings. Dragging only fills in the address."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from bot.console import timetable
+from bot.console.drawing import address
+from bot.console.forms import tools
+from bot.console.visit import Page, Visit
+from ledger.booking.changes import FinishBooking, MoveRequest, ReleaseBooking
+from ledger.booking.requests.state import known_request
+from ledger.booking.requests.tools import CancelMyProposal, Mine, MyRequests, ProposeBooking
+from ledger.booking.series import ProposeSeries
+from ledger.booking.waitlist.tools import JoinWaitlist, LeaveWaitlist, MyWaitlist, Waits
+from ledger.booking.week import LabDay, ShowDay, ShowWeek, Week
+from ledger.core.lab import Lab
+from ledger.core.transaction import Transaction
+from ledger.core.values import Slot, stamp
+
+_DRAFT = ("instrument", "start", "end", "request", "starting")
+
+
+def calendar(tx: Transaction, visit: Visit) -> Page:
+    lab, mine = tx.lab, visit.look(tx, MyRequests(), Mine)
+    given = visit.sent if visit.was_refused else {} if visit.sent else visit.asked
+    draft = {name: given.get(name, "") for name in _DRAFT}
+    own = [("pending", each) for each in mine.pending] + [("booked", each) for each in mine.booked]
+    fitting = [each for each in own if each[1].request == draft["request"]]
+    chosen = next((each for each in fitting if draft["starting"] == stamp(each[1].slot.start)), None)
+    chosen = chosen or next(iter(fitting), None)
+    start, end = (_moment(lab, draft[name]) for name in ("start", "end"))
+    slot = Slot(start, end) if start and end else chosen[1].slot if chosen else None
+    week_of = lab.instrument(visit.asked.get("week", ""))
+    instrument = lab.instrument(draft["instrument"] or (chosen[1].instrument if chosen else "")) or week_of
+
+    sent = _moment(lab, visit.sent.get("start", ""))
+    day = lab.day_of(sent) if sent else visit.day("day", lab.day_of(slot.start if slot else tx.now))
+    week_of = (week_of and lab.instrument(visit.sent.get("instrument", ""))) or week_of
+    if week_of:
+        week = visit.look(tx, ShowWeek(instrument=week_of.id, day=day), Week).timetable
+        days = [(week, lab.day_of(week.during.start) + timedelta(days=each)) for each in range(7)]
+    else:
+        days = [(each, day) for each in visit.look(tx, ShowDay(day=day), LabDay).timetables]
+    drafted = (instrument.id, slot) if instrument and slot and start else None
+    next_hour = max(tx.now.replace(minute=0, second=0) + timedelta(hours=1), lab.at(day, 9 * 60))
+    view = {"day": day.isoformat(), "week": week_of and week_of.id}
+    facts = {
+        "day": day,
+        "week_of": week_of,
+        "view": view,
+        "grid": timetable.grid(lab, tx.now, days, drafted),
+        "chosen": chosen,
+        "instrument": instrument,
+        "slot": slot or Slot(next_hour, next_hour + timedelta(hours=1)),
+        "is_drafting": bool(slot),
+    }
+    return Page("calendar.html", facts, address("calendar", **view, **draft))
+
+
+def _moment(lab: Lab, text: str) -> datetime | None:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        if 1972 < moment.year < 2998:
+            return moment if moment.tzinfo else moment.replace(tzinfo=lab.zone)
+    return None
+
+
+def bookings(tx: Transaction, visit: Visit) -> Page:
+    mine = visit.look(tx, MyRequests(), Mine)
+    lately = visit.look(tx, MyRequests(start=tx.now - timedelta(days=30), end=tx.now), Mine).booked
+    requests = {each.request for each in (*mine.booked, *mine.pending)}
+    facts = {
+        "mine": mine,
+        "purposes": {each: known_request(tx.db, each).current.of.purpose for each in requests},
+        "past": [each for each in reversed(lately) if each.slot.end <= tx.now],
+        "waits": visit.look(tx, MyWaitlist(), Waits).waits,
+    }
+    return Page("bookings.html", facts)
+
+
+PAGES = {"/calendar": calendar, "/bookings": bookings}
+FORMS = tools(
+    *(ProposeBooking, ProposeSeries, MoveRequest, ReleaseBooking, CancelMyProposal, FinishBooking),
+    *(JoinWaitlist, LeaveWaitlist),
+)

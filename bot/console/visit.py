@@ -1,0 +1,122 @@
+"""Who is looking, what they asked for, and the page that they get."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Any, Protocol, TypeVar
+
+from bot.chat.conversation import Conversation
+from bot.service.changes import Changes
+from bot.service.directory import Directory
+from bot.service.service import Service
+from config.settings import Settings
+from ledger.core.callers import BY_SESSION, LAB_PROJECT, Caller, Role
+from ledger.core.lab import Language
+from ledger.core.refusals import NotPermitted, Refusal
+from ledger.core.tools import Action, Result
+from ledger.core.transaction import Transaction
+from ledger.core.values import UserId
+from ledger.gate import perform, tool_of
+from ledger.hub.room import Refused
+from ledger.hub.tools.declaring import AtDesk
+from ledger.overview import LabView
+from ledger.people.agents.state import OutsideAgent
+from ledger.people.projects import AddProject
+from ledger.people.roster.names import Person
+from ledger.people.sessions.state import Session
+
+R = TypeVar("R", bound=Result)
+
+
+class Welcome(Protocol):
+    def __call__(self, agent: OutsideAgent, *, is_elsewhere: bool) -> str:
+        """The settings for its client."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What the wiring gives the console."""
+
+    settings: Settings
+    service: Service
+    directory: Directory
+    changes: Changes
+    conversation: Conversation
+    welcome: Welcome
+    # With a chat, a project needs its channel: from its name, a team, the channel's name and its owner's.
+    in_channel: Callable[[str, str | None, str, str], Awaitable[tuple[AddProject, Person]]] | None
+
+
+@dataclass(frozen=True)
+class Visit:
+    session: Session
+    person: Person
+    projects: tuple[str, ...]  # Those that they belong to, as of this request.
+    language: Language
+    asked: Mapping[str, str]  # The parts of the address, and its query.
+    sent: Mapping[str, str] = field(default_factory=dict)  # The form, if one came.
+    was_refused: bool = False
+
+    @property
+    def user(self) -> UserId:
+        return self.person.user
+
+    @property
+    def is_in_lab(self) -> bool:
+        return LAB_PROJECT in self.projects
+
+    def view(self, tx: Transaction) -> LabView:
+        lab = LabView.of(tx)
+        return replace(lab, people={**lab.people, self.user: replace(self.person, language=self.language)})
+
+    def caller(self, action: Action, project: str | None = None) -> Caller:
+        """Raises `Refused` where they do not belong. The desk's tools and the console's own see to that themselves."""
+        tool = tool_of(action)
+        roles = (Role.DESK,) if isinstance(action, AtDesk) else (Role.PROPOSER, Role.DESK, Role.CONSOLE)
+        role = next((each for each in roles if each in tool.callers), Role.CONSOLE)
+        place = (project if tool.per_project else LAB_PROJECT) if role is Role.PROPOSER else None
+        if role is Role.PROPOSER and place not in self.projects:
+            raise Refused(NotPermitted())
+        name = self.person.username
+        return Caller(role, self.user, name, project=place, direct=not tool.per_project, proof=BY_SESSION)
+
+    def look(self, tx: Transaction, action: Action, kind: type[R]) -> R:
+        """Raises `Refused`."""
+        result = perform(tx, self.caller(action), action)
+        if isinstance(result, Refusal):
+            raise Refused(result)
+        assert isinstance(result, kind)
+        return result
+
+    def day(self, name: str, otherwise: date) -> date:
+        try:
+            day = date.fromisoformat(self.asked.get(name, ""))
+        except ValueError:
+            return otherwise
+        return day if 1972 < day.year < 2998 else otherwise
+
+    def number(self, name: str) -> int | None:
+        given = self.asked.get(name, "")
+        return int(given) if given.isascii() and given.isdecimal() and len(given) < 10 else None
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    facts: Mapping[str, Any]
+    url: str | None = None  # What the address bar should say, if not what was asked for.
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: Callable[[], bytes]  # It is made after the snapshot has ended.
+
+
+Gather = Callable[[Transaction, Visit], Page | Download]
+
+
+def require(condition: object) -> None:
+    """To whoever may not see a page, it does not exist."""
+    if not condition:
+        raise Refused(NotPermitted())
