@@ -294,7 +294,7 @@ def test_it_is_not_the_last_request_where_a_remark_names_another(bio, words):
 
 
 def test_the_same_time_as_an_answer_keeps_the_instrument_and_the_day(bio):
-    assert bio.play("confocal monday → same time as it was → yes") == "book INS-01 11-09T09:00 11-09T11:00"
+    assert bio.play("confocal wednesday → same time as it was → yes") == "book INS-01 11-11T09:00 11-11T11:00"
 
 
 def test_a_decline_is_read_back_with_the_time_that_is_asked_for(bio):
