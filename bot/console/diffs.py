@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby
 
 import structlog
 
@@ -27,9 +28,14 @@ class Commit:
 def between(old: UserText | None, new: UserText | None) -> Iterator[tuple[str, UserText]]:
     """Word by word: what was `kept`, `cut` and `added`."""
     before, after = (_PIECE.findall(each.raw if each else "") for each in (old, new))
-    for change, *ends in SequenceMatcher(None, before, after).get_opcodes():
-        cut, added = "".join(before[ends[0] : ends[1]]), "".join(after[ends[2] : ends[3]])
-        parts = {"kept": cut} if change == "equal" else {"cut": cut, "added": added}
+    steps = [
+        ("".join(before[ends[0] : ends[1]]), "".join(after[ends[2] : ends[3]]))
+        for _, *ends in SequenceMatcher(None, before, after).get_opcodes()
+    ]
+    # A lone space between two changes would only chop them up.
+    for _, run in groupby(steps, lambda step: step[0] == step[1] != " "):
+        cut, added = map("".join, zip(*run, strict=True))
+        parts = {"kept": cut} if cut == added else {"cut": cut, "added": added}
         yield from ((kind, UserText(text)) for kind, text in parts.items() if text)
 
 

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from bot.service.service import Service
+from ledger.core.callers import LAB_PROJECT
+from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
+from ledger.hub.state.topics import watched_topics
+from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import Project
 from ledger.people.roster.names import Person
 from ledger.people.roster.state import on_roster, roster
@@ -25,7 +29,7 @@ class Directory(Protocol):
 
 
 class OwnRoster:
-    """In a lab without a chat, every member belongs to every project."""
+    """Without a chat, a project's people are its owner, the PI, and whoever is named to review a topic in it."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -43,4 +47,12 @@ class OwnRoster:
 
     async def belongs(self, user: UserId, among: Sequence[Project]) -> tuple[Person, Sequence[Project]] | None:
         person = await self.member(user)
-        return (person, among) if person else None
+        if person is None:
+            return None
+        return person, await self._service.read(lambda tx: [each for each in among if _is_in(tx, user, each)])
+
+
+def _is_in(tx: Transaction, user: UserId, project: Project) -> bool:
+    if project.name == LAB_PROJECT or project.owner.user == user or is_pi(tx, user):
+        return True
+    return any(each.user == user for topic in watched_topics(tx.db, project.name) for each in topic.named_reviewers)

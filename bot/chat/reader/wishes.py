@@ -92,7 +92,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     # In "I never asked for the HPLC, get rid of it", "it" is hardly the last request, which is for another.
     named = details_from(tokens, scene).instruments if scene.role is Role.PROPOSER else ()
     own_there = {each.request for each in scene.held if each.instrument in named}
-    is_the_last = scene.memory.request in (own_there or {scene.memory.request}) and scene.memory.request
+    is_the_last = scene.memory.request in own_there if own_there else scene.memory.request
     if intent.points and ((is_clear and intent.topic == "requests") or (is_the_last and has_any(said.core, "pronoun"))):
         return wish  # "Decline it, he should try the XRD first".
     own = wish

@@ -76,6 +76,8 @@ for (const log of document.querySelectorAll("[data-follows]")) if (!location.has
 if (one("#scroller")) {
   const { firstHour, hours } = one("#scroller .timetable").dataset;
   const marked = one("#scroller :is(.marked, [data-kind=draft])");
+  const column = marked?.closest(".column") ?? one("#scroller .today");
+  if (column) one("#scroller").scrollLeft = column.offsetLeft - one("#scroller .column").offsetLeft;
   one("#scroller").scrollTop = marked ? marked.offsetTop - 60 : ((WORK_BEGINS - firstHour) / hours) * one("#scroller .day").offsetHeight;
 }
 if (one("#form-welcome")) one("[name=timezone]").value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
