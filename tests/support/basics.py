@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 NEW_YORK = ZoneInfo("America/New_York")
-PATIENCE = 45
+PATIENCE = 12
 
 
 def local(text):

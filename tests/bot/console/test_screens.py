@@ -3,14 +3,25 @@
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
+from bot.chat.wording.catalogue import catalogue
 from bot.console.drawing import words
 from tests.bot.console.labs import Solo
 from tests.bot.console.showcase import a_busy_day
 from tests.support.chromium import PHONE, serious_findings
 
 LOOKS = {"en": {"color_scheme": "light"}, "zh": PHONE | {"color_scheme": "dark"}}
-EMPTY = ("/", "/calendar", "/bookings", "/approvals", "/messages", "/usage", "/standing-approvals", "/sign-in?link=x")
+EMPTY = (
+    "/",
+    "/calendar",
+    "/bookings",
+    "/approvals",
+    "/messages?to=proposer",
+    "/usage",
+    "/standing-approvals",
+    "/sign-in?link=x",
+)
 OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 
@@ -29,7 +40,8 @@ async def test_every_page_of_a_busy_lab_with_years_behind_it(idle_lab, tabs, lan
     paths = (await a_busy_day(solo)).values()
     page = await tabs.signed_in(f"{solo.link('boss')}&lang={language}", **LOOKS[language])
     assert await page.get_attribute("html", "lang") == language
-    assert [each for path in paths for each in await faults_of(page, solo.lab.url + path)] == []
+    faults = [each for path in paths for each in await faults_of(page, solo.lab.url + path)]
+    assert not faults, "\n".join(map(str, faults))
 
 
 @pytest.mark.parametrize("language", LOOKS)
@@ -45,3 +57,10 @@ def test_both_languages_say_the_same_things():
         return {key: set(re.findall(r"\{(\w+)\}", text)) for key, text in words(language).items()}
 
     assert fields("zh") == fields("en")
+
+
+@pytest.mark.parametrize("language", LOOKS)
+def test_markdown_closes_every_bold_phrase_of_the_bots(language):
+    """It does not between a Chinese full stop and a letter."""
+    texts = (re.sub(r"\{.*?\}", "x", each) for each in (*catalogue(language).values(), *words(language).values()))
+    assert [each for each in texts if "**" in MarkdownIt().render(each)] == []

@@ -4,13 +4,8 @@ import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from tenacity import RetryCallState
 
 from adapters.mattermost import retrying, socket
@@ -20,6 +15,7 @@ from adapters.sandbox import websocket
 from config.errors import ConfigError
 from tests.bot.mattermost.reliability.outages import BOOK, metrics, reason, say, sockets_down
 from tests.support.basics import eventually
+from tests.support.certificates import certificates
 from tests.support.lab import open_lab
 from tests.support.site import open_site
 
@@ -192,30 +188,10 @@ async def test_a_first_run_stops_at_an_address_that_is_not_mattermost(idle_lab):
         await idle_lab.start()
 
 
-def certificate(name, key, issuer, issuer_key, *extensions):
-    now = datetime.now(UTC)
-    subject, issuer = (x509.Name.from_rfc4514_string(f"CN={each}") for each in (name, issuer))
-    days = (now - timedelta(1), now + timedelta(1))
-    builder = x509.CertificateBuilder(issuer, subject, key.public_key(), x509.random_serial_number(), *days)
-    builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
-    builder = builder.add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key()), False)
-    for extension in extensions:
-        builder = builder.add_extension(extension, True)
-    return builder.sign(issuer_key, hashes.SHA256()).public_bytes(Encoding.PEM)
-
-
 @pytest.fixture
 async def private_lab(tmp_path):
     """On a sandbox under /chat, whose certificate is from the CA in ca.pem and not from the one in other.pem."""
-    keys = {name: ec.generate_private_key(ec.SECP256R1()) for name in ("ca", "other", "site")}
-    signs = x509.KeyUsage(*[False] * 5, True, True, False, False)
-    for name in ("ca", "other"):
-        made = certificate(name, keys[name], name, keys[name], x509.BasicConstraints(True, 0), signs)
-        (tmp_path / f"{name}.pem").write_bytes(made)
-    address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    cert, key = tmp_path / "site.pem", tmp_path / "site.key"
-    cert.write_bytes(certificate("site", keys["site"], "ca", keys["ca"], address))
-    key.write_bytes(keys["site"].private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    _, cert, key = certificates(tmp_path)
     async with (
         open_site(real=False, ca_file=tmp_path / "ca.pem", tls=(cert, key), base_path="/chat") as site,
         open_lab(site, tmp_path / "home") as lab,
