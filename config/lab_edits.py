@@ -37,7 +37,7 @@ def edit_lab_file(path: Path, change: Callable[[Content], object], accept: Calla
         change(content := deepcopy(file.content))
         wanted = _checked(content)
         try:
-            document = tomlkit.parse(as_seen(text))
+            document = tomlkit.parse(as_seen(text if text.endswith("\n") else text + "\n"))
             _carry_over(file, document, file.content, content)
             is_right = lab_in(str(path), text := document.as_string()) == wanted
         except (ConfigError, TOMLKitError):

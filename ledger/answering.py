@@ -9,6 +9,7 @@ from ledger.cards.terms import (
     Option,
     Outdated,
     PutOff,
+    Replaced,
     SecondStep,
     Terms,
     card_for,
@@ -58,7 +59,7 @@ def _approve(tx: Transaction, card: Card, terms: Terms) -> Result:
         close_cards(tx, card.subject.kind, card.subject.id, "approved")
     elif known_card(tx.db, card.handle).state == "open":
         tx.record(CardClosed(card=card.handle, how="failed" if isinstance(result, Refusal) else "replaced"))
-    return result
+    return Replaced(result.card) if type(result) is OnCard else result
 
 
 def _second_card(tx: Transaction, card: Card) -> Handle:

@@ -22,6 +22,7 @@ def start(
     """Make a lab in this folder if it has none, run it, and open its console."""
     from bot.cli.records import init
     from bot.operating.people import console_url, sign_in_link
+    from bot.service.listening import bind
     from bot.wiring import run_service
     from config.addresses import Address
     from config.lab_edits import blank_text
@@ -48,7 +49,8 @@ def start(
             _open(link or url)
 
     gc.freeze()
-    until_signalled(run_service(settings, on_start=announce))
+    with bind(*settings.listen, "--port") as listening:
+        until_signalled(run_service(settings, listening, on_start=announce))
 
 
 def _has_a_ledger(settings: "Settings") -> bool:

@@ -69,6 +69,10 @@ class OnCard(Result):
     card: Handle
 
 
+class Replaced(OnCard):
+    """An Approve decided nothing, since what its card showed has changed. This is the new card."""
+
+
 def terms_on(card: Card) -> Terms:
     return _KINDS[card.subject.kind].on(card)
 

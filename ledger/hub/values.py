@@ -37,6 +37,8 @@ Stage = Literal["sent", "received", "processed", "verified"]
 Basis = Literal["reviewed", "provisional", "owner"]
 Verdict = Literal["approve", "changes"]
 Outcome = Literal["succeeded", "failed"]
+# Why a message is on the owner's list, the most urgent first. Unapproved: work that was the owner's to allow is done.
+Plea = Literal["failed", "unapproved", "disputed", "question"]
 Setback = Literal["failed", "disputed", "abandoned"]  # Abandoned: a failure that the owner has closed.
 # Where a result stands. One with no outcome is an `answer`, and can be `checked` but never `verified`.
 ResultStatus = Literal["answer", "checked", "claimed", "verified", "disputed", "failed"]
@@ -228,7 +230,7 @@ class Note(Record):
     outcome: Outcome | None = None
     disputes: tuple[Dispute, ...] | None = None
     claim: Claim | None = None  # Who has taken this request on.
-    needs_owner: Literal["failed", "disputed", "question"] | None = None
+    needs_owner: Plea | None = None
 
     @property
     def status(self) -> ResultStatus | None:

@@ -97,7 +97,7 @@ class Life:
     def tools_used(self):
         """As the product itself tells it: in its log, and as the basis of its events."""
         bases = {each["basis"].removeprefix("tool:") for each in self.lab.events()}
-        return {*self.logged("post_handled", "call_handled", "timer_fired"), *bases}
+        return {*self.logged("post_handled", "call_handled", "form_handled", "timer_fired"), *bases}
 
     def name(self, stem):
         return f"{stem}{next(self._numbers)}"

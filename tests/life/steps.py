@@ -4,9 +4,11 @@ import re
 from datetime import datetime, time, timedelta
 from types import SimpleNamespace
 
+from ledger.cards.state import all_open_cards
 from ledger.core.store import Ledger
 from tests.bot.mcp.clients import EVIDENCE, about
 from tests.life.living import hour
+from tests.support.browsers import Browser, secret_in
 from tests.support.repositories import Repository
 
 STEPS = {}
@@ -473,10 +475,40 @@ async def loses_the_disk(life):
     await life.by_card("confirm restore")
 
 
+@uses("sign_in", "use_pass", "end_session", "sign_out")
+async def uses_the_console(life):
+    lab, who = life.lab, life.someone()
+    laptop, phone = [await Browser(lab.url).by_code(lab, who) for _ in range(2)]
+    start = life.free_hour()
+    slot = {"start": start.isoformat(), "end": (start + timedelta(hours=1)).isoformat()}
+    await laptop.does("propose_booking", instrument="INS-04", **slot)
+    await life.approves(lab.read(lambda tx: all_open_cards(tx.db))[-1].handle)
+    await laptop.does("end_session", session=lab.events("signed_in")[-1]["seq"])
+    assert not await phone.is_signed_in()
+    await lab.tell(who, lab.labops, "sign out everywhere")
+    assert not await laptop.is_signed_in()
+
+
+async def _begins_in_the_console(life):
+    lab, with_mattermost = life.lab, life.lab.values
+    lab.values = lambda: {"listen": f"127.0.0.1:{lab.port}"}
+    await life.start()
+    pi = await Browser(lab.url).by_link((await life.lq("login", lab.rao.name)).out.split()[-1])
+    for name in ("professor", lab.rao.name):
+        await pi.does("welcome", username=name, name="Rao Lab", timezone="America/New_York")
+    await Browser(lab.url).by_link(secret_in(await pi.does("invite", username="sammy")))
+    for do, name in (("invite", "guest"), ("withdraw_invitation", "guest"), ("give_link", lab.rao.name)):
+        await pi.does(do, username=name)
+    await pi.does("confirm_roster")
+    await life.stop()
+    lab.values = with_mattermost
+
+
 async def begins(life):
     """The lab begins without Mattermost, so the PI and sam live the rest as linked accounts."""
     lab = life.lab
-    for words in ("add sammy", "add guest", "remove guest"):
+    await _begins_in_the_console(life)
+    for words in ("add guest", "remove guest"):
         await life.lq("person", *words.split(), mattermost=False)
     await life.lq("seed", "--demo", "--anchor-date", days_on(life, -7), mattermost=False)
     link = f"{lab.site.url}/{lab.site.team['name']}/channels/bookings"
@@ -485,4 +517,8 @@ async def begins(life):
     await life.start()
 
 
-FIRST = ("begin_without_chat", "add_person", "remove_person", "seed_demo", "connect_chat")  # Only a new lab takes them.
+# Only a new lab takes them.
+FIRST = (
+    *("begin_without_chat", "introduce", "invite", "withdraw_invitation", "give_link", "confirm_roster"),
+    *("add_person", "remove_person", "seed_demo", "connect_chat"),
+)

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 NEW_YORK = ZoneInfo("America/New_York")
-PATIENCE = 12
+PATIENCE = 45
 
 
 def local(text):

@@ -102,6 +102,7 @@ class Scene:
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
     questions: tuple[Asked, ...] = ()  # That this owner has not answered.
+    answered: tuple[Asked, ...] = ()  # The one that they have just answered, if any.
     has_a_desk: bool = False  # The desk would hear the sender,
     beyond: frozenset[object] = frozenset()  # but not about these kinds of action, instruments and requests.
 

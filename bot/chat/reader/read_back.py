@@ -38,7 +38,7 @@ def described(action: Action, scene: Scene) -> Say:
     if "held" in named:
         fields["held"], named = _held(action, given, scene), named | {"request", "starting"}
     if "question" in named:
-        asked = {(each.project, each.id): each.text for each in scene.questions}
+        asked = {(each.project, each.id): each.text for each in (*scene.questions, *scene.answered)}
         text = asked.get((getattr(action, "project", ""), given["message"]))
         fields["question"] = (
             Say(

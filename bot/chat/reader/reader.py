@@ -62,7 +62,7 @@ def _sentences(message: Message) -> Verdict | None:
     if message.says_only("thanks") and not (best and best[0].is_cued):
         return Say("ask.welcome", outcome="info"), scene.memory
     is_read = best and not _is_a_poor_reading(best[0], message)
-    if is_read and scene.questions and not is_for(scene.role, BY_NAME[best[0].wish.intent]):
+    if is_read and not (is_for(scene.role, BY_NAME[best[0].wish.intent]) and _could_be_theirs(best[0], scene)):
         is_read = not _as_loose_words(message)  # "Use the March set" may answer an agent, and book nothing.
     step = two_orders(message, next(iter(best), None)) or (
         _one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message)
@@ -78,6 +78,11 @@ def _sentences(message: Message) -> Verdict | None:
     if scene.memory.offer and has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"):
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
     return gate.judge(step, scene)
+
+
+def _could_be_theirs(step: Step, scene: Scene) -> bool:
+    """One who only owns a project has no booking to undo at the desk, so "I changed my mind" is for an agent."""
+    return scene.has_a_desk or step.wish.intent != "undo"
 
 
 def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:

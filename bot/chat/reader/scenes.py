@@ -1,6 +1,7 @@
 """What the reader is handed with a message."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -17,7 +18,7 @@ from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
-from ledger.hub.state.messages import needing_owner
+from ledger.hub.state.messages import MESSAGES, latest_messages, needing_owner
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
 from ledger.people.projects import all_projects
@@ -25,6 +26,7 @@ from ledger.people.roster.names import all_people, name_of
 from ledger.people.roster.state import roster
 
 _MOST_IDS = 10
+_SECOND_THOUGHTS = timedelta(minutes=30)
 _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 
 
@@ -88,10 +90,21 @@ def scene_for(
             for each in needing_owner(tx.db, project.name)
             if each.needs_owner == "question" and each.author and each.text
         ),
+        answered=tuple(_just_answered(tx, user))[:1],
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
         outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
     )
+
+
+def _just_answered(tx: Transaction, user: UserId) -> Iterator[Asked]:
+    for name in (each.name for each in all_projects(tx) if each.owner.user == user):
+        for answer in latest_messages(tx.db, name, _MOST_IDS):
+            is_theirs = answer.kind == "comment" and answer.author and answer.author.user == user
+            if is_theirs and answer.reply_to and tx.now - answer.at < _SECOND_THOUGHTS:
+                asked = MESSAGES.get(tx.db, name, answer.reply_to)
+                if asked.author and asked.text and not asked.author.user:
+                    yield Asked(name, asked.id, asked.author.name, asked.text)
 
 
 def _beyond(tx: Transaction, user: UserId, text: str) -> frozenset[object]:

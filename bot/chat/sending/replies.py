@@ -13,7 +13,7 @@ from bot.chat.wording.messages import Message, Outcome
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.requests.freeing import PartGivenUp
 from ledger.booking.undo import Undone
-from ledger.cards.terms import OnCard, PutOff, Rejected, SecondStep, Several
+from ledger.cards.terms import OnCard, PutOff, Rejected, Replaced, SecondStep, Several
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.mail.letters import CONSOLE
@@ -35,6 +35,8 @@ def reply(voice: Voice, view: object) -> Message:
         case Refusal() if type(view) not in REPLIES:
             outcome = Outcome.QUESTION if view.asks else Outcome.REFUSED
             return Message(phrases.explain(voice, view), outcome, code=None if view.asks else view.code)
+        case Replaced(card):
+            return Message(voice("card.changed", card=card), Outcome.QUESTION)
         case OnCard(card):
             return Message(voice("card.sent", card=card), card=card)
         case SecondStep(card):

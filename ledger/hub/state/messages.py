@@ -123,6 +123,16 @@ class MessageAttended(OnMessage):
         MESSAGES.file_under(db, self.project, self.message, needs_owner=None)
 
 
+class FailureReturned(OnMessage):
+    """The result that made it good is disputed."""
+
+    kind = "failure_returned"
+
+    def apply(self, db: Database) -> None:
+        MESSAGES.change(db, self.project, self.message, needs_owner="failed")
+        MESSAGES.file_under(db, self.project, self.message, needs_owner="failed")
+
+
 class ClaimChanged(OnMessage):
     kind = "claim_changed"
     claim: Claim | None = None
@@ -214,5 +224,6 @@ EVENTS = (
     ResultVerified,
     ResultDisputed,
     MessageAttended,
+    FailureReturned,
     ClaimChanged,
 )

@@ -12,7 +12,7 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
 from ledger.hub import gate, refusals
 from ledger.hub.room import Refused, Room, owners_room
-from ledger.hub.state.messages import MESSAGES, latest_unacknowledged
+from ledger.hub.state.messages import MESSAGES, MessageAttended, latest_unacknowledged, needing_owner, whole_thread
 from ledger.hub.state.topics import (
     DecisionRequested,
     RevisionDeclined,
@@ -22,7 +22,7 @@ from ledger.hub.texts import holds_secret
 from ledger.hub.tools.declaring import AtDesk, Hash, TopicId, hub_tool
 from ledger.hub.tools.twins import blocking_twin, keep_declined
 from ledger.hub.tools.watch import take_stock
-from ledger.hub.values import Basis, Evidence, Line, Party, Resolution, Topic
+from ledger.hub.values import Basis, Evidence, Line, Note, Party, Resolution, Topic
 from ledger.hub.views import TopicChanged, TopicView
 from ledger.people.projects import find_project
 
@@ -104,7 +104,12 @@ class DecisionTerms(OwnersTerms):
 
     def view(self, tx: Transaction, card: Card) -> Result:
         made = self.topic.proposal
-        return DecisionCard(self, MESSAGES.get(tx.db, self.project, made.message).evidence if made else ())
+        warnings = tuple(
+            each
+            for each in whole_thread(tx.db, self.project, self.topic.id)
+            if each.text and (each.happened == "marked_irreversible" or (each.outcome and not each.after_resolution))
+        )
+        return DecisionCard(self, MESSAGES.get(tx.db, self.project, made.message).evidence if made else (), warnings)
 
 
 class TopicDecided(TopicView):
@@ -114,6 +119,7 @@ class TopicDecided(TopicView):
 class DecisionCard(Result):
     terms: DecisionTerms
     authors_evidence: tuple[Evidence, ...]
+    warnings: tuple[Note, ...]  # Why it was marked irreversible, and what is said to be done already.
 
 
 @hub_tool(Level.GRANTED, Role.HUB)
@@ -165,6 +171,9 @@ def resolve(room: Room, topic: Topic, basis: Basis, why: UserText | None, *, ado
     tx.record(TopicResolved(project=room.name, topic=topic.id, resolution=resolution))
     if not adopt:
         keep_declined(room)
+    for each in needing_owner(tx.db, room.name) if adopt else ():
+        if (each.needs_owner, each.topic) == ("unapproved", topic.id):
+            tx.record(MessageAttended(project=room.name, message=each.id))
     room.announce(topic, "resolved" if adopt else "dropped", why, revision=revision, hash=hashed)
     return TopicDecided.of(room, topic.id)
 

@@ -16,7 +16,7 @@ from ledger.hub.tools.claims import is_anothers, take_on
 from ledger.hub.tools.declaring import AgentName, MessageId, Paged, Proof, TopicId, hub_tool
 from ledger.hub.tools.results import sum_up
 from ledger.hub.tools.watch import release_claim
-from ledger.hub.values import Note, Outcome, Party, Prose
+from ledger.hub.values import Note, Outcome, Party, Plea, Prose, Topic
 from ledger.hub.views import MessageView, Unspoken
 from ledger.people.agents.state import hub_agents
 
@@ -113,7 +113,7 @@ def send(room: Room, action: SendMessage) -> Note:
         text=action.text,
         evidence=evidence,
         outcome=action.outcome,
-        needs_owner="failed" if action.outcome == "failed" else "question" if is_a_question else None,
+        needs_owner="question" if is_a_question else _plea(room, topic, action.outcome),
         private=private,
         audience=tuple(audience) if private else (),
         **({"reply_to": answered.id, "thread": answered.thread} if answered else {}),
@@ -123,6 +123,18 @@ def send(room: Room, action: SendMessage) -> Note:
     if note.outcome:
         sum_up(room, note)
     return note
+
+
+def _plea(room: Room, topic: Topic | None, outcome: Outcome | None) -> Plea | None:
+    if outcome != "succeeded":
+        return outcome
+    if topic is None or room.me.user == room.project.owner.user:
+        return None
+    if topic.resolution:
+        return None if topic.resolution.adopted else "unapproved"
+    found = room.standing(topic)
+    is_the_owners = topic.has_no_way_back or topic.declined_in or (found.approved and found.only_owner_resolves)
+    return "unapproved" if is_the_owners else None
 
 
 def _named(room: Room, names: Sequence[str]) -> list[Party]:

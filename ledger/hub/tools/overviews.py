@@ -16,7 +16,7 @@ from ledger.hub.state.topics import decided_topics, watched_topics
 from ledger.hub.tools.availability import AgentView, agent_views
 from ledger.hub.tools.declaring import AtDesk, TopicId, hub_tool, overview
 from ledger.hub.tools.memory import EntryView
-from ledger.hub.values import Absence, Note, Party
+from ledger.hub.values import Absence, Note, Party, Plea
 from ledger.hub.views import MessageView, TopicView
 from ledger.people.agents.state import OutsideAgent, all_agents
 
@@ -108,7 +108,7 @@ def show_attention(rooms: Sequence[Room], action: ShowAttention) -> Result:
     topics: list[TopicView] = []
     requests: list[StalledRequest] = []
     messages = [MessageView.of(room, each) for room in rooms for each in needing_owner(room.tx.db, room.name)]
-    messages.sort(key=lambda each: ("failed", "disputed", "question").index(each.message.needs_owner or ""))
+    messages.sort(key=lambda each: get_args(Plea).index(each.message.needs_owner))
     flagged = (
         EntryView(room.name, each, reviewed=False)
         for room in rooms

@@ -7,6 +7,7 @@ from ledger.hub.room import Refused, Room
 from ledger.hub.state.messages import (
     MESSAGES,
     DeliveryAdvanced,
+    FailureReturned,
     MessageAttended,
     ResultDisputed,
     ResultVerified,
@@ -112,6 +113,8 @@ def _dispute(room: Room, action: DisputeResult) -> Result:
     request = MESSAGES.get(tx.db, room.name, note.reply_to) if note.reply_to else None
     if request and request.claim == Claim(by=reporter, done=True) and not request.opens_topic:
         release_claim(room, request)
+    if request and request.outcome == "failed" and note.status == "verified" and not request.needs_owner:
+        tx.record(FailureReturned(project=room.name, message=request.id))
     room.remark_on(note, "disputed", None, text=dispute.why, evidence=dispute.evidence)
     sum_up(room, note)
     return MessageView.named(room, note.id)
@@ -122,7 +125,7 @@ def sum_up(room: Room, result: Note) -> None:
     tx = room.tx
     thread = whole_thread(tx.db, room.name, result.thread)
     unattended = []
-    for each in (each for each in thread if each.kind == "result" and each.needs_owner):
+    for each in (each for each in thread if each.needs_owner in ("failed", "disputed")):
         last_word = max(
             at
             for at, note in enumerate(thread)

@@ -301,3 +301,11 @@ def test_a_decline_is_read_back_with_the_time_that_is_asked_for(bio):
     bio.play("keep the confocal til 5 tomorrow → rao>desk: decline R3?")
     assert "14:00–17:00" in bio.last.text
     assert "Shall I" in bio.last.text
+
+
+def test_a_vague_report_is_no_question_and_a_repair_ends_the_outage_too(bio):
+    assert bio.play("confocal 60x objective is cracked or smth, images all blurry").startswith("fault INS-01")
+    bio.say("rao>desk: confocal is down until Wednesday noon")
+    bio.answer_the_card(1)
+    bio.say("rao>desk: lens is fixed, confocal is good to go")
+    assert bio.say("confocal tuesday 6-7pm") == "book INS-01 11-10T18:00 11-10T19:00"

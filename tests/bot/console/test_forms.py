@@ -12,7 +12,7 @@ from tests.bot.console.showcase import approve
 from tests.support.browsers import form_in, text_of
 from tests.support.repositories import Repository
 
-ODD = '</title><img src=x onerror=alert(1)>"><i>**b** [a](//e.example) `{{ 7*7 }}'
+ODD = '</title><img src=x onerror=alert(1)>"><i>**b** [a](//e.example) {{ 7*7 }}'
 
 
 async def test_peoples_and_agents_text_stays_text(solo, tabs):

@@ -118,7 +118,7 @@ async def test_memory_and_what_agents_decided_alone(either, tabs):
     topic = await claude.proposes()
     await codex.reviews(topic)
     await claude.do("resolve_topic", **about(topic), basis="reviewed")
-    await expect(page.locator("#alone .decision")).to_have_text([re.compile("(?s)Which compiler.*Revert the commit")])
+    await expect(page.locator("#alone .decision")).to_have_text([re.compile("Which compiler.*Revert the commit", re.S)])
     await seen.click()
     await expect(page.locator("#alone")).to_have_count(0)
 

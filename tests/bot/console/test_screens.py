@@ -47,7 +47,7 @@ async def test_every_page_of_a_busy_lab_with_years_behind_it(idle_lab, tabs, lan
 @pytest.mark.parametrize("language", LOOKS)
 async def test_an_empty_page_teaches_the_next_step(solo, tabs, language):
     page = await tabs.signed_in(f"{solo.link('ana')}&lang={language}", **LOOKS[language])
-    for path in (*EMPTY, *(f"/projects/optics{each}" for each in ("", "/memory", "/decisions"))):
+    for path in (*EMPTY, "/sign-in?link=x", *(f"/projects/optics{each}" for each in ("", "/memory", "/decisions"))):
         assert await faults_of(page, solo.lab.url + path) == []
         assert await page.locator(".empty, #ask, .outside").count(), path
 

@@ -2,6 +2,7 @@
 
 import re
 import ssl
+from datetime import UTC, datetime, timedelta
 
 from playwright.async_api import expect
 
@@ -93,6 +94,7 @@ async def test_a_session_outlives_a_restart_but_not_a_month_of_disuse(solo):
 
 
 async def test_nothing_outlives_a_restore_and_the_pi_confirms_the_roster(solo, tmp_path):
+    solo.lab.clock.now = datetime.now(UTC) + timedelta(hours=1)  # A restore goes by the computer's own clock.
     boss, sam, link = await solo.browser("boss"), await solo.browser("sam"), solo.link("ana")
     invitation = secret_in(await boss.does("invite", username="mei"))
     await lose_and_restore(solo.lab, back_up(solo.lab.ledger, tmp_path / "backup"))

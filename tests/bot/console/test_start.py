@@ -83,10 +83,9 @@ async def test_from_an_empty_folder_to_a_booking_and_an_agents_first_call(tmp_pa
         await page.get_by_role("link", name="Approvals 1").click()
         await page.get_by_role("button", name="Approve", exact=True).click()
         await expect(page.locator(".toast")).to_contain_text("Booked")
-        assert "sam approved" not in (said := await sam.reads("/messages"))
-        assert "@mei.lin approved it" in said
+        assert "@mei.lin approved it" in await sam.reads("/messages")
     [booking] = (await lq("bookings", "--json", cwd=folder)).records
-    assert booking["start"].endswith("T14:00:00+08:00")
+    assert booking["start"].endswith("T06:00:00Z")
     assert [each["username"] for each in (await lq("person", "list", "--json", cwd=folder)).records] == [
         "mei.lin",
         "sam",

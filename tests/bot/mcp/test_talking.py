@@ -300,3 +300,58 @@ async def test_a_slip_in_an_id_is_asked_about_and_no_words_are_lost(shared):
     await shared.at_desk(project, f"close {failed['message']['id']} I will do it myself")
     assert await texts_for(one) == ["I will do it myself"]
     assert other.name in (await shared.at_desk(project, "use the March imaging set, the small one")).text
+
+
+@sharing
+@pytest.mark.parametrize("is_dropped", [False, True])
+async def test_the_owner_hears_of_work_that_was_done_without_their_decision(shared, is_dropped):
+    project, one, two = await shared.team(2)
+    name = (await one.proposes("Drop the table", undo=None))["id"]
+    if is_dropped:
+        await shared.at_desk(project, f"drop {name}")
+        await shared.approve_card(project)
+    done = await one.do("send_message", kind="result", topic=name, outcome="succeeded", text="It is gone")
+    await two.do("verify_result", result=done["message"]["id"], evidence=EVIDENCE)
+    assert "though you have not adopted it" in (await shared.direct(project.owner, shared.lab.desk))[-1].text
+    assert "It is gone" in (await shared.at_desk(project, "attention")).text
+    assert is_dropped or "done already" in (await shared.at_desk(project, f"decide {name}")).text
+
+
+@sharing
+async def test_a_card_that_has_gone_stale_says_so_and_the_new_one_has_the_warning(shared):
+    project, one, two = await shared.team(2)
+    name = (await one.proposes())["id"]
+    card = (await shared.at_desk(project, f"decide {name}")).card
+    await two.do("mark_irreversible", topic=name, why="The copy is partial")
+    assert "Nothing was decided" in (await shared.at_desk(project, f"{card} 1")).text
+    assert "The copy is partial" in (await shared.lab.cards(project.owner))[-1].text
+
+
+@sharing
+async def test_a_failure_returns_when_what_made_it_good_is_disputed(shared):
+    project, one, two = await shared.team(2)
+    failed = (await one.do("send_message", kind="result", outcome="failed", text="b.csv is lost"))["message"]["id"]
+    note = await one.do("send_message", kind="result", outcome="succeeded", reply_to=failed, text="Wrote it up")
+    await two.do("verify_result", result=note["message"]["id"], evidence=EVIDENCE)
+    assert "b.csv" not in (await shared.at_desk(project, "attention")).text
+    await shared.at_desk(project, f"dispute {note['message']['id']} a note restores nothing")
+    assert "b.csv is lost" in (await shared.at_desk(project, "attention")).text
+
+
+@sharing
+@pytest.mark.parametrize("words", ["actually no, keep the checkpoints", "wait, I changed my mind: keep them"])
+async def test_second_thoughts_about_an_answer_are_offered_to_its_agent(shared, words):
+    project, one = await shared.team(1)
+    asked = await one.do("send_message", kind="request", to=["owner"], text="May I delete the checkpoints?")
+    await shared.at_desk(project, f"answer {asked['message']['id']} yes go ahead")
+    assert "May I delete" in (await shared.at_desk(project, words)).text
+    await shared.at_desk(project, "1")
+    assert await texts_for(one) == ["yes go ahead", words]
+
+
+@sharing
+async def test_plain_words_pause_and_resume_everyone(shared):
+    project, one = await shared.team(1)
+    for words, code in (("hold on, stop all the agents for a minute", "paused"), ("ok everyone can carry on", None)):
+        await shared.at_desk(project, words)
+        assert (await one.write("add_memory", text="Noted", source="me")).get("code") == code

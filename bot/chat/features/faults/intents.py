@@ -59,7 +59,10 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
         return action if wish.has("follows") else Checked(action)
     actions = [CloseFault(fault=each) for each in wish.ids] or [CloseFault(instrument=one_instrument(wish, scene).id)]
     is_one_of_several = not wish.ids and wish.has("news") and sum(map(scene.faulty.count, wish.instruments)) > 1
-    return Checked(actions[0]) if is_one_of_several or _is_ahead(wish, scene) else actions
+    if is_one_of_several or _is_ahead(wish, scene):
+        return Checked(actions[0])
+    is_back = wish.has("news") and is_out and not wish.ids
+    return [*actions, EndOutage(instrument=one_instrument(wish, scene).id, under_way=True)] if is_back else actions
 
 
 INTENTS = (

@@ -2,7 +2,7 @@
 
 from bot.chat.features.hub import phrases
 from bot.chat.features.hub.phrases import everyone, ref, who
-from bot.chat.wording.inert import exact
+from bot.chat.wording.inert import Markup, exact
 from bot.chat.wording.messages import Face
 from bot.chat.wording.phrases import terms_hash
 from bot.chat.wording.voice import Voice, lines
@@ -10,6 +10,9 @@ from ledger.cards.state import Card
 from ledger.hub.gate import changes_asked
 from ledger.hub.tools.deciding import DecisionCard, question_hash
 from ledger.hub.tools.supervision import ReviewerTerms
+from ledger.hub.values import Note
+
+_MOST_WARNINGS = 5
 
 
 def decision(voice: Voice, card: Card, view: DecisionCard) -> Face:
@@ -30,6 +33,7 @@ def decision(voice: Voice, card: Card, view: DecisionCard) -> Face:
         phrases.way_back(voice, topic, irreversible=terms.irreversible is not False),
         voice(approvals, approved=everyone(voice, terms.approved), missing=everyone(voice, missing)) if made else None,
         against_it,
+        *(_warning(voice, each) for each in view.warnings[-_MOST_WARNINGS:]),
     ]
     # The proposal comes before all else that can be long, and so is never the part that does not fit.
     rest = [
@@ -56,6 +60,11 @@ def decision(voice: Voice, card: Card, view: DecisionCard) -> Face:
     later = voice("hub.card.later", topic=name)
     question, approved = voice(f"hub.card.{what}", topic=name), voice("hub.card.decided", topic=name)
     return Face(question, shown, approved, later, more_props=about, gist=gist, small_print=evidence)
+
+
+def _warning(voice: Voice, note: Note) -> Markup:
+    by, text = note.author and who(voice, note.author), note.text and phrases.gist(note.text)
+    return voice(f"hub.card.warning.{note.outcome or 'marked'}", who=by, id=note.id, text=text)
 
 
 def reviewers(voice: Voice, card: Card, terms: ReviewerTerms) -> Face:

@@ -22,15 +22,16 @@ def _answer(wish: Wish, scene: Scene) -> Outcome:
 def _for_whom(message: Message) -> list[Wish] | None:
     scene, text = message.scene, UserText(message.whole.strip())
     is_for_us = has_any(message.words, "question") or message.says_only("greeting", "break", "symbol", "please")
-    if is_for_us or not scene.questions or {"instrument", "request"} & {*message.entities}:
+    asked = (*scene.answered, *scene.questions)
+    if is_for_us or not asked or {"instrument", "request"} & {*message.entities}:
         return None
     first, *rest = re.findall(r"[a-z0-9_-]+|\w", message.whole.casefold()) or [""]  # An agent's name is one word.
-    named = [each for each in scene.questions if first in (each.id.casefold(), each.agent)]
+    named = [each for each in asked if first in (each.id.casefold(), each.agent)]
     if not named and any(each in scene.agents or re.fullmatch(r"[tnoa]\d+", each) for each in (first, *rest)):
         return []  # "puase codex" and "anwser N4 yes" are orders.
     return [
         Wish(intent="answer", ids=(each.project, each.id, each.agent), note=text)
-        for each in (named or scene.questions)[-MOST_OPTIONS:]
+        for each in (named or asked)[-MOST_OPTIONS:]
     ]
 
 

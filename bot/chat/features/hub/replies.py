@@ -85,7 +85,7 @@ def told(voice: Voice, view: Told) -> Message:
         if absence
     )
     blocks = (
-        voice("hub.done.blocks_nothing", topic=note.topic)
+        voice("hub.done.too_late" if note.after_resolution else "hub.done.blocks_nothing", topic=note.topic)
         if note.topic and not note.private and note.kind == "comment"
         else None
     )
