@@ -1,6 +1,7 @@
 import pytest
 
 from tests.ledger.hub.hubs import Hub
+from tests.support.chromium import open_tabs
 from tests.support.lab import open_lab
 from tests.support.ledgers import open_story
 from tests.support.site import REAL_URL, open_site
@@ -52,3 +53,9 @@ def spoken():
     """The same, with every post put into words."""
     with open_talk() as talk:
         yield Hub(talk)
+
+
+@pytest.fixture
+async def tabs():
+    async with open_tabs() as opened:
+        yield opened

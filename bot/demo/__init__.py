@@ -1,1 +1,1 @@
-"""`lq demo`: the sandbox, a synthetic lab, the real bot, and a chat page to play its people."""
+"""`lq demo`: the sandbox, a synthetic lab, the real bot, and a page with its chat and its console."""

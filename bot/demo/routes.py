@@ -1,4 +1,4 @@
-"""What the demo serves beside the sandbox's API: the page, its people, the ledger's events and the agents' cue."""
+"""What the demo serves beside the sandbox's API: the page, its people, their sessions, events and the agents' cue."""
 
 import asyncio
 import tomllib
@@ -7,18 +7,24 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
-from bot.mattermost.setup.demo_site import Cast
+from bot.console.guards import browser_of
+from bot.demo.console import OpenConsole
+from bot.demo.troupe import Cue
+from bot.mattermost.setup.demo_site import Cast, Person
 from bot.operating.event_lines import summary
 from ledger.audit import chain as audit
 from ledger.core.lab import Lab
 from ledger.core.store import Ledger
+from ledger.core.values import holder_of
 
+HOSTS = ("127.0.0.1", "localhost")
 _HERE = Path(__file__).parent
 # Not left to `mimetypes`: on Windows it may call a script plain text, which a browser refuses to run.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -33,21 +39,26 @@ _HEADERS = {
 }
 
 
-def demo_routes(lab: Lab, ledger: Ledger, ready: "asyncio.Future[Cast]", cue: "asyncio.Future[str]") -> list[BaseRoute]:
-    """`/demo/lab` waits for `ready`, so the page never posts before the bot listens. `/demo/agents` sets `cue`."""
+def demo_routes(
+    lab: Lab, ledger: Ledger, ready: "asyncio.Future[Cast]", cue: Cue, console: OpenConsole
+) -> list[BaseRoute]:
+    """`/demo/lab` waits for `ready`, so the page never posts before the bot listens. `/demo/agents` gives the cue."""
+    frames = " ".join(f"http://{host}:{console.port}" for host in HOSTS)
+    page_headers = _HEADERS | {"Content-Security-Policy": f"{_HEADERS['Content-Security-Policy']}; frame-src {frames}"}
     files = {path.name: path for path in (_HERE / "page").iterdir() if path.suffix in _TYPES}
     script = _toml("stories.toml") | {"words": _toml("words.toml")}
 
     def page_file(request: Request) -> Response:
         if (path := files.get(request.path_params.get("name", "index.html"))) is None:
             return PlainTextResponse("Not Found", 404)
-        return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
+        return Response(path.read_bytes(), headers=page_headers, media_type=_TYPES[path.suffix])
 
     async def describe(request: Request) -> Response:
         cast = await asyncio.shield(ready)
         about = {
             "timezone": lab.zone.key,
             "language": lab.language,
+            "console_port": console.port,
             "channel": {"id": cast.channel, "name": lab.channel},
             "people": [asdict(person) for person in cast.people],
             "bots": [{"id": bot.id, "username": bot.username} for bot in (cast.proposer, cast.desk)],
@@ -61,26 +72,41 @@ def demo_routes(lab: Lab, ledger: Ledger, ready: "asyncio.Future[Cast]", cue: "a
         with ledger.read() as tx:
             return JSONResponse([_line(event) for event in audit.tail(tx, after=int(after))], headers=_HEADERS)
 
+    async def sender(request: Request) -> Person:
+        """Any web site can make a browser post here, but none knows a person's token."""
+        for person in (await asyncio.shield(ready)).people:
+            if request.headers.get("Authorization") == f"Bearer {person.token}":
+                return person
+        raise HTTPException(401, "Send the token of one of the demo's people.")
+
+    async def sign_in(request: Request) -> Response:
+        person, response = await sender(request), JSONResponse({}, headers=_HEADERS)
+        secret = await asyncio.to_thread(console.session_of, holder_of(person.id, person.username), browser_of(request))
+        response.set_cookie(console.cookie, secret, httponly=True)  # Cookies ignore ports, so the console gets it.
+        return response
+
     async def start_agents(request: Request) -> Response:
-        # Any web site can make a browser post here, but none knows a person's token.
-        people = (await asyncio.shield(ready)).people
-        if request.headers.get("Authorization") not in [f"Bearer {person.token}" for person in people]:
-            return PlainTextResponse("Send the token of one of the demo's people.", 401)
+        await sender(request)
         if (language := request.query_params.get("language", "")) not in script["words"]:
             return PlainTextResponse(f"`language` must be {' or '.join(script['words'])}.", 400)
-        if not cue.done():
-            cue.set_result(language)
-        return JSONResponse({"language": cue.result()}, headers=_HEADERS)
+        if not cue.language.done():
+            cue.language.set_result(language)
+        return JSONResponse({"language": cue.language.result()}, headers=_HEADERS)
+
+    async def agents(request: Request) -> Response:
+        return JSONResponse({"started": cue.language.done(), "mishaps": cue.mishaps[-3:]}, headers=_HEADERS)
 
     routes = [
         Route("/", page_file),
         Route("/page/{name}", page_file),
         Route("/demo/lab", describe),
         Route("/demo/events", events),
+        Route("/demo/console", sign_in, methods=["POST"]),
+        Route("/demo/agents", agents),
         Route("/demo/agents", start_agents, methods=["POST"]),
     ]
     # Otherwise a web site that points its own name at 127.0.0.1 could read the people's tokens.
-    own_hosts = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+    own_hosts = Middleware(TrustedHostMiddleware, allowed_hosts=HOSTS)
     return [Mount("", routes=routes, middleware=[own_hosts])]
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.sandbox import Sandbox
-from bot.demo.routes import demo_routes
+from bot.demo.console import OpenConsole
+from bot.demo.routes import HOSTS, demo_routes
 from bot.demo.scripted import Manner
-from bot.demo.troupe import perform
+from bot.demo.troupe import Cue, perform
 from bot.mattermost.setup.demo_site import Cast, assemble
 from bot.operating.commands import operate, record_lab
 from bot.service.background import in_background
@@ -39,22 +40,23 @@ async def run_demo(
         home = Path(stack.enter_context(TemporaryDirectory(prefix="labquorum-demo-")))
         files = Settings.isolated(home)
         files.lab_file.write_text(starter_text(), encoding="utf-8")
-        SigningKey.generate().save(files.key_file)
+        (key := SigningKey.generate()).save(files.key_file)
         lab = read_lab(files.lab_file)
         ledger = stack.enter_context(Ledger.open(files.database_url, clock, create=True))
         record_lab(ledger, lab)
         _seed(ledger, lab)
 
         ready: asyncio.Future[Cast] = asyncio.get_running_loop().create_future()
-        cue: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        listening, cue = stack.enter_context(bind("127.0.0.1", 0)), Cue()
+        console = OpenConsole(ledger, key, listening.getsockname()[1])
+        routes = demo_routes(lab, ledger, ready, cue, console)
         try:
-            site = await stack.enter_async_context(Sandbox(port, extra_routes=demo_routes(lab, ledger, ready, cue)))
+            site = await stack.enter_async_context(Sandbox(port, extra_routes=routes))
         except OSError as error:
             raise ConfigError(f"Cannot listen on port {port}: {_why(error)}. Choose another with --port.") from None
         cast = await assemble(site.url, lab)
 
-        clicks = stack.enter_context(bind("127.0.0.1", 0))
-        bots_url = f"http://127.0.0.1:{clicks.getsockname()[1]}"
+        bots_url, framed_by = f"http://127.0.0.1:{console.port}", [site.url.replace(HOSTS[0], each) for each in HOSTS]
         settings = Settings.isolated(
             home,
             mattermost_url=site.url,
@@ -72,7 +74,8 @@ async def run_demo(
             await perform(f"{bots_url}/mcp", ledger, lab, cue, manner or Manner())
 
         # The agents leave first, or they would find the endpoint gone and complain.
-        async with in_background(run_service(settings, clicks, clock)) as bot, in_background(host()):
+        service = run_service(settings, listening, clock, framed_by=framed_by)
+        async with in_background(service) as bot, in_background(host()):
             await asyncio.wait([bot])
 
 

@@ -21,12 +21,12 @@ class Manner:
 
 
 class Scripted:
-    """A move may be refused because a person got there first. The agent then waits for the next message."""
+    """A move may be refused because a person got there first. The agent then says so, and waits for a message."""
 
     name: str
 
-    def __init__(self, hub: "Session", lines: Mapping[str, str], manner: Manner) -> None:
-        self._hub, self._lines, self._manner = hub, lines, manner
+    def __init__(self, hub: "Session", lines: Mapping[str, str], manner: Manner, mishaps: list[Json]) -> None:
+        self._hub, self._lines, self._manner, self._mishaps = hub, lines, manner, mishaps
 
     async def work(self) -> None:
         while True:
@@ -47,7 +47,11 @@ class Scripted:
 
     async def _move(self, tool: str, /, **arguments: object) -> None:
         await asyncio.sleep(self._manner.pause)
-        await self._hub.write(tool, **arguments)
+        await self._write(tool, **arguments)
+
+    async def _write(self, tool: str, /, **arguments: object) -> None:
+        if code := (await self._hub.write(tool, **arguments)).get("code"):
+            self._mishaps.append({"what": "refused", "agent": self.name, "tool": tool, "reason": code})
 
     async def _admit_to_being_a_script(self, message: Json) -> None:
         await self._move("send_message", kind="result", reply_to=message["id"], text=self._lines["unscripted"])
@@ -63,9 +67,7 @@ class Author(Scripted):
     async def work(self) -> None:
         lines = self._lines
         # It gives no way to undo a deletion, so only the owner can resolve the topic.
-        await self._hub.write(
-            "open_topic", title=lines["title"], criteria=[lines["criterion"]], proposal=lines["proposal"]
-        )
+        await self._write("open_topic", title=lines["title"], criteria=[lines["criterion"]], proposal=lines["proposal"])
         await super().work()
 
     async def _react(self, message: Json) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import structlog
 
-from bot.demo.scripted import Author, Manner, Reviewer, Scripted
+from bot.demo.scripted import Author, Json, Manner, Reviewer, Scripted
 from bot.operating.commands import operate, record_lab
 from bot.service import tokens
 from ledger.core.lab import Lab
@@ -17,9 +17,17 @@ from ledger.people.agents.tools import AddAgent
 log = structlog.get_logger()
 
 
-async def perform(url: str, ledger: Ledger, lab: Lab, cue: "asyncio.Future[str]", manner: Manner) -> None:
-    """Wait for `cue`, which gives the language, then run until cancelled. The rest of the demo outlives a failure."""
-    language = await asyncio.shield(cue)
+class Cue:
+    """Between the page and the agents: the language in which they are to begin, and what has gone wrong since."""
+
+    def __init__(self) -> None:
+        self.language: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.mishaps: list[Json] = []
+
+
+async def perform(url: str, ledger: Ledger, lab: Lab, cue: Cue, manner: Manner) -> None:
+    """Wait for the cue, then run until cancelled. The rest of the demo outlives a failure."""
+    language = await asyncio.shield(cue.language)
     try:
         lines = tomllib.loads(Path(__file__).with_name("lines.toml").read_text(encoding="utf-8"))[language]
         # Loading the SDK takes long enough to be felt, both at the start and on the bot's own loop.
@@ -29,7 +37,7 @@ async def perform(url: str, ledger: Ledger, lab: Lab, cue: "asyncio.Future[str]"
         async def play(part: type[Scripted], token: str) -> None:
             try:
                 async with connect(url, token) as hub:
-                    await part(hub, lines, manner).work()
+                    await part(hub, lines, manner, cue.mishaps).work()
             except Exception:
                 # The SDK's client may raise when it is cancelled in the middle of a call.
                 if not ((task := asyncio.current_task()) and task.cancelling()):
@@ -41,8 +49,9 @@ async def perform(url: str, ledger: Ledger, lab: Lab, cue: "asyncio.Future[str]"
         async with asyncio.TaskGroup() as group:
             for part, token in parts.items():
                 group.create_task(play(part, token))
-    except Exception:
+    except* Exception as failures:
         log.exception("scripted_agents_failed")
+        cue.mishaps.append({"what": "stopped", "reason": type(failures.exceptions[0]).__name__})
 
 
 def _let_in(ledger: Ledger, name: str) -> str:

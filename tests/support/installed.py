@@ -19,6 +19,7 @@ async def book_in_demo(url):
         for path in ("/", "/page/main.js", "/page/style.css"):
             (await http.get(url + path)).raise_for_status()
         lab, site = (await http.get(f"{url}/demo/lab")).json(), Site(url, http, None)
+        (await http.get(f"http://127.0.0.1:{lab['console_port']}/sign-in")).raise_for_status()
         student, *_, pi = (Account(site, person["token"]) for person in lab["people"])
         channel, desk = lab["channel"]["id"], lab["people"][-1]["desk_channel"]
 

@@ -71,7 +71,7 @@ export class Chat {
   }
 
   async #readHistory(person) {
-    for (const channel of [this.lab.channel.id, person.desk_channel]) {
+    for (const channel of [this.lab.channel.id, person.desk_channel, person.proposer_channel]) {
       this.#take(Object.values((await api(person, `/channels/${channel}/posts?per_page=200`)).posts));
     }
   }

@@ -16,3 +16,10 @@ export function radio(group, checked, onChoose, ...label) {
 export function avatar(username) {
   return element("span", { class: "avatar", "data-user": username, "aria-hidden": "true" }, username[0].toUpperCase());
 }
+
+/** In the address, so that it survives a reload. */
+export function remember(name, value) {
+  const url = new URL(location.href);
+  url.searchParams.set(name, value);
+  history.replaceState(null, "", url);
+}

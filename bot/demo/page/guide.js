@@ -1,23 +1,30 @@
 // The suggested messages. Progress is read from the posts themselves, so it survives a reload.
 import { fetchJson, signedBy } from "./chat.js";
-import { element, radio } from "./dom.js";
+import { element, radio, remember } from "./dom.js";
 import { fill } from "./words.js";
 
 const SUBJECTS = ["card", "request", "topic"];
+const WATCH_EVERY_MS = 1500;
+
+const plain = (text) => text.toLowerCase().replace(/[\s\p{P}]/gu, "");
 
 export class Guide {
   #section = document.getElementById("guide");
   #buttons = new Map();
-  #starting = false;
+  #sending = new Set();
+  #agents = { started: false, mishaps: [] };
 
   constructor(panes, { lab, chat, words, attempt }) {
-    Object.assign(this, { panes, lab, chat, words, attempt, story: lab.stories[0] });
+    const story = lab.stories[Number(new URLSearchParams(location.search).get("story"))] ?? lab.stories[0];
+    Object.assign(this, { panes, lab, chat, words, attempt, story });
+    this.#watchAgents();
   }
 
   redraw() {
     const choices = this.lab.stories.map((story) => {
       const choose = () => {
         this.story = story;
+        remember("story", this.lab.stories.indexOf(story));
         this.#list();
       };
       return radio("story", story === this.story, choose, story.title[this.words.language]);
@@ -41,6 +48,9 @@ export class Guide {
       button.setAttribute("aria-disabled", !possible);
       button.setAttribute("aria-current", step === next && "step");
     }
+    const mishaps = this.#agents.mishaps.map((each) => this.words.say(`agents_${each.what}`, each)).join("\n");
+    const line = document.getElementById("mishaps");
+    if (line.textContent !== mishaps) line.textContent = mishaps;
   }
 
   #list() {
@@ -69,7 +79,8 @@ export class Guide {
       const wanted = Object.entries(step.sees ?? { kind: "proposal" });
       const later = earlier && !before.reply ? [] : posts.slice(posts.indexOf(before?.reply) + 1);
       const reply = later.find((post) => wanted.every(([name, value]) => facts(post)[name] === value));
-      const text = step.starts_agents && this.#starting && !reply ? this.words.say("step_starting") : template;
+      const isStarting = step.starts_agents && this.#agents.started && !this.#agents.mishaps.length;
+      const text = isStarting && !reply ? this.words.say("step_starting") : template;
       return { earlier, reply, possible: !earlier || before.done, done: Boolean(reply), text };
     }
     const named = facts(before?.reply);
@@ -77,41 +88,60 @@ export class Guide {
     const card = posts.findLast((post) => facts(post).card && SUBJECTS.some((name) => shares(post, name)));
     const values = { request: named.request, card: facts(card).card };
     const known = [...template.matchAll(/\{(\w+)\}/g)].every(([, name]) => values[name]);
-    const sent = posts.findLast((post) => post.props?.demo_step === step.id);
+    const text = fill(template, values);
+    const replyTo = (sent) => sent && posts.findLast((post) => facts(post).reply_to === sent.id);
+    const wentAsMeant = (post) => ["outcome", "code"].every((name) => facts(replyTo(post))[name] === step[name]);
+    // A step may be typed by hand: word for word, or in other words that end the same way.
+    const person = this.lab.people.find((each) => each.username === step.who);
+    const places = step.where === "desk" ? [person.desk_channel] : [this.lab.channel.id, person.proposer_channel];
+    const typed = (earlier && !before.reply ? [] : posts.slice(posts.indexOf(before?.sent ?? before?.reply) + 1)).filter(
+      (post) => post.user_id === person.id && places.includes(post.channel_id) && !post.props?.demo_step,
+    );
+    const tries = [
+      ...posts.filter((post) => post.props?.demo_step === step.id),
+      ...typed.filter((post) => plain(post.message) === plain(text) || (step.outcome !== "info" && wentAsMeant(post))),
+    ];
+    const sent = tries.find(wentAsMeant) ?? tries.at(-1);
     const answersCard = template.startsWith("{card}") && step.outcome !== "refused";
     const answeredCard = answersCard && facts(card).outcome !== "card" ? card : undefined;
-    const reply = (sent && posts.findLast((post) => facts(post).reply_to === sent.id)) ?? answeredCard;
+    const reply = replyTo(sent) ?? answeredCard;
     return {
       earlier,
       sent,
       reply,
       possible: Boolean(!earlier || (before.reply && known)),
       done: Boolean(sent || reply),
-      text: fill(template, values),
+      text,
+      person,
+      failed: Boolean(replyTo(sent)) && !wentAsMeant(sent),
       root: step.in_thread && before.sent ? before.sent.root_id || before.sent.id : "",
     };
   }
 
-  #play(step) {
-    const { possible, text, root, reply } = this.#progress(step);
-    if (!possible) return;
+  async #play(step) {
+    const { possible, text, root, reply, sent, person, failed } = this.#progress(step);
+    if (!possible || this.#sending.has(step)) return;
     const pane = this.panes[step.where ?? "channel"];
     pane.section.scrollIntoView({ block: "nearest" });
-    if (step.say) {
-      pane.speakAs(this.lab.people.find((person) => person.username === step.who));
-      this.attempt(() => this.chat.say(pane.speaker, pane.channel, text, root, { demo_step: step.id }));
-    } else if (reply) {
-      pane.show(step.starts_agents ? reply.root_id : reply.id);
-    } else if (step.starts_agents) {
-      this.#startAgents();
-    }
+    pane.speakAs(person ?? pane.speaker, Boolean(person && sent?.channel_id === person.proposer_channel));
+    this.#sending.add(step);
+    if ((sent || reply) && !failed) pane.show(step.starts_agents ? reply.root_id : (reply ?? sent).id);
+    else if (step.say) await this.attempt(() => this.chat.say(person, pane.channel, text, root, { demo_step: step.id }));
+    else if (step.starts_agents) await this.#startAgents();
+    this.#sending.delete(step);
   }
 
   async #startAgents() {
     const owner = this.lab.people.find((person) => person.role === "pi");
     const path = `/demo/agents?language=${this.words.language}`;
     this.panes.desk.speakAs(owner);
-    this.#starting = await this.attempt(() => fetchJson(path, { method: "POST", ...signedBy(owner) }));
+    if (await this.attempt(() => fetchJson(path, { method: "POST", ...signedBy(owner) }))) await this.#watchAgents();
+  }
+
+  async #watchAgents() {
+    clearTimeout(this.timer);
+    this.#agents = await fetchJson("/demo/agents").catch(() => this.#agents);
     this.update();
+    if (this.#agents.started) this.timer = setTimeout(() => this.#watchAgents(), WATCH_EVERY_MS);
   }
 }

@@ -1,5 +1,6 @@
 import { Chat, fetchJson } from "./chat.js";
-import { element } from "./dom.js";
+import { Console } from "./console.js";
+import { element, remember } from "./dom.js";
 import { Guide } from "./guide.js";
 import { Pane } from "./pane.js";
 import { Words } from "./words.js";
@@ -9,8 +10,8 @@ const RETRY_MS = 2000;
 const lab = await fetchJson("/demo/lab");
 const words = new Words(lab);
 const chat = new Chat(lab, update, waitForTheDemo);
-const shared = { lab, chat, words, attempt };
 const playing = (role) => lab.people.find((person) => person.role === role);
+const shared = { lab, chat, words, attempt, console: new Console(playing("pi"), { lab, words, attempt }) };
 const panes = {
   channel: new Pane("channel", playing("student"), shared),
   desk: new Pane("desk", playing("pi"), shared),
@@ -19,6 +20,7 @@ const views = [panes.channel, panes.desk, new Guide(panes, shared)];
 const trouble = document.getElementById("trouble");
 let lastEvent = 0;
 let offline = false;
+let isDeskInSight = true;
 
 async function attempt(call) {
   try {
@@ -34,7 +36,27 @@ async function attempt(call) {
 /** The bots say something about every event, so a post is the cue to look for new ones. */
 function update() {
   for (const view of views) view.update();
+  announceCard();
   showNewEvents().catch(waitForTheDemo);
+}
+
+/** Where the PI's desk is out of sight, as on a phone, a card that waits there is one tap away. */
+function announceCard() {
+  const pi = playing("pi");
+  const card = chat.posts(pi.desk_channel).findLast((post) => chat.facts(post).outcome === "card");
+  const news = document.getElementById("news");
+  const wanted = card && !(isDeskInSight && panes.desk.speaker === pi) ? card.id + words.language : "";
+  if (news.dataset.of === wanted) return;
+  news.dataset.of = wanted;
+  if (!wanted) return news.replaceChildren();
+  const button = element("button", { type: "button", class: "primary" }, words.say("card_waits", { card: chat.facts(card).card }));
+  button.addEventListener("click", () => {
+    panes.desk.speakAs(pi);
+    panes.desk.section.scrollIntoView();
+    panes.desk.show(card.id);
+    announceCard();
+  });
+  news.replaceChildren(button);
 }
 
 async function showNewEvents() {
@@ -68,7 +90,8 @@ function switchThePisLanguage() {
 
 function redraw() {
   words.translatePage();
-  for (const view of views) view.redraw();
+  for (const view of [...views, shared.console]) view.redraw();
+  announceCard();
   switchThePisLanguage();
 }
 
@@ -76,10 +99,15 @@ for (const choice of document.querySelectorAll("#language input")) {
   choice.checked = choice.value === words.language;
   choice.addEventListener("change", () => {
     words.language = choice.value;
-    history.replaceState(null, "", `?lang=${choice.value}`);
+    remember("lang", choice.value);
     redraw();
   });
 }
+const noteSight = (seen) => {
+  isDeskInSight = seen.at(-1).intersectionRatio > 0.6;
+  announceCard();
+};
+new IntersectionObserver(noteSight, { threshold: 0.6 }).observe(panes.desk.log);
 await chat.connect();
 await showNewEvents();
 document.body.classList.add("ready");

@@ -4,6 +4,8 @@ import { files } from "./files.js";
 import { markdown } from "./markdown.js";
 import { nameOf } from "./words.js";
 
+const LINK_TO_CONSOLE = /^\[(?<label>[^\]]+)\]\(http:\/\/[\d.:]+\/(?<path>\w[^)]*)\)$/m;
+
 /** The key of a post's label. Whatever a card approves has the outcome `booked`, though only a request is booked. */
 function badgeOf({ outcome, request, topic, kind, state }) {
   if (outcome === "booked" && !request) return "approved";
@@ -16,10 +18,13 @@ export class Pane {
   #drawn = new Map();
   #threads = new Map();
   #root = null;
+  #direct = false;
+  #read = new Set();
 
   /** `where` is "channel" or "desk". `attempt` runs a call, shows its failure, and says whether it worked. */
-  constructor(where, speaker, { lab, chat, words, attempt }) {
-    Object.assign(this, { where, speaker, lab, chat, words, attempt });
+  constructor(where, speaker, shared) {
+    Object.assign(this, { where, speaker, ...shared });
+    const { lab } = shared;
     this.section = document.getElementById(where);
     this.section.append(document.getElementById("pane").content.cloneNode(true));
     this.log = this.#part(".log");
@@ -29,7 +34,12 @@ export class Pane {
     for (const person of lab.people) {
       const role = element("small", { "data-word": `role_${person.role}` });
       const choose = () => this.speakAs(person);
-      this.#part(".choice").append(radio(`${where}-speaker`, person === speaker, choose, nameOf(person), " ", role));
+      this.#part(".speaker .choice").append(radio(`${where}-speaker`, person === speaker, choose, nameOf(person), " ", role));
+    }
+    if (where === "channel") {
+      const choices = [false, true].map((direct) => radio("place", !direct, () => this.speakAs(this.speaker, direct), element("span")));
+      this.#part(".places").append(...choices);
+      this.#part(".places").hidden = false;
     }
     this.#part("form").addEventListener("submit", (event) => {
       event.preventDefault();
@@ -44,13 +54,15 @@ export class Pane {
   }
 
   get channel() {
-    return this.where === "desk" ? this.speaker.desk_channel : this.lab.channel.id;
+    if (this.where === "desk") return this.speaker.desk_channel;
+    return this.#direct ? this.speaker.proposer_channel : this.lab.channel.id;
   }
 
-  speakAs(person) {
+  speakAs(person, direct = this.#direct) {
     const before = this.channel;
-    this.speaker = person;
-    this.section.querySelectorAll(".choice input")[this.lab.people.indexOf(person)].checked = true;
+    [this.speaker, this.#direct] = [person, direct];
+    this.section.querySelectorAll(".speaker input")[this.lab.people.indexOf(person)].checked = true;
+    this.section.querySelectorAll(".places input").forEach((each, at) => (each.checked = at === Number(direct)));
     if (this.channel === before) return this.#label();
     this.#root = null;
     this.redraw();
@@ -76,20 +88,22 @@ export class Pane {
       if (hadFocus) article.focus({ preventScroll: true });
       if (!drawn) this.#threadOf(post).append((newest = article));
       this.#drawn.set(post.id, { post, article });
+      this.#read.add(post.id);
     }
+    this.#labelPlaces();
     if (newest) this.#reveal(newest);
   }
 
   show(id) {
     const { article } = this.#drawn.get(id);
-    this.log.scrollTop = article.offsetTop - 8;
+    article.querySelector(".actions") ? this.#reveal(article) : (this.log.scrollTop = article.offsetTop - 8);
     article.focus({ preventScroll: true });
   }
 
   #reveal(article) {
     // Not scrollIntoView: on a phone that would drag the whole page to whichever pane spoke last.
     const bottom = article.offsetTop + article.offsetHeight + 24 - this.log.clientHeight;
-    this.log.scrollTop = article.querySelector(".picture") ? bottom : Math.min(article.offsetTop - 8, bottom);
+    this.log.scrollTop = article.querySelector(".picture, .actions") ? bottom : Math.min(article.offsetTop - 8, bottom);
   }
 
   #part(selector) {
@@ -99,15 +113,22 @@ export class Pane {
   #label() {
     const say = (key) => this.words.say(key, { name: nameOf(this.speaker), text: this.#root?.message });
     const atDesk = this.where === "desk";
-    const whose = atDesk ? `_${this.speaker.role}` : "";
-    this.#part("h2").textContent = atDesk ? say("desk_title") : `~${this.lab.channel.name}`;
-    this.#part("header p").textContent = say(`${this.where}_hint${whose}`);
-    this.log.dataset.empty = say(`${this.where}_empty${whose}`);
-    this.box.placeholder = say(`${this.where}_box`);
+    const [place, whose] = [this.#direct ? "direct" : this.where, atDesk ? `_${this.speaker.role}` : ""];
+    this.#part("h2").textContent = place === "channel" ? `~${this.lab.channel.name}` : say(`${place}_title`);
+    this.#part("header p").textContent = say(`${place}_hint${whose}`);
+    this.log.dataset.empty = say(`${place}_empty${whose}`);
+    this.box.placeholder = say(`${place}_box`);
+    this.#labelPlaces();
     this.box.setAttribute("aria-label", [this.box.placeholder, this.#root && say("replying")].filter(Boolean).join(". "));
     this.#part(".back").hidden = !atDesk || this.speaker.role === "pi";
     this.#part(".replying").hidden = !this.#root;
     this.#part(".replying span").textContent = say("replying");
+  }
+
+  #labelPlaces() {
+    const count = this.chat.posts(this.speaker.proposer_channel).filter((post) => !this.#read.has(post.id)).length;
+    const labels = [this.words.say("in_channel"), this.words.say(count ? "direct_unread" : "direct", { count })];
+    this.section.querySelectorAll(".places span").forEach((each, at) => (each.textContent = labels[at]));
   }
 
   #threadOf(post) {
@@ -132,10 +153,12 @@ export class Pane {
       element("time", {}, this.words.time(post.create_at || Date.now())),
       ephemeral && element("small", {}, this.words.say("only_you", { name: nameOf(this.speaker) })),
       badge && element("span", { class: "badge" }, this.words.say(badge)),
-      !post.root_id && (this.where === "channel" || outcome === "card") && this.#replyButton(post, name),
+      !post.root_id && (this.channel === this.lab.channel.id || outcome === "card") && this.#replyButton(post, name),
     );
     const attached = files(post, (id) => this.chat.file(this.speaker, id), this);
-    const text = element("div", { class: "text" }, ...markdown(post.message), attached, this.#buttons(post));
+    const link = outcome && post.message.match(LINK_TO_CONSOLE);
+    const said = markdown(link ? post.message.replace(link[0], "") : post.message);
+    const text = element("div", { class: "text" }, ...said, attached, link && this.#link(link.groups), this.#buttons(post));
     article.className = [card && "card", ephemeral && "ephemeral", post.root_id && "reply"].filter(Boolean).join(" ");
     if (outcome) Object.assign(article.dataset, { outcome, badge });
     article.replaceChildren(avatar(author.username), heading, text);
@@ -145,6 +168,12 @@ export class Pane {
     const label = this.words.say("reply_to", { name, text: post.message.slice(0, 60) });
     const button = element("button", { class: "quiet", type: "button", "aria-label": label }, this.words.say("reply"));
     button.addEventListener("click", () => this.#replyTo(post));
+    return button;
+  }
+
+  #link({ label, path }) {
+    const button = element("button", { class: "quiet link", type: "button" }, label);
+    button.addEventListener("click", () => this.console.show(this.speaker, path));
     return button;
   }
 

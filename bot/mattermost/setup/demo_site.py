@@ -25,6 +25,7 @@ class Account:
 class Person(Account):
     role: str
     desk_channel: str
+    proposer_channel: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,8 @@ async def assemble(url: str, lab: Lab) -> Cast:
             user = await admin.ensure_user(username, f"{username}@example.org", password)
             await admin.add_member(team.id, channel.id, user.id)
             async with Client(server, await log_in(server, username, password)) as own:
-                return Person(user.id, username, own.token, role, await own.direct_channel(desk.id))
+                channels = [await own.direct_channel(each.id) for each in (desk, proposer)]
+                return Person(user.id, username, own.token, role, *channels)
 
         students = [await person(name, "student") for name in _STUDENTS]
         return Cast(channel.id, (*students, await person(lab.pi, "pi")), proposer, desk)

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.bot.console.labs import Solo
-from tests.support.chromium import open_tabs
 
 
 @pytest.fixture
@@ -13,9 +12,3 @@ async def solo(idle_lab):
 async def either(idle_lab, request):
     """Each job is done in a new lab, and in one with a long past."""
     return await Solo(idle_lab).begin(with_years=request.param == "with years")
-
-
-@pytest.fixture
-async def tabs():
-    async with open_tabs() as opened:
-        yield opened

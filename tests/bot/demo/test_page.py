@@ -1,48 +1,28 @@
 """The page in headless Chromium, against an `lq demo` process."""
 
-import shutil
 from contextlib import asynccontextmanager
-from urllib.parse import urlsplit
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
-from tests.support.basics import PATIENCE, missing
+from tests.support.chromium import serious_findings
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 OVERFLOWING = "all => all.filter(each => each.scrollWidth > each.clientWidth).map(each => each.outerHTML)"
-expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture
-def chromium():
-    return shutil.which("chromium") or shutil.which("chromium-browser") or missing("Chromium on PATH")
-
-
-@pytest.fixture
-def demo(chromium, start_demo):
+def demo(tabs, start_demo):
     return start_demo()
 
 
 @pytest.fixture
-def visit(chromium, demo):
-    """Each visit also fails on a script's error, a breach of the page's policy, or a request to another address."""
-
+def visit(tabs, demo):
     @asynccontextmanager
     async def visiting(width=1440, height=900, locale="en-US"):
-        async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=chromium, args=QUIET)
-            page = await browser.new_page(viewport={"width": width, "height": height}, locale=locale)
-            url, asked, errors = demo.address(), set(), []
-            for kind in ("request", "websocket"):
-                page.on(kind, lambda request: asked.add(urlsplit(request.url).netloc))
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
-            await page.goto(url)
-            await expect(step(page, "ask")).to_be_visible()
-            yield page
-            await browser.close()
-        assert (asked, errors) == ({urlsplit(url).netloc}, [])
+        page = await tabs.open(demo.address(), viewport={"width": width, "height": height}, locale=locale)
+        await expect(step(page, "ask")).to_be_visible()
+        yield page
+        await page.close()
 
     return visiting
 
@@ -76,7 +56,7 @@ async def test_a_request_is_booked_by_a_click(visit):
 
         await desk.get_by_role("button", name="Approve", exact=True).click()
         await expect(desk.locator(".card .badge")).to_have_text("Booked")
-        await expect(desk.locator(".card button")).to_have_count(0)
+        await expect(desk.locator(".card .actions")).to_have_count(0)
         await expect(desk.locator(".ephemeral")).to_contain_text("Only visible to Rao")
         await expect(channel.locator(".thread .reply .badge")).to_have_text(["Pending", "Booked"])
         await expect(commits).to_contain_text("by rao")
@@ -208,4 +188,63 @@ async def test_a_button_starts_the_agents_and_a_click_decides_on_a_phone(visit, 
 async def test_a_chinese_browser_gets_chinese_and_hears_when_the_demo_stops(visit, demo):
     async with visit(locale="zh-CN") as page:
         demo.process.terminate()
-        await expect(page.get_by_role("alert")).to_contain_text("演示没有响应")
+        await expect(page.locator("#trouble")).to_contain_text("演示没有响应")
+
+
+async def test_the_console_stands_beside_the_chat_on_the_same_lab(visit):
+    async with visit() as page:
+        console = page.frame_locator("#console iframe")
+        await step(page, "ask").click()
+        await expect(console.locator("#A1")).to_be_visible()
+        assert await serious_findings(page) == []
+        await console.get_by_role("button", name="Approve", exact=True).click()
+        await expect(page.locator("#desk .card .badge")).to_have_text("Booked")
+        await page.locator("#channel").get_by_role("button", name="Open in the console").last.click()
+        await expect(console.locator(".me")).to_contain_text("@sam")
+        await expect(console.locator(".block.own")).to_contain_text("Booked sam")
+
+
+async def test_direct_messages_with_the_proposer_can_be_seen_and_written(visit):
+    async with visit() as page:
+        channel = page.locator("#channel")
+        await step(page, "ask").click()
+        await expect(page.locator("#desk .card")).to_be_visible()
+        await write(page.locator("#desk"), "A1 2 the laser is being aligned")
+        await channel.get_by_role("radio", name="Direct (1 new)").check()
+        await expect(channel.locator("article")).to_contain_text("the laser is being aligned")
+        await write(channel, "HPLC 10-11am on the next open day")
+        await expect(channel.locator(".badge").last).to_have_text("Pending")
+
+
+async def test_the_guide_keeps_its_place(visit):
+    async with visit() as page:
+        current = page.locator("#guide [aria-current=step]")
+        await write(page.locator("#channel"), "@labops could I have the HPLC 10-11am on the next open day")
+        await expect(current).to_contain_text("approve R")
+        await page.get_by_role("radio", name="Approve once").check()
+        await step(page, "grant").dblclick()
+        await expect(current).to_contain_text("A2 1")
+        await step(page, "grant").click()
+        await page.reload()
+        await expect(current).to_contain_text("A2 1")
+        await write(page.locator("#desk"), "A2 1")
+        await expect(current).to_have_attribute("data-step", "inside")
+        await expect(page.locator("#desk .card")).to_have_count(2)
+
+
+async def test_a_scripted_agent_that_is_refused_says_so(visit):
+    async with visit() as page:
+        await write(page.locator("#desk"), "pause all")
+        await expect(page.locator("#desk .badge")).to_have_text("Info")
+        await page.get_by_role("radio", name="Two agents").check()
+        await step(page, "agents").click()
+        await expect(page.locator("#mishaps")).to_contain_text("refused scripted-author’s open_topic: paused")
+
+
+async def test_on_a_phone_a_new_card_is_announced_and_its_buttons_are_in_sight(visit):
+    async with visit(width=375, height=667) as page:
+        await write(page.locator("#channel"), "@labops qPCR 1-5pm on the next open day")
+        await page.get_by_role("button", name="Card A1 waits for Rao").click()
+        for button in await page.locator("#desk .actions button").all():
+            await expect(button).to_be_in_viewport(ratio=1)
+        await expect(page.locator("#news button")).to_have_count(0)
