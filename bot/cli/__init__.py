@@ -48,6 +48,7 @@ def _add_group(name: str, summary: str, commands: Mapping[str, Callable[..., Non
 app.command("demo")(serving.demo)
 app.command("start")(serving.start)
 app.command("login")(people.login)
+app.command("logout")(people.logout)
 app.command("init")(records.init)
 app.command("seed")(records.seed)
 app.command("bookings")(records.bookings)

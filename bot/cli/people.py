@@ -52,6 +52,23 @@ def login(username: Username) -> None:
     print(f"Whoever opens this within 15 minutes is signed in as @{name}. It works once.\n{link}")
 
 
+def logout(username: Username) -> None:
+    """End all of a member's sessions in the console, and their unused links."""
+    from bot.operating.commands import operate
+    from ledger.people.roster.names import name_of
+    from ledger.people.roster.state import roster
+    from ledger.people.sessions.tools import SessionsEnded, SignOutMember
+
+    name = argument("USERNAME", username_in, username)
+    with open_ledger(settings_and_logs()) as ledger:
+        with ledger.read() as tx:
+            users = [user for user, each in roster(tx.db).items() if name_of(tx, each.holder) == name]
+        if not users:
+            raise Refused(f"Nobody on the roster is called @{name}. `lq person list` has the names.")
+        ended = [operate(ledger, SignOutMember(user=user)) for user in users]
+    print(f"Sessions that have ended: {sum(each.count for each in ended if isinstance(each, SessionsEnded))}.")
+
+
 def list_people(as_json: AsJson = False) -> None:
     """Everyone on the roster, former members too."""
     from config.lab_file import read_lab

@@ -1,5 +1,6 @@
 """What stands around every page: who is signed in, and how much waits for them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bot.chat.wording.bots import Bot
@@ -7,10 +8,14 @@ from bot.console.visit import Visit
 from ledger.cards.state import Card, all_open_cards
 from ledger.core.transaction import Transaction
 from ledger.gate import may_use_desk
+from ledger.hub.browsing import room_of
+from ledger.hub.state.topics import unresolved_topics
 from ledger.hub.tools.declaring import owns_a_project
 from ledger.hub.tools.overviews import Attention, ShowAttention
+from ledger.hub.views import TopicView
 from ledger.mail import letters
 from ledger.people.approvers.authority import is_approver, is_pi
+from ledger.people.projects import all_projects
 from ledger.people.roster.state import roster_waits
 
 
@@ -20,13 +25,14 @@ class Frame:
     is_approver: bool
     cards: tuple[Card, ...]
     attention: Attention  # Less the topics that a card stands for.
+    reviews: tuple[TopicView, ...]  # That they are named to give, in others' projects.
     unread: dict[Bot, int]  # With each bot that hears them.
     roster_waits: bool
 
     @property
     def waiting(self) -> int:
         found = self.attention
-        return sum(map(len, (self.cards, found.messages, found.topics, found.flagged, found.requests)))
+        return sum(map(len, (self.cards, self.reviews, found.messages, found.topics, found.flagged, found.requests)))
 
 
 def frame_for(tx: Transaction, visit: Visit) -> Frame:
@@ -38,9 +44,18 @@ def frame_for(tx: Transaction, visit: Visit) -> Frame:
         topics = tuple(each for each in attention.topics if f"{each.project}/{each.topic.id}" not in on_cards)
         attention = replace(attention, topics=topics)
     unread = {bot: letters.unread(tx, user, bot) for bot in bots_for(tx, visit)}
-    return Frame(
-        is_pi(tx, user), is_approver(tx, user), cards, attention, unread, is_pi(tx, user) and roster_waits(tx.db)
-    )
+    is_the_pi, reviews = is_pi(tx, user), tuple(_reviews(tx, visit))
+    return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, unread, is_the_pi and roster_waits(tx.db))
+
+
+def _reviews(tx: Transaction, visit: Visit) -> Iterator[TopicView]:
+    for project in all_projects(tx):
+        if project.name in visit.projects and project.owner.user != visit.user:
+            for topic in unresolved_topics(tx.db, project.name):
+                if any(each.user == visit.user for each in topic.named_reviewers):
+                    view = TopicView.of(room_of(tx, project, visit.session.person), topic.id)
+                    if any(each.user == visit.user for each in view.standing.awaited):
+                        yield view
 
 
 def own_cards(tx: Transaction, visit: Visit) -> tuple[Card, ...]:

@@ -201,6 +201,11 @@ class OutcomeOfARequest(Refusal):
     code = "not_a_result"
 
 
+class OwnerIsDeciding(Refusal):
+    code = "owner_is_deciding"
+    topic: str
+
+
 class KeptForOwner(Refusal):
     code = "owner_declined"
     topic: str

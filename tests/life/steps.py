@@ -475,7 +475,7 @@ async def loses_the_disk(life):
     await life.by_card("confirm restore")
 
 
-@uses("sign_in", "use_pass", "end_session", "sign_out")
+@uses("sign_in", "use_pass", "end_session", "sign_out", "sign_out_member")
 async def uses_the_console(life):
     lab, who = life.lab, life.someone()
     laptop, phone = [await Browser(lab.url).by_code(lab, who) for _ in range(2)]
@@ -486,6 +486,9 @@ async def uses_the_console(life):
     await laptop.does("end_session", session=lab.events("signed_in")[-1]["seq"])
     assert not await phone.is_signed_in()
     await lab.tell(who, lab.labops, "sign out everywhere")
+    assert not await laptop.is_signed_in()
+    await laptop.by_code(lab, who)
+    await life.lq("logout", who.name)
     assert not await laptop.is_signed_in()
 
 

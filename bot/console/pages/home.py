@@ -9,8 +9,6 @@ from ledger.booking.requests.tools import Mine, MyRequests
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.hub.browsing import decided_alone, room_of
-from ledger.hub.state.topics import unresolved_topics
-from ledger.hub.views import TopicView
 from ledger.mail import letters
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import is_pi
@@ -30,16 +28,9 @@ def home(tx: Transaction, visit: Visit) -> Page:
         for room in rooms
         if room.at_desk
     }
-    named = (
-        TopicView.of(room, topic.id)
-        for room in rooms
-        for topic in unresolved_topics(tx.db, room.name)
-        if not room.at_desk and any(each.user == visit.user for each in topic.named_reviewers)
-    )
     facts = {
         "cards": cards_shown(tx, visit, most=_MOST),
         "alone": {name: found for name, found in alone.items() if found[1]},
-        "to_review": [each for each in named if any(one.user == visit.user for one in each.standing.awaited)],
         "mine": visit.look(tx, MyRequests(), Mine) if visit.is_in_lab else None,
         "sign_ins": latest_sign_ins(tx, None if is_the_pi else visit.user, 4),
         "is_empty": is_the_pi and not (tx.lab.instruments or all_agents(tx.db)),

@@ -17,6 +17,14 @@ function markAsRead() {
   if (one("#form-read") && !document.hidden) sendQuietly(one("#form-read")).catch(() => {});
 }
 
+/** What was dragged or opened last counts, whatever was chosen in the form before. */
+function showTheDraft() {
+  for (const field of document.querySelectorAll("#ask :is(select, [type=datetime-local])")) {
+    field.value = field.defaultValue ?? (field.querySelector("[selected]") ?? field.options[0]).value;
+    delete field.dataset.was;
+  }
+}
+
 /** Takes the reader to what has come of their last step. */
 function afterAStep(sent) {
   const toast = one(".toast");
@@ -34,7 +42,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.getAttribute("method") !== "post" || form.hasAttribute("data-leaves")) return;
   event.preventDefault();
-  send(form);
+  if (!event.submitter?.hasAttribute("aria-disabled")) send(form);
 });
 
 document.addEventListener("click", async (event) => {
@@ -66,6 +74,7 @@ document.addEventListener(
   { capture: true },
 );
 document.addEventListener("drawn", ({ detail }) => {
+  if (detail.sent === true) showTheDraft();
   if (detail.sent) afterAStep(detail.sent);
   markAsRead();
 });

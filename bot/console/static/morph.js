@@ -30,7 +30,7 @@ export function morph(old, fresh, sent) {
 
 function copyAttributes(old, fresh) {
   for (const { name } of [...old.attributes]) {
-    if (!fresh.hasAttribute(name) && !["open", "data-fresh", "disabled"].includes(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name) && !["open", "aria-disabled"].includes(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
 }
@@ -58,18 +58,14 @@ function morphChildren(old, fresh, sent) {
   }
 }
 
-/** A button that has only just appeared, or moved, under the pointer is not the one that was aimed at. */
-export function guardingAnswers(change) {
-  const forms = () => [...document.querySelectorAll(".card form, .entry form")];
-  const place = (form) => Math.round(form.getBoundingClientRect().top);
-  const before = new Map(forms().map((form) => [form, place(form)]));
+/** A button that has only just appeared, moved or been pressed is not the one that a click was aimed at. */
+export function guardingButtons(change, sent) {
+  const buttons = () => [...document.querySelectorAll("form.inline button")];
+  const look = (button) => `${Math.round(button.getBoundingClientRect().top)} ${button.textContent}`;
+  const before = new Map(buttons().map((button) => [button, look(button)]));
   change();
-  for (const form of forms().filter((each) => before.get(each) !== place(each) && !edited.has(each))) {
-    form.setAttribute("data-fresh", "");
-    for (const button of form.querySelectorAll("button")) button.disabled = true;
-    setTimeout(() => {
-      form.removeAttribute("data-fresh");
-      for (const button of form.querySelectorAll("button")) button.disabled = false;
-    }, FRESH_MS);
+  for (const button of buttons().filter((each) => each.form === sent || before.get(each) !== look(each))) {
+    button.setAttribute("aria-disabled", "true");
+    setTimeout(() => button.removeAttribute("aria-disabled"), FRESH_MS);
   }
 }

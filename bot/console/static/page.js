@@ -1,5 +1,5 @@
 // Fetching this page anew, or another view of it, and sending its forms. One thing is under way at a time.
-import { guardingAnswers, morph } from "./morph.js";
+import { guardingButtons, morph } from "./morph.js";
 
 const NEAR_THE_END = 80;
 
@@ -12,12 +12,15 @@ async function load(url, options, sent) {
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   if (reply.redirected) return location.assign(reply.url);
   if (!fresh.body.dataset.root) throw new Trouble(fresh.getElementById("trouble")?.textContent);
-  if (sent instanceof HTMLFormElement && reply.ok) finish(sent);
+  const typedSince = sent instanceof HTMLFormElement && reply.ok ? finish(sent, options.body) : [];
   const logs = [...document.querySelectorAll("[data-follows]")];
   const following = logs.filter((each) => each.scrollHeight - each.scrollTop - each.clientHeight < NEAR_THE_END);
-  const change = () => morph(document.body, fresh.body, sent);
   if (sent instanceof HTMLFormElement && !sent.closest("#said")) document.getElementById("said").replaceChildren();
-  sent ? change() : guardingAnswers(change);
+  guardingButtons(() => morph(document.body, fresh.body, sent), sent);
+  for (const [field, text] of typedSince) {
+    field.value = text;
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
   document.title = fresh.title;
   if (sent && (fresh.body.dataset.url || sent === true)) history.replaceState(null, "", fresh.body.dataset.url || url);
   for (const each of sent ? logs : following) each.scrollTop = each.scrollHeight;
@@ -26,9 +29,15 @@ async function load(url, options, sent) {
 
 class Trouble extends Error {}
 
-function finish(form) {
+/** Empties a form that has been dealt with. Returns what was typed into it while it was under way. */
+function finish(form, body) {
+  const typedSince = [...form.querySelectorAll("textarea, input:is([type=text], :not([type]))")]
+    .map((field) => [field, body.get(field.name)])
+    .filter(([field, sent]) => field.value !== sent)
+    .map(([field, sent]) => [field, field.value.startsWith(sent) ? field.value.slice(sent.length) : field.value]);
   HTMLFormElement.prototype.reset.call(form);
-  for (let open = form; (open = open.closest("details[open]")); ) open.open = false;
+  for (let open = form; !typedSince.length && (open = open.closest("details[open]")); ) open.open = false;
+  return typedSince;
 }
 
 async function saying(work) {

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from ledger.cards.state import Card, CardClosed, Closing, close_cards, open_cards
+from ledger.cards.state import Card, CardClosed, Closing, open_cards
 from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
 from ledger.core.callers import Level, Role
 from ledger.core.events import canonical, digest
@@ -143,12 +143,13 @@ def resolve_topic(room: Room, action: ResolveTopic) -> Result:
         return refusals.NotReviewed(topic.id, found.state)
     if found.state == "provisional" and action.basis != "provisional":
         return refusals.OnlyProvisional(topic.id)
+    if has_card(room, topic.id):  # They may be about to say no.
+        return refusals.OwnerIsDeciding(topic.id)
     if twin := blocking_twin(room, topic, found):
         return refusals.BlockedElsewhere(topic.id, twin)
     for note in latest_unacknowledged(room.tx.db, room.name, room.me.name, 200):
         if (note.kind, note.topic) == ("comment", topic.id):
             return refusals.UnreadComment(note.id)
-    close_cards(room.tx, DecisionTerms.kind, _subject(room, topic.id), "withdrawn")
     return resolve(room, topic, "reviewed" if found.state == "reviewed" else "provisional", action.why)
 
 

@@ -144,7 +144,8 @@ def sum_up(room: Room, result: Note) -> None:
         for each in thread
         if each.after_resolution and (each.outcome == "failed" or (each.status == "verified" and not each.private))
     ]
-    last = next((each.status for each in reversed(thread) if each.after_resolution and each.outcome), None)
+    standing = (each.status for each in reversed(thread) if each.after_resolution and each.outcome)
+    last = next((each for each in standing if each != "disputed"), None)
     setback: Setback | None = "abandoned" if last == "failed" else None
     setback = "failed" if "failed" in unattended else "disputed" if unattended else setback
     is_proven = setback is None and bool(told) and told[-1].status == "verified"

@@ -55,6 +55,12 @@ class SignOut(Action):
     """End all of the sender's sessions in the console."""
 
 
+class SignOutMember(Action):
+    """End all of that person's sessions in the console."""
+
+    user: UserId
+
+
 class EndSession(Action):
     """End one of one's own sessions. The PI may end anyone's."""
 
@@ -184,13 +190,27 @@ def use_pass(tx: Transaction, caller: Caller, action: UsePass) -> Result:
 
 @tool(Level.OWN, Role.PROPOSER, Role.DESK, read_back=True, admits=_has_a_desk)
 def sign_out(tx: Transaction, caller: Caller, action: SignOut) -> Result:
-    return SessionsEnded(end_sessions(tx, [each for each in live_sessions(tx) if each.user == caller.user]))
+    return _sign_out(tx, caller.member)
+
+
+@tool(Level.GRANTED, Role.OPERATOR)
+def sign_out_member(tx: Transaction, caller: Caller, action: SignOutMember) -> Result:
+    return _sign_out(tx, action.user)
+
+
+def _sign_out(tx: Transaction, user: UserId, only: int | None = None) -> SessionsEnded:
+    """Their links and confirmed codes end too, or whoever is put out could come back by one."""
+    for how in ("link", "code"):
+        tx.db.delete(passes.passes, how=how, user_id=user)
+    theirs = [each for each in live_sessions(tx) if each.user == user and only in (None, each.number)]
+    return SessionsEnded(end_sessions(tx, theirs))
 
 
 @tool(Level.OWN, Role.CONSOLE)
 def end_session(tx: Transaction, caller: Caller, action: EndSession) -> Result:
-    theirs = (each for each in live_sessions(tx) if each.user == caller.user or is_pi(tx, caller.user))
-    return SessionsEnded(end_sessions(tx, [each for each in theirs if each.number == action.session]))
+    found = next((each for each in live_sessions(tx) if each.number == action.session), None)
+    may_end = found and (found.user == caller.user or is_pi(tx, caller.user))
+    return _sign_out(tx, found.user, found.number) if found and may_end else SessionsEnded(0)
 
 
 def _shut_out(tx: Transaction, event: Event) -> None:
@@ -202,7 +222,7 @@ def _shut_out(tx: Transaction, event: Event) -> None:
 
 
 FEATURE = Feature(
-    tools=(sign_in, sign_out, end_session, give_link, invite, withdraw_invitation, use_pass),
+    tools=(sign_in, sign_out, sign_out_member, end_session, give_link, invite, withdraw_invitation, use_pass),
     events=(SignedIn, SignedOut),
     follows=dict.fromkeys((Restored, AccountsLinked, MembersLeft), _shut_out),
 )

@@ -97,6 +97,7 @@ async def test_the_keyboard_is_enough_and_a_refusal_offers_the_nearest_slot(eith
     await expect(page.locator(".toast")).to_contain_text("10:15–11:15")
     await expect(page.get_by_label("Purpose")).to_have_value("Embryos")
     await expect(page.get_by_role("button", name="Ask for that slot")).to_be_focused()
+    await expect(page.get_by_role("button", name="Ask for that slot")).to_be_enabled()
     await page.keyboard.press("Enter")
     await page.locator(".block.own").focus()
     await page.keyboard.press("Enter")
@@ -181,3 +182,14 @@ async def test_the_labs_pages(either, tabs):
     await page.get_by_role("link", name="Audit trail").click()
     await page.get_by_role("button", name="Verify it now").click()
     await expect(page.locator("#verification")).to_contain_text(f"all {either.lab.events()[-1]['seq']} events chained")
+
+
+async def test_the_last_drag_counts_whatever_was_chosen_in_the_form(solo, tabs):
+    page = await tabs.signed_in(solo.link("sam"), MONDAY)
+    await drag(page, ("INS-01", 10), ("INS-01", 11))
+    await expect(page.locator("#ask[data-drafting]")).to_be_visible()
+    await page.locator("#ask select").select_option("INS-02")
+    await page.get_by_label("To", exact=True).fill("2026-11-09T17:00")
+    await drag(page, ("INS-01", 9), ("INS-01", 11))
+    await sends(page, "Ask for this time", "09:00", "11:00")
+    await expect(page.locator("[data-instrument=INS-01] [data-kind=pending]")).to_be_visible()

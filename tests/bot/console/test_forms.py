@@ -5,6 +5,7 @@ import csv
 import io
 
 import pytest
+from playwright.async_api import expect
 
 from bot.console.pages import FORMS, PAGES
 from tests.bot.console.labs import ACTIONS, MONDAY
@@ -107,3 +108,31 @@ async def test_no_value_in_any_field_breaks_a_page(solo, value):
 async def test_a_form_that_is_too_large_is_refused_at_once(solo):
     reply = await (await solo.browser("sam")).send("say", to="proposer", text="x" * 300_000)
     assert (reply.status_code, "too long" in reply.text) == (413, True)
+
+
+async def test_a_second_click_does_not_land_on_the_next_card(solo, tabs):
+    for instrument in ("INS-02", "INS-04"):
+        await solo.asks(instrument=instrument)
+    page = await tabs.signed_in(solo.link("boss"), "approvals")
+    # The second click comes as soon as the answer to the first is drawn.
+    click = "(it) => it.detail.sent && document.querySelector('.card button').click()"
+    await page.evaluate(f"addEventListener('drawn', {click}, true)")
+    await page.locator("#form-approve-A1 button").click()
+    await expect(page.locator(".toast")).to_contain_text("Booked")
+    await expect(page.locator("#form-approve-A2 button")).to_be_enabled()
+    assert solo.to_come() == ["sam INS-02 Mon 14:00-15:00"]
+
+
+async def test_what_is_typed_while_a_form_is_under_way_is_kept(solo, tabs):
+    page = await tabs.signed_in(solo.link("sam"), "messages")
+
+    async def type_meanwhile(route):
+        if "do=say" in (route.request.post_data or ""):
+            await page.keyboard.type("and then")
+        await route.continue_()
+
+    await page.route("**/messages*", type_meanwhile)
+    await page.get_by_role("textbox").fill("mine")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".letter")).to_have_count(2)
+    await expect(page.get_by_role("textbox")).to_have_value("and then")

@@ -128,3 +128,19 @@ async def test_signing_in_leads_to_no_other_site(solo):
         async with Browser(solo.lab.url).client() as http:
             reply = await http.post(f"{solo.link('sam')}&next={wanted}", follow_redirects=False)
         assert reply.next_request.url.host == "127.0.0.1"
+
+
+async def test_signing_out_also_ends_a_code_that_was_confirmed_and_not_yet_used(lab):
+    patient = Browser(lab.url)
+    for text in (f"sign in {await patient.code()}", "yes", "sign out everywhere"):
+        await lab.tell(lab.rao, lab.labops, text)
+    await patient.post("/sign-in")
+    assert not await patient.is_signed_in()
+
+
+async def test_a_session_that_is_ended_cannot_come_back_by_a_link_of_its_own(solo):
+    stranger = await solo.browser("sam")
+    link = secret_in(await stranger.does("give_link", username="sam"))
+    number = solo.lab.events("signed_in")[-1]["seq"]
+    await (await solo.browser("boss")).does("end_session", session=number)
+    assert (await stranger.post(link)).status_code == 403

@@ -266,7 +266,8 @@ async def test_without_mattermost_a_project_opens_to_a_named_reviewer(solo):
     await assert_project_is_hidden(solo.lab, "optics", sam)
     await ana.does("name_reviewers", project="optics", topic="T1", people="sam")
     await ana.does("answer_card", **approval(solo.cards()[-1]))
-    assert "Your review" in await sam.reads("/")
+    assert (await sam.reads("/")).startswith("(1) ")
+    assert "Your review" in await sam.reads("/projects/optics")
     assert "Pin the compiler" in await sam.reads("/projects/optics/T1")
 
 

@@ -279,3 +279,13 @@ def test_a_departing_pi_keeps_the_cards_of_a_project_that_they_still_own(hub):
     hub.story.operator(SetPi(user="id-kim", username="kim"))
     assert [hub.story.card(each).state for each in cards] == ["void", "open"]
     assert hub.answer(cards[1], by=PI).standing.state == "resolved"
+
+
+@pytest.mark.parametrize("adopt", [True, False])
+def test_no_agent_gets_in_ahead_of_the_owners_answer(hub, adopt):
+    hub.open()
+    hub.approve("codex", "gemini")
+    card = hub.desk("decide_topic", topic="T1", adopt=adopt).card
+    assert hub.resolves() == "owner_is_deciding"
+    hub.answer(card, Option.LATER)
+    assert hub.resolves() == "resolved"

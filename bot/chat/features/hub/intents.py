@@ -22,7 +22,7 @@ def _answer(wish: Wish, scene: Scene) -> Outcome:
 def _for_whom(message: Message) -> list[Wish] | None:
     scene, text = message.scene, UserText(message.whole.strip())
     is_for_us = has_any(message.words, "question") or message.says_only("greeting", "break", "symbol", "please")
-    asked = (*scene.answered, *scene.questions)
+    asked = scene.questions or scene.answered
     if is_for_us or not asked or {"instrument", "request"} & {*message.entities}:
         return None
     first, *rest = re.findall(r"[a-z0-9_-]+|\w", message.whole.casefold()) or [""]  # An agent's name is one word.
