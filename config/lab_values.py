@@ -75,7 +75,7 @@ def url_name(value: object) -> str:
 def username(value: object) -> str:
     name = folded(text(value)).lstrip("@ ")
     if not re.fullmatch("[a-z0-9._-]+", name):
-        raise ValueError(f'is {quoted(name)}. Use the Mattermost username, such as "rao", not a full name or an email.')
+        raise ValueError(f'is {quoted(name)}. Use a username, such as "rao", not a full name or an email.')
     return name
 
 

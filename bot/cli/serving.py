@@ -26,6 +26,8 @@ def start(
     from bot.wiring import run_service
     from config.addresses import Address
     from config.lab_edits import blank_text
+    from ledger.people.approvers.authority import authority
+    from ledger.people.roster.names import name_of
 
     settings = settings_and_logs()
     if not settings.key_file.exists():
@@ -38,13 +40,15 @@ def start(
     def announce() -> None:
         with open_ledger(settings) as ledger:
             url, link = console_url(settings, ledger), None
+            with ledger.read() as tx:
+                pi = name_of(tx, authority(tx).pi)
             if not settings.names_mattermost and (sys.stdout.isatty() or not no_browser):
                 link = sign_in_link(settings, ledger)
         print(f"The console is at {url}/. Press Ctrl-C to stop.", flush=True)
         if link and sys.stdout.isatty():  # Elsewhere it could end up in a log.
             print(f"This link signs in the PI, once, within 15 minutes:\n{link}", flush=True)
         elif not settings.names_mattermost:
-            print("For a link that signs you in, run `lq login USERNAME`; `lq person list` has the names.", flush=True)
+            print(f"For a link that signs the PI in, run `lq login {pi}` in this folder.", flush=True)
         if not no_browser:
             _open(link or url)
 

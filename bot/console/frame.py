@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.wording.bots import Bot
 from bot.console.visit import Visit
+from ledger.booking.faults import Fault, open_faults
 from ledger.cards.state import Card, all_open_cards
 from ledger.core.transaction import Transaction
 from ledger.gate import may_use_desk
@@ -14,7 +15,7 @@ from ledger.hub.tools.declaring import owns_a_project
 from ledger.hub.tools.overviews import Attention, ShowAttention
 from ledger.hub.views import TopicView
 from ledger.mail import letters
-from ledger.people.approvers.authority import is_approver, is_pi
+from ledger.people.approvers.authority import authority, is_approver, is_pi
 from ledger.people.projects import all_projects
 from ledger.people.roster.state import roster_waits
 
@@ -26,13 +27,18 @@ class Frame:
     cards: tuple[Card, ...]
     attention: Attention  # Less the topics that a card stands for.
     reviews: tuple[TopicView, ...]  # That they are named to give, in others' projects.
+    faults: tuple[Fault, ...]  # Of the instruments whose cards they get.
     unread: dict[Bot, int]  # With each bot that hears them.
     roster_waits: bool
 
     @property
-    def waiting(self) -> int:
+    def in_projects(self) -> int:
         found = self.attention
-        return sum(map(len, (self.cards, self.reviews, found.messages, found.topics, found.flagged, found.requests)))
+        return sum(map(len, (self.reviews, found.messages, found.topics, found.flagged, found.requests)))
+
+    @property
+    def waiting(self) -> int:
+        return len(self.cards) + len(self.faults) + self.in_projects
 
 
 def frame_for(tx: Transaction, visit: Visit) -> Frame:
@@ -45,7 +51,9 @@ def frame_for(tx: Transaction, visit: Visit) -> Frame:
         attention = replace(attention, topics=topics)
     unread = {bot: letters.unread(tx, user, bot) for bot in bots_for(tx, visit)}
     is_the_pi, reviews = is_pi(tx, user), tuple(_reviews(tx, visit))
-    return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, unread, is_the_pi and roster_waits(tx.db))
+    faults = tuple(each for each in open_faults(tx.db) if authority(tx).approver(each.instrument).user == user)
+    waits = is_the_pi and roster_waits(tx.db)
+    return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, faults, unread, waits)
 
 
 def _reviews(tx: Transaction, visit: Visit) -> Iterator[TopicView]:

@@ -156,7 +156,7 @@ def test_hours_of_the_lab_and_of_an_instrument(read, written, pairs):
         ("America/New_York", "EST", "no summer time"),
         ("America/New_York", "UTC+8", "not a time zone"),
         ('"rao-lab"', '"Rao Lab"', "channel's URL"),
-        ('"rao"', '"rao@example.org"', "Mattermost username"),
+        ('"rao"', '"rao@example.org"', "Use a username"),
         ('language = "en"', 'language = "fr"', '"zh" for Chinese'),
         ('"Rao Lab"', '" "', "name is empty"),
         ('"Rao Lab"', "7", "name is not text"),

@@ -167,6 +167,7 @@ async def test_the_labs_pages(either, tabs):
     await page.get_by_role("link", name="Instruments").click()
     await does("#instrument-INS-02", "Report a fault", "Send", description="It leaks")
     await expect(page.locator("#F1")).to_contain_text("It leaks")
+    await expect(page).to_have_title(re.compile(r"^\(1\) "))
     await does("#instrument-INS-02", "Take out of service", "Bring the card", reason="Seal")
     await page.get_by_role("button", name="Approve", exact=True).click()
     for button in ("Back in service", "It is mended"):
