@@ -57,6 +57,8 @@ class Mail:
         message, reply_to = said.message, {} if post.is_edit else {"reply_to": post.post}
         is_at_desk = to.direct and to.bot == Bot.DESK and not is_in_console(self.lab, to)
         if message.card and is_at_desk and not card_posts.find(self._tx, message.card):
+            if message.precedes_card:
+                self.say(to, said)
             self._card(message.card, reply_to=post.post)
         elif message.private and not to.direct:
             self.say(to.in_private, Worded(said.whole or message))

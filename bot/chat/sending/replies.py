@@ -36,7 +36,7 @@ def reply(voice: Voice, view: object) -> Message:
             outcome = Outcome.QUESTION if view.asks else Outcome.REFUSED
             return Message(phrases.explain(voice, view), outcome, code=None if view.asks else view.code)
         case Replaced(card):
-            return Message(voice("card.changed", card=card), Outcome.QUESTION)
+            return Message(voice("card.changed", card=card), card=card, precedes_card=True)
         case OnCard(card):
             return Message(voice("card.sent", card=card), card=card)
         case SecondStep(card):

@@ -39,6 +39,7 @@ class Message:
     more_props: Mapping[str, str] = field(default_factory=dict)  # Ids that it is about, such as a grant's.
     answers: tuple[tuple[str, Markup], ...] = ()  # What a button would say for its reader, and its label.
     posting: str | None = None  # The name by which a reply in its thread is known to answer it.
+    precedes_card: bool = False  # It is said even where its card is the answer.
     awaits: Wish | None = None  # Its reader's next message completes this, unless it is an order of its own.
     private: bool = False  # Asked for in a channel, it goes by direct message instead.
 

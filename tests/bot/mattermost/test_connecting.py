@@ -33,7 +33,7 @@ async def test_requests_cards_trainings_agents_and_topics_carry_on(alone, tmp_pa
     day = lab.read(lambda tx: tx.lab.next_open_day(tx.lab.day_of(tx.now), tx.lab.instrument("INS-03")))
     await lab.start()
     waits = await sams.do("propose_booking", instrument="INS-03", start=f"{day}T10:00", end=f"{day}T11:00")
-    assert "only once the lab has connected" in waits["text"]
+    assert "has its card in the console" in waits["text"]
     await author.proposes()
     assert "Stop `lq run`" in (await alone.connect(*links(lab))).complaint()
     await lab.stop()

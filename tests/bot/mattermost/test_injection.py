@@ -138,6 +138,11 @@ async def probes(tmp_path_factory):
                 yield opened
 
 
+def lines_of(post):
+    """But for the link to its page in the console."""
+    return re.sub(r"\n+\[[^\]]*\]\(http://127\.0\.0\.1:\d+/[^)]*\)", "", post.text).splitlines()
+
+
 def shape(post):
     """All that a client would draw, but for digits, months and the contents of code spans."""
     blocks = MarkdownIt().parse(post.text)
@@ -221,7 +226,7 @@ async def test_in_a_reason(probes, language, text):
     assert [each.outcome for each in (answer, public, closed)] == ["declined"] * 3
     for post in (notice, closed):
         assert_shown_as_code(text, post)
-    assert (len(notice.text.splitlines()), len(closed.text.splitlines())) == (2, len(card.text.splitlines()) + 1)
+    assert (len(lines_of(notice)), len(lines_of(closed))) == (2, len(lines_of(card)) + 1)
     assert (closed.buttons, await probes.notifies(public), lab.events("committed")) == ([], False, [])
     await probes.assert_logged(answer)
 
@@ -234,7 +239,7 @@ async def test_in_a_display_name(probes, plain, language, text):
     assert changed["nickname"][:8] == text[:8]
     await lab.tell_desk("what is waiting for me?")
     reply, card = await probes.request(lab.sam, language)
-    assert (shape(card), f"@{lab.sam.name}" in reply.text, len(reply.text.splitlines())) == (plain["bare"], True, 2)
+    assert (shape(card), f"@{lab.sam.name}" in reply.text, len(lines_of(reply))) == (plain["bare"], True, 2)
     assert (await lab.tell(lab.sam, lab.desk, f"{card.card} 1")).code == "not_owner"
     assert (await probes.notifies(reply), lab.events("committed")) == (False, [])
     await probes.assert_logged(reply)

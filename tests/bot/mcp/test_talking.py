@@ -323,8 +323,8 @@ async def test_a_card_that_has_gone_stale_says_so_and_the_new_one_has_the_warnin
     name = (await one.proposes())["id"]
     card = (await shared.at_desk(project, f"decide {name}")).card
     await two.do("mark_irreversible", topic=name, why="The copy is partial")
-    assert "Nothing was decided" in (await shared.at_desk(project, f"{card} 1")).text
-    assert "The copy is partial" in (await shared.lab.cards(project.owner))[-1].text
+    assert "The copy is partial" in (await shared.at_desk(project, f"{card} 1")).text
+    assert "Nothing was decided" in (await shared.lab.told_by_desk(project.owner))[-1].text
 
 
 @sharing
