@@ -210,7 +210,7 @@ class _Tour:
         await hub.do("send_message", kind="result", evidence=EVIDENCE, topic=self.topic["id"], text="It builds")
         self.hub = hub
         # The demo's agents, with no endpoint where they look for one.
-        (cue := asyncio.get_running_loop().create_future()).set_result("en")
+        (cue := troupe.Cue()).language.set_result("en")
         await troupe.perform(f"{lab.url}/nowhere", lab.ledger, lab.read(lambda tx: tx.lab), cue, Manner())
 
     async def bugs(self):
