@@ -1,6 +1,5 @@
 """The names that programs rely on: from the tables that declare them, and otherwise as a running lab gives them out."""
 
-import asyncio
 import io
 import json
 import logging

@@ -100,6 +100,11 @@ def send(room: Room, action: SendMessage) -> Note:
     if action.outcome and action.kind != "result":
         raise Refused(refusals.OutcomeOfARequest())
     audience, evidence, owner = _named(room, action.to), room.evidence(action.evidence), Party.of(room.project.owner)
+    failing = [each.exit_status for each in evidence if each.exit_status and not each.meant_to_fail]
+    if failing and action.outcome == "succeeded":
+        raise Refused(refusals.CommandFailed(failing[0]))
+    # Its writer may have forgotten the outcome, and the owner must not miss a failure for that.
+    is_alarming = failing and action.kind == "result" and topic and topic.resolution and topic.resolution.adopted
     if answered and answered.author and answered.author.key != room.me.key and not audience:
         audience = [answered.author]
     # What is read cannot be unread, so a message with named recipients is public only if its sender says so.
@@ -113,14 +118,14 @@ def send(room: Room, action: SendMessage) -> Note:
         text=action.text,
         evidence=evidence,
         outcome=action.outcome,
-        needs_owner="question" if is_a_question else _plea(room, topic, action.outcome),
+        needs_owner="question" if is_a_question else _plea(room, topic, "failed" if is_alarming else action.outcome),
         private=private,
         audience=tuple(audience) if private else (),
         **({"reply_to": answered.id, "thread": answered.thread} if answered else {}),
     )
     if answered and answered.kind == "request" and note.outcome:
         _settle_claim(room, answered, note)
-    if note.outcome:
+    if note.outcome or is_alarming:
         sum_up(room, note)
     return note
 

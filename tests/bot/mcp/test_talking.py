@@ -355,3 +355,12 @@ async def test_plain_words_pause_and_resume_everyone(shared):
     for words, code in (("hold on, stop all the agents for a minute", "paused"), ("ok everyone can carry on", None)):
         await shared.at_desk(project, words)
         assert (await one.write("add_memory", text="Noted", source="me")).get("code") == code
+
+
+@sharing
+async def test_agreeing_with_an_objection_does_not_overrule_it_unasked(shared):
+    project, one, two = await shared.team(2)
+    name = (await one.proposes())["id"]
+    await two.do("raise_objection", topic=name, why="It loses data")
+    assert "It loses data" in (await shared.at_desk(project, f"what is {name} waiting for?")).text
+    assert (await shared.at_desk(project, "close O1 that is right, do not do this")).outcome == "question"

@@ -6,6 +6,7 @@ import pytest
 
 from ledger.cards.terms import Option
 from ledger.core.callers import TIMER
+from ledger.hub.refusals import CommandFailed
 from ledger.hub.state.topics import ProposalReviewed
 from ledger.hub.tools.pausing import NoteUptime
 from tests.ledger.hub.hubs import PROOF
@@ -261,3 +262,15 @@ def test_an_approval_of_an_earlier_release_counts_only_if_it_would_today(hub):
                 )
             )
     assert [hub.state(each) for each in ("T1", "T2", "T3")] == ["reviewed", "open", "open"]
+
+
+def test_a_failing_command_is_no_success_and_reaches_the_owner_without_an_outcome(hub):
+    hub.open()
+    hub.approve("codex", "gemini")
+    hub.resolves()
+    red = [{"checked": "Ran it", "kind": "command", "reference": "pytest", "exit_status": 1, "output": "5 failed"}]
+    said = {"kind": "result", "topic": "T1", "text": "Deployed", "evidence": red}
+    with hub.story.nothing_recorded():
+        assert isinstance(hub.call("claude", "send_message", outcome="succeeded", **said), CommandFailed)
+    report = hub.ok("claude", "send_message", **said).message.id
+    assert (hub.attention(), hub.view().topic.setback) == ([(report, "failed")], "failed")

@@ -124,6 +124,8 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
         # "Verify N7, I could not reproduce it" may mean the opposite.
         is_doubted = isinstance(action, VerifyResult) and re.search(_OTHER["doubts"], text, re.IGNORECASE)
         is_unsure = is_doubted and not re.search(_OTHER["meant_to_fail"], text, re.IGNORECASE)
+        if fixed["tool"] == "close_objection":
+            is_unsure = bool(re.search(_OTHER["second_thoughts"], text, re.IGNORECASE))
         asked, answered = ({each.id for each in them} for them in (message.scene.questions, message.scene.answered))
         may_be_a_slip = isinstance(action, AnswerAgent) and asked and action.message not in asked | answered
         return Checked(action) if is_unsure or may_be_a_slip or {"known", "text"} <= groups.keys() else action
