@@ -26,6 +26,7 @@ from bot.mattermost.lookups import prepare_project
 from bot.mcp.gateway import REQUESTS_PER_MESSAGE, Gateway
 from bot.mcp.welcome import welcome
 from bot.operating.commands import accepted, check_head, describe, open_ledger
+from bot.operating.lab_file import keep_lab_file_true
 from bot.operating.people import uses_mattermost
 from bot.service.backups import back_up_daily
 from bot.service.changes import Changes
@@ -126,6 +127,7 @@ async def run_service(
                     about = await _open_without_chat(service, record)
                 service.is_open.set()
                 group.create_task(run_timers(service))
+                group.create_task(keep_lab_file_true(service, settings.lab_file))
                 group.create_task(back_up_daily(service, settings.backup_dir, settings.lab_file, key.fingerprint))
                 service.health.well("start")
                 log.info("started", **about, listen=listening.getsockname()[:2])
@@ -138,6 +140,8 @@ async def _record_lab(service: Service, settings: Settings, lab: Lab, local_url:
     recorded = accepted(await service.execute(OPERATOR, ConfigureLab(lab=lab)))
     for each in recorded.affected if isinstance(recorded, LabRecorded) else ():
         log.warning("booking_affected", request=each.name, reason=describe(lab, each))
+    for undone in recorded.overridden if isinstance(recorded, LabRecorded) else ():
+        log.warning("card_overridden", card=undone.card, reason=f"The lab file changes {undone.edit.about} back.")
     await service.keep(lambda tx: notes.leave(tx, notes.PUBLIC_URL, settings.public_url or ""))
     await service.keep(lambda tx: notes.leave(tx, notes.LOCAL_URL, local_url))
 

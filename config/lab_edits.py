@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from copy import deepcopy
+from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from config import lab_values
 from config.errors import ConfigError
-from config.lab_file import SYNONYMS, lab_in
+from config.lab_file import SYNONYMS, lab_in, read_lab
 from config.text import as_seen, rewrite
 from config.toml_file import TomlFile
-from ledger.core.lab import Lab
+from ledger.core.edits import Edit
+from ledger.core.lab import Closure, Lab, Quota
+from ledger.core.values import InstrumentId
 
 Content = dict[str, Any]
 
@@ -81,3 +85,51 @@ def _carry_over(file: TomlFile, table: Any, before: Content, after: Content) -> 
                 _carry_over(file, entry, one, other)
             for each in new[len(old) :]:
                 table[written].append(each)
+
+
+def write_edit(path: Path, edit: Edit) -> Lab:
+    """Brings the file into line with what a card has changed, and returns what it then says. Raises `ConfigError`."""
+    lab = read_lab(path)
+    if edit.conflicts_with(lab):
+        raise ConfigError(
+            f"{path} has an edit of the same rule that is not recorded yet. Run `lq init`, or take it back."
+        )
+
+    def change(content: Content) -> None:
+        if edit.instrument:
+            content.setdefault("instruments", []).append({"id": edit.instrument.id, "name": edit.instrument.name})
+        elif edit.limit:
+            table = content["instruments"][
+                lab.instruments.index(lab.instrument_or_retired(InstrumentId(edit.on or "")))
+            ]
+            table.pop(edit.limit) if edit.value is None else table.update({edit.limit: _number(edit.value)})
+        else:
+            _change_entry(content, edit, lab)
+
+    if edit.applied_to(lab) != lab:
+        edit_lab_file(path, change, lambda old, new: None)
+    return read_lab(path)
+
+
+def _change_entry(content: Content, edit: Edit, lab: Lab) -> None:
+    key = "closures" if edit.closure else "quotas"
+    known: tuple[Closure | Quota, ...] = getattr(lab, key)
+    entries, place = content.setdefault(key, []), next((at for at, each in enumerate(known) if edit.is_of(each)), None)
+    if edit.removes and place is not None:
+        del entries[place]
+    elif closure := edit.closure:
+        entries.append(
+            {"from": closure.first, "to": closure.last} | ({"reason": closure.reason} if closure.reason else {})
+        )
+    elif (quota := edit.quota) and place is not None:
+        entries[place]["hours_a_week"] = _number(quota.hours_a_week)
+    elif quota:
+        during = {day: lab_values.hours_text(spans) for day, spans in (quota.during or {}).items()}
+        table = {"instruments": list(quota.instruments), "per": quota.per, "hours_a_week": _number(quota.hours_a_week)}
+        entries.append(table | {name: each for name, each in (("group", quota.group), ("during", during)) if each})
+    if not entries:
+        del content[key]
+
+
+def _number(value: Decimal) -> int | float:
+    return float(value) if value % 1 else int(value)

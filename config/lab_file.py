@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ from config import lab_values
 from config.errors import ConfigError
 from config.text import as_seen, mistyped, quoted, read_text, rewrite
 from config.toml_file import KeyPath, TomlFile
-from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument, Lab, Weekday
+from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Group, Hours, Instrument, Lab, Weekday
 from ledger.core.values import Record
 
 
@@ -28,6 +29,7 @@ def _open_days(hours: Hours) -> Hours:
 
 
 Text = Annotated[str, BeforeValidator(lab_values.text)]
+Remark = Annotated[str | None, BeforeValidator(lambda value: lab_values.optional_text(value) or None)]
 UrlName = Annotated[str, BeforeValidator(lab_values.url_name)]
 Day = Annotated[date, BeforeValidator(lab_values.day)]
 Spans = Annotated[tuple[tuple[int, int], ...], BeforeValidator(lab_values.opening_times)]
@@ -56,6 +58,39 @@ class InstrumentTable(Record):
     horizon_days: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, 3660))] = None
     training_required: Annotated[bool, BeforeValidator(lab_values.yes_or_no)] = False
     hours: HoursTable | None = None
+    pool: Remark = None
+    location: Remark = None
+    notes: Remark = None
+    link: Annotated[str | None, BeforeValidator(lab_values.link)] = None
+    min_minutes: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, 366 * DAY_MINUTES))] = None
+    cancel_notice_hours: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, 8760))] = None
+    check_in_minutes: Annotated[int | None, BeforeValidator(lab_values.whole_number(1, DAY_MINUTES))] = None
+    rate: Annotated[Decimal | None, BeforeValidator(lab_values.amount)] = None
+    exempt_from_closures: Annotated[bool, BeforeValidator(lab_values.yes_or_no)] = False
+
+    @field_validator("min_minutes")
+    @classmethod
+    def _not_above_the_longest(cls, least: int, info: ValidationInfo) -> int:
+        if least > (most := info.data.get("max_minutes") or least):
+            raise ValueError(
+                f"({least}) is above max_minutes ({most}), so nothing could be booked. Change one of them."
+            )
+        return least
+
+
+class GroupTable(Record):
+    name: Text
+    lead: Annotated[str | None, BeforeValidator(lab_values.username)] = None
+    members: Annotated[tuple[str, ...], BeforeValidator(lab_values.usernames)] = ()
+    accounts: Annotated[tuple[str, ...], BeforeValidator(lab_values.names)] = ()
+
+
+class QuotaTable(Record):
+    instruments: Annotated[tuple[str, ...], BeforeValidator(lab_values.aliases)] = ()
+    per: Annotated[str, BeforeValidator(lab_values.one_of("person", "group"))]
+    hours_a_week: Annotated[Decimal, BeforeValidator(lab_values.amount)]
+    during: HoursTable | None = None
+    group: Remark = None
 
 
 class LabFile(Record):
@@ -70,6 +105,9 @@ class LabFile(Record):
     hours: HoursTable | None = None
     closures: tuple[ClosureTable, ...] = ()
     instruments: tuple[InstrumentTable, ...] = ()
+    currency: Remark = None
+    groups: tuple[GroupTable, ...] = ()
+    quotas: tuple[QuotaTable, ...] = ()
 
 
 # The keys that may stand under each heading, for the messages.
@@ -79,6 +117,9 @@ _KEYS: dict[str, Sequence[str]] = {
     "[[closures]]": [field.alias or name for name, field in ClosureTable.model_fields.items()],
     "[hours]": WEEKDAYS,
     "[instruments.hours]": WEEKDAYS,
+    "[[groups]]": list(GroupTable.model_fields),
+    "[[quotas]]": list(QuotaTable.model_fields),
+    "[quotas.during]": WEEKDAYS,
 }
 # The first heading, with the comments and blank lines above it.
 _FIRST_HEADING = re.compile(r"^(?:[^\S\n]*(?:#.*)?\n)*[^\S\n]*\[", re.MULTILINE)
@@ -132,6 +173,9 @@ def lab_in(name: str, text: str) -> Lab:
     except ValidationError as error:
         raise file.error(*_first_mistake(file, error.errors())) from None
     _check_names(file, lab.instruments)
+    _check_pools(file, lab)
+    _check_groups(file, lab.groups)
+    _check_quotas(file, lab)
     return lab
 
 
@@ -190,3 +234,41 @@ def _check_names(file: TomlFile, instruments: Sequence[Instrument]) -> None:
                     )
                 if key != "aliases":
                     owners.setdefault(lab_values.folded(word), (index, key))
+
+
+def _check_pools(file: TomlFile, lab: Lab) -> None:
+    for index, pool in enumerate(lab_values.folded(each.pool or "") for each in lab.instruments):
+        if any(pool == lab_values.folded(name) for each in lab.instruments for name in (each.id, each.name)):
+            raise file.error(
+                ("instruments", index, "pool"),
+                f"{quoted(pool)} is an instrument's id or name. Give the pool a name of its own.",
+            )
+
+
+def _check_groups(file: TomlFile, groups: Sequence[Group]) -> None:
+    for index, group in enumerate(groups):
+        for earlier in groups[:index]:
+            if lab_values.folded(earlier.name) == lab_values.folded(group.name):
+                raise file.error(
+                    ("groups", index, "name"), f"there is a group {quoted(group.name)} already. Rename one of them."
+                )
+            for name in set(group.people) & set(earlier.people):
+                place = ("groups", index, "members" if name in group.members else "lead")
+                raise file.error(
+                    place, f"{quoted(name)} is in {quoted(earlier.name)} already. A person is in one group."
+                )
+
+
+def _check_quotas(file: TomlFile, lab: Lab) -> None:
+    """A slip must not leave a quota that holds for nothing."""
+    for index, quota in enumerate(lab.quotas):
+        for name in quota.instruments:
+            if not (lab.instrument(name) or lab.pool(name)):
+                raise file.error(
+                    ("quotas", index, "instruments"),
+                    f"{quoted(name)} is no instrument's id, and no pool. Use one of those.",
+                )
+        if quota.group and not lab.group(quota.group):
+            raise file.error(("quotas", index, "group"), f"{quoted(quota.group)} is not among the [[groups]].")
+        if quota.per == "group" and not lab.groups:
+            raise file.error(("quotas", index, "per"), 'per is "group", but there are no [[groups]]. Add them.')

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
+from decimal import Decimal
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -189,3 +190,36 @@ def _opens_and_closes(text: str) -> tuple[int, int]:
 
 def _clock(minutes: int) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
+def amount(value: object) -> Decimal:
+    """A price or a number of hours."""
+    written = unicodedata.normalize("NFKC", str(value)).strip()
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,4})?", written):
+        raise ValueError(f"is {quoted(written)}. Use a plain number such as 42.50, with no unit, sign or comma.")
+    return Decimal(written)
+
+
+def names(value: object) -> tuple[str, ...]:
+    """Unlike an alias, an account may be written as a number."""
+    items: list[Any] = value if isinstance(value, list) else [value]
+    return aliases([str(each) if type(each) is int else each for each in items])
+
+
+def usernames(value: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(username, aliases(value))))
+
+
+def one_of(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if (written := folded(text(value))) not in choices:
+            raise ValueError(f"is {quoted(written)}. Use {' or '.join(map(quoted, choices))}.")
+        return written
+
+    return read
+
+
+def link(value: object) -> str:
+    if not re.fullmatch(r"https?://[^\s<>`]+", written := text(value)):
+        raise ValueError(f"is {quoted(written)}. Give an address that begins with https://.")
+    return written

@@ -16,7 +16,7 @@ from ledger.cards.terms import (
     terms_on,
 )
 from ledger.core.callers import Caller, Level, Role
-from ledger.core.refusals import NotPermitted, Refusal, WrittenByAi, overlong
+from ledger.core.refusals import NotPermitted, Refusal, Refused, WrittenByAi, overlong
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle
@@ -54,7 +54,10 @@ def answer_card(tx: Transaction, caller: Caller, answer: Answer) -> Result:
 
 
 def _approve(tx: Transaction, card: Card, terms: Terms) -> Result:
-    result = terms.approve(tx, card)
+    try:
+        result = terms.approve(tx, card)
+    except Refused as refused:
+        result = refused.refusal
     if not isinstance(result, Refusal | OnCard):
         close_cards(tx, card.subject.kind, card.subject.id, "approved")
     elif known_card(tx.db, card.handle).state == "open":

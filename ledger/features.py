@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ledger.booking import (
+    announcements,
     batches,
     changes,
     desk,
     digest,
+    exchanges,
+    experiments,
     faults,
     imports,
     lapses,
@@ -17,21 +20,22 @@ from ledger.booking import (
     seed,
     series,
     undo,
-    usage,
     week,
 )
+from ledger.booking.attendance import check_in, neighbours, no_shows
 from ledger.booking.feeds import tools as feeds
 from ledger.booking.grants import tools as grants
 from ledger.booking.outages import tools as outages
 from ledger.booking.overrides import tools as overrides
 from ledger.booking.requests import feature as requests
+from ledger.booking.use import corrections, hours, recharge, tariffs
 from ledger.booking.waitlist import tools as waitlist
 from ledger.cards import state as cards
 from ledger.core.callers import Caller, Level
 from ledger.core.feature import Feature, News
 from ledger.core.transaction import Transaction
 from ledger.hub import feature as hub
-from ledger.operating import binding, lab_file, leavers
+from ledger.operating import binding, lab_file, leavers, offboarding, rule_changes
 from ledger.operating.restore import tools as restore
 from ledger.people import projects, training
 from ledger.people.agents import tools as agents
@@ -42,9 +46,23 @@ from ledger.people.sessions import tools as sessions
 # Help lists the tools in this order, and timers run in it: a nudge comes after all that may close its card.
 _MODULES = (
     *(cards, lapses, requests, series, changes, undo, schedule, week, waitlist, reminders, feeds, desk),
-    sessions,
-    *(batches, overrides, training, grants, approvers, restore, faults, outages, usage, nudges, digest),
-    *(hub, projects, agents, lab_file, binding, roster, leavers, seed, imports),
+    *(sessions, experiments, exchanges, check_in, neighbours, no_shows, corrections, announcements, offboarding),
+    *(
+        batches,
+        overrides,
+        training,
+        grants,
+        approvers,
+        restore,
+        faults,
+        outages,
+        hours,
+        recharge,
+        tariffs,
+        nudges,
+        digest,
+    ),
+    *(hub, projects, agents, lab_file, rule_changes, binding, roster, leavers, seed, imports),
 )
 FEATURES: tuple[Feature, ...] = tuple(module.FEATURE for module in _MODULES)
 TOOLS = tuple(each for feature in FEATURES for each in feature.tools)

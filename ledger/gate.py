@@ -1,10 +1,13 @@
 """The gate through which every call of a tool passes."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from ledger.cards.bundles import put_all_on_card
+from ledger.cards.terms import ForACard, Several, Terms
 from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
-from ledger.core.refusals import HasLeft, LabOnly, NotApprover, NotPermitted, OutOfScope, WrittenByAi
+from ledger.core.refusals import HasLeft, LabOnly, NotApprover, NotPermitted, OutOfScope, Refused, WrittenByAi
 from ledger.core.tools import Action, Result, Tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
@@ -41,8 +44,22 @@ def due(tx: Transaction, timers: Iterable[Tool[Any]] = TIMERS) -> list[Action]:
     return [action for timer in timers if timer.due for action in timer.due(tx)] if tx.pi else []
 
 
-def perform(tx: Transaction, caller: Caller, action: Action) -> Result:
-    """Run one action. A tool outside the caller's list is refused here, whatever the caller was shown."""
+def perform(tx: Transaction, caller: Caller, *actions: Action) -> Result:
+    """Run the actions of one order. What they would put to the caller comes on one card for each tool."""
+    results, for_cards = list[Result](), defaultdict[str, list[Terms]](list)
+    for action in actions:
+        if isinstance(result := _run(tx, caller, action), ForACard):
+            for_cards[tool_of(action).name].append(result.terms)
+        else:
+            results.append(result)
+    for name, terms in for_cards.items():
+        with acting(tx, caller, Level.OWN, f"tool:{name}"):
+            results.append(put_all_on_card(tx, caller.user, terms))
+    return results[0] if len(results) == 1 else Several(tuple(results))
+
+
+def _run(tx: Transaction, caller: Caller, action: Action) -> Result:
+    """A tool outside the caller's list is refused here, whatever the caller was shown."""
     tool = _BY_ACTION.get(type(action))
     if tool is None or caller.role not in tool.callers:
         return NotPermitted()
@@ -59,7 +76,10 @@ def perform(tx: Transaction, caller: Caller, action: Action) -> Result:
     if caller.by_ai and not _only_reads_or_asks(tool):
         return WrittenByAi()
     with acting(tx, caller, tool.level, f"tool:{tool.name}"):
-        return tool.run(tx, caller, action)
+        try:
+            return tool.run(tx, caller, action)
+        except Refused as refused:
+            return refused.refusal
 
 
 def _admits(tool: Tool[Any], tx: Transaction, user: UserId | None) -> bool:

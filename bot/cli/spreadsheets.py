@@ -96,7 +96,7 @@ def usage(
 ) -> None:
     """Write the booked hours by period, person and instrument. Days are in the lab's zone."""
     from bot.chat.features.usage.replies import spreadsheet
-    from ledger.booking.usage import ExportUsage, Usage
+    from ledger.booking.use.hours import ExportUsage, Usage
     from ledger.core.callers import OPERATOR
     from ledger.gate import perform
 

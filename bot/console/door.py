@@ -27,9 +27,9 @@ from bot.console.signing_in import SigningIn
 from bot.console.visit import Download, Gather, Page, Parts, Visit
 from config.errors import ConfigError
 from ledger.audit.signing import SigningKey
+from ledger.core.refusals import Refused
 from ledger.core.transaction import Transaction
 from ledger.core.values import storable
-from ledger.hub.room import Refused
 from ledger.people.roster.names import find_person
 
 _PATIENCE_SECONDS = 25

@@ -4,9 +4,8 @@ from bot.console.forms import Form
 from bot.service.answering import answer_cards
 from ledger.cards.terms import Answer, Option
 from ledger.core.callers import BY_SESSION, Caller, Role
-from ledger.core.refusals import NotPermitted
+from ledger.core.refusals import NotPermitted, Refused
 from ledger.core.values import Handle, UserText
-from ledger.hub.room import Refused
 
 
 async def answer_card(form: Form) -> None:

@@ -12,12 +12,11 @@ from bot.service.service import Service
 from config.settings import Settings
 from ledger.core.callers import BY_SESSION, LAB_PROJECT, Caller, Role
 from ledger.core.lab import Language
-from ledger.core.refusals import NotPermitted, Refusal
+from ledger.core.refusals import NotPermitted, Refusal, Refused
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
 from ledger.gate import perform, tool_of
-from ledger.hub.room import Refused
 from ledger.hub.tools.declaring import AtDesk
 from ledger.overview import LabView
 from ledger.people.agents.state import OutsideAgent

@@ -13,7 +13,6 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from bot.service.citations import look_up
 from bot.service.health import Health
-from ledger.cards.terms import Several
 from ledger.core.callers import Caller
 from ledger.core.errors import StorageFault
 from ledger.core.feature import News
@@ -57,8 +56,7 @@ def transact(tx: Transaction, step: Step, announce: Announce, source: Source | N
 
 
 def _each(tx: Transaction, caller: Caller, actions: Actions) -> Result:
-    results = tuple(perform(tx, caller, each) for each in ([actions] if isinstance(actions, Action) else actions))
-    return results[0] if len(results) == 1 else Several(results)
+    return perform(tx, caller, *([actions] if isinstance(actions, Action) else actions))
 
 
 class _WrongClock(Exception):

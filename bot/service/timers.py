@@ -11,9 +11,11 @@ import structlog
 
 from bot.service.service import Service
 from ledger.audit.chain import head_of
+from ledger.core import notes
 from ledger.core.callers import TIMER
 from ledger.core.tools import Action, Result, Tool
 from ledger.core.transaction import Transaction
+from ledger.core.values import stamp
 from ledger.gate import TIMERS, due, perform, tool_of
 from ledger.hub.tools.pausing import SHORTEST_OUTAGE, NoteUptime, note_uptime
 from ledger.mail import inbox
@@ -45,6 +47,7 @@ class Timers:
         self._failed_at: dict[str, float] = {}  # By a timer's name, or by one action.
         self._inbox_clear_at = monotonic()
         self._up_at: tuple[float, datetime] | None = None  # By the computer's clock, and by the ledger's.
+        self._was_behind = True
         self._last_look: tuple[object, datetime, float] | None = None
 
     async def note_uptime(self) -> None:
@@ -52,6 +55,7 @@ class Timers:
 
         def note(tx: Transaction) -> Result:
             was_down = self._up_at is None or time() - self._up_at[0] > SHORTEST_OUTAGE.total_seconds()
+            self._was_behind |= was_down
             return perform(tx, TIMER, NoteUptime(was_down=was_down))
 
         clock = self._service.ledger.clock
@@ -65,6 +69,7 @@ class Timers:
     async def fire(self) -> None:
         """What people wrote during an outage comes first: it may cancel what would be due."""
         await self.note_uptime()
+        self._was_behind |= bool(self._health.problems)
         if self._health.holds_timers:
             self._inbox_clear_at = monotonic()
             return
@@ -72,6 +77,9 @@ class Timers:
         self._failed_at = {key: at for key, at in self._failed_at.items() if at > rested}
         if not await self._service.read(self._should_look):
             return
+        if self._was_behind:
+            self._was_behind = False
+            await self._service.keep(lambda tx: notes.leave(tx, notes.CAUGHT_UP, stamp(tx.now)))
         for action in await self._due([each for each in TIMERS if each.name not in self._failed_at]):
             if repr(action) not in self._failed_at and not self._health.holds_timers:
                 await self._perform(action)
@@ -81,6 +89,8 @@ class Timers:
             self._inbox_clear_at = monotonic()
         elif monotonic() - self._inbox_clear_at < _LONGEST_WAIT_FOR_INBOX_SECONDS:
             return False
+        else:
+            self._was_behind = True
         head = head_of(tx)
         if self._last_look:
             seen, then, at = self._last_look

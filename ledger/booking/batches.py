@@ -5,8 +5,9 @@ from itertools import accumulate
 
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import awaiting_decision, may_decide
-from ledger.booking.requests.card import Booked, as_shown, check_and_commit
-from ledger.booking.requests.state import Request, Revision, State, known_request
+from ledger.booking.requests.card import as_shown, check_and_commit
+from ledger.booking.requests.state import Committed, Request, Revision, State, known_request
+from ledger.booking.requests.together import AllPending
 from ledger.cards.state import Card, close_cards
 from ledger.cards.terms import Terms, put_on_card
 from ledger.core.callers import Caller, Level, Role
@@ -43,10 +44,12 @@ class BatchTerms(Terms):
     def approve(self, tx: Transaction, card: Card) -> Result:
         """Each gets the ordinary check and commit, and one that fails stops no other."""
         results = [(item.request, _one(tx, card, item)) for item in self.items]
-        booked = tuple(result.revision for _, result in results if isinstance(result, Booked))
-        if not booked:
+        now = (known_request(tx.db, item.request).revision(item.revision) for item in self.items)
+        done = {each.request for each in tx.recorded if isinstance(each, Committed)}
+        booked = tuple(each.of for each in now if each.of.request in done)
+        if not (booked or any(isinstance(how, AllPending) for _, how in results)):
             close_cards(tx, self.kind, card.subject.id, "failed")
-        failed = ((known_request(tx.db, request), how) for request, how in results if not isinstance(how, Booked))
+        failed = ((known_request(tx.db, request), how) for request, how in results if request not in done)
         return BatchDecided(booked, tuple(failed))
 
     def view(self, tx: Transaction, card: Card) -> Result:
@@ -103,7 +106,9 @@ def _one(tx: Transaction, card: Card, item: Item) -> Result:
     shown = as_shown(tx, card.handle, item.request, item.revision, item.hash)
     if isinstance(shown, Refusal):
         return shown
-    return check_and_commit(tx, card.handle, shown) if may_decide(tx, card.addressee, shown.of) else OutOfScope()
+    if not may_decide(tx, card.addressee, shown.of):
+        return OutOfScope()
+    return check_and_commit(tx, card.handle, shown, alone=True)
 
 
 FEATURE = Feature(tools=(request_batch,))

@@ -1,22 +1,37 @@
 """Changing one's own time: more or other time needs approval, and less never does."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 
 from ledger.booking import calendar
 from ledger.booking.planning import Planner, Unavailable
+from ledger.booking.pools import instruments_named, place_on_any
 from ledger.booking.requests.approvals import NotPending
-from ledger.booking.requests.freeing import Over, date_meant, free_time, release, running_booking, still_ahead, withdraw
-from ledger.booking.requests.proposals import next_revision, own_request, submit
+from ledger.booking.requests.freeing import (
+    Over,
+    date_meant,
+    free_time,
+    left_unused,
+    release,
+    running_booking,
+    still_ahead,
+    withdraw,
+)
+from ledger.booking.requests.proposals import as_held, next_revision, own_request, submit
 from ledger.booking.requests.state import Request, Revision, known_request
-from ledger.booking.requests.tools import Cancelled, Minutes, Status, already_pending
-from ledger.booking.rules import reasons_against
+from ledger.booking.requests.together import PartOfAWhole
+from ledger.booking.requests.tools import Account, Cancelled, Minutes, Status, already_pending
+from ledger.booking.rules import TooShort, reasons_against
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, without
-from ledger.core.refusals import Refusal, WrittenByAi, instrument_named, overlong
+from ledger.core.refusals import Refusal, WrittenByAi, overlong, unless_refused
 from ledger.core.tools import Action, Moment, RequestArgument, Result, Starting, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import InstrumentId, RequestId, Slot, UserText
+from ledger.people.groups import payer_for
 
 
 class MoveRequest(Action):
@@ -29,6 +44,7 @@ class MoveRequest(Action):
     instrument: InstrumentId | None = None
     purpose: UserText | None = None
     starting: Starting = None
+    account: Account = None
 
 
 class ReleaseBooking(Action):
@@ -77,14 +93,18 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
     booked = request.booking
     if booked and not booked.unfinished(tx.now):
         return Over(request.id)
-    base = request.current.of
+    base = as_held(request)
+    if base.together and not booked:
+        return PartOfAWhole(request.id, base.together)
     if booked and action.starting and all(slot.start != action.starting for slot in base.slots):
         base = booked  # A date that is being moved already may be named by where it is still booked.
-    old, instrument = date_meant(tx, base, action.starting), instrument_named(tx, action.instrument or base.instrument)
-    if isinstance(old, Refusal):
-        return old
-    if isinstance(instrument, Refusal):
-        return instrument
+    old, named = (
+        unless_refused(date_meant(tx, base, action.starting)),
+        instruments_named(tx, action.instrument or base.instrument),
+    )
+    if len(named) > 1 and Slot(action.start, action.end) == old:  # Another of its pool.
+        named = tuple(each for each in named if each.id != base.instrument)
+    instrument = next((each for each in named if each.id == base.instrument), named[0])
     others = [slot for slot in base.unfinished(tx.now) if slot != old]
     if others and instrument.id != base.instrument:
         return OneInstrument(request.id)
@@ -92,24 +112,28 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
     wanted = Slot(action.start, action.end)
     shrinks = next((slot for slot in held if slot not in others and slot.contains(wanted)), None)
     is_exact = wanted.start < wanted.end and not action.minutes
-    if booked and shrinks and is_exact and action.purpose in (None, booked.purpose):
-        return _shorten(tx, caller, action, request, booked, without([shrinks], [wanted]))
+    if booked and shrinks and is_exact and action.purpose in (None, booked.purpose) and not action.account:
+        return _shorten(tx, caller, action, request, booked, shrinks)
     extends = any(slot.start == wanted.start for slot in held)
-    return _move(tx, caller, action, request, instrument, others, extends=extends)
+    return _move(tx, caller, action, request, (instrument,) if others else named, others, extends=extends)
 
 
 def _shorten(
-    tx: Transaction, caller: Caller, action: MoveRequest, request: Request, booked: Revision, unwanted: list[Slot]
+    tx: Transaction, caller: Caller, action: MoveRequest, request: Request, booked: Revision, date: Slot
 ) -> Result:
-    freed = still_ahead(tx, unwanted)
+    wanted, has_begun = Slot(action.start, action.end), date.start <= tx.now
+    freed = still_ahead(tx, without([date], [wanted]))
     if not (freed or request.pending):
         return Status(request, is_repeated=True)
+    shortest = timedelta(minutes=tx.lab.instrument_or_retired(booked.instrument).min_minutes or 0)
+    if freed and wanted.length < shortest and not has_begun:
+        return TooShort(shortest)
     if caller.unconfirmed:
         return WrittenByAi() if caller.by_ai else WouldShorten(action, booked, freed)
     if request.pending and not freed:  # Back to where it is booked.
         withdraw(tx, request.pending.of)
         return Cancelled(request.pending.of, booked)
-    return free_time(tx, request, booked, freed)
+    return free_time(tx, request, booked, freed, unused=left_unused(tx, booked, freed, finished=has_begun))
 
 
 def _move(
@@ -117,31 +141,41 @@ def _move(
     caller: Caller,
     action: MoveRequest,
     request: Request,
-    instrument: Instrument,
+    named: Sequence[Instrument],
     others: list[Slot],
     *,
     extends: bool,
 ) -> Result:
-    planner = Planner(tx, instrument, caller.user, request.id)
-    placed = planner.place(Slot(action.start, action.end), action.minutes, under_way=extends)
-    running = (
-        next((each for each in request.booking.slots if each.start == action.start), None) if request.booking else None
-    )
-    if isinstance(placed, Unavailable) and extends and running and running.start <= tx.now:
-        # To move a booking that is under way would cut it off now, so only the extra time is offered.
-        extra = Planner(tx, instrument, caller.user).nearest(running.end, action.end - running.end)
-        return replace(placed, nearest=extra, purpose=request.current.of.purpose, keeps=True)
-    if isinstance(placed, Unavailable):
-        return replace(placed, purpose=action.purpose, starting=action.starting)
-    if reasons := reasons_against(planner.case_of([placed.slot], kept=tuple(others), under_way=True)):
+    planner = partial(Planner, tx, user=caller.user, request=request.id)
+    found = place_on_any(tx, named, planner, Slot(action.start, action.end), action.minutes, under_way=extends)
+    current = as_held(request)
+    if isinstance(found, Unavailable):
+        held = request.booking.slots if request.booking and extends else ()
+        if running := next((each for each in held if each.start == action.start <= tx.now), None):
+            # To move a booking that is under way would cut it off now, so only the extra time is offered.
+            extra = Planner(tx, found.instrument, caller.user).nearest(running.end, action.end - running.end)
+            return replace(
+                found, nearest=extra, instead=None, purpose=current.purpose, account=current.account, keeps=True
+            )
+        if others and found.instead:  # A series is on one instrument.
+            found = replace(
+                found, instead=None, nearest=planner(found.instrument).nearest(action.start, found.wanted.length)
+            )
+        return replace(found, purpose=action.purpose, starting=action.starting, account=action.account)
+    instrument, placed = found
+    if reasons := reasons_against(planner(instrument).case_of([placed.slot], kept=tuple(others), under_way=True)):
         return reasons[0]
-    current, slots = request.current.of, tuple(sorted([*others, placed.slot]))
-    purpose = action.purpose or current.purpose
-    if (instrument.id, slots, purpose) == (current.instrument, current.slots, current.purpose):
+    changes = {
+        "instrument": instrument.id,
+        "slots": tuple(sorted([*others, placed.slot])),
+        "purpose": action.purpose or current.purpose,
+        "payer": payer_for(tx, request.holder, action.account) if action.account else current.payer,
+    }
+    if current.model_copy(update=changes) == current:
         return already_pending(tx, current) if request.pending else Status(request, is_repeated=True)
-    revised = next_revision(request, holder=request.holder, instrument=instrument.id, slots=slots, purpose=purpose)
-    exact = action.model_copy(update={"start": placed.slot.start, "end": placed.slot.end, "minutes": None})
-    return submit(tx, caller, exact, revised, placed, request.booking)
+    exact = {"instrument": instrument.id, "start": placed.slot.start, "end": placed.slot.end, "minutes": None}
+    revised = next_revision(request, holder=request.holder, **changes)
+    return submit(tx, caller, action.model_copy(update=exact), revised, placed, request.booking)
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
@@ -155,7 +189,9 @@ def release_booking(tx: Transaction, caller: Caller, action: ReleaseBooking) -> 
     slot = date_meant(tx, booked, action.starting) if action.starting else None
     if isinstance(slot, Refusal):
         return slot
-    return free_time(tx, request, booked, [slot]) if slot and len(booked.slots) > 1 else release(tx, request, booked)
+    if slot and len(booked.slots) > 1:
+        return free_time(tx, request, booked, [slot], unused=left_unused(tx, booked, [slot]))
+    return release(tx, request, booked, unused=left_unused(tx, booked, booked.slots))
 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
@@ -170,8 +206,8 @@ def finish_booking(tx: Transaction, caller: Caller, action: FinishBooking) -> Re
     if len(under_way) != 1:
         return SeveralUnderWay(tuple(each.request for each in under_way)) if under_way else NothingUnderWay()
     request = known_request(tx.db, under_way[0].request)
-    booked = running_booking(tx, request)
-    return booked if isinstance(booked, Refusal) else free_time(tx, request, booked, [under_way[0].slot])
+    booked, rest = unless_refused(running_booking(tx, request)), [under_way[0].slot]
+    return free_time(tx, request, booked, rest, unused=left_unused(tx, booked, rest, finished=True))
 
 
 FEATURE = Feature(tools=(move_request, release_booking, finish_booking))

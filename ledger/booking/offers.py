@@ -7,12 +7,12 @@ from ledger.booking.changes import MoveRequest
 from ledger.booking.planning import Unavailable, new_slots, planner_for
 from ledger.booking.requests.state import Revision
 from ledger.booking.requests.tools import ProposeBooking
-from ledger.booking.series import ProposeSeries
+from ledger.booking.series import ChangeSeries, ProposeSeries
 from ledger.core.lab import Lab
 from ledger.core.transaction import Transaction
 from ledger.core.values import InstrumentId, RequestId, Slot, UserText
 
-Offered = ProposeBooking | MoveRequest | ProposeSeries
+Offered = ProposeBooking | MoveRequest | ProposeSeries | ChangeSeries
 
 
 def offer(
@@ -21,16 +21,18 @@ def offer(
     purpose: UserText | None,
     moving: RequestId | None = None,
     starting: datetime | None = None,
+    account: str | None = None,
 ) -> Offered | None:
     if slot is None:
         return None
-    wanted = ProposeBooking(instrument=instrument, start=slot.start, end=slot.end, purpose=purpose)
+    wanted = ProposeBooking(instrument=instrument, start=slot.start, end=slot.end, purpose=purpose, account=account)
     return MoveRequest(request=moving, starting=starting, **dict(wanted)) if moving else wanted
 
 
 def offer_for(refused: Unavailable) -> Offered | None:
     moving = None if refused.keeps else refused.moving
-    return offer(refused.instrument.id, refused.nearest, refused.purpose, moving, refused.starting)
+    where = refused.instead or refused.instrument
+    return offer(where.id, refused.nearest, refused.purpose, moving, refused.starting, refused.account)
 
 
 def instead_of(tx: Transaction, revision: Revision, booking: Revision | None) -> Offered | None:
@@ -42,7 +44,7 @@ def instead_of(tx: Transaction, revision: Revision, booking: Revision | None) ->
         return _series(tx.lab, revision, [] if booking else [slot for slot in wanted if not planner.broken_by(slot)])
     nearest = planner.nearest(wanted[0].start, wanted[0].length)
     if booking is None:
-        return offer(revision.instrument, nearest, revision.purpose)
+        return offer(revision.instrument, nearest, revision.purpose, account=revision.account)
     moved = next((slot.start for slot in booking.unfinished(tx.now) if slot not in revision.slots), None)
     return offer(revision.instrument, nearest, revision.purpose, booking.request, moved)
 
@@ -54,5 +56,10 @@ def _series(lab: Lab, revision: Revision, slots: Sequence[Slot]) -> ProposeSerie
     hours = {slot: [each.astimezone(lab.zone).time() for each in (slot.start, slot.end)] for slot in slots}
     first, days = slots[0], tuple(lab.day_of(slot.start) for slot in slots if hours[slot] == hours[slots[0]])
     return ProposeSeries(
-        instrument=revision.instrument, start=first.start, end=first.end, days=days, purpose=revision.purpose
+        instrument=revision.instrument,
+        start=first.start,
+        end=first.end,
+        days=days,
+        purpose=revision.purpose,
+        account=revision.account,
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 from ledger.booking import calendar
 from ledger.booking.outages.state import unended_outages
+from ledger.booking.quotas import shares_of
 from ledger.booking.requests.state import Revision, Waivable, find_request, known_request
-from ledger.booking.rules import Case, TooLong, reasons_against
+from ledger.booking.rules import Case, TooLong, TooShort, reasons_against
 from ledger.booking.search import first_fit, why_nothing_fits
 from ledger.core.lab import Instrument
 from ledger.core.refusals import Refusal
@@ -20,6 +21,9 @@ from ledger.people.training import trainings_of
 
 # The nearest slot is nearly always within a day or two, so the search looks there before it reads more.
 _REACHES = (timedelta(days=3), timedelta(days=21), timedelta(days=180))
+
+
+_QUOTAS_LOOK_BACK = timedelta(days=8)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class Unavailable(Result):
     moving: RequestId | None = None
     purpose: UserText | None = None
     starting: datetime | None = None  # Which date of `moving`.
+    account: str | None = None
+    instead: Instrument | None = None  # `nearest` is on this one, of the same pool.
     keeps: bool = False  # `nearest` would be a booking of its own, beside `moving`.
 
 
@@ -53,15 +59,22 @@ class Planner:
         user: UserId | None,
         request: RequestId | None = None,
         waived: tuple[Waivable, ...] = (),
+        beside: Sequence[Revision] = (),
     ) -> None:
         training = trainings_of(tx.db, user).get(instrument.id) if instrument.training_required else None
         outages = tuple(each for each in unended_outages(tx.db) if each.instrument == instrument.id)
-        self.case = Case(tx.lab, instrument, tx.now, training, outages, waived)
+        quotas = [each for each in tx.lab.quotas if each.covers(instrument)]
+        shares = tuple(shares_of(tx, user, quotas, tx.now - _QUOTAS_LOOK_BACK, request, beside))
+        self.case = Case(tx.lab, instrument, tx.now, training, outages, waived, shares=shares)
+        self._beside = beside
         self._tx, self._instrument, self._request = tx, instrument, request
 
     def bookings(self, near: Slot) -> list[Entry]:
         found = calendar.booked_on(self._tx.db, self._instrument.id, near.padded(self._instrument.cleaning))
-        return [each for each in found if each.request != self._request]
+        replaced = {self._request, *(each.request for each in self._beside)}
+        here = (each for each in self._beside if each.instrument == self._instrument.id)
+        coming = [Entry(each.request, each.instrument, slot, each.holder) for each in here for slot in each.slots]
+        return [each for each in found if each.request not in replaced] + coming
 
     def rivals(self, near: Slot) -> list[Entry]:
         return _rivals(self._tx, self._instrument, near, self._request)
@@ -93,7 +106,7 @@ class Planner:
         """The first slot from `start` on that breaks no rule."""
         start = max(start, self.case.now)
         reasons = reasons_against(replace(self.case, slots=(Slot(start, start + length),)))
-        if length <= timedelta() or any(isinstance(each, TooLong) for each in reasons):
+        if length <= timedelta() or any(isinstance(each, TooLong | TooShort) for each in reasons):
             return None
         for reach in _REACHES:
             window = Slot(start, start + reach + length)
@@ -105,10 +118,11 @@ class Planner:
         return Unavailable(self._instrument, wanted, reasons, self.nearest(wanted.start, length), self._request)
 
 
-def planner_for(tx: Transaction, revision: Revision) -> Planner:
+def planner_for(tx: Transaction, revision: Revision, parts: Sequence[Revision] = ()) -> Planner:
     instrument = tx.lab.instrument_or_retired(revision.instrument)
     waived = revision.waiver.rules if revision.waiver else ()
-    return Planner(tx, instrument, revision.holder.user, revision.request, waived)
+    beside = [each for each in parts if each.request != revision.request]
+    return Planner(tx, instrument, revision.holder.user, revision.request, waived, beside)
 
 
 def new_slots(tx: Transaction, revision: Revision) -> tuple[Slot, ...]:
@@ -138,14 +152,15 @@ def obstacles_to(tx: Transaction, revision: Revision) -> tuple[Refusal, ...]:
     return reasons_against(case_of(tx, revision))
 
 
-def case_of(tx: Transaction, revision: Revision) -> Case:
-    new = new_slots(tx, revision)
-    kept = tuple(slot for slot in revision.slots if slot not in new)
-    booked = known_request(tx.db, revision.request).booked if kept else None
-    return planner_for(tx, revision).case_of(
+def case_of(tx: Transaction, revision: Revision, parts: Sequence[Revision] = ()) -> Case:
+    """`parts` go together with it. Time that passes from one member to another is judged anew."""
+    booked = known_request(tx.db, revision.request).booking if revision.revision > 1 else None
+    changes_hands = booked is not None and booked.holder.user != revision.holder.user
+    new = revision.slots if changes_hands and booked and booked.holder.user else new_slots(tx, revision)
+    return planner_for(tx, revision, parts).case_of(
         new,
-        kept=kept,
+        kept=tuple(slot for slot in revision.slots if slot not in new),
         under_way=True,
-        changes_hands=booked is not None and booked.of.holder.user != revision.holder.user,
+        changes_hands=changes_hands,
         leaver=revision.holder if has_left(tx, revision.holder.user) else None,
     )

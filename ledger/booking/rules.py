@@ -6,8 +6,9 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from ledger.booking.outages.state import Outage
+from ledger.booking.quotas import Share
 from ledger.booking.requests.state import Waivable
-from ledger.core.lab import Closure, Instrument, Lab, without
+from ledger.core.lab import Closure, Instrument, Lab, Quota, without
 from ledger.core.refusals import Backwards, HasLeft, Past, Refusal, UnknownInstrument
 from ledger.core.values import Entry, Holder, Slot, UserText
 from ledger.people.training import Training
@@ -19,6 +20,19 @@ LONGEST = timedelta(days=366)
 class TooLong(Refusal):
     code = "too_long"
     longest: timedelta
+
+
+class TooShort(Refusal):
+    code = "too_short"
+    shortest: timedelta
+
+
+class OverQuota(Refusal):
+    code = "over_quota"
+    quota: Quota
+    group: str | None
+    week: date  # Its Monday.
+    left: timedelta
 
 
 class BeyondHorizon(Refusal):
@@ -84,6 +98,7 @@ class Case:
     bookings: Sequence[Entry] = ()  # Those of other requests.
     under_way: bool = False  # A date may have begun, however long ago.
     changes_hands: bool = False  # The dates that are kept get another holder.
+    shares: tuple[Share, ...] = ()
     leaver: Holder | None = None  # The holder, if they have left the lab.
 
     def clashes(self, slot: Slot, entries: Sequence[Entry]) -> list[Entry]:
@@ -142,6 +157,27 @@ def _not_too_long(case: Case) -> Breaches:
         yield from ((slot, TooLong(longest)) for slot in case.slots if slot.length > longest)
 
 
+def _not_too_short(case: Case) -> Breaches:
+    shortest = timedelta(minutes=case.instrument.min_minutes or 0)
+    return ((slot, TooShort(shortest)) for slot in case.slots if slot.length < shortest)
+
+
+def _within_quota(case: Case) -> Breaches:
+    """Date by date. A change that leaves a week with no more than it has breaks none."""
+    lab = case.lab
+    for share in case.shares:
+        taken = [*share.others, *case.kept, *without(sorted(share.used), [*case.slots, *case.kept])]
+        for slot in sorted(case.slots):
+            for week in lab.weeks_of(slot):
+                before, more = (share.counted(lab, each, week) for each in (taken, [slot]))
+                if more and before + more > max(share.quota.limit, share.counted(lab, share.held, week)):
+                    left = max(share.quota.limit - before, timedelta())
+                    yield slot, OverQuota(share.quota, share.group, lab.day_of(week.start), left)
+                    break
+            else:
+                taken.append(slot)
+
+
 def _within_the_horizon(case: Case) -> Breaches:
     if (days := case.instrument.horizon_days) is not None:
         last = case.lab.day_of(case.now) + timedelta(days=days)
@@ -152,7 +188,8 @@ def _within_hours(case: Case) -> Breaches:
     lab = case.lab
     for slot in case.slots:
         if shut := without([slot], lab.open_spans(case.instrument, slot)):
-            closure, day = lab.closure_during(slot), lab.day_of(shut[0].start)
+            closure = None if case.instrument.exempt_from_closures else lab.closure_during(slot)
+            day = lab.day_of(shut[0].start)
             open_that_day = tuple(lab.open_spans(case.instrument, lab.days(day)))
             yield slot, Closed(closure) if closure else OutsideHours(day, open_that_day)
 
@@ -179,8 +216,10 @@ RULES = (
     Rule(_within_a_year, final=True),
     Rule(_holder_is_trained, "training"),
     Rule(_not_too_long, "length"),
+    Rule(_not_too_short, "length"),
     Rule(_within_the_horizon, "horizon"),
     Rule(_within_hours, "hours"),
+    Rule(_within_quota, "quota"),
     Rule(_in_service),
     Rule(_not_taken),
     Rule(_dates_are_apart),

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from ledger.booking.outages.state import Outage
 from ledger.booking.planning import Planner
+from ledger.booking.pools import instruments_named
 from ledger.booking.rules import LONGEST
 from ledger.booking.search import free_spans
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, Lab
-from ledger.core.refusals import Backwards, Refusal, instrument_named
+from ledger.core.refusals import Backwards
 from ledger.core.tools import Action, Moment, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, InstrumentId, Slot
@@ -23,7 +24,7 @@ class ListInstruments(Action):
 
 
 class DescribeInstrument(Action):
-    """Give one instrument's rules."""
+    """Give an instrument's place, notes, rules and manager."""
 
     instrument: InstrumentId
 
@@ -42,6 +43,10 @@ class CheckAvailability(Action):
 
 class Instruments(Result):
     instruments: tuple[Instrument, ...]
+
+
+class Described(Instruments):
+    pass
 
 
 class Overview(Result):
@@ -79,20 +84,14 @@ def lab_state(tx: Transaction, caller: Caller, action: LabState) -> Result:
 def check_availability(tx: Transaction, caller: Caller, action: CheckAvailability) -> Result:
     if action.end <= action.start:
         return Backwards()
-    instruments = tx.lab.instruments
-    if action.instrument is not None:
-        named = instrument_named(tx, action.instrument)
-        if isinstance(named, Refusal):
-            return named
-        instruments = (named,)
+    instruments = tx.lab.instruments if action.instrument is None else instruments_named(tx, action.instrument)
     during = Slot(action.start, min(action.end, action.start + LONGEST))
     return Availability(during, tuple(_occupancy(tx, caller, each, during) for each in instruments))
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def describe_instrument(tx: Transaction, caller: Caller, action: DescribeInstrument) -> Result:
-    named = instrument_named(tx, action.instrument)
-    return named if isinstance(named, Refusal) else Instruments((named,))
+    return Described(instruments_named(tx, action.instrument))
 
 
 def _occupancy(tx: Transaction, caller: Caller, instrument: Instrument, during: Slot) -> Occupancy:

@@ -13,7 +13,9 @@ from ledger.booking.rules import (
     NoRoom,
     OutOfService,
     OutsideHours,
+    OverQuota,
     TooLong,
+    TooShort,
     TrainingExpired,
     Untrained,
     judge,
@@ -60,7 +62,7 @@ def why_nothing_fits(case: Case, window: Slot, length: timedelta, bookings: Sequ
     start = roomy[0].start if roomy else max(window.start, case.now)
     ahead = Slot(start, min(window.end, start + LONGEST))
     return (
-        broken(Slot(start, start + length), Untrained, TrainingExpired, TooLong, BeyondHorizon)
+        broken(Slot(start, start + length), Untrained, TrainingExpired, TooLong, TooShort, BeyondHorizon, OverQuota)
         or (broken(ahead, Conflict) if roomy else broken(ahead, OutOfService) or broken(ahead, Closed, OutsideHours))
         or (NoRoom(length),)
     )

@@ -4,6 +4,7 @@ from contextlib import closing
 from datetime import timedelta
 from typing import Any
 
+from ledger.booking.exchanges import ExchangeOffered, TurnDownExchange, turn_down_exchange
 from ledger.booking.faults import FaultClosed, FaultReported, Mended, open_faults
 from ledger.booking.grants.coverage import coverage
 from ledger.booking.grants.state import Grant, grants_in_force
@@ -177,6 +178,8 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     kind, stored = _weightiest(request, bodies)
     if caller.role is Role.DESK and not may_decide(tx, caller.user, stored.of):
         return OutOfScope()
+    if stored.of.together and kind not in ("released", "shortened") and not _is_taken_back_whole(request, kind, stored):
+        return CannotUndo()
     if kind in ("released", "shortened"):
         freed = [slot for each in bodies if each["type"] == "shortened" for slot in Shortened(**each["data"]).freed]
         return _book_again(tx, caller, request, stored, freed, was_released="released" in kinds)
@@ -187,12 +190,17 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     before = request.revision(stored.of.revision - 1) if stored.of.revision > 1 else None
     if not (request.pending or (stored.state == "booked" and "committed" in kinds)):
         return Overtaken()
-    if before and before.state in ("revised", "superseded"):
+    if before and before.state in ("revised", "superseded") and not (before.of.together and before.state == "revised"):
         return _ask_again(tx, caller, request, before.of)
     if request.pending:
         withdraw(tx, request.pending.of)
         return Cancelled(request.pending.of, request.booking)
     return release(tx, request, stored.of)
+
+
+def _is_taken_back_whole(request: Request, kind: str, part: Stored) -> bool:
+    """Asking again would ask for one part alone, and a booking that has changed hands is not one person's to return."""
+    return kind == "proposed" and (part.state == "pending" or (part.of.revision == 1 and request.pending is None))
 
 
 def _book_again(
@@ -239,7 +247,7 @@ def _approval_of(tx: Transaction, stored: Stored) -> Committed | Entered | None:
 
 
 def _ask_again(tx: Transaction, caller: Caller, request: Request, old: Revision) -> Result:
-    kept = {name: getattr(old, name) for name in ("holder", "instrument", "purpose")}
+    kept = {name: getattr(old, name) for name in ("holder", "instrument", "purpose", "payer")}
     revised = next_revision(request, slots=old.unfinished(tx.now), **kept)
     if not revised.slots:
         return Over(request.id)
@@ -256,6 +264,8 @@ def _of_another_kind(tx: Transaction, caller: Caller, body: _Body) -> Result:
     match body["type"]:
         case WaitlistJoined.kind:
             return leave_waitlist.run(tx, caller, LeaveWaitlist(entry=data["wait"]["id"]))
+        case ExchangeOffered.kind:
+            return turn_down_exchange.run(tx, caller, TurnDownExchange(request=data["exchange"]["gives"]["request"]))
         case RemindersSet.kind if data["on"]:
             return stop_reminders.run(tx, caller, StopReminders())
         case RemindersSet.kind:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ledger.cards.state import Card, CardClosed, Closing, Subject, all_open_cards, close_cards, find_card, issue_card
 from ledger.core.events import digest, text_of
@@ -28,9 +28,9 @@ class Terms(Record):
             _KINDS[cls.kind] = cls
 
     @classmethod
-    def on(cls, card: Card) -> "Terms":
-        text = card.subject.terms or ""
-        return cls.model_validate_json(text) if digest(text) == card.subject.hash else _Altered()
+    def on(cls, subject: Subject) -> "Terms":
+        text = subject.terms or ""
+        return cls.model_validate_json(text) if digest(text) == subject.hash else _Altered()
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         raise NotImplementedError
@@ -42,6 +42,10 @@ class Terms(Record):
     def decline(self, tx: Transaction, card: Card, reason: UserText | None) -> Result:
         close_cards(tx, card.subject.kind, card.subject.id, "declined")
         return Rejected(card.handle)
+
+    def as_of_now(self, tx: Transaction) -> Self:
+        """Itself, unless approving it would now do more than it shows."""
+        return self
 
     def view(self, tx: Transaction, card: Card) -> "Terms | Result":
         """What its reader is shown."""
@@ -73,8 +77,23 @@ class Replaced(OnCard):
     """An Approve decided nothing, since what its card showed has changed. This is the new card."""
 
 
+class ForACard(Result):
+    """What a tool would put to its caller. The gate puts all that come of one order on one card."""
+
+    terms: Terms
+
+
 def terms_on(card: Card) -> Terms:
-    return _KINDS[card.subject.kind].on(card)
+    return terms_of(card.subject)
+
+
+def terms_of(subject: Subject) -> Terms:
+    return _KINDS[subject.kind].on(subject)
+
+
+def subject_of(terms: Terms, about: str | None = None, revision: int = 1) -> Subject:
+    text = text_of(terms)
+    return Subject(kind=terms.kind, id=about or digest(text)[:16], revision=revision, hash=digest(text), terms=text)
 
 
 def card_for(tx: Transaction, handle: Handle, user: UserId | None) -> Card | Refusal:
@@ -97,9 +116,7 @@ def put_on_card(
 ) -> OnCard:
     """Unless `about` names the subject, the same terms asked for twice are one, so deciding either card closes both."""
     assert addressee is not None
-    text = text_of(terms)
-    subject = Subject(kind=terms.kind, id=about or digest(text)[:16], revision=revision, hash=digest(text), terms=text)
-    return OnCard(issue_card(tx, addressee, subject))
+    return OnCard(issue_card(tx, addressee, subject_of(terms, about, revision)))
 
 
 class Option(StrEnum):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Literal
+from decimal import Decimal
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from ledger.core.values import InstrumentId, Record, Slot
+from ledger.core.values import UNLESS_EMPTY, InstrumentId, Record, Slot
 
 Language = Literal["en", "zh"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -34,10 +35,46 @@ class Instrument(Record):
     horizon_days: int | None = None
     training_required: bool = False
     hours: Hours | None = None  # None: the lab's.
+    pool: str | None = None  # Those with one name are interchangeable.
+    location: str | None = None
+    notes: str | None = None
+    link: str | None = None
+    min_minutes: int | None = None
+    cancel_notice_hours: int | None = None
+    check_in_minutes: int | None = None
+    rate: Decimal | None = None  # For an hour.
+    exempt_from_closures: Annotated[bool, UNLESS_EMPTY] = False
 
     @property
     def cleaning(self) -> timedelta:
         return timedelta(minutes=self.cleaning_minutes)
+
+
+class Group(Record):
+    name: str
+    lead: str | None = None
+    members: tuple[str, ...] = ()  # Usernames.
+    accounts: tuple[str, ...] = ()  # The first is the default.
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.lead, *self.members))))
+
+
+class Quota(Record):
+    instruments: tuple[str, ...] = ()  # Ids and pools, whose hours are added up. With none, every instrument's are.
+    per: Literal["person", "group"]
+    hours_a_week: Decimal
+    during: Hours | None = None  # None: all hours count.
+    group: str | None = None  # It holds only for this group.
+
+    @property
+    def limit(self) -> timedelta:
+        return timedelta(seconds=int(self.hours_a_week * 3600))
+
+    def covers(self, instrument: Instrument) -> bool:
+        names = {each.casefold() for each in (instrument.id, instrument.pool) if each}
+        return not self.instruments or any(each.casefold() in names for each in self.instruments)
 
 
 class Lab(Record):
@@ -50,6 +87,9 @@ class Lab(Record):
     hours: Hours | None = None  # None: always open.
     closures: tuple[Closure, ...] = ()
     instruments: tuple[Instrument, ...] = ()
+    currency: str | None = None
+    groups: Annotated[tuple[Group, ...], UNLESS_EMPTY] = ()
+    quotas: Annotated[tuple[Quota, ...], UNLESS_EMPTY] = ()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -62,6 +102,15 @@ class Lab(Record):
     def instrument_or_retired(self, instrument_id: InstrumentId) -> Instrument:
         """Bookings outlive an instrument that is taken out of the lab file."""
         return self.instrument(instrument_id) or Instrument(id=instrument_id, name=instrument_id)
+
+    def pool(self, name: str | None) -> tuple[Instrument, ...]:
+        return tuple(each for each in self.instruments if name and (each.pool or "").casefold() == name.casefold())
+
+    def group(self, name: str) -> Group | None:
+        return next((each for each in self.groups if each.name.casefold() == name.casefold()), None)
+
+    def group_of(self, username: str) -> Group | None:
+        return next((each for each in self.groups if username.casefold() in each.people), None)
 
     def hours_of(self, instrument: Instrument | None) -> Hours | None:
         return self.hours if instrument is None or instrument.hours is None else instrument.hours
@@ -83,14 +132,27 @@ class Lab(Record):
         monday = day - timedelta(days=day.weekday())
         return self.days(monday, monday + timedelta(days=6))
 
+    def weeks_of(self, slot: Slot) -> Iterator[Slot]:
+        moment = slot.start
+        while moment < slot.end:
+            yield (week := self.week_of(moment))
+            moment = week.end
+
+    def closures_of(self, instrument: Instrument | None) -> list[Slot]:
+        is_exempt = instrument and instrument.exempt_from_closures
+        return [] if is_exempt else [self.days(each.first, each.last) for each in self.closures]
+
+    def spans_of(self, hours: Hours | None, during: Slot) -> list[Slot]:
+        """Those hours within `during`, in order, with touching spans joined."""
+        return [during] if hours is None else _joined(self._opening_times(hours, during))
+
     def closure_during(self, slot: Slot) -> Closure | None:
         return next((each for each in self.closures if self.days(each.first, each.last).overlaps(slot)), None)
 
     def open_spans(self, instrument: Instrument | None, during: Slot) -> list[Slot]:
         """When the instrument (or the lab) is open within `during`, in order, with touching spans joined."""
-        hours = self.hours_of(instrument)
-        spans = [during] if hours is None else _joined(self._opening_times(hours, during))
-        return without(spans, [self.days(each.first, each.last) for each in self.closures]) if self.closures else spans
+        spans = self.spans_of(self.hours_of(instrument), during)
+        return without(spans, self.closures_of(instrument)) if self.closures else spans
 
     def next_open_day(self, today: date, instrument: Instrument | None = None) -> date | None:
         """The first day after today with any opening time; None if there is none within two years."""

@@ -9,6 +9,7 @@ notes = sa.Table("notes", metadata, column("name", key=True), column("value"))
 
 PUBLIC_URL = "public_url"  # Empty if there is none.
 LOCAL_URL = "local_url"  # At which it listens on its own machine.
+CAUGHT_UP = "caught_up"  # When the service last came back from being down, or behind with its posts.
 AUDITED = "audited"  # How the last verification ended.
 
 

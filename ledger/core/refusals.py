@@ -1,12 +1,14 @@
 """A refusal is a value: its code names the rule, and its fields are the facts that a reply can give."""
 
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from ledger.core.lab import Instrument
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, RequestId, UserText
+
+T = TypeVar("T")
 
 MAX_NOTE = 500  # Characters in a purpose or a reason: all of it has to fit on a card.
 MAX_NAME = 100  # Of an outsider.
@@ -15,6 +17,19 @@ MAX_NAME = 100  # Of an outsider.
 class Refusal(Result):
     code: ClassVar[str]
     asks: ClassVar[bool] = False  # No rule is broken; the sender only has to say more.
+
+
+class Refused(Exception):
+    """Carries a refusal out of a tool or a card's terms. Raised only before anything is recorded."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+def unless_refused(found: T | Refusal) -> T:
+    if isinstance(found, Refusal):
+        raise Refused(found)
+    return found
 
 
 class NotPermitted(Refusal):

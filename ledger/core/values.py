@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, NewType, Self
 
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 UserId = NewType("UserId", str)
@@ -33,6 +33,10 @@ class Record(BaseModel):
     """An immutable value that is checked when made, and can be stored as JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+# For a field that came after a release. It is left out of the text while it is empty, so that old hashes stay true.
+UNLESS_EMPTY = Field(exclude_if=lambda value: not value)
 
 
 @dataclass(frozen=True, slots=True, repr=False)

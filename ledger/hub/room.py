@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, get_args
 
-from ledger.core.refusals import Refusal
+from ledger.core.refusals import Refused
 from ledger.core.transaction import Transaction
 from ledger.core.values import Record, UserText
 from ledger.hub import evidence, gate, refusals
@@ -24,13 +24,6 @@ SILENCE = timedelta(hours=6)
 
 R = TypeVar("R", bound=Record)
 _STEPS: tuple[Stage, ...] = get_args(Stage)
-
-
-class Refused(Exception):
-    """Carries a refusal out of a look-up. Raised only before anything is recorded."""
-
-    def __init__(self, refusal: Refusal) -> None:
-        self.refusal = refusal
 
 
 def participants_of(tx: Transaction, project: Project) -> Participants:

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Literal
 
 import sqlalchemy as sa
 
 from ledger.booking import calendar
 from ledger.booking.grants.state import grants_in_force, waiting_grants
+from ledger.booking.quotas import shares_of
 from ledger.booking.requests.approvals import REQUEST
+from ledger.booking.rules import Case, judge
 from ledger.booking.waitlist.state import all_waits
 from ledger.cards.state import cards_changed
 from ledger.core.callers import Caller, Level, Role
+from ledger.core.edits import CardEdit, EditOverridden, standing_edits
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.history import past_events
@@ -27,7 +31,7 @@ from ledger.core.values import FOREVER, Entry, Holder, InstrumentId, Record, Req
 from ledger.people.approvers.authority import authority, is_pi
 
 Holding = Literal["booked", "pending", "waiting"]
-Cause = Literal["removed", "zone", "closed", "hours"]
+Cause = Literal["removed", "zone", "closed", "hours", "limit"]
 
 
 _IN_ONE_NOTICE = 40
@@ -85,14 +89,17 @@ def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
     return None
 
 
-def affected_by(tx: Transaction, lab: Lab) -> tuple[Affected, ...]:
+def affected_by(tx: Transaction, lab: Lab, *, by_limits: bool = False) -> tuple[Affected, ...]:
     """The bookings, requests and waitlist entries to come that the change bears on, soonest first."""
     found = (
         Affected(
             name=name, holding=holding, holder=entry.holder, instrument=entry.instrument, slot=entry.slot, cause=why
         )
         for name, holding, entry in _to_come(tx)
-        if (why := _cause(tx, lab, entry))
+        if (
+            why := _cause(tx, lab, entry)
+            or (by_limits and holding != "waiting" and _is_past_a_limit(tx, lab, entry) and "limit")
+        )
     )
     return tuple(sorted(found, key=lambda each: each.slot))
 
@@ -114,14 +121,40 @@ def _cause(tx: Transaction, new: Lab, entry: Entry) -> Cause | None:
         return "removed"
     if slot.start.astimezone(old.zone).utcoffset() != slot.start.astimezone(new.zone).utcoffset():
         return "zone"
-    if without(_closed(new, slot), _closed(old, slot)):
+    if without(_closed(new, instrument, slot), _closed(old, old.instrument(entry.instrument), slot)):
         return "closed"
     was_open = old.open_spans(old.instrument(entry.instrument), slot)
     return "hours" if without(was_open, new.open_spans(instrument, slot)) else None
 
 
-def _closed(lab: Lab, slot: Slot) -> list[Slot]:
-    return without([slot], without([slot], [lab.days(each.first, each.last) for each in lab.closures]))
+def _closed(lab: Lab, instrument: Instrument | None, slot: Slot) -> list[Slot]:
+    return without([slot], without([slot], lab.closures_of(instrument)))
+
+
+def _is_past_a_limit(tx: Transaction, new: Lab, entry: Entry) -> bool:
+    """Whether it could not be booked under the new rules, for a reason that the old ones did not have."""
+    instrument = tx.lab.instrument_or_retired(entry.instrument)
+    quotas = [each for each in new.quotas if each not in tx.lab.quotas and each.covers(instrument)]
+    if new.instrument(entry.instrument) == instrument and not quotas:
+        return False
+    near = calendar.booked_on(tx.db, instrument.id, entry.slot.padded(timedelta(days=1)))
+    shares = shares_of(tx, entry.holder.user, quotas, tx.lab.week_of(entry.slot.start).start, entry.request)
+    old = Case(
+        tx.lab,
+        instrument,
+        tx.now,
+        slots=(entry.slot,),
+        bookings=[each for each in near if each != entry],
+        under_way=True,
+    )
+    changed = replace(
+        old,
+        lab=new,
+        instrument=new.instrument_or_retired(instrument.id),
+        shares=tuple(replace(each, held=()) for each in shares),
+    )
+    before, after = ({type(each.reason) for each in judge(case)} for case in (old, changed))
+    return bool(after - before)
 
 
 def _names(instrument: Instrument) -> set[str]:
@@ -146,10 +179,12 @@ class ConfigureLab(Action):
 class LabChange:
     lab: Lab
     affected: tuple[Affected, ...]
+    overridden: tuple[CardEdit, ...] = ()
 
 
 class LabRecorded(Recorded):
     affected: tuple[Affected, ...] = ()
+    overridden: tuple[CardEdit, ...] = ()  # What cards had changed, and the file now changes back.
 
 
 class AffectedByChange(Result):
@@ -169,23 +204,35 @@ def configure_lab(tx: Transaction, caller: Caller, action: ConfigureLab) -> Resu
         return change
     if change is None:
         return LabRecorded(changed=False)
+    for each in change.overridden:
+        tx.record(EditOverridden(edit=each.edit, card=each.card))
+    record_change(tx, change)
+    return LabRecorded(changed=True, affected=change.affected, overridden=change.overridden)
+
+
+def record_change(tx: Transaction, change: LabChange) -> None:
     tx.record(LabConfigured(lab=change.lab))
     if change.affected:
         tx.record(BookingsAffected(affected=change.affected))
-    return LabRecorded(changed=True, affected=change.affected)
 
 
 def lab_change(tx: Transaction, lab: Lab) -> LabChange | Refusal | None:
-    """What recording that lab file would do. None if it has not changed."""
+    """What recording that lab file would do. None if it has not changed.
+
+    What a card has changed counts until the file has it. After that the file may change it back, and the PI is told.
+    """
     if not is_configured(tx.db):
         return LabChange(lab, ())
-    lab = as_first_spelt(tx, lab)
+    lab, edits = as_first_spelt(tx, lab), standing_edits(tx.db)
+    for each in edits:
+        lab = lab if each.is_written or each.edit.conflicts_with(lab) else each.edit.applied_to(lab)
     if lab == tx.lab:
         return None
     # After `lq pi set`, the file may still name the old PI or already the new one.
     if tx.pi and lab.pi not in (tx.lab.pi, tx.pi.name.raw):
         return PiEdited(tx.pi.name.raw, lab.pi)
-    return changed_id(tx, lab) or LabChange(lab, affected_by(tx, lab))
+    overridden = tuple(each for each in edits if each.edit.applied_to(lab) != lab or each.edit.conflicts_with(lab))
+    return changed_id(tx, lab) or LabChange(lab, affected_by(tx, lab), overridden)
 
 
 def on_affected(tx: Transaction, event: BookingsAffected) -> Iterator[News]:

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import Field
 
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.history import past_events
 from ledger.core.lab import Instrument, Lab
-from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named
-from ledger.core.storage.database import Database
-from ledger.core.storage.tables import column, state_table
+from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named, overlong, unless_refused
+from ledger.core.storage.database import Database, Row
+from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.tools import AboutMember, Action, Day, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Holder, InstrumentId, UserId, holder_of
+from ledger.core.values import Holder, InstrumentId, UserId, UserText, holder_of
 from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import member_named, member_or_former
-from ledger.people.roster.state import former_members, roster
+from ledger.people.roster.state import former_members, has_left, roster
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,40 @@ trainings = state_table(
 )
 
 
+training_wishes = state_table(
+    "training_wishes", column("user_id", key=True), column("instrument", key=True), column("at", Time)
+)
+training_warnings = state_table(
+    "training_warnings", column("user_id", key=True), column("instrument", key=True), column("until", key=True)
+)
+_WARNED = sa.exists().where(
+    *(training_warnings.c[name] == trainings.c[name] for name in ("user_id", "instrument", "until"))
+)
+_ENDING = sa.select(trainings).where(trainings.c.until.between(sa.bindparam("today"), sa.bindparam("soon")), ~_WARNED)
+_WARNING, _MORNING = timedelta(days=14), 8
+
+
+class TrainingWanted(Event):
+    kind = "training_wanted"
+    member: Holder
+    instrument: InstrumentId
+    note: UserText | None = None
+    at: datetime
+
+    def apply(self, db: Database) -> None:
+        db.upsert(training_wishes, user_id=self.member.user, instrument=self.instrument, at=self.at)
+
+
+class TrainingEndsSoon(Event):
+    kind = "training_ends_soon"
+    user: UserId
+    instrument: InstrumentId
+    until: date
+
+    def apply(self, db: Database) -> None:
+        db.upsert(training_warnings, user_id=self.user, instrument=self.instrument, until=self.until.isoformat())
+
+
 class TrainingRecorded(Event):
     kind = "training_recorded"
     user: UserId
@@ -44,6 +81,7 @@ class TrainingRecorded(Event):
     def apply(self, db: Database) -> None:
         until = self.until.isoformat() if self.until else None
         db.upsert(trainings, user_id=self.user, instrument=self.instrument, until=until)
+        db.delete(training_wishes, user_id=self.user, instrument=self.instrument)
 
 
 class TrainingRevoked(Event):
@@ -85,9 +123,30 @@ class RevokeTraining(_AboutTraining):
 
 
 class ListTrainings(Action):
-    """Say who is trained, on one instrument or on each."""
+    """Say who is trained, on one instrument or on each, and who has asked to be."""
 
     instrument: InstrumentId | None = None
+    format: Literal["csv", "xlsx"] | None = Field(None, description="To get it as a spreadsheet too")
+
+
+class RequestTraining(Action):
+    """Tell an instrument's approver that the sender wants to be trained on it."""
+
+    instrument: InstrumentId
+    note: UserText | None = None
+
+
+class WarnOfExpiry(Action):
+    """Tell a member of their trainings that end within two weeks."""
+
+    user: UserId
+
+
+class TrainingAsked(Result):
+    instrument: Instrument
+    approver: Holder
+    has: Training | None  # If they are trained on it now.
+    is_new: bool
 
 
 class Trained(Result):
@@ -99,6 +158,8 @@ class Trained(Result):
 class WhoIsTrained(Result):
     instrument: InstrumentId | None
     trainings: tuple[Trained, ...]
+    wishes: tuple[tuple[Holder, Instrument], ...]
+    format: Literal["csv", "xlsx"] | None
 
 
 class NoLongerTrained(Result):
@@ -165,7 +226,47 @@ def list_trainings(tx: Transaction, caller: Caller, action: ListTrainings) -> Re
         if action.instrument in (None, on) and (instrument := tx.lab.instrument(on))
         if user not in former and deciding.may_decide(caller.user, on)
     ]
-    return WhoIsTrained(action.instrument, tuple(each for each in found if (each.until or today) >= today))
+    wishes = tuple(
+        (known.get(user) or holder_of(user, user), instrument)
+        for user, on, _ in tx.db.select(training_wishes, order_by="at")
+        if action.instrument in (None, on) and (instrument := tx.lab.instrument(on))
+        if user not in former and deciding.may_decide(caller.user, on)
+    )
+    current = tuple(each for each in found if (each.until or today) >= today)
+    return WhoIsTrained(action.instrument, current, wishes, action.format)
+
+
+@tool(Level.OWN, Role.PROPOSER)
+def request_training(tx: Transaction, caller: Caller, action: RequestTraining) -> Result:
+    """Whoever is trained until a day may want to renew it. Asking again counts once a day."""
+    instrument = unless_refused(overlong(action.note) or instrument_named(tx, action.instrument))
+    has = trainings_of(tx.db, caller.user).get(instrument.id)
+    asked = tx.db.find(training_wishes, user_id=caller.user, instrument=instrument.id)
+    is_new = not (has and has.until is None) and not (asked and tx.now - asked.at < timedelta(days=1))
+    if is_new:
+        tx.record(TrainingWanted(member=caller.holder, instrument=instrument.id, note=action.note, at=tx.now))
+    approver = authority(tx).approver(instrument.id, caller.user)
+    return TrainingAsked(instrument, approver, has if has and has.lasts(tx.lab, tx.now) else None, is_new)
+
+
+def _ending(tx: Transaction) -> list[Row]:
+    if tx.now.astimezone(tx.lab.zone).hour < _MORNING:
+        return []
+    today = tx.lab.day_of(tx.now)
+    rows = tx.db.execute(_ENDING, {"today": today.isoformat(), "soon": (today + _WARNING).isoformat()})
+    return [row for row in rows if tx.lab.instrument(row.instrument) and not has_left(tx, row.user_id)]
+
+
+@tool(Level.OWN, Role.TIMER, due=lambda tx: [WarnOfExpiry(user=user) for user in {row.user_id for row in _ending(tx)}])
+def warn_of_expiry(tx: Transaction, caller: Caller, action: WarnOfExpiry) -> Result:
+    for user, instrument, until in _ending(tx):
+        if user == action.user:
+            tx.record(TrainingEndsSoon(user=user, instrument=instrument, until=until))
+    return Result()
+
+
+def on_wanted(tx: Transaction, event: TrainingWanted) -> Iterator[News]:
+    yield Notice(authority(tx).approver(event.instrument, event.member.user).user, event, as_approver=True)
 
 
 def _in_scope(
@@ -188,7 +289,12 @@ def on_changed(tx: Transaction, event: TrainingRecorded | TrainingRevoked) -> It
 
 
 FEATURE = Feature(
-    tools=(record_training, revoke_training, list_trainings),
-    events=(TrainingRecorded, TrainingRevoked),
-    news={TrainingRecorded: on_changed, TrainingRevoked: on_changed},
+    tools=(record_training, revoke_training, list_trainings, request_training, warn_of_expiry),
+    events=(TrainingRecorded, TrainingRevoked, TrainingWanted, TrainingEndsSoon),
+    news={
+        TrainingRecorded: on_changed,
+        TrainingRevoked: on_changed,
+        TrainingWanted: on_wanted,
+        TrainingEndsSoon: lambda tx, event: [Notice(event.user, event)],
+    },
 )

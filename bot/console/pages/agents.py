@@ -10,11 +10,10 @@ from bot.console.visit import Page, Visit, require
 from bot.service import tokens
 from config import addresses
 from config.errors import ConfigError
-from ledger.core.refusals import UnknownMember
+from ledger.core.refusals import Refused, UnknownMember
 from ledger.core.tools import Recorded
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserText
-from ledger.hub.room import Refused
 from ledger.hub.state.repositories import all_repositories
 from ledger.hub.state.topics import watched_topics
 from ledger.hub.tools.repositories import NameRepository

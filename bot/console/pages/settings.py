@@ -10,11 +10,10 @@ from config import lab_values
 from config.errors import ConfigError
 from config.lab_edits import Content, edit_lab_file, is_blank
 from ledger.core.lab import WEEKDAYS, Lab
-from ledger.core.refusals import Refusal
+from ledger.core.refusals import Refusal, Refused
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.gate import perform
-from ledger.hub.room import Refused
 from ledger.operating.lab_file import ConfigureLab, LabRecorded, ids_on_record, lab_change
 from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import all_projects

@@ -8,7 +8,7 @@ from functools import partial
 from bot.chat.features.usage.replies import spreadsheet
 from bot.console.forms import Handler
 from bot.console.visit import Download, Page, Visit, require
-from ledger.booking.usage import ExportUsage, MyHours, OwnHours, Usage
+from ledger.booking.use.hours import ExportUsage, MyHours, OwnHours, Usage
 from ledger.core.transaction import Transaction
 from ledger.people.approvers.authority import is_approver
 

@@ -14,10 +14,22 @@ from ledger.booking.requests.approvals import time_used
 from ledger.booking.requests.state import Revision
 from ledger.core.transaction import Transaction
 from ledger.core.values import Slot
+from ledger.people.groups import group_of
 from ledger.people.training import trainings_of
 
 Miss = Literal[
-    "people", "agent", "training", "ends", "horizon", "length", "adjoining", "weekly", "fault", "vetoed", "rival"
+    "people",
+    "peak",
+    "agent",
+    "training",
+    "ends",
+    "horizon",
+    "length",
+    "adjoining",
+    "weekly",
+    "fault",
+    "vetoed",
+    "rival",
 ]
 
 # A pause shorter than this, beyond the cleaning, does not make two bookings out of one.
@@ -48,8 +60,13 @@ def coverage(tx: Transaction, revision: Revision) -> Grant | Shortfall | None:
 def _misses(tx: Transaction, revision: Revision, scope: Scope) -> Iterator[Miss]:
     # The grant would be the basis of every date, so those that a move leaves alone must be in its scope too.
     lab, slots = tx.lab, tuple(slot for slot in revision.slots if slot.end > tx.now) or revision.slots
-    if scope.people and all(each.user != revision.holder.user for each in scope.people):
+    is_in_group = scope.group and (group := tx.lab.group(scope.group)) and group == group_of(tx, revision.holder.user)
+    if (scope.people or scope.group) and not (
+        is_in_group or any(it.user == revision.holder.user for it in scope.people)
+    ):
         yield "people"
+    if scope.outside and any(lab.spans_of(scope.outside, slot) for slot in slots):
+        yield "peak"
     if revision.agent and not scope.agents:
         yield "agent"
     if scope.trained_only:
@@ -74,9 +91,10 @@ def _too_much(tx: Transaction, revision: Revision, scope: Scope, slots: Sequence
     """A booking that is being moved does not count against itself, but for the time that it has used."""
     assert revision.holder.user is not None
     since = tx.lab.week_of(slots[0].start).start - timedelta(minutes=2 * (scope.max_minutes or 0), days=1)
-    others = [
-        each for each in calendar.booked_by(tx.db, revision.holder.user, since) if each.request != revision.request
-    ]
+    user, replaced = revision.holder.user, (revision.request, *revision.together)
+    others = [each for each in calendar.booked_by(tx.db, user, since) if each.request not in replaced]
+    parts = (it for each in revision.together if each != revision.request for it in calendar.asked_for(tx.db, each))
+    others += [each for each in parts if each.holder.user == user]
     own = [*revision.slots, *time_used(tx, revision.request, apart_from=revision.slots)]
     if scope.max_minutes:
         longest = timedelta(minutes=scope.max_minutes)
@@ -88,17 +106,10 @@ def _too_much(tx: Transaction, revision: Revision, scope: Scope, slots: Sequence
             yield "adjoining"
     if scope.weekly_minutes:
         counted = [*own, *(each.slot for each in others if each.instrument in scope.instruments)]
-        totals = (_total([each.within(week) for each in counted if each.overlaps(week)]) for week in _weeks(tx, slots))
+        weeks = (week for slot in slots for week in tx.lab.weeks_of(slot))
+        totals = (_total([each.within(week) for each in counted if each.overlaps(week)]) for week in weeks)
         if any(total > timedelta(minutes=scope.weekly_minutes) for total in totals):
             yield "weekly"
-
-
-def _weeks(tx: Transaction, slots: Sequence[Slot]) -> Iterator[Slot]:
-    for slot in slots:
-        moment = slot.start
-        while moment < slot.end:
-            yield (week := tx.lab.week_of(moment))
-            moment = week.end
 
 
 def _runs(slots: Sequence[Slot], gap: timedelta) -> list[list[Slot]]:

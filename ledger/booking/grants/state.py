@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.core.events import Event, count_off, text_of
+from ledger.core.lab import Hours
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, flag, state_table
 from ledger.core.values import Handle, Holder, InstrumentId, Record, holder_of
@@ -36,6 +37,8 @@ class Scope(Record):
     max_minutes: int | None = None
     horizon_days: int | None = None
     weekly_minutes: int | None = None  # Per person, over all its instruments, from Monday to Sunday.
+    group: str | None = None  # Its members, as of each request, beside those who are named.
+    outside: Hours | None = None  # The peak hours, in which it books nothing.
     until: datetime
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ledger.booking.grants.state import Grant, Granted, GrantRevoked, Scope, grants_in_force, waiting_grants
+from ledger.booking.quotas import peak_hours
 from ledger.cards.state import Card
 from ledger.cards.terms import Terms, put_on_card
 from ledger.core.callers import Caller, Level, Role
@@ -14,6 +15,7 @@ from ledger.core.tools import Action, Day, Result, Username, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, UserId, UserText
 from ledger.people.approvers.authority import authority, is_pi
+from ledger.people.groups import UnknownGroup
 from ledger.people.roster.names import member_named
 
 _Minutes = Annotated[int | None, Field(gt=0, le=10_000_000)]
@@ -30,6 +32,8 @@ class RequestGrant(Action):
     max_minutes: _Minutes = None
     horizon_days: Annotated[int | None, Field(ge=0, le=100_000)] = None
     weekly_minutes: _Minutes = None
+    group: str | None = Field(None, max_length=200, description="A research group, whose members it covers")
+    off_peak: bool = Field(False, description="Whether it covers only time outside the peak hours")
 
     def usernames(self) -> tuple[str, ...]:
         return self.people
@@ -92,8 +96,13 @@ def request_grant(tx: Transaction, caller: Caller, action: RequestGrant) -> Resu
     if until <= tx.now:
         return Past(tx.now)
     people = tuple(Holder(user=caller.named[name], name=UserText(name)) for name in dict.fromkeys(action.people))
-    scope = Scope(**dict(action) | {"instruments": tuple(dict.fromkeys(instruments)), "people": people, "until": until})
-    return put_on_card(tx, caller.user, GrantTerms(scope=scope))
+    group = tx.lab.group(action.group) if action.group else None
+    if action.group and group is None:
+        return UnknownGroup(UserText(action.group))
+    given = {name: value for name, value in action if name != "off_peak"}
+    given |= {"instruments": tuple(dict.fromkeys(instruments)), "people": people, "until": until}
+    given |= {"group": group and group.name, "outside": peak_hours(tx.lab, instruments) if action.off_peak else None}
+    return put_on_card(tx, caller.user, GrantTerms(scope=Scope(**given)))
 
 
 @tool(Level.OBSERVE, Role.DESK, Role.PROPOSER)

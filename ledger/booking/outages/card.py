@@ -1,6 +1,8 @@
 """Declaring or extending an outage, and displacing exactly what its card showed."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Self
 
 from ledger.booking import calendar
 from ledger.booking.outages.state import (
@@ -17,7 +19,7 @@ from ledger.booking.requests.freeing import free_time
 from ledger.booking.requests.state import known_request
 from ledger.cards.state import Card
 from ledger.cards.terms import Terms, put_on_card
-from ledger.core.refusals import Past, Refusal
+from ledger.core.refusals import Past, Refusal, Refused
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText
@@ -48,18 +50,21 @@ class OutageTerms(Terms):
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         return authority(tx).may_decide(user, self.instrument)
 
+    def as_of_now(self, tx: Transaction) -> Self:
+        """Someone may have booked since, whom the approver has not seen."""
+        losses = losses_from(tx, self)
+        if len(losses) > MOST_DISPLACED:
+            raise Refused(DisplacesTooMany())
+        return self if are_among(losses, self.losses) else self.model_copy(update={"losses": losses})
+
     def approve(self, tx: Transaction, card: Card) -> Result:
         if self.slot.end <= tx.now:
             return Past(tx.now)
         if self.extends and all(each.id != self.extends for each in unended_outages(tx.db)):
             return NoSuchOutage()
+        if (now := self.as_of_now(tx)) != self:
+            return put_on_card(tx, card.addressee, now)
         losses = losses_from(tx, self)
-        shown = self.losses
-        if not all(
-            any(each.request == loss.request and each.slot.contains(loss.slot) for each in shown) for loss in losses
-        ):
-            # Someone has booked since, whom the approver has not seen.
-            return with_losses_on_card(tx, card.addressee, self)
         outage = self.extends or tx.next_name("X")
         if self.extends:
             tx.record(OutageChanged(outage=outage, end=self.end))
@@ -79,7 +84,10 @@ class OutageTerms(Terms):
 
     def view(self, tx: Transaction, card: Card) -> Result:
         declared = (
-            each.outage for each in tx.recorded if isinstance(each, OutageDeclared) and each.card == card.handle
+            each.outage
+            for each in tx.recorded
+            if isinstance(each, OutageDeclared)
+            and (each.card, each.instrument, each.end) == (card.handle, self.instrument, self.end)
         )
         return OutageCard(self, next(declared, self.extends))
 
@@ -110,11 +118,8 @@ def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:
     return tuple(Loss(request=each.request, holder=each.holder, slot=each.slot) for each in booked)
 
 
-def with_losses_on_card(tx: Transaction, addressee: UserId | None, terms: OutageTerms) -> Result:
-    losses = losses_from(tx, terms)
-    if len(losses) > MOST_DISPLACED:
-        return DisplacesTooMany()
-    return put_on_card(tx, addressee, terms.model_copy(update={"losses": losses}))
+def are_among(losses: Iterable[Loss], shown: Sequence[Loss]) -> bool:
+    return all(any(each.request == loss.request and each.slot.contains(loss.slot) for each in shown) for loss in losses)
 
 
 def _displace(tx: Transaction, outage: str, request_id: RequestId, slots: list[Slot], ahead: Slot) -> None:

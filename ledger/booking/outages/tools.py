@@ -10,7 +10,6 @@ from ledger.booking.outages.card import (
     NoSuchOutage,
     OutageSet,
     OutageTerms,
-    with_losses_on_card,
 )
 from ledger.booking.outages.state import (
     Blocked,
@@ -27,6 +26,7 @@ from ledger.booking.planning import Planner
 from ledger.booking.requests.approvals import booking_of, known_revision
 from ledger.booking.requests.news import on_overtaken
 from ledger.booking.requests.state import Revision
+from ledger.cards.terms import ForACard
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import DAY_MINUTES
@@ -107,7 +107,7 @@ def request_outage(tx: Transaction, caller: Caller, action: RequestOutage) -> Re
     if action.end and action.end <= start:
         return Backwards()
     terms = OutageTerms(instrument=instrument.id, start=start, end=action.end, reason=action.reason, losses=())
-    return with_losses_on_card(tx, caller.user, terms)
+    return ForACard(terms.as_of_now(tx))
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
@@ -129,7 +129,7 @@ def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Resu
     if end > outage.slot.end:
         same = {"instrument": outage.instrument, "start": outage.slot.start, "reason": outage.reason}
         terms = OutageTerms(**same, end=None if end == FOREVER else end, extends=outage.id, losses=())
-        return with_losses_on_card(tx, caller.user, terms)
+        return ForACard(terms.as_of_now(tx))
     if end < outage.slot.end:
         tx.record(OutageChanged(outage=outage.id, end=end))
     return OutageSet(known_outage(tx.db, outage.id))
@@ -172,7 +172,7 @@ def on_displaced(tx: Transaction, event: Displaced) -> Iterator[News]:
         lost,
         known_outage(tx.db, event.outage),
         booking_of(tx, lost.request),
-        offer(lost.instrument, nearest, lost.purpose),
+        offer(lost.instrument, nearest, lost.purpose, account=lost.account),
     )
     yield Notice(event.user, view, event.request)
 

@@ -1,27 +1,42 @@
 """What an approver may do with other people's time, each by card: book it, waive a rule, hand it over, cancel it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from ledger.booking.desk import CardBrought
+from ledger.booking.changes import OneInstrument
+from ledger.booking.desk import CardBrought, Details
+from ledger.booking.exchanges import NotAnother, in_other_hands, transferable
 from ledger.booking.overrides.card import CancelTerms, on_overruled
 from ledger.booking.planning import Planner, case_of
-from ledger.booking.requests.approvals import fit_for_a_card, in_scope, may_decide
+from ledger.booking.requests.approvals import fit_for_a_card, in_scope, may_decide, parts_of
 from ledger.booking.requests.freeing import date_meant, running_booking
 from ledger.booking.requests.proposals import first_revision, next_revision, put_to_approver
-from ledger.booking.requests.state import Overruled, Revision, Waivable, Waiver, find_request, known_request
+from ledger.booking.requests.state import Overruled, Request, Revision, Waivable, Waiver, find_request, known_request
+from ledger.booking.requests.together import PartOfAWhole, obstacle_to_any, submit_all
+from ledger.booking.requests.tools import Account, MyRequests, requests_of
 from ledger.booking.rules import Case, judge, reasons_against
-from ledger.cards.terms import put_on_card
+from ledger.cards.terms import ForACard
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument
-from ledger.core.refusals import MAX_NAME, OutOfScope, Refusal, UnknownRequest, instrument_named, overlong
+from ledger.core.refusals import (
+    MAX_NAME,
+    OutOfScope,
+    Refusal,
+    UnknownRequest,
+    instrument_named,
+    overlong,
+    unless_refused,
+)
 from ledger.core.tools import AboutMember, Action, Day, Moment, RequestArgument, Result, Starting, Username, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, RequestId, Slot, UserText
 from ledger.people.approvers.authority import authority
-from ledger.people.roster.names import member_named
+from ledger.people.groups import payer_for
+from ledger.people.roster.names import member_named, member_or_former
 
 _DATES_NAMED = 8
 
@@ -35,8 +50,9 @@ class BookFor(Action):
     username: Username | None = None
     outsider: UserText | None = Field(None, description="In place of a username: the name of someone with no account")
     purpose: UserText | None = None
-    waive: tuple[Waivable, ...] = Field((), max_length=4, description="Rules to set aside for this one request")
+    waive: tuple[Waivable, ...] = Field((), max_length=5, description="Rules to set aside for this one request")
     reason: UserText | None = Field(None, description="Why they are set aside")
+    account: Account = None
 
     @model_validator(mode="after")
     def _one_holder(self) -> Self:
@@ -52,14 +68,35 @@ class WaiveRules(Action):
     """Bring a new card for a pending request, with some rules set aside for it. Overlap is never waived."""
 
     request: RequestArgument
-    waive: tuple[Waivable, ...] = Field(min_length=1, max_length=4)
+    waive: tuple[Waivable, ...] = Field(min_length=1, max_length=5)
     reason: UserText | None = None
 
 
 class HandOver(AboutMember):
-    """Bring the card that gives an outsider's booking, such as an imported one, to a member."""
+    """Bring the card that gives a booking to another member: a member's, or an outsider's such as an imported one."""
 
     request: RequestArgument
+
+
+class MoveBooking(Action):
+    """Bring the card that moves another's booking, or one of its dates. It stands until that is approved."""
+
+    request: RequestArgument
+    start: Moment
+    end: Moment
+    instrument: InstrumentId | None = None
+    starting: Starting = None
+
+
+class SwapHolders(Action):
+    """Bring the card that swaps two members' bookings."""
+
+    request: RequestArgument
+    other: RequestArgument
+
+
+class BookingsOf(MyRequests, AboutMember):
+    """List a person's bookings and pending requests: those to come, or those between start and end."""
 
 
 class CancelBooking(Action):
@@ -96,11 +133,6 @@ class NotOnThatDay(Refusal):
     slots: tuple[Slot, ...]
 
 
-class HeldByMember(Refusal):
-    code = "not_owner"
-    request: RequestId
-
-
 class NameTooLong(Refusal):
     code = "text_too_long"
     limit: int = MAX_NAME
@@ -125,7 +157,7 @@ def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
     if isinstance(waiver, Result):
         return waiver
     content = {"instrument": instrument.id, "slots": (slot,), "purpose": action.purpose, "waiver": waiver}
-    return _bring(tx, caller, first_revision(tx, holder=holder, entered_by=caller.holder, **content))
+    return _bring(tx, caller, first_revision(tx, holder, action.account, entered_by=caller.holder, **content))
 
 
 @tool(Level.OWN, Role.DESK)
@@ -136,9 +168,11 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
     waiver = _waiver(action, pending.of.waiver)
     if isinstance(waiver, Result):
         return waiver
-    origin = {"entered_by": pending.of.entered_by, "agent": pending.of.agent}
+    origin = {"entered_by": pending.of.entered_by, "agent": pending.of.agent, "together": pending.of.together}
     revised = next_revision(known_request(tx.db, action.request), waiver=waiver, **origin)
-    return _cannot_enter(case_of(tx, revised), revised.holder, revised.span) or _bring(tx, caller, revised)
+    return _cannot_enter(
+        case_of(tx, revised, [each.of for each in parts_of(tx, pending.of)]), revised.holder, revised.span
+    ) or _bring(tx, caller, revised)
 
 
 @tool(Level.OWN, Role.DESK)
@@ -152,9 +186,56 @@ def hand_over(tx: Transaction, caller: Caller, action: HandOver) -> Result:
     if isinstance(booked, Refusal):
         return booked
     if booked.holder.user is not None:
-        return HeldByMember(request.id)
-    revised = next_revision(request, holder=holder, slots=booked.slots, entered_by=caller.holder)
+        return _pass_on(tx, caller, [(request, holder)])
+    theirs = {"holder": holder, "payer": payer_for(tx, holder), "entered_by": caller.holder}
+    revised = next_revision(request, slots=booked.slots, **theirs)
     return _bring(tx, caller, revised) if may_decide(tx, caller.user, revised) else OutOfScope()
+
+
+@tool(Level.OWN, Role.DESK)
+def swap_holders(tx: Transaction, caller: Caller, action: SwapHolders) -> Result:
+    one, other = (unless_refused(in_scope(tx, caller, each)) for each in (action.request, action.other))
+    return _pass_on(tx, caller, [(one, other.holder), (other, one.holder)])
+
+
+def _pass_on(tx: Transaction, caller: Caller, passing: Sequence[tuple[Request, Holder]]) -> Result:
+    if any(holder.user in (None, request.holder.user) for request, holder in passing):
+        return NotAnother()
+    parts = [in_other_hands(tx, transferable(tx, request), holder, caller.holder) for request, holder in passing]
+    if not all(may_decide(tx, caller.user, each) for each in parts):
+        return OutOfScope()
+    return obstacle_to_any(tx, parts) or submit_all(tx, caller, parts, caller.user)
+
+
+@tool(Level.OWN, Role.DESK)
+def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result:
+    request = unless_refused(in_scope(tx, caller, action.request))
+    base = unless_refused(running_booking(tx, request) if request.booked or not request.pending else request.pending.of)
+    if request.pending and request.pending.of.together:
+        return PartOfAWhole(request.id, request.pending.of.together)
+    old, slot = unless_refused(date_meant(tx, base, action.starting)), Slot(action.start, action.end)
+    instrument = unless_refused(instrument_named(tx, action.instrument or base.instrument))
+    others = [each for each in base.unfinished(tx.now) if each != old]
+    if others and instrument.id != base.instrument:
+        return OneInstrument(request.id)
+    same = {name: getattr(base, name) for name in ("holder", "purpose", "payer")}
+    slots = tuple(sorted([*others, slot]))
+    revised = next_revision(request, instrument=instrument.id, slots=slots, entered_by=caller.holder, **same)
+    if (revised.instrument, revised.slots) == (base.instrument, base.unfinished(tx.now)):
+        return Details(request, None)
+    if not may_decide(tx, caller.user, revised):
+        return OutOfScope()
+    case = replace(case_of(tx, revised), under_way=slot.start == old.start)
+    if refused := _cannot_enter(case, base.holder, slot):
+        return replace(refused, waivable=())
+    return _bring(tx, caller, revised)
+
+
+@tool(Level.OBSERVE, Role.DESK)
+def bookings_of(tx: Transaction, caller: Caller, action: BookingsOf) -> Result:
+    member = unless_refused(member_or_former(tx, caller, action.username))
+    assert member.user is not None
+    return replace(requests_of(tx, member.user, action), of=member)
 
 
 @tool(Level.OWN, Role.DESK)
@@ -181,7 +262,7 @@ def cancel_booking(tx: Transaction, caller: Caller, action: CancelBooking) -> Re
         slots=slots,
         reason=action.reason,
     )
-    return put_on_card(tx, caller.user, terms)
+    return ForACard(terms)
 
 
 def _cannot_enter(case: Case, holder: Holder, wanted: Slot) -> CannotEnter | None:
@@ -218,4 +299,7 @@ def _bring(tx: Transaction, caller: Caller, revision: Revision) -> Result:
     return CardBrought(revision, put_to_approver(tx, revision, caller.user))
 
 
-FEATURE = Feature(tools=(book_for, waive_rules, hand_over, cancel_booking), news={Overruled: on_overruled})
+FEATURE = Feature(
+    tools=(book_for, waive_rules, hand_over, swap_holders, move_booking, bookings_of, cancel_booking),
+    news={Overruled: on_overruled},
+)

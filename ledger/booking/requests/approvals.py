@@ -4,8 +4,18 @@ from collections.abc import Iterable
 
 from ledger.booking import calendar
 from ledger.booking.planning import of_members
-from ledger.booking.requests.state import Declined, Ended, Lost, Request, Revision, Stored, find_request, known_request
-from ledger.cards.state import Closing, Subject, close_cards, issue_card, open_cards
+from ledger.booking.requests.state import (
+    Declined,
+    Ended,
+    Lost,
+    Request,
+    Revision,
+    Stored,
+    find_request,
+    known_request,
+    part_approvals,
+)
+from ledger.cards.state import Card, Closing, Subject, close_cards, issue_card, known_card, open_cards
 from ledger.cards.terms import close_undecidable
 from ledger.core.callers import Caller
 from ledger.core.lab import without
@@ -82,9 +92,7 @@ def reassign_cards(tx: Transaction) -> int:
     close_undecidable(tx)
     # What was put off has no card either, and whoever decides it now may never have heard of it.
     bare = [each for each in awaiting_decision(tx) if not open_cards(tx.db, REQUEST, each.of.request)]
-    for each in bare:
-        ask_approver(tx, each.of, each.hash)
-    return len(bare)
+    return len([ask_approver(tx, each.of, each.hash) for each in bare if not is_spoken_for(tx, each.of)])
 
 
 def booking_of(tx: Transaction, request: RequestId) -> Revision | None:
@@ -127,3 +135,22 @@ def is_intact(tx: Transaction, request: Request, stored: Stored, shown_hash: str
     slots = request.new_in(revision) or revision.slots
     asked = [Entry(request.id, revision.instrument, slot, revision.holder) for slot in slots]
     return revision == stored.as_proposed and calendar.asked_for(tx.db, request.id) == asked
+
+
+def parts_of(tx: Transaction, revision: Revision) -> list[Stored]:
+    """Those that go together with it, itself included, as far as they are pending."""
+    pending = (known_request(tx.db, each).pending for each in revision.together)
+    return [each for each in pending if each and each.of.together == revision.together]
+
+
+def approval_of(tx: Transaction, part: Revision) -> Card | None:
+    """The card on which a part was approved, while whoever answered it may still decide it."""
+    row = tx.db.find(part_approvals, request=part.request, revision=part.revision)
+    card = known_card(tx.db, row.card) if row else None
+    return card if card and may_decide(tx, card.addressee, part) else None
+
+
+def is_spoken_for(tx: Transaction, part: Revision) -> bool:
+    """One card stands for all the parts that its reader may decide."""
+    cards = (card for each in part.together for card in open_cards(tx.db, REQUEST, each))
+    return any(may_decide(tx, card.addressee, part) for card in cards) or bool(part.together and approval_of(tx, part))

@@ -1,10 +1,11 @@
 """The card for one revision of a booking request."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 from ledger.booking.grants.coverage import Shortfall, coverage
-from ledger.booking.planning import obstacles_to, rivals_of
+from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import (
     REQUEST,
     Altered,
@@ -12,12 +13,14 @@ from ledger.booking.requests.approvals import (
     is_intact,
     known_revision,
     may_decide,
+    parts_of,
     turn_down,
 )
 from ledger.booking.requests.commit import commit
 from ledger.booking.requests.state import Lost, Revision, Stored, find_request, known_request
+from ledger.booking.requests.together import approve_parts, obstacle_to_any
 from ledger.booking.rules import Conflict
-from ledger.cards.state import Card, CardClosed, close_cards
+from ledger.cards.state import Card, CardClosed, Subject, close_cards
 from ledger.cards.terms import Outdated, Terms
 from ledger.core.feature import Notice
 from ledger.core.refusals import Refusal
@@ -46,15 +49,22 @@ def as_shown(tx: Transaction, card: Handle, request_id: RequestId, revision: int
     return pending if is_intact(tx, request, pending, shown_hash) else Altered(request_id)
 
 
-def check_and_commit(tx: Transaction, card: Handle, shown: Stored) -> Booked | CannotApprove:
-    revision = shown.of
-    if reasons := obstacles_to(tx, revision):
+def check_and_commit(tx: Transaction, card: Handle, shown: Stored, *, alone: bool = False) -> Result:
+    """`alone` if the card did not show the requests that go together with it."""
+    parts = parts_of(tx, shown.of) or [shown]
+    for part in (each for each in parts if each != shown):
+        if not is_intact(tx, known_request(tx.db, part.of.request), part, part.hash):
+            return Altered(part.of.request)
+    if refused := obstacle_to_any(tx, [each.of for each in parts]):
+        revision, reasons = refused.part, refused.reasons
         if clash := next((each.clash for each in reasons if isinstance(each, Conflict)), None):
             end_pending(tx, Lost(request=revision.request, revision=revision.revision, winner=clash.request), "lost")
         else:
-            close_cards(tx, REQUEST, revision.request, "failed")
+            close_cards(tx, REQUEST, shown.of.request, "failed")
         return CannotApprove(revision, reasons)
-    return Booked(revision, commit(tx, revision, shown.hash_now, card))
+    if shown.of.together:
+        return approve_parts(tx, card, shown, alone=alone)
+    return Booked(shown.of, commit(tx, shown.of, shown.hash_now, card))
 
 
 class RequestCard(Result):
@@ -64,6 +74,8 @@ class RequestCard(Result):
     shortfall: Shortfall | None = None
     replaces: Revision | None = None
     reason: UserText | None = None  # Why it was declined.
+    others: tuple[Revision, ...] = ()  # Those that go together with it.
+    is_waiting: bool = False  # It is approved, and one of those is not yet.
 
 
 class Undelivered(Result):
@@ -81,8 +93,8 @@ class RequestTerms(Terms):
     hash: str
 
     @classmethod
-    def on(cls, card: Card) -> Self:
-        return cls(request=RequestId(card.subject.id), revision=card.subject.revision, hash=card.subject.hash)
+    def on(cls, subject: Subject) -> Self:
+        return cls(request=RequestId(subject.id), revision=subject.revision, hash=subject.hash)
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         request = find_request(tx.db, self.request)
@@ -102,14 +114,20 @@ class RequestTerms(Terms):
         revision = stored.as_proposed
         if stored.hash_now != self.hash:
             return Altered(request.id)
+        others = tuple(_partner(tx, each, revision) for each in revision.together if each != request.id)
+        obstacles = obstacle_to_any(tx, (stored.of, *others)) if card.state in ("open", "failed") else None
+        shown = RequestCard(revision, obstacles.reasons if obstacles else (), others=others)
         if card.state == "failed":
-            intact = is_intact(tx, request, stored, self.hash)
-            return RequestCard(revision, obstacles_to(tx, stored.of) if intact else (Altered(request.id),))
+            return (
+                shown if is_intact(tx, request, stored, self.hash) else replace(shown, obstacles=(Altered(request.id),))
+            )
         if card.state != "open":
-            return RequestCard(revision, reason=stored.reason if card.state == "declined" else None)
+            is_waiting = bool(others) and stored.state not in ("booked", "superseded", "released")
+            return replace(shown, reason=stored.reason if card.state == "declined" else None, is_waiting=is_waiting)
         covered, replaces = coverage(tx, revision), request.booking
         shortfall = covered if isinstance(covered, Shortfall) else None
-        return RequestCard(revision, obstacles_to(tx, revision), tuple(rivals_of(tx, revision)), shortfall, replaces)
+        rivals = tuple(rival for each in (revision, *others) for rival in rivals_of(tx, each))
+        return replace(shown, rivals=rivals, shortfall=shortfall, replaces=replaces)
 
     def undelivered(self, tx: Transaction) -> Iterator[Notice]:
         revision = known_revision(tx, self.request, self.revision)
@@ -120,3 +138,8 @@ class RequestTerms(Terms):
         if isinstance(shown, Refusal):
             tx.record(CardClosed(card=card.handle, how="revised" if isinstance(shown, Outdated) else "failed"))
         return shown
+
+
+def _partner(tx: Transaction, request: RequestId, of: Revision) -> Revision:
+    revisions = reversed(known_request(tx.db, request).revisions)
+    return next(each.as_proposed for each in revisions if each.of.together == of.together)

@@ -6,10 +6,12 @@ from ledger.booking.requests.approvals import REQUEST, end_rivals, time_used
 from ledger.booking.requests.state import Committed, Entered, Reinstated, Revision, Stored
 from ledger.cards.state import close_cards
 from ledger.core.transaction import Transaction
-from ledger.core.values import Handle, RequestId, Slot
+from ledger.core.values import Handle, Holder, RequestId, Slot
 
 
-def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle | Grant) -> tuple[RequestId, ...]:
+def commit(
+    tx: Transaction, revision: Revision, content_hash: str, basis: Handle | Grant, by: Holder | None = None
+) -> tuple[RequestId, ...]:
     """The caller has checked every rule. Returns the rivals that lost."""
     losers = tuple(dict.fromkeys(rival.request for rival in rivals_of(tx, revision)))
     grant = basis if isinstance(basis, Grant) else None
@@ -21,7 +23,7 @@ def commit(tx: Transaction, revision: Revision, content_hash: str, basis: Handle
             basis="grant" if grant else "card",
             card=None if isinstance(basis, Grant) else basis,
             grant=grant and grant.id,
-            granted_by=grant and grant.by,
+            granted_by=grant.by if grant else by,
             used=time_used(tx, revision.request, apart_from=revision.slots) if revision.revision > 1 else (),
         )
     )

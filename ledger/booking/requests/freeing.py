@@ -1,11 +1,11 @@
 """Giving up booked time, whoever causes it. What has been used stays on record."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from ledger.booking.requests.approvals import end_pending, known_revision, time_used
 from ledger.booking.requests.proposals import next_revision, put_to_approver
-from ledger.booking.requests.state import Released, Request, Revision, Shortened, Withdrawn
+from ledger.booking.requests.state import Released, Request, Revision, Shortened, Unused, Withdrawn
 from ledger.core.lab import without
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
@@ -33,12 +33,14 @@ class WhichDate(Refusal):
 class GivenUp(Result):
     revision: Revision
     used: tuple[Slot, ...]
+    is_late: bool = False
 
 
 class PartGivenUp(Result):
     revision: Revision  # With the slots that are left.
     freed: tuple[Slot, ...]
     move_withdrawn: bool
+    is_late: bool = False
 
 
 def running_booking(tx: Transaction, request: Request) -> Revision | Refusal:
@@ -62,24 +64,49 @@ def withdraw(tx: Transaction, pending: Revision) -> None:
     end_pending(tx, Withdrawn(request=pending.request, revision=pending.revision), "withdrawn")
 
 
-def release(tx: Transaction, request: Request, booked: Revision, *, keep_move: bool = False) -> GivenUp:
-    if request.pending and not keep_move:
+def left_unused(
+    tx: Transaction, booked: Revision, slots: Sequence[Slot], *, finished: bool = False
+) -> tuple[Unused, ...]:
+    """What goes on record when its own holder gives that time up."""
+    if finished:
+        return tuple(Unused(slot=each, why="finished_early") for each in still_ahead(tx, slots))
+    hours = tx.lab.instrument_or_retired(booked.instrument).cancel_notice_hours
+    late = (each for each in still_ahead(tx, slots) if hours and each.start - tx.now < timedelta(hours=hours))
+    return tuple(Unused(slot=each, why="late_cancellation") for each in late)
+
+
+def _is_late(unused: tuple[Unused, ...]) -> bool:
+    return any(each.why == "late_cancellation" for each in unused)
+
+
+def release(
+    tx: Transaction, request: Request, booked: Revision, *, keep_move: bool = False, unused: tuple[Unused, ...] = ()
+) -> GivenUp:
+    if request.pending and not (keep_move and not request.pending.of.together):
         withdraw(tx, request.pending.of)
-    used = time_used(tx, request.id)
-    tx.record(Released(request=request.id, revision=booked.revision, used=used))
-    return GivenUp(booked, used)
+    used = time_used(tx, request.id, apart_from=tuple(each.slot for each in unused))
+    tx.record(Released(request=request.id, revision=booked.revision, used=used, unused=unused))
+    return GivenUp(booked, used, _is_late(unused))
 
 
 def free_time(
-    tx: Transaction, request: Request, booked: Revision, unwanted: Sequence[Slot], *, keep_move: bool = False
+    tx: Transaction,
+    request: Request,
+    booked: Revision,
+    unwanted: Sequence[Slot],
+    *,
+    keep_move: bool = False,
+    unused: tuple[Unused, ...] = (),
 ) -> GivenUp | PartGivenUp:
     """A pending move of that very time is withdrawn with it, unless `keep_move`."""
-    freed = still_ahead(tx, unwanted)
+    freed = tuple(each.slot for each in unused if each.why == "no_show") or still_ahead(tx, unwanted)
     if not without(list(booked.slots), list(freed)):
-        return release(tx, request, booked, keep_move=keep_move)
-    tx.record(Shortened(request=request.id, revision=booked.revision, freed=freed))
+        return release(tx, request, booked, keep_move=keep_move, unused=unused)
+    tx.record(Shortened(request=request.id, revision=booked.revision, freed=freed, unused=unused))
     pending, withdrawn = request.pending.of if request.pending else None, False
-    if pending:
+    if pending and (withdrawn := bool(pending.together)):  # It was agreed to as it stood.
+        withdraw(tx, pending)
+    elif pending:
         moved = request.new_in(pending)
         carried = [slot for slot in pending.slots if slot not in moved]
         left = without(carried, list(freed))
@@ -89,4 +116,4 @@ def free_time(
         elif withdrawn := not keep_move:
             withdraw(tx, pending)
     after = known_revision(tx, request.id, booked.revision)
-    return PartGivenUp(after, freed, withdrawn)
+    return PartGivenUp(after, freed, withdrawn, _is_late(unused))

@@ -6,7 +6,18 @@ from ledger.booking.offers import Offered, instead_of
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import REQUEST, Altered, booking_of, known_revision
 from ledger.booking.requests.card import RequestCard, RequestTerms
-from ledger.booking.requests.state import Committed, Declined, Ended, Lost, Proposed, Revision, Withdrawn, known_request
+from ledger.booking.requests.state import (
+    Committed,
+    Declined,
+    Ended,
+    Lost,
+    Proposed,
+    Revision,
+    Withdrawn,
+    known_request,
+    part_approvals,
+)
+from ledger.booking.requests.together import FellThrough, to_the_giver
 from ledger.booking.rules import Conflict, OutOfService
 from ledger.cards.state import CardClosed, cards_changed, known_card
 from ledger.core.callers import Role
@@ -71,8 +82,12 @@ def on_proposed(tx: Transaction, event: Proposed) -> Iterator[News]:
 
 
 def on_committed(tx: Transaction, event: Committed) -> Iterator[News]:
-    if tx.actor.role is not Role.PROPOSER:  # Otherwise the reply says it.
-        revision = known_revision(tx, event.request, event.revision)
+    revision = known_revision(tx, event.request, event.revision)
+    yield from to_the_giver(tx, revision)
+    for each in revision.together:  # An earlier card said that it waits for this.
+        row = tx.db.find(part_approvals, request=each, revision=known_request(tx.db, each).current.of.revision)
+        yield from [CardChanged(row.card)] if row else ()
+    if tx.actor.role is not Role.PROPOSER or tx.actor.user != revision.holder.user:  # Otherwise the reply says it.
         yield Notice(
             revision.holder.user, Approved(revision, event.granted_by or tx.actor.holder, event.grant), event.request
         )
@@ -82,12 +97,16 @@ def on_declined(tx: Transaction, event: Declined) -> Iterator[News]:
     revision = known_revision(tx, event.request, event.revision)
     view = NotApproved(revision, tx.actor.holder, event.reason, booking_of(tx, event.request))
     yield Notice(revision.holder.user, view, event.request)
+    yield from to_the_giver(tx, revision)
     yield from rivals_changed(tx, revision)
 
 
 def on_withdrawn(tx: Transaction, event: Withdrawn) -> Iterator[News]:
     revision = known_revision(tx, event.request, event.revision)
-    if agent := tx.actor.agent:
+    yield from to_the_giver(tx, revision)
+    if revision.together and tx.actor.user != revision.holder.user:
+        yield Notice(revision.holder.user, FellThrough(revision, revision.request, None))
+    elif agent := tx.actor.agent:
         yield Notice(
             revision.holder.user, WithdrawnByAgent(revision, agent, booking_of(tx, event.request)), event.request
         )
@@ -98,7 +117,7 @@ def on_overtaken(tx: Transaction, event: Ended) -> Iterator[News]:
     revision, keeps = known_revision(tx, event.request, event.revision), booking_of(tx, event.request)
     obstacles = tuple(each for each in obstacles_to(tx, revision) if isinstance(each, Conflict | OutOfService))
     winner = event.winner if isinstance(event, Lost) else None
-    view = Overtaken(revision, winner, obstacles, keeps, instead_of(tx, revision, keeps))
+    view = Overtaken(revision, winner, obstacles, keeps, None if revision.together else instead_of(tx, revision, keeps))
     yield Notice(revision.holder.user, view, event.request)
     yield from rivals_changed(tx, revision)
 
@@ -112,7 +131,7 @@ def on_card_closed(tx: Transaction, event: CardClosed) -> Iterator[News]:
     )
     # One request may have had several cards.
     if card.subject.kind == REQUEST and card == next(each for each in failed if each.subject.id == card.subject.id):
-        terms = RequestTerms.on(card)
+        terms = RequestTerms.on(card.subject)
         holder = known_request(tx.db, terms.request).holder
         yield Notice(holder.user, ApprovalFailed(terms.view(tx, card), tx.actor.holder), terms.request)
 

@@ -14,7 +14,8 @@ from ledger.core.events import digest
 from ledger.core.refusals import NotOwner, Refusal, UnknownRequest
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, Handle, RequestId, UserId
+from ledger.core.values import Entry, Handle, Holder, RequestId, UserId
+from ledger.people.groups import payer_for
 
 MAX_OPEN_REQUESTS = 100
 
@@ -53,17 +54,25 @@ def own_request(tx: Transaction, caller: Caller, request_id: RequestId) -> Reque
     return request if caller.user is not None and request.holder.user == caller.user else NotOwner(request_id)
 
 
+def as_held(request: Request) -> Revision:
+    """What its holder means by it: not a pending change of hands."""
+    booked = request.booking
+    return booked if booked and booked.holder.user != request.current.of.holder.user else request.current.of
+
+
 def over_the_limit(asks: list[Entry]) -> TooManyOpen | None:
     return TooManyOpen() if len({each.request for each in asks}) >= MAX_OPEN_REQUESTS else None
 
 
-def first_revision(tx: Transaction, **content: Any) -> Revision:
-    return Revision(request=RequestId(tx.next_name("R")), revision=1, **content)
+def first_revision(tx: Transaction, holder: Holder, account: str | None = None, **content: Any) -> Revision:
+    """Raises `Refused` for an account that is not the holder's to name."""
+    payer = payer_for(tx, holder, account)
+    return Revision(request=RequestId(tx.next_name("R")), revision=1, holder=holder, payer=payer, **content)
 
 
 def next_revision(request: Request, **changes: object) -> Revision:
     """A waiver is of one revision, and whoever makes the next says so anew."""
-    fresh = {"revision": len(request.revisions) + 1, "waiver": None, "entered_by": None, "agent": None}
+    fresh = {"revision": len(request.revisions) + 1, "waiver": None, "entered_by": None, "agent": None, "together": ()}
     return request.current.of.model_copy(update=fresh | changes)
 
 
@@ -83,17 +92,17 @@ def submit(
         return Pending(revision, placed, tuple(rivals_of(tx, revision)), covered, keeps)
     if caller.unconfirmed:
         return WouldBook(action, revision, covered)
-    content_hash = _record(tx, revision)
+    content_hash = propose(tx, revision)
     tx.act_as(caller, Level.GRANTED, f"grant:{covered.id}")
     commit(tx, revision, content_hash, covered)
     return BookedAtOnce(revision, placed, covered)
 
 
 def put_to_approver(tx: Transaction, revision: Revision, whom: UserId | None = None) -> Handle:
-    return ask_approver(tx, revision, _record(tx, revision), whom)
+    return ask_approver(tx, revision, propose(tx, revision), whom)
 
 
-def _record(tx: Transaction, revision: Revision) -> str:
+def propose(tx: Transaction, revision: Revision) -> str:
     if revision.revision > 1:
         close_cards(tx, REQUEST, revision.request, "revised")
     return tx.record(Proposed(content=revision, hash=digest(revision.content))).hash

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
@@ -12,11 +12,12 @@ from ledger.core.errors import LedgerError
 from ledger.core.events import Event, count_off, digest, text_of
 from ledger.core.lab import without
 from ledger.core.storage.database import Database, Row
-from ledger.core.storage.tables import column, state_table
-from ledger.core.values import Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
+from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.values import UNLESS_EMPTY, Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
+from ledger.people.groups import Payer
 
 # Overlap, the past and outages are not here, so nobody can waive them.
-Waivable = Literal["training", "hours", "length", "horizon"]
+Waivable = Literal["training", "hours", "length", "horizon", "quota"]
 
 
 # A newer revision leaves a pending one "revised" and a booked one "superseded": only the second was in a calendar.
@@ -38,8 +39,26 @@ revisions = state_table(
     column("freed", null=True),  # The time that was given up, in the order in which that happened.
 )
 
+# Booked time that was given up too late to be of use to others, or never taken up.
+unused_time = state_table(
+    "unused_time",
+    column("request", key=True),
+    column("start", Time, key=True),
+    column("end", Time),
+    column("instrument"),
+    column("holder", null=True),
+    column("holder_name"),
+    column("revision", sa.Integer),
+    column("why"),
+    sa.Index("unused_time_by_end", "end"),
+)
 _ASK, _BOOK = calendar.asks.insert(), calendar.bookings.insert()
 _SLOTS = TypeAdapter(tuple[Slot, ...])
+
+
+class Unused(Record):
+    slot: Slot
+    why: Literal["no_show", "late_cancellation", "finished_early"]
 
 
 class Waiver(Record):
@@ -59,6 +78,13 @@ class Revision(Record):
     waiver: Waiver | None = None
     entered_by: Holder | None = None  # The approver who made it for its holder.
     agent: str | None = None  # The outside agent that made it for its holder.
+    payer: Payer | None = None
+    # The requests that are booked with it or not at all, itself included: an experiment's parts, a swap, or a gift.
+    together: Annotated[tuple[RequestId, ...], UNLESS_EMPTY] = ()
+
+    @property
+    def account(self) -> str | None:
+        return self.payer.account if self.payer else None
 
     @property
     def content(self) -> str:
@@ -165,13 +191,24 @@ def _stored(row: Row) -> Stored:
     return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes, freed)
 
 
-def _calendar_rows(new: Revision, slots: tuple[Slot, ...], **more: object) -> list[dict[str, object]]:
+def _calendar_rows(new: Revision, slots: tuple[Slot, ...], **more: object) -> list[dict[str, Any]]:
     who = {"request": new.request, "holder": new.holder.user, "holder_name": new.holder.name.raw}
     return [{"instrument": new.instrument, "start": slot.start, "end": slot.end, **who, **more} for slot in slots]
 
 
 def _add_bookings(db: Database, new: Revision, basis: Basis) -> None:
     db.execute_each(_BOOK, _calendar_rows(new, new.slots, revision=new.revision, basis=basis))
+
+
+def _note_unused(db: Database, booked: Revision, unused: tuple[Unused, ...]) -> None:
+    for each in unused:
+        db.upsert(unused_time, **_calendar_rows(booked, (each.slot,), revision=booked.revision, why=each.why)[0])
+
+
+def _forget_unused(db: Database, request: RequestId, back: tuple[Slot, ...]) -> None:
+    for row in db.select(unused_time, request=request):
+        if any(map(Slot(row.start, row.end).overlaps, back)):
+            db.delete(unused_time, request=request, start=row.start)
 
 
 class _OnRevision(Event):
@@ -224,7 +261,7 @@ class Committed(_OnRevision):
     basis: Basis
     card: Handle | None = None
     grant: str | None = None
-    granted_by: Holder | None = None
+    granted_by: Holder | None = None  # Who gave the grant; or who answered the card, if that was earlier.
     used: tuple[Slot, ...] = ()  # Of the booking that this one replaces.
 
     def apply(self, db: Database) -> None:
@@ -233,6 +270,7 @@ class Committed(_OnRevision):
         if earlier:
             db.update(revisions, {"request": self.request, "state": "booked"}, state="superseded")
             calendar.cut_bookings(db, self.request, keep=self.used)
+            _forget_unused(db, self.request, request.new_in(request.revision(self.revision).of))
         self._mark(db, state="booked", changes=max(earlier, default=0))
         db.delete(calendar.asks, request=self.request)
         _add_bookings(db, request.revision(self.revision).of, self.basis)
@@ -271,13 +309,38 @@ class Lost(Ended):
     winner: RequestId
 
 
+class Abandoned(Ended):
+    """It was to be booked together with another request, which will not be."""
+
+    kind, state = "abandoned", "withdrawn"
+    because_of: RequestId
+
+
+part_approvals = state_table(
+    "part_approvals", column("request", key=True), column("revision", sa.Integer, key=True), column("card")
+)
+
+
+class PartApproved(_OnRevision):
+    """It is booked once the requests that go with it are approved too."""
+
+    kind = "part_approved"
+    hash: str
+    card: Handle
+
+    def apply(self, db: Database) -> None:
+        db.upsert(part_approvals, request=self.request, revision=self.revision, card=self.card)
+
+
 class Released(_OnRevision):
     kind = "released"
     used: tuple[Slot, ...] = ()  # Stays on record.
+    unused: Annotated[tuple[Unused, ...], UNLESS_EMPTY] = ()
 
     def apply(self, db: Database) -> None:
-        changes = known_request(db, self.request).revision(self.revision).changes + 1
-        self._mark(db, state="released", changes=changes)
+        stored = known_request(db, self.request).revision(self.revision)
+        self._mark(db, state="released", changes=stored.changes + 1)
+        _note_unused(db, stored.of, self.unused)
         calendar.cut_bookings(db, self.request, keep=self.used)
 
 
@@ -286,9 +349,11 @@ class Shortened(_OnRevision):
 
     kind = "shortened"
     freed: tuple[Slot, ...]
+    unused: Annotated[tuple[Unused, ...], UNLESS_EMPTY] = ()
 
     def apply(self, db: Database) -> None:
         stored = known_request(db, self.request).revision(self.revision)
+        _note_unused(db, stored.of, self.unused)
         kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
         self._mark(
             db, kept=kept, freed=_SLOTS.dump_json(stored.freed + self.freed).decode(), changes=stored.changes + 1
@@ -309,6 +374,7 @@ class Reinstated(_OnRevision):
 
     def apply(self, db: Database) -> None:
         stored = known_request(db, self.request).revision(self.revision)
+        _forget_unused(db, self.request, self.slots)
         kept = stored.with_time(self.slots)
         freed = tuple(each for each in stored.freed if each not in self.slots)
         as_json = {"kept": _SLOTS.dump_json(kept).decode(), "freed": _SLOTS.dump_json(freed).decode()}
@@ -350,6 +416,8 @@ EVENTS = (
     Declined,
     Lapsed,
     Lost,
+    Abandoned,
+    PartApproved,
     Released,
     Shortened,
     Reinstated,

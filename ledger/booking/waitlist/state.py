@@ -63,6 +63,7 @@ class Wait(Record):
     purpose: UserText | None = None
     moving: RequestId | None = None  # The request that would move there.
     starting: datetime | None = None  # Which of its dates.
+    account: str | None = None
 
 
 class WaitlistJoined(Event):

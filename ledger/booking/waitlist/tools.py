@@ -12,7 +12,7 @@ from ledger.booking.outages.state import unended_outages
 from ledger.booking.planning import Placed, Planner, Unavailable
 from ledger.booking.requests.proposals import own_request
 from ledger.booking.requests.state import Revision, known_request
-from ledger.booking.requests.tools import Minutes, Status
+from ledger.booking.requests.tools import Account, Minutes, Status
 from ledger.booking.rules import Conflict, OutOfService
 from ledger.booking.search import first_fit, free_spans
 from ledger.booking.waitlist.state import (
@@ -52,6 +52,7 @@ class JoinWaitlist(Action):
     purpose: UserText | None = None
     moving: RequestArgument | None = Field(None, description="The sender's request that would move there, if any")
     starting: Starting = None
+    account: Account = None
 
 
 class MyWaitlist(Action):
@@ -113,6 +114,7 @@ def wait_for(refused: Unavailable) -> JoinWaitlist | None:
         purpose=refused.purpose,
         moving=refused.moving,
         starting=refused.starting,
+        account=refused.account,
     )
 
 
@@ -137,6 +139,7 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
         purpose=action.purpose,
         moving=action.moving,
         starting=action.starting,
+        account=action.account,
     )
     if own := _own(tx, wait):
         return Status(known_request(tx.db, own.request), is_repeated=True)
@@ -250,7 +253,9 @@ def _anothers_turn(planner: Planner, wait: Wait, slot: Slot, told: Sequence[tupl
 def wait_for_lost(lost: Revision) -> JoinWaitlist | None:
     if len(lost.slots) > 1:
         return None
-    return JoinWaitlist(instrument=lost.instrument, start=lost.span.start, end=lost.span.end, purpose=lost.purpose)
+    return JoinWaitlist(
+        instrument=lost.instrument, start=lost.span.start, end=lost.span.end, purpose=lost.purpose, account=lost.account
+    )
 
 
 def on_offered(tx: Transaction, event: WaitlistOffered) -> Iterator[News]:
@@ -264,7 +269,9 @@ def _offer(tx: Transaction, opening: Opening) -> Offered | None:
     request = known_request(tx.db, wait.moving) if wait.moving else None
     live = request and (request.pending or request.booked)
     moves = live and any(wait.starting in (None, slot.start) for slot in live.of.unfinished(tx.now))
-    return offer(wait.instrument, opening.slot, wait.purpose, wait.moving if moves else None, wait.starting)
+    return offer(
+        wait.instrument, opening.slot, wait.purpose, wait.moving if moves else None, wait.starting, wait.account
+    )
 
 
 FEATURE = Feature(

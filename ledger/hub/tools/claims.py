@@ -1,9 +1,10 @@
 """Taking a request on, so that two agents do not both do it."""
 
 from ledger.core.callers import Level, Role
+from ledger.core.refusals import Refused
 from ledger.core.tools import Action, Result
 from ledger.hub import refusals
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.messages import MESSAGES, ClaimChanged
 from ledger.hub.tools.declaring import MessageId, hub_tool
 from ledger.hub.tools.watch import release_claim

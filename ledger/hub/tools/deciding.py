@@ -11,7 +11,7 @@ from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
 from ledger.hub import gate, refusals
-from ledger.hub.room import Refused, Room, owners_room
+from ledger.hub.room import Room, owners_room
 from ledger.hub.state.messages import MESSAGES, MessageAttended, latest_unacknowledged, needing_owner, whole_thread
 from ledger.hub.state.topics import (
     DecisionRequested,
@@ -58,10 +58,7 @@ class OwnersTerms(Terms):
         return project is not None and project.owner.user == user
 
     def approve(self, tx: Transaction, card: Card) -> Result:
-        try:
-            return self.enact(self.room(tx), card)
-        except Refused as refused:
-            return refused.refusal
+        return self.enact(self.room(tx), card)
 
     def enact(self, room: Room, card: Card) -> Result:
         raise NotImplementedError

@@ -7,12 +7,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from ledger.core.callers import LAB_PROJECT, Caller, Level, Role
-from ledger.core.refusals import NotPermitted, Refusal
+from ledger.core.refusals import NotPermitted, Refusal, Refused
 from ledger.core.tools import Action, Result, Tool, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId, UserText
 from ledger.hub import refusals, texts
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.attendance import paused_since
 from ledger.hub.state.memory import MEMORY
 from ledger.hub.state.messages import MESSAGES

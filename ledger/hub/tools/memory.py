@@ -6,10 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from ledger.core.callers import Level, Role
+from ledger.core.refusals import Refused
 from ledger.core.tools import Action, Result
 from ledger.core.values import UserText
 from ledger.hub import refusals, texts
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.memory import (
     MEMORY,
     MemoryAdded,

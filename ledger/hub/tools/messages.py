@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import Field
 
 from ledger.core.callers import Level, Role
+from ledger.core.refusals import Refused
 from ledger.core.tools import Action, Result
 from ledger.hub import refusals
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.attendance import paused_since
 from ledger.hub.state.messages import MESSAGES, deliveries_of, latest_unacknowledged, messages_for, unacknowledged
 from ledger.hub.state.topics import TOPICS

@@ -8,11 +8,11 @@ from pydantic import Field
 from ledger.cards.state import Card
 from ledger.cards.terms import put_on_card
 from ledger.core.callers import Level, Role
-from ledger.core.refusals import UnknownMember
+from ledger.core.refusals import Refused, UnknownMember
 from ledger.core.tools import Result, Username
 from ledger.core.values import UserText
 from ledger.hub import gate, refusals
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.messages import MESSAGES, MessageAttended
 from ledger.hub.state.topics import ChangesOverruled, PeriodSet, ReviewersNamed
 from ledger.hub.tools.claims import withdraw_request

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ledger.core.callers import Level, Role
 from ledger.core.events import canonical, digest
+from ledger.core.refusals import Refused
 from ledger.core.tools import Action, Result
 from ledger.core.values import UserText
 from ledger.hub import gate, refusals, texts
-from ledger.hub.room import Refused, Room
+from ledger.hub.room import Room
 from ledger.hub.state.messages import MESSAGES, messages_for
 from ledger.hub.state.topics import (
     TOPICS,

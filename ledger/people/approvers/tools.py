@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import Field
 
 from ledger.cards.state import Card
-from ledger.cards.terms import Terms, put_on_card
+from ledger.cards.terms import ForACard, Terms
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, Notice
 from ledger.core.refusals import HasLeft, Past, Refusal, instrument_named
@@ -166,7 +166,7 @@ def _name(
         return refusal
     if is_pi(tx, user := caller.named[name]):
         return AlreadyPi()
-    return put_on_card(tx, caller.user, SeatTerms(user=user, username=name, instrument=instrument, until=until))
+    return ForACard(SeatTerms(user=user, username=name, instrument=instrument, until=until))
 
 
 FEATURE = Feature(

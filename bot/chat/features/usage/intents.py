@@ -11,7 +11,7 @@ from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any
-from ledger.booking.usage import ExportUsage, MyHours, Per
+from ledger.booking.use.hours import ExportUsage, MyHours, Per
 from ledger.core.callers import Role
 
 _DAY = timedelta(days=1)

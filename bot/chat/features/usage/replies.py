@@ -7,7 +7,7 @@ from bot.chat.features.usage import intents
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
-from ledger.booking.usage import OwnHours, Usage, Use
+from ledger.booking.use.hours import OwnHours, Usage, Use
 from ledger.core.values import InstrumentId, UserText
 from ledger.mail.outbox import Attachment
 

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 from bot.chat.features.usage.replies import spreadsheet
-from ledger.booking.usage import ExportUsage
+from ledger.booking.use.hours import ExportUsage
 from ledger.core.callers import Role
 from ledger.people.approvers.tools import NameManager
 from tests.support.ledgers import DATABASES, empty_database, open_story

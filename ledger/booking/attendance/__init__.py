@@ -1,0 +1,1 @@
+"""Whether booked time is really taken up."""

@@ -1,0 +1,162 @@
+"""Checking in, and releasing a booking that nobody has begun. Only a holder who was asked to check in can miss it."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from ledger.booking import calendar
+from ledger.booking.attendance.no_shows import mark_no_show
+from ledger.booking.faults import open_faults
+from ledger.booking.requests.approvals import known_revision
+from ledger.booking.requests.proposals import own_request
+from ledger.booking.requests.state import Committed, Revision, known_request
+from ledger.core import notes
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.events import Event
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.history import past_events
+from ledger.core.refusals import Refusal, unless_refused
+from ledger.core.storage.database import Database, Row
+from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.tools import Action, RequestArgument, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import DAWN, Entry, RequestId, Slot, UserId, stamp
+from ledger.people.roster.state import has_left
+
+EARLY = timedelta(minutes=15)  # A booking can be begun this long before its start.
+_PROMPTLY = timedelta(minutes=5)  # Asked later than this, a holder's time runs from then.
+
+check_ins = state_table(
+    "check_ins",
+    column("request", key=True),
+    column("start", Time, key=True),
+    column("user_id", key=True),
+    column("since", Time, null=True),  # Their time to check in runs from then. None once they have.
+)
+
+
+class _AboutDate(Event):
+    request: RequestId
+    revision: int
+    slot: Slot
+    user: UserId
+
+
+class CheckedIn(_AboutDate):
+    kind = "checked_in"
+
+    def apply(self, db: Database) -> None:
+        db.upsert(check_ins, request=self.request, start=self.slot.start, user_id=self.user, since=None)
+
+
+class AskedToCheckIn(_AboutDate):
+    kind = "asked_to_check_in"
+    since: datetime
+
+    def apply(self, db: Database) -> None:
+        db.upsert(check_ins, request=self.request, start=self.slot.start, user_id=self.user, since=self.since)
+
+
+class CheckIn(Action):
+    """The sender is at the instrument, and begins their booking."""
+
+    request: RequestArgument | None = None
+
+
+class WatchCheckIn(Action):
+    """Ask a holder to check in as their booking begins, or release it once their time for that is over."""
+
+    request: RequestId
+
+
+class Begun(Result):
+    dates: tuple[Revision, ...]  # Each with the one date that is meant.
+
+
+class PleaseCheckIn(Result):
+    date: Revision
+    by: datetime
+
+
+class NothingToBegin(Refusal):
+    code = "not_under_way"
+    early: timedelta = EARLY
+
+
+@tool(Level.OWN, Role.PROPOSER)
+def check_in(tx: Transaction, caller: Caller, action: CheckIn) -> Result:
+    if action.request:
+        unless_refused(own_request(tx, caller, action.request))
+    ahead = calendar.booked_by(tx.db, caller.member, tx.now)
+    meant = [each for each in ahead if each.slot.start <= tx.now + EARLY and action.request in (None, each.request)]
+    for each in meant:
+        if not has_checked_in(tx, each):
+            tx.record(CheckedIn(**_about(tx, each)))
+    return Begun(tuple(date_of(tx, each) for each in meant)) if meant else NothingToBegin()
+
+
+def has_checked_in(tx: Transaction, entry: Entry) -> bool:
+    row = _row(tx, entry)
+    return row is not None and row.since is None
+
+
+def date_of(tx: Transaction, entry: Entry) -> Revision:
+    request = known_request(tx.db, entry.request)
+    return (request.booked or request.current).of.only((entry.slot,))
+
+
+def deadline_of(tx: Transaction, entry: Entry) -> datetime | None:
+    """Time in which the service was down or behind counts against nobody."""
+    minutes, row = tx.lab.instrument_or_retired(entry.instrument).check_in_minutes, _row(tx, entry)
+    if not (minutes and row and row.since):
+        return None
+    caught_up = datetime.fromisoformat(notes.read_all(tx).get(notes.CAUGHT_UP, stamp(DAWN)))
+    since: datetime = max(row.since, caught_up)
+    return since + timedelta(minutes=minutes)
+
+
+def _row(tx: Transaction, entry: Entry) -> Row | None:
+    return tx.db.find(check_ins, request=entry.request, start=entry.slot.start, user_id=entry.holder.user)
+
+
+def _about(tx: Transaction, entry: Entry) -> dict[str, Any]:
+    return {
+        "request": entry.request,
+        "revision": date_of(tx, entry).revision,
+        "slot": entry.slot,
+        "user": entry.holder.user,
+    }
+
+
+def _to_act_on(tx: Transaction) -> Iterator[Entry]:
+    watched, now = (
+        [each.id for each in tx.lab.instruments if each.check_in_minutes],
+        Slot(tx.now, tx.now + timedelta(seconds=1)),
+    )
+    faulty = {each.instrument for each in open_faults(tx.db)} if watched else ()
+    for entry in (it for each in watched if each not in faulty for it in calendar.booked_on(tx.db, each, now)):
+        if entry.holder.user and not has_left(tx, entry.holder.user):
+            deadline = deadline_of(tx, entry)
+            if _row(tx, entry) is None or (deadline and deadline <= tx.now):
+                yield entry
+
+
+@tool(Level.GRANTED, Role.TIMER, due=lambda tx: (WatchCheckIn(request=each.request) for each in _to_act_on(tx)))
+def watch_check_in(tx: Transaction, caller: Caller, action: WatchCheckIn) -> Result:
+    for entry in [each for each in _to_act_on(tx) if each.request == action.request]:
+        if _row(tx, entry):
+            mark_no_show(tx, entry)
+        else:
+            lately = past_events(tx.db, Committed, since=tx.now - _PROMPTLY)
+            approved = (at for at, _, each in lately if each.request == entry.request)
+            tx.record(AskedToCheckIn(**_about(tx, entry), since=max(entry.slot.start, tx.now - _PROMPTLY, *approved)))
+    return Result()
+
+
+def on_asked(tx: Transaction, event: AskedToCheckIn) -> Iterator[News]:
+    date = known_revision(tx, event.request, event.revision).only((event.slot,))
+    if by := deadline_of(tx, Entry(date.request, date.instrument, event.slot, date.holder)):
+        yield Notice(event.user, PleaseCheckIn(date, by))
+
+
+FEATURE = Feature(tools=(check_in, watch_check_in), events=(CheckedIn, AskedToCheckIn), news={AskedToCheckIn: on_asked})

@@ -1,0 +1,96 @@
+"""A booking that was not taken up: its time is freed, and it is on record as unused."""
+
+from collections.abc import Iterator
+
+from ledger.booking.requests.approvals import booking_of, in_scope, known_revision, may_decide
+from ledger.booking.requests.freeing import NotBooked, free_time
+from ledger.booking.requests.state import Revision, Unused, known_request
+from ledger.cards.state import Card
+from ledger.cards.terms import ForACard, Outdated, Terms
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.events import Event
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.refusals import Refusal, unless_refused
+from ledger.core.storage.database import Database
+from ledger.core.tools import Action, RequestArgument, Result, Starting, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import Entry, Holder, RequestId, Slot, UserId
+
+
+class MarkAsNoShow(Action):
+    """Bring the card that records a booking as a no-show, and frees what is left of it."""
+
+    request: RequestArgument
+    starting: Starting = None
+
+
+class NoShow(Event):
+    """The event that frees it follows."""
+
+    kind = "no_show"
+    request: RequestId
+    revision: int
+    slot: Slot
+
+    def apply(self, db: Database) -> None:
+        pass
+
+
+class NoShowTerms(Terms):
+    kind = "no_show"
+    request: RequestId
+    revision: int
+    slot: Slot
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        return may_decide(tx, user, known_revision(tx, self.request, self.revision))
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        booked = booking_of(tx, self.request)
+        if booked is None or booked.revision != self.revision or self.slot not in booked.slots:
+            return Outdated(card.handle)
+        mark_no_show(tx, Entry(self.request, booked.instrument, self.slot, booked.holder))
+        return self.view(tx, card)
+
+    def view(self, tx: Transaction, card: Card) -> Result:
+        return Missed(known_revision(tx, self.request, self.revision).only((self.slot,)))
+
+
+class Missed(Result):
+    date: Revision
+
+
+class YouMissed(Missed):
+    by: Holder | None  # None: the lab's rule.
+
+
+class NotYetBegun(Refusal):
+    code = "not_begun"
+    request: RequestId
+
+
+@tool(Level.OWN, Role.DESK)
+def mark_as_no_show(tx: Transaction, caller: Caller, action: MarkAsNoShow) -> Result:
+    """Of a series, the latest date that has begun."""
+    request = unless_refused(in_scope(tx, caller, action.request))
+    if (booked := request.booking) is None:
+        return NotBooked(request)
+    begun = [each for each in booked.slots if each.start <= tx.now and action.starting in (None, each.start)]
+    if not begun:
+        return NotYetBegun(request.id)
+    return ForACard(NoShowTerms(request=request.id, revision=booked.revision, slot=begun[-1]))
+
+
+def mark_no_show(tx: Transaction, entry: Entry) -> None:
+    request = known_request(tx.db, entry.request)
+    assert request.booking is not None
+    tx.record(NoShow(request=request.id, revision=request.booking.revision, slot=entry.slot))
+    free_time(tx, request, request.booking, [entry.slot], unused=(Unused(slot=entry.slot, why="no_show"),))
+
+
+def on_no_show(tx: Transaction, event: NoShow) -> Iterator[News]:
+    date = known_revision(tx, event.request, event.revision).only((event.slot,))
+    yield Notice(date.holder.user, YouMissed(date, tx.actor.holder if tx.actor.user else None))
+
+
+FEATURE = Feature(tools=(mark_as_no_show,), events=(NoShow,), news={NoShow: on_no_show})

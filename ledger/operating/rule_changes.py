@@ -1,0 +1,220 @@
+"""Changing the lab's rules by card. It cancels no booking, and those whom it affects are told."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import count
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field
+
+from ledger.booking.pools import instruments_named
+from ledger.booking.quotas import peak_hours
+from ledger.cards.state import Card
+from ledger.cards.terms import ForACard, Terms, put_on_card
+from ledger.core.callers import Caller, Level, Role
+from ledger.core.edits import Edit, EditOverridden, EditWritten, Limit, RulesEdited, standing_edits
+from ledger.core.feature import Feature, News, Notice
+from ledger.core.lab import DAY_MINUTES, Closure, Instrument, Lab, Quota
+from ledger.core.refusals import Backwards, Past, Refusal, Refused, instrument_named, unless_refused
+from ledger.core.tools import Action, Day, Recorded, Result, tool
+from ledger.core.transaction import Transaction
+from ledger.core.values import InstrumentId, UserId, UserText
+from ledger.operating.lab_file import Affected, LabChange, affected_by, as_first_spelt, ids_on_record, record_change
+from ledger.people.approvers.authority import is_pi
+from ledger.people.groups import UnknownGroup
+
+_Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(lambda text: " ".join(text.split()))]
+_HIGHEST: dict[Limit, int] = {
+    "cleaning_minutes": DAY_MINUTES,
+    "check_in_minutes": DAY_MINUTES,
+    "horizon_days": 3660,
+    "cancel_notice_hours": 8760,
+    "rate": 10**9,
+}
+
+
+class CloseLab(Action):
+    """Bring the card that closes the lab on those days. It lists the bookings that are affected, and cancels none."""
+
+    first: Day
+    last: Annotated[Day | None, Field(description="Included")] = None
+    reason: _Name | None = None
+
+
+class ReopenLab(Action):
+    """Bring the card that calls off the closure in which that day lies."""
+
+    day: Day
+
+
+class AddInstrument(Action):
+    """Bring the card that adds an instrument."""
+
+    name: _Name
+
+
+class SetLimit(Action):
+    """Bring the card that sets one limit of an instrument, or its rate for an hour. With no value, it has none."""
+
+    instrument: InstrumentId
+    limit: Limit
+    value: Annotated[Decimal | None, Field(ge=0, max_digits=14, decimal_places=4)] = None
+
+
+class SetQuota(Action):
+    """Bring the card that sets a weekly quota on some instruments together. With no hours, it removes that quota."""
+
+    instruments: tuple[InstrumentId, ...] = Field(min_length=1, max_length=200)
+    hours_a_week: Annotated[Decimal | None, Field(gt=0, le=100_000, decimal_places=4)] = None
+    per: Literal["person", "group"] = "person"
+    group: _Name | None = Field(None, description="If it holds for one group only")
+    peak: bool = Field(False, description="Whether only peak hours count")
+
+
+class NoteEditsWritten(Action):
+    """Record which of the cards' changes that lab file has."""
+
+    lab: Lab
+
+
+class RuleTerms(Terms):
+    kind = "rule"
+    edit: Edit
+    affected: tuple[Affected, ...] = ()
+
+    def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
+        return is_pi(tx, user)
+
+    def as_of_now(self, tx: Transaction) -> Self:
+        edit = self.edit.model_copy(update={"was": self.edit.value_in(tx.lab)})
+        if edit.instrument:
+            _check_is_new(tx, edit.instrument.name)
+            edit = Edit(instrument=edit.instrument.model_copy(update={"id": free_id(tx)}))
+        if (new := edit.applied_to(tx.lab)) == tx.lab:
+            raise Refused(IsSoAlready())
+        affected = affected_by(tx, new, by_limits=True)
+        is_shown = edit == self.edit and set(affected) <= set(self.affected)
+        return self if is_shown else self.model_copy(update={"edit": edit, "affected": affected})
+
+    def approve(self, tx: Transaction, card: Card) -> Result:
+        if (now := self.as_of_now(tx)) != self:
+            return put_on_card(tx, card.addressee, now)
+        new = tx.record(RulesEdited(edit=self.edit, card=card.handle)).edit.applied_to(tx.lab)
+        record_change(tx, change := LabChange(new, affected_by(tx, new, by_limits=True)))
+        return RulesChanged(self.edit, len(change.affected))
+
+
+class RulesChanged(Result):
+    edit: Edit
+    affected: int
+
+
+class IsSoAlready(Refusal):
+    code = "unchanged"
+
+
+class UnfitName(Refusal):
+    code = "bad_name"
+
+
+class InstrumentExists(Refusal):
+    code = "instrument_exists"
+    instrument: Instrument
+
+
+class UnfitLimit(Refusal):
+    code = "bad_number"
+
+
+def _ask(tx: Transaction, edit: Edit) -> Result:
+    return ForACard(RuleTerms(edit=edit).as_of_now(tx))
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def close_lab(tx: Transaction, caller: Caller, action: CloseLab) -> Result:
+    first, last = action.first, action.last or action.first
+    if last < first or last.year > 2100:
+        return Backwards()
+    if last < tx.lab.day_of(tx.now):
+        return Past(tx.now)
+    if not (action.reason or "").isprintable():
+        return UnfitName()
+    return _ask(tx, Edit(closure=Closure(first=first, last=last, reason=action.reason or "")))
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def reopen_lab(tx: Transaction, caller: Caller, action: ReopenLab) -> Result:
+    closure = tx.lab.closure_during(tx.lab.days(action.day))
+    return _ask(tx, Edit(closure=closure, removes=True)) if closure else IsSoAlready()
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def add_instrument(tx: Transaction, caller: Caller, action: AddInstrument) -> Result:
+    return _ask(tx, Edit(instrument=Instrument(id=free_id(tx), name=action.name)))
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def set_limit(tx: Transaction, caller: Caller, action: SetLimit) -> Result:
+    instrument, is_money = unless_refused(instrument_named(tx, action.instrument)), action.limit == "rate"
+    value = action.value if is_money else action.value or None
+    if value and (value > _HIGHEST.get(action.limit, 366 * DAY_MINUTES) or (value % 1 and not is_money)):
+        return UnfitLimit()
+    edit = Edit(on=instrument.id, limit=action.limit, value=value)
+    new = edit.applied_to(tx.lab).instrument_or_retired(instrument.id)
+    return UnfitLimit() if new.max_minutes and (new.min_minutes or 0) > new.max_minutes else _ask(tx, edit)
+
+
+@tool(Level.OWN, Role.DESK, admits=is_pi)
+def set_quota(tx: Transaction, caller: Caller, action: SetQuota) -> Result:
+    ids = tuple(sorted({each.id for name in action.instruments for each in instruments_named(tx, name)}))
+    group = tx.lab.group(action.group) if action.group else None
+    if (action.group and group is None) or (action.per == "group" and not tx.lab.groups):
+        return UnknownGroup(UserText(action.group or ""))
+    during = peak_hours(tx.lab, ids) if action.peak else None
+    quota = Quota(
+        instruments=ids,
+        per=action.per,
+        hours_a_week=action.hours_a_week or Decimal(1),
+        during=during,
+        group=group and group.name,
+    )
+    for known in tx.lab.quotas:  # The file may name the same instruments in another way.
+        covered = tuple(sorted(each.id for each in tx.lab.instruments if known.covers(each)))
+        if (covered, known.per, known.group, bool(known.during)) == (ids, quota.per, quota.group, action.peak):
+            quota = known.model_copy(update={"hours_a_week": action.hours_a_week or known.hours_a_week})
+    return _ask(tx, Edit(quota=quota, removes=action.hours_a_week is None))
+
+
+@tool(Level.OWN, Role.OPERATOR)
+def note_edits_written(tx: Transaction, caller: Caller, action: NoteEditsWritten) -> Result:
+    lab = as_first_spelt(tx, action.lab)
+    for each in standing_edits(tx.db):
+        if not (each.is_written or each.edit.conflicts_with(lab)) and each.edit.applied_to(lab) == lab:
+            tx.record(EditWritten(about=each.edit.about))
+    return Recorded(changed=bool(tx.recorded))
+
+
+def _check_is_new(tx: Transaction, name: str) -> None:
+    if not (name.isprintable() and any(map(str.isalpha, name))):
+        raise Refused(UnfitName())
+    for each in tx.lab.instruments:
+        if name.casefold() in {known.casefold() for known in (each.id, each.name, each.pool or "", *each.aliases)}:
+            raise Refused(InstrumentExists(each))
+
+
+def free_id(tx: Transaction) -> InstrumentId:
+    """An id that has records would bring a retired instrument's bookings with it."""
+    used = {each.casefold() for each in (*ids_on_record(tx), *(known.id for known in tx.lab.instruments))}
+    return next(InstrumentId(each) for number in count(1) if (each := f"INS-{number:02}").casefold() not in used)
+
+
+def on_overridden(tx: Transaction, event: EditOverridden) -> Iterator[News]:
+    if tx.pi and tx.actor.user != tx.pi.user:
+        yield Notice(tx.pi.user, event, as_approver=True)
+
+
+FEATURE = Feature(
+    tools=(close_lab, reopen_lab, add_instrument, set_limit, set_quota, note_edits_written),
+    events=(RulesEdited, EditWritten, EditOverridden),
+    news={EditOverridden: on_overridden},
+)
