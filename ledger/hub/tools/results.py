@@ -144,9 +144,9 @@ def sum_up(room: Room, result: Note) -> None:
         for each in thread
         if each.after_resolution and (each.outcome == "failed" or (each.status == "verified" and not each.private))
     ]
-    standing = (each.status for each in reversed(thread) if each.after_resolution and each.outcome)
-    last = next((each for each in standing if each != "disputed"), None)
-    setback: Setback | None = "abandoned" if last == "failed" else None
+    failures = [at for at, each in enumerate(thread) if each.after_resolution and each.outcome == "failed"]
+    is_unmended = failures and not any(_makes_good(later, thread[failures[-1]]) for later in thread[failures[-1] :])
+    setback: Setback | None = "abandoned" if is_unmended else None
     setback = "failed" if "failed" in unattended else "disputed" if unattended else setback
     is_proven = setback is None and bool(told) and told[-1].status == "verified"
     if is_proven and not topic.result_verified:

@@ -274,3 +274,13 @@ def test_a_failing_command_is_no_success_and_reaches_the_owner_without_an_outcom
         assert isinstance(hub.call("claude", "send_message", outcome="succeeded", **said), CommandFailed)
     report = hub.ok("claude", "send_message", **said).message.id
     assert (hub.attention(), hub.view().topic.setback) == ([(report, "failed")], "failed")
+
+
+def test_closing_a_failure_does_not_let_an_unrelated_success_stand_for_the_work(hub):
+    hub.open()
+    hub.approve("codex", "gemini")
+    hub.resolves()
+    failure = hub.reports("claude", "failed")
+    hub.ok("codex", "verify_result", result=hub.reports("gemini", "succeeded"), evidence=PROOF)
+    hub.desk("close_objection", objection=failure)
+    assert (hub.view().topic.result_verified, hub.view().topic.setback) == (False, "abandoned")
