@@ -4,9 +4,10 @@ import csv
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from decimal import Decimal
 from io import BytesIO, StringIO
 
-Cell = str | int | float | date
+Cell = str | int | float | Decimal | date
 
 # Also after a semicolon: Excel splits a line there, quoted or not, in countries that write decimal commas.
 _BEFORE_A_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")

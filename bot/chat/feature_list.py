@@ -1,11 +1,16 @@
 """The list of the features that chat shows."""
 
 from bot.chat.features.agents import replies as agents
+from bot.chat.features.announcements import replies as announcements
 from bot.chat.features.approvers import replies as approvers
+from bot.chat.features.attendance import replies as attendance
 from bot.chat.features.batches import replies as batches
 from bot.chat.features.changes import replies as changes
+from bot.chat.features.corrections import replies as corrections
 from bot.chat.features.desk import replies as desk
 from bot.chat.features.digest import replies as digest
+from bot.chat.features.exchanges import replies as exchanges
+from bot.chat.features.experiments import replies as experiments
 from bot.chat.features.faults import replies as faults
 from bot.chat.features.feeds import replies as feeds
 from bot.chat.features.grants import replies as grants
@@ -15,11 +20,14 @@ from bot.chat.features.lapses import replies as lapses
 from bot.chat.features.leavers import replies as leavers
 from bot.chat.features.manners import replies as manners
 from bot.chat.features.nudges import replies as nudges
+from bot.chat.features.offboarding import replies as offboarding
 from bot.chat.features.outages import replies as outages
 from bot.chat.features.overrides import replies as overrides
+from bot.chat.features.recharge import replies as recharge
 from bot.chat.features.reminders import replies as reminders
 from bot.chat.features.requests import replies as requests
 from bot.chat.features.restore import replies as restore
+from bot.chat.features.rule_changes import replies as rule_changes
 from bot.chat.features.schedule import replies as schedule
 from bot.chat.features.series import replies as series
 from bot.chat.features.sessions import replies as sessions
@@ -50,6 +58,7 @@ _MODULES = (
         nudges,
         undo,
     ),
+    *(experiments, exchanges, attendance, corrections, announcements, offboarding, rule_changes, recharge),
 )
 _FEATURES: tuple[ChatFeature, ...] = tuple(module.FEATURE for module in _MODULES)
 REPLIES = {view: reply for feature in _FEATURES for view, reply in feature.replies.items()}

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
 from pydantic import BaseModel
 
 from adapters.mcp.calls import Answer
-from bot.chat.features.schedule.replies import clock
 from bot.chat.sending.replies import reply
 from bot.chat.wording.catalogue import catalogue, reworded
 from bot.chat.wording.messages import Outcome, revision_props
-from bot.chat.wording.phrases import after_loss
+from bot.chat.wording.phrases import after_loss, clock
 from bot.chat.wording.voice import Voice
 from bot.mcp.briefing import brief
 from ledger.booking.offers import offer_for
@@ -63,6 +63,8 @@ def plain(lab: LabView, value: object) -> Any:
             return value.value
         case None | str() | int() | float():
             return value
+        case Decimal():
+            return f"{value:f}"
         case UserText():
             return value.raw
         case Holder():

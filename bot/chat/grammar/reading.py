@@ -33,6 +33,7 @@ class Memory(Record):
     draft: dict[str, JsonValue] | None = None  # The open question, and the wish that its answer continues.
     offer: Offer | None = None
     more_offers: tuple[Offer, ...] = ()  # The same "yes" makes these calls too.
+    otherwise: Offer | None = None  # What a "no" to that offer would do.
     refused: Offer | None = None  # What "tell me if it frees up" would do.
     wish: dict[str, JsonValue] | None = None  # The last that was carried out, to which the next may refer.
     request: RequestId | None = None  # What "it" means.

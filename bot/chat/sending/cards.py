@@ -1,11 +1,15 @@
 """Draws any card: its subject's face, its state, what to type, and its buttons."""
 
+from collections.abc import Sequence
+
 from bot.chat.feature_list import FACES
 from bot.chat.wording import phrases
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.folding import fits_a_phone
+from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Face, Message, Outcome
 from bot.chat.wording.voice import Voice, lines
+from ledger.cards.bundles import BundleCard
 from ledger.cards.state import Card
 from ledger.cards.terms import Option, TermsAltered
 from ledger.mail.outbox import Address, Outgoing
@@ -17,7 +21,25 @@ _OUTCOMES = {"open": Outcome.CARD} | dict.fromkeys(("declined", "lost", "blocked
 def face_of(voice: Voice, card: Card, view: object) -> Face:
     if isinstance(view, TermsAltered):
         return Face(title := voice("card.title.failed"), phrases.explain(voice, view), title)
+    if isinstance(view, BundleCard):
+        return _bundled(voice, card, [face_of(voice, *each) for each in view.parts])
     return FACES[card.subject.kind](voice, card, view)
+
+
+def _bundled(voice: Voice, card: Card, faces: Sequence[Face]) -> Face:
+    """A line that every part has, such as the reason, is shown once, at the end."""
+    first, parts = faces[0], [each.facts.strip().splitlines() for each in faces]
+    shared = [line for line in parts[0] if all(line in each for each in parts)]
+    blocks = [*([line for line in each if line not in shared] for each in parts), shared]
+    return Face(
+        voice("card.bundle", count=len(faces), question=first.question),
+        Markup("".join("\n".join(each) + "\n\n" for each in blocks if each)),
+        first.approved,
+        outcome=first.outcome,
+        more_props=faces[-1].more_props,
+        gist=voice("card.bundle_gist", count=len(faces), first=first.gist or first.facts),
+        small_print=phrases.terms_hash(voice, card),
+    )
 
 
 def draw(lab: LabView, card: Card, view: object) -> tuple[Outgoing, bool]:

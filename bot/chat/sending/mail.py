@@ -147,18 +147,19 @@ class Mail:
         to = thread if thread and thread.reader == notice.reader else direct
         said = worded(self.lab, to, notice.view)
         message = said.message
-        before = memory_of(threads.conversation_at(self._tx, to)) if message.posting else Memory()
-        if before.offer:  # A "yes" may now be meant for the agent whose message this is.
+        before = memory_of(threads.conversation_at(self._tx, to)) if message.posting or message.otherwise else Memory()
+        if before.offer:  # A "yes" may now be meant for the agent, or the member, whose message this is.
             threads.forget(self._tx, to)
         self.say(to, said)
         self._change_subject(to, message.props.get("request"))
         if message.awaits and not before.awaits_answer:
             draft = Draft(wish=message.awaits, about="late_answer")
             threads.keep(self._tx, to, Memory(draft=draft.stored()).model_dump_json(), lasts=OFFER_LASTS)
-        if message.offer:
-            refused = Offer.of(message.refused) if message.refused else None
+        if message.offer and not before.offer:
+            calls = {"offer": message.offer, "refused": message.refused, "otherwise": message.otherwise}
+            changes = {name: each and Offer.of(each) for name, each in calls.items()}
             offered = memory_of(threads.conversation_at(self._tx, to)).model_copy(
-                update={"offer": Offer.of(message.offer), "more_offers": (), "refused": refused, "question": None}
+                update=changes | {"more_offers": (), "question": self.question if message.answers else None}
             )
             threads.keep(self._tx, to, offered.model_dump_json(), lasts=OFFER_LASTS)
 

@@ -33,6 +33,7 @@ class Message:
     about: Revision | None = None
     code: str | None = None
     offer: Action | None = None  # What the reader's "yes" would do.
+    otherwise: Action | None = None  # What their "no" would do, if anything.
     refused: Action | None = None  # What "tell me if it frees up" would do.
     card: Handle | None = None  # A card that can stand as this answer, if it goes to the same place.
     files: tuple[Attachment, ...] = ()

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import groupby
 
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Outcome
@@ -13,12 +15,14 @@ from ledger.booking.outages.state import Outage
 from ledger.booking.requests.approvals import NotPending
 from ledger.booking.requests.freeing import NotBooked
 from ledger.booking.requests.state import Revision
-from ledger.booking.rules import Closed, Conflict, OutOfService, OutsideHours
-from ledger.booking.series import ProposeSeries
+from ledger.booking.rules import Closed, Conflict, OutOfService, OutsideHours, OverQuota
+from ledger.booking.series import ChangeSeries, ProposeSeries
 from ledger.cards.state import Card
 from ledger.cards.terms import CardIsClosed
+from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Closure, Hours, Quota
 from ledger.core.refusals import Refusal
 from ledger.core.values import Entry, InstrumentId, Slot, UserText
+from ledger.people.groups import Payer, UnknownAccount
 
 MOST_NAMED = 3
 HASH_DIGITS = 16
@@ -92,6 +96,47 @@ def purpose(voice: Voice, text: UserText | None) -> Markup | None:
     return voice.in_private("phrase.purpose", purpose=text) if text else None
 
 
+def account(voice: Voice, payer: Payer | None) -> Markup | None:
+    return voice("phrase.account", account=payer.account, group=payer.group) if payer and payer.account else None
+
+
+def money(voice: Voice, amount: Decimal, currency: str | None) -> Markup:
+    return voice.render(f"{amount:f} {currency or ''}".strip())
+
+
+def quota(voice: Voice, limit: Quota, group: str | None = None) -> Markup:
+    group, names = group or limit.group, [voice.lab.instrument(each) or each for each in limit.instruments]
+    return voice(
+        "quota.in_peak_hours" if limit.during else "quota.in_all_hours",
+        length=voice("form.hours", count=limit.hours_a_week.normalize()),
+        who=voice(f"quota.{limit.per}_of" if group else f"quota.{limit.per}", group=group),
+        instruments=names or voice("quota.everything"),
+        hours=weekly_hours(voice, limit.during, with_closed=False),
+    )
+
+
+def weekly_hours(voice: Voice, hours: Hours | None, *, with_closed: bool = True) -> Markup:
+    if hours is None:
+        return voice("schedule.always_open")
+    runs = []
+    for spans, run in groupby(range(7), key=lambda number: hours.get(WEEKDAYS[number], ())):
+        first, *rest = (voice.weekday(number) for number in run)
+        times = [Markup(f"{clock(opens)}–{clock(closes)}") for opens, closes in spans]
+        named = Markup(f"{first}–{rest[-1]}") if rest else first
+        if spans or with_closed:
+            runs.append(voice("schedule.open" if spans else "schedule.shut", days=named, hours=voice.series(times)))
+    return voice.series(runs)
+
+
+def clock(minutes: int) -> str:
+    """Opening hours may run past midnight."""
+    return "{:02}:{:02}".format(*divmod(minutes - DAY_MINUTES if minutes > DAY_MINUTES else minutes, 60))
+
+
+def days(voice: Voice, closure: Closure) -> Markup:
+    return voice.period(voice.lab.days(closure.first, closure.last))
+
+
 def reason(voice: Voice, text: UserText | None) -> Markup | None:
     return voice.in_private("phrase.reason", reason=text) if text else None
 
@@ -116,13 +161,15 @@ def explain(
             key = "refusal.conflict_and_cleaning" if cleaning else "refusal.conflict"
             return voice(key, **entry_facts(voice, clash, named), cleaning=cleaning)
         case Closed(closure):
-            one_day = closure.first == closure.last
-            days = closure.first if one_day else voice("form.span", start=closure.first, end=closure.last)
-            return voice(
-                "refusal.closed_because" if closure.reason else "refusal.closed", days=days, why=closure.reason
-            )
+            key = "refusal.closed_because" if closure.reason else "refusal.closed"
+            return voice(key, days=days(voice, closure), why=closure.reason)
         case OutOfService(outage):
             return voice("refusal.out_of_service", **outage_facts(voice, outage))
+        case OverQuota(limit, group, week, left):
+            return voice("refusal.over_quota", quota=quota(voice, limit, group), week=week, left=left)
+        case UnknownAccount(name, accounts):
+            key = "refusal.unknown_account" if accounts else "refusal.no_accounts"
+            return voice(key, name=name, accounts=accounts)
         case OutsideHours(day, ()):
             return voice("refusal.closed_all_day", day=day)
         case OutsideHours(day, spans):
@@ -149,6 +196,6 @@ def offered(voice: Voice, offer: Offered | None) -> Markup | None:
     if offer is None:
         return None
     slot = Slot(offer.start, offer.end)
-    if isinstance(offer, ProposeSeries):
+    if isinstance(offer, ProposeSeries | ChangeSeries):
         return voice("series.offer", hours=voice.hours(slot), days=voice.series(offer.days))
     return voice("request.offer", when=voice.when([slot]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
@@ -69,6 +70,8 @@ class Voice:
                 return inert.escaped(value)
             case int():
                 return Markup(value)
+            case Decimal():
+                return Markup(f"{value:f}")
             case Holder():
                 return self.name(value, notify=False)
             case Instrument():

@@ -12,6 +12,7 @@ from bot.chat.wording.voice import Voice, lines
 from ledger.booking.batches import BatchCard, BatchDecided, BatchLine, BatchTerms, NothingToBatch
 from ledger.booking.requests.card import CannotApprove
 from ledger.booking.requests.state import Request, Revision
+from ledger.booking.requests.together import AllPending
 from ledger.cards.state import Card
 from ledger.cards.terms import Outdated
 from ledger.core.refusals import Refusal
@@ -62,6 +63,7 @@ def _line(voice: Voice, line: BatchLine, *, is_open: bool) -> Markup:
     parts = [
         voice("batch.card.line", **facts(voice, revision) | exact),
         voice("batch.card.moves") if line.moves else None,
+        voice("together.line", requests=list(revision.together)) if len(revision.together) > 1 else None,
         *origin(voice, revision),
         voice.render(revision.purpose) if revision.purpose else None,
         voice("approval.card.obstacle", why=Markup()) if line.blocked else None,
@@ -81,12 +83,16 @@ def decided(voice: Voice, result: BatchDecided) -> Message:
         voice("batch.failure", request=each.id, why=_why(voice, each, how)) for each, how in result.failed
     )
     text = lines(headline, failures and voice("batch.failed", count=len(result.failed)), failures)
+    if not result.booked and any(isinstance(how, AllPending) for _, how in result.failed):
+        return Message(text, Outcome.PENDING)
     return Message(text, Outcome.BOOKED) if result.booked else Message(text, Outcome.REFUSED, code="outdated")
 
 
 def _why(voice: Voice, request: Request, how: Result) -> Markup:
     if isinstance(how, CannotApprove):
         return phrases.explain(voice, how.reasons[0], instrument=how.revision.instrument)
+    if isinstance(how, AllPending):
+        return voice("together.waits", approvers=list(how.approvers))
     assert isinstance(how, Refusal)
     if isinstance(how, Outdated):
         return voice("batch.changed", state=voice(f"state.{request.current.state}"))

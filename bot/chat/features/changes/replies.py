@@ -1,6 +1,7 @@
 """Replies about giving up one's own time."""
 
 from bot.chat.features.changes import intents
+from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
 from bot.chat.wording.phrases import facts
 from bot.chat.wording.voice import Voice, lines
@@ -10,7 +11,9 @@ from ledger.booking.requests.freeing import GivenUp, PartGivenUp
 
 def given_up(voice: Voice, result: GivenUp) -> Message:
     used = voice("change.used", when=voice.dates(result.used)) if result.used else None
-    text = lines(voice("change.released", **facts(voice, result.revision)), used)
+    rest = [each for each in result.revision.together if each != result.revision.request]
+    partners = voice("change.partners", requests=rest) if rest and result.revision.revision == 1 else None
+    text = lines(voice("change.released", **facts(voice, result.revision)), used, _lateness(voice, result), partners)
     return Message(text, Outcome.CANCELLED, result.revision)
 
 
@@ -23,7 +26,14 @@ def part_given_up(voice: Voice, result: PartGivenUp) -> Message:
     else:
         text = voice("change.finished", **shown | {"when": voice.when(revision.slots[-1:])})
     withdrawn = voice("change.move_withdrawn") if result.move_withdrawn else None
-    return Message(lines(text, withdrawn), Outcome.BOOKED, revision)  # What is left of it still stands.
+    return Message(
+        lines(text, withdrawn, _lateness(voice, result)), Outcome.BOOKED, revision
+    )  # What is left of it still stands.
+
+
+def _lateness(voice: Voice, result: GivenUp | PartGivenUp) -> Markup | None:
+    hours = voice.lab.instrument_or_retired(result.revision.instrument).cancel_notice_hours
+    return voice("change.late", hours=hours) if result.is_late else None
 
 
 def would_shorten(voice: Voice, result: WouldShorten) -> Message:

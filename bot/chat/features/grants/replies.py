@@ -23,7 +23,7 @@ def face(voice: Voice, card: Card, terms: GrantTerms) -> Face:
     ends = voice("grant.card.ends", until=scope.until, zone=voice.lab.timezone, utc=utc)
     details = [voice(f"grant.card.{name}", what=words) for name, words in _limits(voice, scope)]
     shown = lines(voice("grant.card.effect"), voice.bullets([*details, voice("grant.card.last", last=last)]))
-    people = len(scope.people) or voice("grant.everyone")
+    people = dict(_limits(voice, scope))["who"] if scope.group else len(scope.people) or voice("grant.everyone")
     gist = voice("grant.card.gist", people=people, instruments=len(scope.instruments), last=last)
     exact = lines(ends, phrases.terms_hash(voice, card))
     return Face(voice("grant.card.question"), shown, voice("grant.card.approved"), gist=gist, small_print=exact)
@@ -56,7 +56,7 @@ def booked_at_once(voice: Voice, result: BookedAtOnce) -> Message:
     revision, grant = result.revision, result.grant
     headline = voice("grant.booked", **facts(voice, revision), grant=grant.id, approver=grant.by)
     return Message(
-        lines(headline, how_placed(voice, revision, result.placed)),
+        lines(headline, phrases.account(voice, revision.payer), how_placed(voice, revision, result.placed)),
         Outcome.BOOKED,
         revision,
         more_props={"grant": grant.id},
@@ -69,11 +69,14 @@ def would_book(voice: Voice, result: WouldBook) -> Message:
 
 
 def _limits(voice: Voice, scope: Scope) -> Iterator[tuple[str, Markup]]:
-    people = voice.series(scope.people) if scope.people else voice("grant.everyone")
+    named = [*scope.people, *([voice("grant.group", group=scope.group)] if scope.group else [])]
+    people = voice.series(named) if named else voice("grant.everyone")
     yield "who", voice("grant.if_trained", people=people) if scope.trained_only else people
     yield "instruments", voice.series([voice.lab.instrument_or_retired(each) for each in scope.instruments])
     for name, minutes in (("length", scope.max_minutes), ("weekly", scope.weekly_minutes)):
         yield name, voice(f"grant.{name}", length=timedelta(minutes=minutes)) if minutes else voice(f"grant.any_{name}")
+    if scope.outside:
+        yield "hours", voice("grant.off_peak", hours=phrases.weekly_hours(voice, scope.outside, with_closed=False))
     days = scope.horizon_days
     yield "horizon", voice("grant.any_horizon") if days is None else voice("grant.horizon", days=days)
     yield "agents", voice("grant.agents" if scope.agents else "grant.no_agents")

@@ -54,7 +54,10 @@ def _whom_to_ask(voice: Voice, view: Help) -> Markup:
         each for each in voice.lab.instruments if each.training_required and each.id in (view.instruments or (each.id,))
     ]
     approver = voice.view.authority.approver
-    who = (voice("help.trained.who", instrument=each, approver=approver(each.id, voice.reader)) for each in needing)
+    who = (
+        voice("help.trained.who", instrument=each, id=in_code(each.id), approver=approver(each.id, voice.reader))
+        for each in needing
+    )
     return voice.bullets(who, most=5) or voice("help.trained.nobody")
 
 

@@ -1,6 +1,7 @@
 """The card for a booking request, and what its approver is told of their answer."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC
 
 from bot.chat.features.faults.replies import warning
@@ -27,11 +28,29 @@ def face(voice: Voice, card: Card, view: RequestCard | Altered) -> Face:
         *origin(voice, revision),
         *(_as_of_now(voice, view) if card.state == "open" else [why_it_failed(voice, view)]),
         phrases.purpose(voice, revision.purpose),
+        phrases.account(voice, revision.payer),
         phrases.reason(voice, view.reason),
     )
     later, in_short = voice("approval.card.later", request=revision.request), gist(voice, revision)
     exact = small_print(voice, revision, card.subject.hash)
-    return Face(question, shown, approved, later, revision, gist=in_short, small_print=exact)
+    alone = Face(question, shown, approved, later, revision, gist=in_short, small_print=exact)
+    return _with_its_partners(voice, alone, view) if view.others else alone
+
+
+def _with_its_partners(voice: Voice, alone: Face, view: RequestCard) -> Face:
+    def partner(part: Revision) -> Markup:
+        is_theirs = voice.view.authority.may_decide(voice.reader, part.instrument, part.holder.user)
+        who = voice("together.card.yours" if is_theirs else "together.card.anothers", **facts(voice, part))
+        return particulars(voice, part, *origin(voice, part), phrases.account(voice, part.payer), who)
+
+    whole = replace(
+        alone,
+        facts=lines(alone.facts, voice("together.card.with"), *map(partner, view.others)),
+        gist=lines(alone.gist, *(gist(voice, each) for each in view.others)),
+    )
+    return (
+        replace(whole, approved=voice("together.card.waiting"), outcome=Outcome.PENDING) if view.is_waiting else whole
+    )
 
 
 def why_it_failed(voice: Voice, view: RequestCard) -> Markup:

@@ -23,6 +23,7 @@ def pending(voice: Voice, result: Pending) -> Message:
     text = lines(
         voice("request.pending" if revision.revision == 1 else "request.revised", **facts(voice, revision)),
         None if voice.in_public else phrases.purpose(voice, revision.purpose),
+        phrases.account(voice, revision.payer),
         how_placed(voice, revision, result.placed),
         phrases.rivals(voice, result.rivals, revision.span),
         _kept(voice, result.keeps),
@@ -66,6 +67,8 @@ def unavailable(voice: Voice, result: Unavailable) -> Message:
     words = (
         voice("request.offer_beside", request=result.moving, when=result.nearest)
         if beside
+        else voice("request.offer_instead", instrument=result.instead, when=result.nearest)
+        if result.instead
         else phrases.offered(voice, action)
     )
     reasons = phrases.explain_all(voice, result.reasons, result.wanted, result.instrument.id)
@@ -107,12 +110,14 @@ def standing(voice: Voice, request: Request) -> Markup:
 
 
 def mine(voice: Voice, result: Mine) -> Message:
+    during = result.during and voice.period(result.during)
     if not (result.booked or result.pending):
-        during = result.during
-        return Message(voice("mine.none_during", when=voice.period(during)) if during else voice("mine.none"))
+        keys = ("theirs.none", "theirs.none_during") if result.of else ("mine.none", "mine.none_during")
+        return Message(voice(keys[bool(during)], when=during, who=result.of))
     booked = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.booked)
     waiting = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.pending)
-    return Message(lines(booked and voice("mine.booked"), booked, waiting and voice("mine.pending"), waiting))
+    heading = voice("theirs.booked" if result.of else "mine.booked", who=result.of)
+    return Message(lines(booked and heading, booked, waiting and voice("mine.pending"), waiting))
 
 
 def _kept(voice: Voice, booking: Revision | None) -> Markup | None:

@@ -1,16 +1,16 @@
 """Replies about the instruments, the opening hours and who has what."""
 
 from datetime import timedelta
-from itertools import groupby
 
 from bot.chat.features.faults.replies import warning
 from bot.chat.features.schedule import intents
+from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import entry_facts, outage_facts
 from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
-from ledger.booking.schedule import Availability, Instruments, Occupancy, Overview
-from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Hours, Instrument
+from ledger.booking.schedule import Availability, Described, Instruments, Occupancy, Overview
+from ledger.core.lab import Instrument
 from ledger.core.values import Slot
 
 
@@ -20,36 +20,39 @@ def instruments(voice: Voice, result: Instruments) -> Message:
     return Message(voice.bullets((_rules(voice, each) for each in result.instruments), most=80))
 
 
+def described(voice: Voice, result: Described) -> Message:
+    def about(instrument: Instrument) -> Markup:
+        told = {name: getattr(instrument, name) for name in ("location", "notes", "link")}
+        quotas = (each for each in voice.lab.quotas if each.covers(instrument))
+        details = [
+            *(voice(f"schedule.about.{name}", text=text) for name, text in told.items() if text),
+            *(voice("schedule.about.quota", quota=phrases.quota(voice, each)) for each in quotas),
+            voice("schedule.about.approver", approver=voice.view.authority.approver(instrument.id, None)),
+        ]
+        return lines(_rules(voice, instrument), voice.bullets(details))
+
+    return Message(lines(*map(about, result.instruments)))
+
+
 def _rules(voice: Voice, instrument: Instrument) -> Markup:
-    longest, horizon = instrument.max_minutes, instrument.horizon_days
+    longest, horizon, rate = instrument.max_minutes, instrument.horizon_days, instrument.rate
     rules = [
         voice("schedule.aliases", aliases=instrument.aliases) if instrument.aliases else None,
         voice("schedule.longest", length=timedelta(minutes=longest)) if longest else None,
+        voice("schedule.shortest", length=timedelta(minutes=least)) if (least := instrument.min_minutes) else None,
+        voice("schedule.notice", hours=notice) if (notice := instrument.cancel_notice_hours) else None,
+        voice("schedule.check_in", minutes=grace) if (grace := instrument.check_in_minutes) else None,
+        voice("schedule.pool", pool=instrument.pool) if instrument.pool else None,
+        voice("schedule.exempt") if instrument.exempt_from_closures else None,
+        None if rate is None else voice("schedule.rate", rate=phrases.money(voice, rate, voice.lab.currency)),
         voice("schedule.cleaning", length=instrument.cleaning) if instrument.cleaning else None,
         voice("schedule.horizon", days=horizon) if horizon is not None else None,
         voice("schedule.needs_training") if instrument.training_required else None,
-        _hours(voice, instrument.hours) if instrument.hours is not None else None,
+        phrases.weekly_hours(voice, instrument.hours) if instrument.hours is not None else None,
     ]
     stated = [each for each in rules if each]
     key = "schedule.instrument_and_rules" if stated else "schedule.instrument"
     return voice(key, instrument=instrument, rules=voice.series(stated, between="semicolon"))
-
-
-def _hours(voice: Voice, hours: Hours | None) -> Markup:
-    if hours is None:
-        return voice("schedule.always_open")
-    runs = []
-    for spans, run in groupby(range(7), key=lambda number: hours.get(WEEKDAYS[number], ())):
-        first, *rest = (voice.weekday(number) for number in run)
-        times = [Markup(f"{clock(opens)}–{clock(closes)}") for opens, closes in spans]
-        days = Markup(f"{first}–{rest[-1]}") if rest else first
-        runs.append(voice("schedule.open" if spans else "schedule.shut", days=days, hours=voice.series(times)))
-    return voice.series(runs)
-
-
-def clock(minutes: int) -> str:
-    """Opening hours may run past midnight."""
-    return "{:02}:{:02}".format(*divmod(minutes - DAY_MINUTES if minutes > DAY_MINUTES else minutes, 60))
 
 
 def overview(voice: Voice, result: Overview) -> Message:
@@ -69,7 +72,7 @@ def overview(voice: Voice, result: Overview) -> Message:
     relevant = [each for each in result.lab.instruments if each.training_required or each.id in result.trainings]
     text = lines(
         voice("schedule.now", lab=result.lab.name, now=result.now, zone=result.lab.timezone),
-        voice("schedule.hours", hours=_hours(voice, result.lab.hours)),
+        voice("schedule.hours", hours=phrases.weekly_hours(voice, result.lab.hours)),
         voice("schedule.trainings" if relevant else "schedule.no_training_needed"),
         voice.bullets(map(training, relevant), most=80),
     )
@@ -96,5 +99,6 @@ def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, most: int) -> M
 
 
 FEATURE = ChatFeature(
-    replies={Instruments: instruments, Overview: overview, Availability: availability}, intents=intents.INTENTS
+    replies={Instruments: instruments, Described: described, Overview: overview, Availability: availability},
+    intents=intents.INTENTS,
 )

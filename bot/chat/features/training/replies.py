@@ -1,9 +1,22 @@
 """Replies and notices about training records."""
 
+from adapters.spreadsheets.writing import as_csv, as_xlsx
 from bot.chat.features.training import intents
+from bot.chat.wording import phrases
+from bot.chat.wording.inert import in_code
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
-from ledger.people.training import NoLongerTrained, Trained, TrainingRecorded, TrainingRevoked, WhoIsTrained
+from ledger.mail.outbox import Attachment
+from ledger.people.training import (
+    NoLongerTrained,
+    Trained,
+    TrainingAsked,
+    TrainingEndsSoon,
+    TrainingRecorded,
+    TrainingRevoked,
+    TrainingWanted,
+    WhoIsTrained,
+)
 
 
 def trained(voice: Voice, result: Trained) -> Message:
@@ -28,16 +41,50 @@ def who_is_trained(voice: Voice, result: WhoIsTrained) -> Message:
     entries = (
         voice("trained.entry_until" if each.until else "trained.entry", **vars(each)) for each in result.trainings
     )
-    return Message(
+    wishes = voice.bullets(voice("trained.entry", member=member, instrument=on) for member, on in result.wishes)
+    listed = (
         lines(voice("trained.heading"), voice.bullets(entries, most=100))
         if result.trainings
         else voice("trained.nobody")
+    )
+    files = (Attachment(name=f"trainings.{result.format}", content=spreadsheet(result)),) if result.format else ()
+    return Message(lines(listed, wishes and voice("trained.wishes"), wishes), files=files)
+
+
+def spreadsheet(result: WhoIsTrained) -> bytes:
+    """In the form that `lq import trainings` reads."""
+    header = ("username", "instrument", "expires")
+    rows = [(each.member.name.raw, each.instrument.id, each.until or "") for each in result.trainings]
+    return as_xlsx("Trainings", header, rows) if result.format == "xlsx" else as_csv(header, rows)
+
+
+def asked(voice: Voice, result: TrainingAsked) -> Message:
+    key = "asked" if result.is_new else "has_it" if result.has and not result.has.until else "asked_already"
+    needless = None if result.instrument.training_required else voice("training.needless")
+    return Message(voice.sentences(voice(f"training.{key}", **vars(result)), needless))
+
+
+def wanted(voice: Voice, event: TrainingWanted) -> Message:
+    instrument, how = voice.lab.instrument_or_retired(event.instrument), {"id": in_code(event.instrument)}
+    text = voice(
+        "training.notice.wanted", member=event.member, instrument=instrument, name=in_code(event.member.name.raw), **how
+    )
+    return Message(lines(text, phrases.reason(voice, event.note)))
+
+
+def ends_soon(voice: Voice, event: TrainingEndsSoon) -> Message:
+    instrument = voice.lab.instrument_or_retired(event.instrument)
+    return Message(
+        voice("training.notice.ends_soon", instrument=instrument, until=event.until, id=in_code(instrument.id))
     )
 
 
 FEATURE = ChatFeature(
     replies={
         Trained: trained,
+        TrainingAsked: asked,
+        TrainingWanted: wanted,
+        TrainingEndsSoon: ends_soon,
         WhoIsTrained: who_is_trained,
         NoLongerTrained: no_longer_trained,
         TrainingRecorded: yours_recorded,

@@ -1,13 +1,15 @@
 """The usage spreadsheet, and the desk's reply that carries it."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from adapters.spreadsheets.writing import Cell, as_csv, as_xlsx
 from bot.chat.features.usage import intents
+from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
-from ledger.booking.use.hours import OwnHours, Usage, Use
+from ledger.booking.use.hours import Allowance, MembersHours, OwnHours, Usage, Use
 from ledger.core.values import InstrumentId, UserText
 from ledger.mail.outbox import Attachment
 
@@ -37,7 +39,7 @@ def usage(voice: Voice, result: Usage) -> Message:
     if not result.uses:
         return Message(voice.sentences(voice("usage.none", period=period), *limits), private=True)
     hours = f"{sum((each.length for each in result.uses), timedelta()) / timedelta(hours=1):.2f}"
-    ahead = asked.last is None or asked.last >= voice.lab.day_of(voice.now)
+    ahead = asked.future and (asked.last is None or asked.last >= voice.lab.day_of(voice.now))
     text = voice.sentences(
         voice("usage.sent", period=period, hours=hours.rstrip("0").rstrip(".")),
         *limits,
@@ -54,7 +56,32 @@ def own_hours(voice: Voice, result: OwnHours) -> Message:
         return voice(key, instrument=voice.lab.instrument_or_retired(instrument), **hours)
 
     entries, when = voice.bullets(map(entry, {**result.used, **result.to_come})), voice.period(result.during)
-    return Message(lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when))
+    used = lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when)
+    return Message(lines(used, _allowances(voice, result.allowances)))
 
 
-FEATURE = ChatFeature(replies={Usage: usage, OwnHours: own_hours}, intents=intents.INTENTS)
+def members_hours(voice: Voice, result: MembersHours) -> Message:
+    entries = (
+        voice("hours.entry_with_more" if to_come else "hours.entry", instrument=member, used=used, to_come=to_come)
+        for member, used, to_come in result.members
+    )
+    heading = voice("hours.of_group", group=result.group, when=voice.period(result.during))
+    return Message(
+        lines(heading, voice.bullets(entries, most=100), _allowances(voice, result.allowances)), private=True
+    )
+
+
+def _allowances(voice: Voice, allowances: Sequence[Allowance]) -> Markup:
+    return voice.bullets(
+        voice(
+            "hours.allowance",
+            quota=phrases.quota(voice, each.quota, each.group),
+            week=each.week,
+            taken=each.taken,
+            left=max(each.quota.limit - each.taken, timedelta()),
+        )
+        for each in allowances
+    )
+
+
+FEATURE = ChatFeature(replies={MembersHours: members_hours, Usage: usage, OwnHours: own_hours}, intents=intents.INTENTS)

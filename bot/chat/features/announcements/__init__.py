@@ -1,0 +1,1 @@
+"""Writing to everyone who is booked."""

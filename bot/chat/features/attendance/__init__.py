@@ -1,0 +1,1 @@
+"""Checking in, no-shows, and word between those who follow each other."""

@@ -1,0 +1,1 @@
+"""Use that was not booked, and corrections to past hours."""

@@ -1,0 +1,1 @@
+"""Giving a booking to another member, and swapping two."""

@@ -1,0 +1,1 @@
+"""Several requests that are booked together or not at all."""

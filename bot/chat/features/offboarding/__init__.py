@@ -1,0 +1,1 @@
+"""Ending all that one person holds."""

@@ -1,0 +1,1 @@
+"""Changing the lab's rules by card."""

@@ -1,0 +1,7 @@
+"""."""
+
+INTENTS = ()
+
+
+def unit_of(limit: str) -> int:
+    return 1
