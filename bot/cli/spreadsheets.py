@@ -30,6 +30,9 @@ class Per(StrEnum):
     MONTH = "month"
     YEAR = "year"
     ALL = "all"
+    BOOKING = "booking"
+    ACCOUNT = "account"
+    INSTRUMENT = "instrument"
 
 
 class Format(StrEnum):
@@ -89,14 +92,19 @@ def usage(
     file: Annotated[Path | None, typer.Argument(help="A .csv or .xlsx file. [default: standard output]")] = None,
     first: Annotated[datetime | None, typer.Option("--from", formats=DAY, help="The first day.")] = None,
     stop: Annotated[datetime | None, typer.Option("--to", formats=DAY, help="The day after the last.")] = None,
-    per: Annotated[Per, typer.Option(help="The period that a row sums up.")] = Per.MONTH,
+    per: Annotated[
+        Per, typer.Option(help="What a row is: a period, or with charges a booking, account or instrument.")
+    ] = Per.MONTH,
     instrument: Annotated[str | None, typer.Option(metavar="ID", help="Only this instrument.")] = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only this username or outsider.")] = None,
     kind: Annotated[Format | None, typer.Option("--format", help="[default: as FILE ends, else csv]")] = None,
+    future: Annotated[bool, typer.Option("--future", help="Also count time that is still to come.")] = False,
 ) -> None:
-    """Write the booked hours by period, person and instrument. Days are in the lab's zone."""
+    """Write the hours that were used, and what they cost. Days are in the lab's zone."""
+    from bot.chat.features.recharge import sheets
     from bot.chat.features.usage.replies import spreadsheet
     from ledger.booking.use.hours import ExportUsage, Usage
+    from ledger.booking.use.recharge import Charges, ExportCharges
     from ledger.core.callers import OPERATOR
     from ledger.gate import perform
 
@@ -108,16 +116,17 @@ def usage(
     start, end = day_argument("--from", first), day_argument("--to", stop)
     days = {"first": start, "last": end and end - timedelta(days=1)}
     whose = {"instrument": instrument, "person": person and person.removeprefix("@")}
-    action = ExportUsage.model_validate({**days, **whose, "per": per.value, "format": kind.value})
+    export = ExportCharges if per in (Per.BOOKING, Per.ACCOUNT, Per.INSTRUMENT) else ExportUsage
+    action = export.model_validate({**days, **whose, "per": per.value, "format": kind.value, "future": future or None})
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         result = perform(tx, OPERATOR, action)
-        if not isinstance(result, Usage):
+        if not isinstance(result, Usage | Charges):
             known = ", ".join(each.id for each in tx.lab.instruments)
             raise Refused(f"The lab has no instrument `{instrument}`. Give one of: {known}.")
-    content = spreadsheet(result)
+    content = spreadsheet(result) if isinstance(result, Usage) else sheets.spreadsheet(result)
     if file:
         file.write_bytes(content)
-        print(f"Wrote {file}. Rows: {len(result.uses)}.")
+        print(f"Wrote {file}. Rows: {len(result.uses if isinstance(result, Usage) else list(sheets.rows_of(result)))}.")
     elif sys.stdout.isatty():
         print(*map(one_line, content.decode("utf-8-sig").splitlines()), sep="\n")
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import IntEnum
 from typing import Any, Self
 
@@ -59,6 +60,10 @@ class Wish(Record):
     note: UserText | None = None  # A purpose or a reason.
     purpose: UserText | None = None  # Where there is a reason as well.
     label: UserText | None = None  # Another text, such as an outsider's name.
+    account: str | None = None
+    group: str | None = None
+    amount: Decimal | None = None
+    steps: tuple[Pointer, ...] = ()  # Of an experiment.
     doubt: Doubt = Doubt.NONE
 
     def but(self, **changes: object) -> Self:
@@ -161,6 +166,15 @@ def one_instrument(wish: Wish, scene: Scene) -> Instrument:
     )
     say = Say("ask.did_you_mean" if wish.near_misses and not named else "ask.which_instrument", options=options)
     raise Question("instrument", say, [wish.but(instruments=(each.id,)) for each in options])
+
+
+def one_or_a_pool(wish: Wish, scene: Scene) -> tuple[Instrument, InstrumentId]:
+    """An instrument by whose hours the times are read, and the name to ask for: its id, or its whole pool's name."""
+    first = scene.lab.instrument(next(iter(wish.instruments), ""))
+    is_its_pool = first and {each.id for each in scene.lab.pool(first.pool)} == set(wish.instruments) != {first.id}
+    if first and first.pool and is_its_pool and (wish.has("one_of") or not wish.has("list")):
+        return first, InstrumentId(first.pool)
+    return (one := one_instrument(wish, scene)), one.id
 
 
 def any_instrument(wish: Wish, scene: Scene) -> InstrumentId | None:

@@ -13,7 +13,7 @@ from bot.chat.grammar.sentences import known_words
 from bot.chat.grammar.spelling import senses_of_unknown
 from bot.chat.grammar.times.when import Clock
 from bot.chat.grammar.tokens import Senses, Token, at
-from bot.chat.grammar.vocabulary import ATOM, vocabulary
+from bot.chat.grammar.vocabulary import ATOM, Phrase, atoms_of, vocabulary
 from ledger.core.callers import Role
 from ledger.core.lab import Language
 from ledger.core.values import InstrumentId, UserText
@@ -31,7 +31,15 @@ _QUOTE_MARK = re.compile("[`~>\"“「『«']")
 _DIGITS = re.compile("[0-9]+")
 _ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
-_NO_MEANING = {"idiom", "subordinates", "upkeep", "use", "order"}  # A word with only these is still unknown.
+_NO_MEANING = {
+    "idiom",
+    "subordinates",
+    "upkeep",
+    "use",
+    "order",
+    "team",
+    "sequel",
+}  # A word with only these is still unknown.
 _AFTER_AN_ARTICLE = ("filler", "unit", "couple", "rough", "fraction")
 _Atom = re.Match[str]
 
@@ -140,12 +148,33 @@ def _people(usernames: tuple[str, ...]) -> dict[str, str]:
     return {part: name for part, name in parts if times[part] == 1} | whole
 
 
+@lru_cache(maxsize=16)
+def _groups(names: tuple[str, ...], people: tuple[str, ...]) -> dict[Phrase, str]:
+    """ "Patel lab" is also "the Patel group", and "Patel" unless that is a word or a member."""
+    words, found = vocabulary(), dict[Phrase, str]()
+    kinds = words.of_kind("team")
+    for name in names:
+        whole = atoms_of(fold(name))
+        base = min(
+            (whole[: -len(each)] for each in kinds if whole[-len(each) :] == each != whole), key=len, default=whole
+        )
+        is_distinct = base not in words.phrases and "".join(base) not in _people(people) and len("".join(base)) > 2
+        found |= dict.fromkeys(
+            [*((*base, *each) for each in kinds), *[base] * is_distinct, *[whole] * (whole != base)], name
+        )
+    return found
+
+
 class _Lexer:
     def __init__(self, text: str, folded: str, origins: Sequence[int], scene: Scene | None) -> None:
         self._text, self._folded, self._origins, self._scene = text, folded, origins, scene
         self._words = vocabulary()
         instruments = scene.lab.instruments if scene else ()
-        self._names = _names(tuple((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases)))
+        named = ((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases, one.pool) if name)
+        self._names = _names(tuple(named))
+        self._groups = _groups(
+            tuple(each.name for each in scene.lab.groups) if scene else (), scene.people if scene else ()
+        )
 
     def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:
         return Token(self._folded[start:end], self._origins[start], self._origins[end - 1] + 1, senses, language)
@@ -187,11 +216,15 @@ class _Lexer:
         self, atoms: list[_Atom], texts: tuple[str, ...], index: int
     ) -> tuple[int, Senses, Language | None] | None:
         pair = texts[index : index + 2]
-        longest = max(self._words.longest.get(pair, 1), self._names.longest.get(pair, 1), len(pair))
+        longest = max(
+            self._words.longest.get(pair, 1), self._names.longest.get(pair, 1), len(pair), *map(len, self._groups)
+        )
         for count in range(min(longest, len(texts) - index), 0, -1):
             phrase = texts[index : index + count]
             if (named := self._names.senses(phrase)) and not self._ends_in_an_article(atoms, index + count - 1):
                 return count, named, None
+            if group := self._groups.get(phrase):
+                return count, {"group": group, "unknown": True}, None
             if (entry := self._words.phrases.get(phrase)) and "numeral" not in entry.senses:
                 senses: Senses = (
                     {**entry.senses, "unknown": True} if entry.senses.keys() <= _NO_MEANING else entry.senses

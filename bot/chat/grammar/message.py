@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, product
 
+from bot.chat.grammar.accounts import without_account
 from bot.chat.grammar.details import parse
 from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_shown, lex
 from bot.chat.grammar.reading import Scene
@@ -37,7 +38,8 @@ def entity_of(token: Token, scene: Scene) -> str | None:
     if token.has("id"):
         return _IDS.get(token["id"][0])
     return next(
-        (kind for kind in ("instrument", "request", "person", "day", "part", "quoted") if token.has(kind)), None
+        (kind for kind in ("instrument", "request", "person", "group", "day", "part", "quoted") if token.has(kind)),
+        None,
     )
 
 
@@ -77,8 +79,9 @@ class Fit:
 class Message:
     def __init__(self, text: str, scene: Scene) -> None:
         self.scene, self.whole = scene, text
-        self.text, self.purpose = cut_purpose(text)
-        words = lex(self.text, scene)
+        blanked, self.account = without_account(text, scene.lab)
+        read, self.purpose = cut_purpose(blanked)
+        self.text, words = text[: len(read)], lex(read, scene)
         self.language = language_shown(words, scene)
         self.words, self.is_cut = words[:_MOST_WORDS], len(words) > _MOST_WORDS or len(self.text) > LONGEST
         self.tokens = parse(self.words, scene)
@@ -147,6 +150,12 @@ class Message:
 
     def tokens_in(self, places: Iterable[int]) -> set[int]:
         return {index for place in places if (index := self.places[place][1]) is not None}
+
+    def after(self, intent: str, tag: str) -> int | None:
+        """The first token after the place where a sentence under that tag first ends."""
+        found = self.fits[intent].found if intent in self.fits else ()
+        ends = (max(self.tokens_in(each.places)) for each in found if each.sentence.tag == tag and each.places)
+        return min((each + 1 for each in ends), default=None)
 
     def opening_of(self, indexes: Iterable[int]) -> int | None:
         """Where a reason begins among those tokens: after "because", "please tell him that" and the like."""

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from bot.chat.grammar.intent import Question, Wish
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.days import coming, dates_of, months_on
-from bot.chat.grammar.times.when import Day
+from bot.chat.grammar.times.when import Day, When
 
 _DAY = timedelta(days=1)
 
@@ -63,3 +63,14 @@ def needed_last_day(wish: Wish, scene: Scene) -> date:
     if last is None or last < scene.today:
         raise Question("end", Say("ask.until_when"))
     return last
+
+
+def in_the_past(when: When, scene: Scene) -> When:
+    """For talk of what has happened: "Monday" is the last one, and so is "28 December" with no year."""
+    if not when.days or min(when.days) <= scene.today:
+        return when.but(days=when.days[:1], weekday_only=False) if when.weekday_only else when
+    first = when.days[0]
+    earlier = first - 7 * _DAY if when.weekday_only else months_on(first, -1 if when.number_only else -12)
+    return (
+        when.but(days=(earlier,), weekday_only=False, number_only=False) if scene.today - earlier < 180 * _DAY else when
+    )

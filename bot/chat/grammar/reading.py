@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from pydantic import JsonValue
 
+from ledger.booking.exchanges import Exchange
 from ledger.core.callers import Role
 from ledger.core.lab import Lab, Language
 from ledger.core.tools import Action, Result
@@ -96,6 +97,7 @@ class Scene:
     project: str | None = None  # Whose channel it is; None at the desk.
     people: tuple[str, ...] = ()  # The members' usernames.
     others: tuple[Held, ...] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
+    exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
     faulty: tuple[InstrumentId, ...] = ()

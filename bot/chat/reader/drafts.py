@@ -23,12 +23,13 @@ _RECALLED = {"propose_booking": "book", "move_request": "move", "propose_series"
 
 def offered(scene: Scene) -> list[Action] | None:
     """What a "yes" would run. None if it is not this bot's to run."""
-    tools, memory = {each.name: each for each in tools_for(scene.role)}, scene.memory
+    return calls(scene, scene.memory.offer, *scene.memory.more_offers)
+
+
+def calls(scene: Scene, *offers: Offer | None) -> list[Action] | None:
+    tools = {each.name: each for each in tools_for(scene.role)}
     with suppress(KeyError, ValidationError):
-        return [
-            tools[each.tool].action.model_validate(each.arguments)
-            for each in filter(None, (memory.offer, *memory.more_offers))
-        ]
+        return [tools[each.tool].action.model_validate(each.arguments) for each in filter(None, offers)]
     return None
 
 
@@ -64,6 +65,7 @@ def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | N
             "dates": Repeat.model_validate({"dates": given.get("days", ())}),
             "pointer": Pointer(when=day),
             "note": given.get("purpose"),
+            "account": given.get("account"),
         }
     )
     return Draft(wish=wish, about="offer")
@@ -78,6 +80,7 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         doubt=doubt,
         note=message.purpose or old.note or new.note,
         label=new.label or old.label,
+        account=message.account or old.account,
         spared=new.spared if new.spared != Pointer() else old.spared,
     )
     wish = wish.but(requests=new.requests or old.requests, ids=new.ids or old.ids, minutes=old.minutes | new.minutes)

@@ -112,7 +112,15 @@ def aside(scene: Scene) -> Memory:
     memory = scene.memory
     draft = None if memory.offer or memory.is_for_an_agent else memory.draft
     return memory.model_copy(
-        update={"offer": None, "more_offers": (), "wish": None, "draft": draft, "last": "talk", "question": None}
+        update={
+            "offer": None,
+            "otherwise": None,
+            "more_offers": (),
+            "wish": None,
+            "draft": draft,
+            "last": "talk",
+            "question": None,
+        }
     )
 
 

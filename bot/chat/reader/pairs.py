@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from bot.chat.grammar.intent import Doubt, Question
+from bot.chat.grammar.intent import Doubt, Pointer, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Say
 from bot.chat.grammar.times.when import When
@@ -12,9 +12,37 @@ from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import gate
 from bot.chat.reader.steps import Step, best_steps, is_for, only_reads
 from bot.chat.reader.wishes import BY_NAME
+from ledger.core.callers import Role
+from ledger.core.values import UserText
 
 _FARTHEST_JOINT = 40  # In tokens.
+_MOST_STEPS = 8
 _REPEATED = ("request", "time", "instrument", "person")  # Found twice, they may belong to two orders.
+
+
+def one_experiment(message: Message) -> Step | None:
+    """ "The sorter 9-11, then the confocal 11-1" is booked whole or not at all."""
+    scene, text = message.scene, message.text
+    joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
+    if not 0 < len(joints) < _MOST_STEPS or message.entities.count("instrument") < 2 or scene.role is not Role.PROPOSER:
+        return None
+    edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
+    parts = [each for start, stop in edges for each in best_steps(Message(text[start:stop], scene))[:1]]
+    wishes = [each.wish for each in parts]
+    is_each_a_booking = all(
+        each.intent == "book" and each.instruments and not each.has("days", "another") for each in wishes
+    )
+    if len(wishes) <= len(joints) or not is_each_a_booking or len({each.instruments for each in wishes}) < 2:
+        return None
+    notes = "; ".join(each.note.raw for each in wishes if each.note)
+    wish = Wish(
+        intent="experiment",
+        steps=tuple(Pointer(instruments=each.instruments, when=each.when) for each in wishes),
+        note=message.purpose or (UserText(notes) if notes else None),
+        account=message.account,
+        doubt=max(each.doubt for each in wishes),
+    )
+    return Step.of(wish, scene)
 
 
 def two_orders(message: Message, whole: Step | None) -> Step | None:

@@ -13,12 +13,14 @@ from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
 from ledger.booking.desk import DeclineRequest
+from ledger.booking.experiments import Step
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
 from ledger.core.values import Slot, UserText
 from ledger.gate import tool_of
 
 _GIST = 80
+_CHOICES = {"word": "would.word.{}", "limit": "rule.limit.{}", "per": "quota.{}"}  # The keys of their values.
 _UNSAID = (
     "purpose",
     "project",
@@ -30,7 +32,9 @@ def described(action: Action, scene: Scene) -> Say:
     templates, key = catalogue(scene.language), f"would.{tool_of(action).name}"
     if key not in templates:
         return Say("would.other")
-    given = {name: value for name, value in action if value not in (None, (), False) and name not in _UNSAID}
+    given = {
+        name: value for name, value in action if value is not False and value not in (None, ()) and name not in _UNSAID
+    }
     fields = {name: _shown(name, value, scene) for name, value in given.items()}
     named = {name for _, name, _, _ in Formatter().parse(templates[key]) if name}
     if "slot" in named:
@@ -57,6 +61,13 @@ def described(action: Action, scene: Scene) -> Say:
 def _shown(name: str, value: Any, scene: Scene) -> object:
     if isinstance(value, tuple):
         return [_shown(name, each, scene) for each in value]
+    if isinstance(value, Step):
+        return Say(
+            "would.step",
+            {"instrument": _shown("instrument", value.instrument, scene), "slot": Slot(value.start, value.end)},
+        )
+    if name in _CHOICES:
+        return Say(_CHOICES[name].format(value))
     if name in ("instrument", "instruments"):
         return scene.lab.instrument_or_retired(value)
     if name.endswith("minutes"):

@@ -10,7 +10,7 @@ from bot.chat.grammar.reading import Memory, Reading, Say, Scene
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import answers, drafts, gate
 from bot.chat.reader.gate import Verdict
-from bot.chat.reader.pairs import two_orders
+from bot.chat.reader.pairs import one_experiment, two_orders
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
 from bot.chat.reader.wishes import BY_NAME
@@ -64,8 +64,10 @@ def _sentences(message: Message) -> Verdict | None:
     is_read = best and not _is_a_poor_reading(best[0], message)
     if is_read and not (is_for(scene.role, BY_NAME[best[0].wish.intent]) and _could_be_theirs(best[0], scene)):
         is_read = not _as_loose_words(message)  # "Use the March set" may answer an agent, and book nothing.
-    step = two_orders(message, next(iter(best), None)) or (
-        _one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message)
+    step = (
+        one_experiment(message)
+        or two_orders(message, next(iter(best), None))
+        or (_one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message))
     )
     if step is None:
         return _unread(message), gate.after_an_objection(scene)
@@ -96,6 +98,8 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
             if actions
             else (Say("refusal.not_permitted", {}, "refused", "not_permitted"), Memory())
         )
+    if scene.memory.offer and answers.says_no(message) and (no := drafts.calls(scene, scene.memory.otherwise)):
+        return gate.run(no, scene)
     if draft and draft.about == "last":
         return _second_try(draft, message, best)
     if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about in _AFTERTHOUGHTS):

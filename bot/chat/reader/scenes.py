@@ -9,10 +9,11 @@ from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
 from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
 from ledger.booking.desk import asks_in_scope, bookings_in_scope
+from ledger.booking.exchanges import open_exchanges
 from ledger.booking.faults import open_faults
 from ledger.booking.grants.state import grants_in_force
 from ledger.booking.outages.state import unended_outages
-from ledger.booking.requests.state import find_request
+from ledger.booking.requests.state import Request, find_request
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.transaction import Transaction
@@ -57,10 +58,22 @@ def scene_for(
             ended = find_request(tx.db, memory.request)
             dates = ended.current.of if ended and ended.holder.user == user else None
             others += [Held(dates.request, dates.instrument, dates.slots[0], False, caller.username)] if dates else []
-        words = set(re.findall("[a-z0-9]+", text.casefold()))
+    if caller.project in (None, LAB_PROJECT):
+        since, words = (
+            tx.now - _RECENT if caller.role is Role.DESK else tx.now,
+            set(re.findall("[a-z0-9]+", text.casefold())),
+        )
         for each, name in names.items():
             if each != user and not words.isdisjoint(re.split("[._-]", name)):
-                others += held(calendar.booked_by(tx.db, each, tx.now), booked=True)
+                others += held(calendar.booked_by(tx.db, each, since), booked=True)
+        for request in _requests_in(tx, text) if caller.role is Role.DESK else ():
+            past = (
+                Entry(it.request, it.instrument, slot, it.holder)
+                for it in filter(None, [request.booking])
+                for slot in it.slots
+            )
+            others += held([each for each in past if each.slot.end <= tx.now], booked=True)
+        others = [each for each in dict.fromkeys(others) if each not in own]
     scene = Scene(
         tx.lab,
         written,
@@ -77,6 +90,7 @@ def scene_for(
         has_a_desk=is_approver(tx, user),
     )
     if caller.role is not Role.DESK:
+        scene = replace(scene, exchanges=tuple(open_exchanges(tx, user)))
         return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
     scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
     return replace(
@@ -111,6 +125,10 @@ def _beyond(tx: Transaction, user: UserId, text: str) -> frozenset[object]:
     deciding, theirs = authority(tx), tools_open_to(tx, Role.DESK, user)
     tools = [each.action for each in tools_for(Role.DESK) if each not in theirs]
     instruments = {each.id for each in tx.lab.instruments if not deciding.may_decide(user, each.id)}
-    named = (find_request(tx.db, RequestId(each)) for each in re.findall(r"R\d{1,9}", text.upper())[:_MOST_IDS])
-    requests = [each.id for each in named if each and each.current.of.instrument in instruments]
+    requests = [each.id for each in _requests_in(tx, text) if each.current.of.instrument in instruments]
     return frozenset((*tools, *instruments, *requests))
+
+
+def _requests_in(tx: Transaction, text: str) -> Iterator[Request]:
+    names = re.findall(r"R\d{1,9}", text.upper())[:_MOST_IDS]
+    return filter(None, (find_request(tx.db, RequestId(each)) for each in names))

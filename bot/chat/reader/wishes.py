@@ -49,7 +49,9 @@ def _repeats(said: Said, details: Details) -> bool:
     words = said.words
     weeks = any(one.has("number") and two.senses.get("unit") == "week" for one, two in pairwise(words))
     for_weeks = weeks and has_any(words, "for") and has_any(words, "weekday") and details.when.end is not None
-    return details.has("repeat") or (for_weeks and not has_any(words, "in", "from_now"))
+    of_the_month = any(two.senses.get("unit") == "month" and one.has("the") for one, two in pairwise(words))
+    is_monthly = of_the_month and any(one.has("ordinal", "last") and two.has("weekday") for one, two in pairwise(words))
+    return details.has("repeat") or is_monthly or (for_weeks and not has_any(words, "in", "from_now"))
 
 
 def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
@@ -80,6 +82,8 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         when=details.when,
         minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
         note=said.note,
+        account=said.message.account,
+        group=next(iter(values(said.message.tokens, "group")), None),
     )
 
 

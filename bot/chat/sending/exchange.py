@@ -105,7 +105,7 @@ class Exchange:
             ):
                 threads.note_thread(tx, message.about.request, to)
         if message.offer:
-            changes |= {"offer": Offer.of(message.offer), "more_offers": (), "draft": None}
+            changes |= {"offer": Offer.of(message.offer), "more_offers": (), "otherwise": None, "draft": None}
         if message.refused:
             changes["refused"] = Offer.of(message.refused)
         memory = memory.model_copy(update=changes)

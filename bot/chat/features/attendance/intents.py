@@ -1,3 +1,72 @@
-"""."""
+"""Checking in, marking a no-show, and passing word to a neighbour."""
 
-INTENTS = ()
+from datetime import timedelta
+from typing import get_args
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.periods import in_the_past
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.times.slots import as_said
+from bot.chat.grammar.times.when import When
+from ledger.booking.attendance.check_in import EARLY, CheckIn, NothingToBegin
+from ledger.booking.attendance.neighbours import TellNeighbour, Word
+from ledger.booking.attendance.no_shows import MarkAsNoShow
+from ledger.core.callers import Role
+
+_NEAR = timedelta(hours=3)
+
+
+def _check_in(wish: Wish, scene: Scene) -> Outcome:
+    if wish.pointer.when.start or wish.pointer.when.minutes or wish.pointer.when.end:
+        return None  # "Start at 3" is about a change.
+    if wish.requests:
+        return CheckIn(request=wish.requests[0])
+    if wish.has("alone") and not scene.held:
+        return Say("help", outcome="info")
+    there = pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), scene.held, scene)
+    soon = [each for each in there if each.booked and each.slot.start <= scene.now + EARLY]
+    if not wish.pointer.instruments:
+        return CheckIn()
+    return [CheckIn(request=each.request) for each in soon] or Say(
+        "refusal.nothing_to_begin", {"early": EARLY}, "refused", NothingToBegin.code
+    )
+
+
+def _no_show(wish: Wish, scene: Scene) -> Outcome:
+    if scene.role is not Role.DESK:
+        return Say(scene.who_takes(*wish.pointer.instruments, *wish.requests), outcome="refused", code="wrong_agent")
+    if wish.requests and wish.pointer.when == When():
+        return [MarkAsNoShow(request=each) for each in wish.requests]
+    pointer = wish.pointer.model_copy(update={"requests": wish.requests, "when": in_the_past(wish.pointer.when, scene)})
+    begun = [each for each in (*scene.held, *scene.others) if each.booked and each.slot.start <= scene.now]
+    fitting = sorted(pointing.pointed_at(pointer, begun, scene), key=lambda each: each.slot)[::-1]
+    today = [each for each in fitting if scene.lab.day_of(each.slot.start) == scene.today]
+    if len(meant := today or fitting) != 1 or pointer == Pointer():
+        options = tuple(pointing.in_words(each, scene) for each in meant[:5])
+        choices = [
+            wish.but(requests=(each.request,), pointer=Pointer(when=as_said(each.slot, scene))) for each in meant[:5]
+        ]
+        raise Question("request", Say("ask.which_request" if meant else "ask.no_request", options=options), choices)
+    return MarkAsNoShow(request=meant[0].request, starting=meant[0].slot.start)
+
+
+def _neighbour(wish: Wish, scene: Scene) -> Outcome:
+    word = next(each for each in reversed(get_args(Word)) if wish.has(each))
+    if wish.when.end and not wish.when.start and word != "waiting" and not wish.has("tell"):
+        return None  # "Running late, it will go till 12" asks for more time.
+    own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
+    near = pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), own, scene)
+    if not (near := [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]):
+        return Say("refusal.nothing_near", outcome="info")
+    is_one = len({each.request for each in near}) == 1
+    action = TellNeighbour(word=word, request=near[0].request if is_one else None, minutes=wish.when.minutes)
+    return action if wish.has("tell", "waiting") else Checked(action)
+
+
+_TAKES = ("request", "instrument", "person", *TIME)
+INTENTS = (
+    Intent("check_in", _check_in, (CheckIn,), ("request", "instrument", *TIME), "changes", points=True, overhears=True),
+    Intent("no_show", _no_show, (MarkAsNoShow,), _TAKES, "requests", points=True),
+    Intent("neighbour", _neighbour, (TellNeighbour,), _TAKES, "changes"),
+)

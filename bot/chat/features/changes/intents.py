@@ -1,8 +1,9 @@
 """Moving, lengthening and shortening one's own request, and being done early."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
+from datetime import UTC, date, timedelta
 
+from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
@@ -10,10 +11,11 @@ from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, at, has_any
+from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.booking.changes import FinishBooking, MoveRequest
-from ledger.booking.series import ProposeSeries
+from ledger.booking.overrides.tools import MoveBooking
 from ledger.core.callers import Role
+from ledger.core.lab import Instrument
 from ledger.core.values import RequestId, Slot
 
 _MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
@@ -28,6 +30,15 @@ def _manner(wish: Wish) -> str | None:
 
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
+    wish, left = _from_and_to(wish, said)
+    scene = said.message.scene
+    whose = values(said.core, "person") or [scene.username] * wish.has("mine")
+    if scene.role is Role.DESK and whose and not wish.requests:
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"people": tuple(whose)}))
+    return wish, left
+
+
+def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     scene, words = said.message.scene, said.words
     own = [each for each in scene.held if not wish.requests or each.request in wish.requests]
     corrected = next((index for index, word in enumerate(words[:-1]) if word.has("correction")), 0)
@@ -38,6 +49,8 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if lent and left and not wish.pointer.instruments:  # "My ICP clashes, can it go to 2pm?"
         wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": lent}))
     wish = wish.but(when=_sense_of(wish, words))
+    if said.named("since").text:
+        wish = wish.but(hint=details_from([said.named("since")], scene).when)
     days = [details_from([each], scene).when for each in said.core if each.has("day")]
     old = Pointer(instruments=wish.instruments, when=next(iter(days), When()))
     if not left and len(days) == 2 and len(wish.when.days) > 1 and pointing.pointed_at(old, own, scene):
@@ -130,23 +143,26 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
     _check_which_is_corrected(wish, scene)
     request = pointing.one_request(wish, scene, scene.held, running)
-    held, manner, when = _date_to_move(wish, request, running, scene), _manner(wish), wish.when
-    named = one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
+    several = _dates_onward(wish, request, scene)
+    held, manner = several[0] if several else _date_to_move(wish, request, running, scene), _manner(wish)
+    when = wish.when.beside(When(stretch=_week_of(held, scene))) if several and held else wish.when
+    named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
-    if when == When() and not named:
+    if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
     if held and manner and when == When(minutes=when.minutes) and not wish.has("total"):
         by = (when.minutes or 0) * _MINUTE
-        if manner == "longer" and not by % _WEEK:
-            return Checked(_more_weeks(request, by // _WEEK, scene))
+        if manner == "longer" and not by % _WEEK and scene.role is not Role.DESK:  # And never one booking of 338 hours.
+            dates = as_it_would_be(request, scene)
+            return Checked(carried_on(dates, scene.lab.day_of(dates[-1].slot.start) + by, scene))
         slot = _shifted(
             held.slot, (_AT_THE_START if wish.has("at_start") else _SHIFTS).get(manner, _SHIFTS[manner]), by, scene
         )
     elif (
         held
         and when == When(minutes=when.minutes)
-        and not (named or wish.has("total", "revise", "fix"))
+        and not (named or wish.account or wish.has("total", "revise", "fix"))
         and wish.has("say")
     ):
         raise Question(
@@ -168,6 +184,8 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         in (("longer", True, False), ("shorter", False, True))
     ):
         raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(_SHIFTS)))
+    if len(several) > 1 and not (named or minutes):
+        return all_moved(several, slot, scene)
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
     action = MoveRequest(
         request=request,
@@ -177,10 +195,23 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         instrument=named.id if named and not (held and held.instrument == named.id) else None,
         purpose=wish.note if wish.has("labelled") else None,
         starting=held.slot.start if held and is_series else None,
+        account=wish.account,
     )
+    if scene.role is Role.DESK:
+        if minutes:
+            raise Question("time", Say("ask.exact_times"))
+        return MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields})
     is_a_guess = (
         not wish.has("cued")
-        or (action.instrument and held and held.booked and not wish.requests and wish.pointer == Pointer())
+        or (
+            action.instrument
+            and held
+            and held.booked
+            and not wish.requests
+            and wish.pointer == Pointer()
+            and not wish.has("other")
+        )
+        or len(several) > 1
         or (manner in ("later", "earlier") and when.minutes and when != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )
@@ -264,12 +295,32 @@ def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) ->
     return Slot(start, end)
 
 
-def _more_weeks(request: RequestId, weeks: int, scene: Scene) -> ProposeSeries:
-    """ "Two more weeks" is more dates, and never one booking of 338 hours."""
-    dates = sorted((each for each in scene.held if each.request == request), key=lambda each: each.slot)
-    days, last = [scene.lab.day_of(each.slot.start) for each in dates], dates[-1]
-    more = sorted(day + step * _WEEK for day in days if days[-1] - day < _WEEK for step in range(1, weeks + 1))
-    return ProposeSeries(instrument=last.instrument, start=last.slot.start, end=last.slot.end, days=tuple(more))
+def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
+    """Those of a series from a day on, or all of them."""
+    if not wish.has("onwards", "every_date") or scene.role is Role.DESK:
+        return []
+    since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
+    ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)
+    dates = [each for each in ahead if scene.lab.day_of(each.slot.start) >= since]
+    return pointing.pointed_at(wish.pointer, dates, scene) if wish.pointer.when.weekday_only else dates
+
+
+def _week_of(held: Held, scene: Scene) -> tuple[date, date]:
+    monday = scene.lab.day_of(scene.lab.week_of(held.slot.start).start)
+    return monday, monday + timedelta(days=6)
+
+
+def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:
+    """ "The other one" is another of its pool, or else one that is called the same."""
+    now = scene.lab.instrument(held.instrument) if held else None
+    if not (now and wish.has("other")):
+        return one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
+    alike = scene.lab.pool(now.pool) or [each for each in scene.lab.instruments if set(each.aliases) & set(now.aliases)]
+    named = [each for each in wish.instruments if each != now.id]
+    others = named or [each.id for each in alike if each != now]
+    if len(others) > 1 and now.pool and not named and wish.when == When() and scene.role is not Role.DESK:
+        return now.model_copy(update={"id": now.pool})  # The ledger takes a free one.
+    return one_instrument(wish.but(instruments=tuple(others)), scene)
 
 
 def _finish(wish: Wish, scene: Scene) -> Outcome:
@@ -291,6 +342,14 @@ def _finish(wish: Wish, scene: Scene) -> Outcome:
 
 
 INTENTS = (
-    Intent("move", _move, (MoveRequest,), ("request", "instrument", *TIME), "changes", overhears=True, gather=_gather),
+    Intent(
+        "move",
+        _move,
+        (MoveRequest, MoveBooking),
+        ("request", "instrument", *TIME),
+        "changes",
+        overhears=True,
+        gather=_gather,
+    ),
     Intent("done", _finish, (FinishBooking,), ("request", "instrument", *TIME), "changes", points=True, overhears=True),
 )

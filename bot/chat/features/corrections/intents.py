@@ -1,3 +1,83 @@
-"""."""
+"""Saying what was really used. Its days are taken to lie in the past."""
 
-INTENTS = ()
+import re
+from dataclasses import replace
+
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish, one_instrument
+from bot.chat.grammar.periods import in_the_past
+from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.when import When
+from ledger.booking.use.corrections import CorrectUse, ReportUse
+from ledger.core.callers import Role
+from ledger.core.lab import Instrument
+from ledger.core.values import Slot
+
+_ENTERED = re.compile(r"(?<![a-z0-9])u[0-9]{1,9}(?![a-z0-9])", re.IGNORECASE)
+
+
+def _slot(when: When, instrument: Instrument | None, scene: Scene) -> Slot:
+    if not ((when.start and (when.end or when.minutes)) or (when.end and when.minutes)):
+        raise Question("time", Say("ask.used_when"))
+    when = in_the_past(when, scene).but(window=False, loose=False)
+    that_morning = replace(scene, now=scene.lab.at(min(when.days, default=scene.today)))  # So no hour is "still ahead".
+    return slot_to_book(when.but(days=when.days or (scene.today,)), instrument, that_morning).slot
+
+
+def _past_bookings(wish: Wish, scene: Scene) -> list[Held]:
+    when = in_the_past(wish.when, scene)
+    whose = wish.people or (() if wish.requests else (scene.username,))
+    pointer = Pointer(instruments=wish.instruments, when=When(days=when.days), people=whose, requests=wish.requests)
+    over = [each for each in scene.others if each.booked and each.slot.end <= scene.now]
+    return sorted(pointing.pointed_at(pointer, over, scene), key=lambda each: each.slot)
+
+
+def _report(wish: Wish, scene: Scene) -> Outcome:
+    if not (wish.has("unbooked") or (wish.when.start and not wish.has("question"))):
+        return None
+    if wish.people and scene.role is not Role.DESK:
+        return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
+    instrument = one_instrument(wish, scene)
+    slot = _slot(wish.when, instrument, scene)
+    booked = [each for each in _past_bookings(wish, scene) if each.slot.overlaps(slot)]
+    if len(booked) == 1 and not wish.has("unbooked"):
+        return None if booked[0].slot == slot else CorrectUse(name=booked[0].request, start=slot.start, end=slot.end)
+    whose = {"username": next(iter(wish.people), None), "account": wish.account}
+    return ReportUse(instrument=instrument.id, start=slot.start, end=slot.end, purpose=wish.purpose, **whose)
+
+
+def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    entered = tuple(each.upper() for each in _ENTERED.findall(said.message.text)) if not wish.requests else ()
+    return wish.but(ids=entered[:1], purpose=said.message.purpose), None
+
+
+def _correct(wish: Wish, scene: Scene) -> Outcome:
+    past = [] if wish.ids else _past_bookings(wish, scene)
+    if not past and (any(each.request in wish.requests for each in scene.held) or not (wish.requests or wish.ids)):
+        return None  # It is still to come, so this is a move.
+    if len({each.request for each in past}) > 1 and wish.when.has_day:
+        options = tuple(pointing.in_words(each, scene) for each in past[-5:])
+        raise Question(
+            "request",
+            Say("ask.which_request", options=options),
+            [wish.but(requests=(each.request,)) for each in past[-5:]],
+        )
+    last, name = past[-1] if past else None, past[-1].request if past else (*wish.requests, *wish.ids)[0]
+    if wish.has("unused"):
+        day = scene.lab.day_of(last.slot.start) if last else min(in_the_past(wish.when, scene).days, default=None)
+        return CorrectUse(name=name, day=day, reason=wish.note)
+    hours = wish.when.but(days=(), weekday_only=False)
+    if not (hours.has_time or hours.minutes):
+        raise Question("time", Say("ask.used_when"))
+    when = as_said(last.slot, scene).updated(hours) if last else wish.when
+    slot = _slot(when, scene.lab.instrument(last.instrument) if last else None, scene)
+    return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note)
+
+
+_TAKES = ("instrument", "person", *TIME)
+INTENTS = (
+    Intent("report_use", _report, (ReportUse,), _TAKES, "changes", gather=_gather),
+    Intent("correct_use", _correct, (CorrectUse,), ("request", *_TAKES), "changes", explains=True, gather=_gather),
+)

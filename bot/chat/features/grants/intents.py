@@ -23,6 +23,8 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
 
 
 def _grant(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("a_group") and not (wish.group or wish.people):
+        return Say("refusal.unknown_group", outcome="refused", code="unknown_group")
     covered = wish.instruments or (tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ())
     covered = covered or (one_instrument(wish, scene).id,)
     action = RequestGrant(
@@ -34,8 +36,10 @@ def _grant(wish: Wish, scene: Scene) -> Outcome:
         max_minutes=wish.minutes.get("most"),
         horizon_days=wish.minutes["ahead"] // DAY_MINUTES if "ahead" in wish.minutes else None,
         weekly_minutes=wish.minutes.get("weekly"),
+        group=wish.group,
+        off_peak=wish.has("off_peak"),
     )
-    # It can be limited neither to some hours nor to some days, and leaving that out would allow more than was meant.
+    # It can be limited neither to chosen hours nor to some days, and leaving that out would allow more than was meant.
     starts_later = (wish.dates.first or wish.dates.during) and (
         periods.first_day(wish, scene) or scene.today
     ) > scene.today
@@ -77,7 +81,9 @@ def _revoke(wish: Wish, scene: Scene) -> Outcome:
 
 
 INTENTS = (
-    Intent("grant", _grant, (RequestGrant,), ("instrument", "person", *TIME), "grants", dated=True, gather=_gather),
+    Intent(
+        "grant", _grant, (RequestGrant,), ("instrument", "person", "group", *TIME), "grants", dated=True, gather=_gather
+    ),
     Intent("revoke_grant", _revoke, (RevokeGrant,), ("grant", "instrument", "person"), "grants", explains=True),
     Intent("grants", lambda wish, scene: ListGrants(), (ListGrants,), ("grant", "instrument", "person"), "grants"),
 )

@@ -16,10 +16,11 @@ TOPICS = (
     "people",
     "outages",
     "training",
+    "rules",
     "hub",
     "all",
 )
-_LIMITS = ("swap", "quota", "add_instrument", "ban", "price", "no_show", "backdate", "monthly", "late", "begin")
+_LIMITS = ("ban", "change_instrument", "invoice")
 
 
 def _help(wish: Wish, scene: Scene) -> Outcome:
@@ -30,13 +31,7 @@ def _help(wish: Wish, scene: Scene) -> Outcome:
 
 def _cannot(wish: Wish, scene: Scene) -> Outcome:
     limit = next(each for each in _LIMITS if wish.has(each))
-    if limit == "late" and wish.when.end and not wish.when.start:
-        return None  # "Running late, it will go till 12" asks for more time.
-    return (
-        Say(f"cannot.{limit}", outcome="info")
-        if limit in ("late", "begin")
-        else Say(f"cannot.{limit}", outcome="refused", code="cannot")
-    )
+    return Say(f"cannot.{limit}", outcome="refused", code="cannot")
 
 
 INTENTS = (

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from bot.chat.features.series.dates import slot_and_days
 from bot.chat.grammar import periods
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_instrument
 from bot.chat.grammar.message import is_of_substance
@@ -80,9 +81,9 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
-    if wish.has("repeats"):
-        return Say("cannot.repeat_outage", outcome="refused", code="cannot")
     meant = instruments(wish, scene)
+    if wish.has("repeats") or wish.dates.monthly:
+        return [action for each in meant for action in _repeated(wish, scene.lab.instrument_or_retired(each), scene)]
     if wish.has("planned") and _is_vague(wish):
         raise Question("day", Say("ask.outage_when"))
     days = sorted(periods.named_days(wish, periods.first_day(wish, scene) or scene.today))
@@ -96,6 +97,13 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     return [
         RequestOutage(instrument=each, start=start, end=end, reason=wish.note) for each in meant for start, end in spans
     ]
+
+
+def _repeated(wish: Wish, instrument: Instrument, scene: Scene) -> list[RequestOutage]:
+    slot, days = slot_and_days(wish, instrument, scene)
+    start, end = (each.astimezone(scene.lab.zone) for each in (slot.start, slot.end))
+    shifts = (day - start.date() for day in days)  # On the clock, so the hours stay as the clocks change.
+    return [RequestOutage(instrument=instrument.id, start=start + by, end=end + by, reason=wish.note) for by in shifts]
 
 
 def _which(wish: Wish, scene: Scene) -> dict[str, str]:

@@ -7,8 +7,7 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wi
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import slot_to_book
-from ledger.booking.changes import MoveRequest
-from ledger.booking.overrides.tools import BookFor, HandOver, WaiveRules
+from ledger.booking.overrides.tools import BookFor, WaiveRules
 from ledger.booking.requests.state import Waivable
 from ledger.core.callers import Role
 from ledger.core.values import UserText
@@ -45,7 +44,7 @@ def _book_for(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("waive") and not waived:
         raise _which_rule(wish)
     notes = {"purpose": wish.purpose, "reason": wish.note} if waived else {"purpose": wish.note}
-    times = {"start": settled.slot.start, "end": settled.slot.end, **notes}
+    times = {"start": settled.slot.start, "end": settled.slot.end, "account": wish.account, **notes}
     action = BookFor.model_validate({"instrument": instrument.id, "waive": waived, **who, **times})
     return Checked(action) if len(wish.people) > 1 else action
 
@@ -59,16 +58,9 @@ def _waive(wish: Wish, scene: Scene) -> Outcome:
     return WaiveRules(request=request, waive=waived, reason=wish.note)
 
 
-def _hand_over(wish: Wish, scene: Scene) -> Outcome:
-    if scene.role is not Role.DESK:
-        return Say("cannot.swap", outcome="refused", code="cannot")
-    return HandOver(request=wish.requests[0], username=people(wish, scene)[0]) if wish.requests else None
-
-
 INTENTS = (
     Intent(
         "book_for", _book_for, (BookFor,), ("person", "instrument", *TIME), "requests", explains=True, gather=_gather
     ),
     Intent("waive", _waive, (WaiveRules,), ("request", "person", "instrument"), "requests", points=True, explains=True),
-    Intent("hand_over", _hand_over, (HandOver, MoveRequest), ("request", "person"), "requests"),
 )

@@ -16,7 +16,7 @@ from bot.chat.grammar.intent import (
     Pointer,
     Question,
     Wish,
-    one_instrument,
+    one_or_a_pool,
 )
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
@@ -169,22 +169,25 @@ def _book(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("unprecedented") and not wish.when.has_time:
         raise Question("day", Say("ask.nothing_like_it"), wish=wish.but(tags=wish.tags - {"unprecedented"}))
     several = len(wish.instruments) > 1 and wish.has("both")
-    meant = (
-        [scene.lab.instrument_or_retired(each) for each in wish.instruments]
+    named = (
+        [(scene.lab.instrument_or_retired(each), each) for each in wish.instruments]
         if several
-        else [one_instrument(wish, scene)]
+        else [one_or_a_pool(wish, scene)]
     )
+    first, about = named[0][0], {"purpose": wish.note, "account": wish.account}
     if wish.has("impossible") and not wish.when.has_day:
         raise Question("day", Say("ask.no_such_date"), wish=wish.but(doubt=Doubt.NONE))
     if wish.has("days") and len(days := wish.when.days) > 1:
-        slot = slot_to_book(wish.when.but(days=days[-1:], weekday_only=False), meant[0], scene).slot
+        slot = slot_to_book(wish.when.but(days=days[-1:], weekday_only=False), first, scene).slot
         return [
-            ProposeSeries(instrument=each.id, start=slot.start, end=slot.end, days=days, purpose=wish.note)
-            for each in meant
+            ProposeSeries.model_validate(
+                {"instrument": each, "start": slot.start, "end": slot.end, "days": days, **about}
+            )
+            for _, each in named
         ]
-    settled = slot_to_book(wish.when, meant[0], scene)
-    times = {"start": settled.slot.start, "end": settled.slot.end, "minutes": settled.minutes, "purpose": wish.note}
-    actions = [ProposeBooking.model_validate({"instrument": each.id, **times}) for each in meant]
+    settled = slot_to_book(wish.when, first, scene)
+    times = {"start": settled.slot.start, "end": settled.slot.end, "minutes": settled.minutes, **about}
+    actions = [ProposeBooking.model_validate({"instrument": each, **times}) for _, each in named]
     # Without a day it is for today, so a word that was passed over must not have been the day.
     return Checked(actions[0]) if wish.has("may_hide_a_day") and not (wish.when.has_day or several) else actions
 

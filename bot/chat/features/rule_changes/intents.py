@@ -1,7 +1,135 @@
-"""."""
+"""The PI's changes to the lab's rules. Each brings a card, which shows what was understood."""
 
-INTENTS = ()
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import dropwhile, takewhile
+from typing import get_args
+
+from bot.chat.grammar import periods
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments
+from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.tokens import Token, at
+from ledger.core.callers import Role
+from ledger.core.edits import Limit
+from ledger.core.lab import DAY_MINUTES
+from ledger.core.values import UserText
+from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
+
+_AMOUNT = re.compile(r"(?<![0-9A-Za-z.,])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?![0-9]|,[0-9])")
 
 
-def unit_of(limit: str) -> int:
-    return 1
+def unit_of(limit: Limit) -> int:
+    """In minutes."""
+    return {"horizon_days": DAY_MINUTES, "cancel_notice_hours": 60}.get(limit, 1)
+
+
+def _close(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("news") and not wish.has("say") and (wish.has("question") or scene.role is not Role.DESK):
+        return None
+    if wish.when.start or wish.when.end or wish.when.part:
+        return Say("rule.whole_days", outcome="refused", code="cannot")
+    first, last = periods.first_day(wish, scene), periods.last_day(wish, scene)
+    if not last:
+        raise Question("end" if first else "day", Say("ask.until_when" if first else "ask.which_days"))
+    reason, days = wish.note and wish.note.raw, sorted(periods.named_days(wish, first or scene.today))
+    if len(days) > 1 and (days[-1] - days[0]).days >= len(days):  # "Monday and Wednesday".
+        return [CloseLab(first=each, reason=reason) for each in days]
+    return CloseLab(first=first or scene.today, last=last, reason=reason)
+
+
+def _reopen(wish: Wish, scene: Scene) -> Outcome:
+    if day := periods.first_day(wish, scene):
+        return ReopenLab(day=day)
+    coming = [each for each in scene.lab.closures if each.last >= scene.today]
+    if len(coming) != 1:
+        raise Question("day", Say("ask.what_day"))
+    return ReopenLab(day=coming[0].last)
+
+
+def _gather_name(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
+    """The name follows the words that announce it, or stands between the verb and "as a new instrument"."""
+    message, tokens = said.message, said.message.tokens
+    first = message.after("add_instrument", "named") or message.after("add_instrument", "verb") or len(tokens)
+    closing = (min(message.tokens_in(each.places)) for each in said.fit.found if each.sentence.tag == "closing")
+    words = list(dropwhile(lambda each: each.has("break", "the", "dash"), tokens[first : min(closing, default=None)]))
+    words = list(takewhile(lambda each: each.text not in (",", ";", "\n", "?"), words))
+    name = message.text[words[0].start : at(words, len(words) - 1).end].strip(' .。"“”') if words else ""
+    return wish.but(note=UserText(name) if name else None, instruments=()), tokens[
+        : min(message.tokens_in(said.fit.places))
+    ]
+
+
+def _add(wish: Wish, scene: Scene) -> Outcome:
+    if wish.note is None:
+        raise Question("reason", Say("ask.its_name"))
+    return AddInstrument(name=wish.note.raw)
+
+
+def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
+    text, tokens = said.message.text, said.message.tokens
+    if not wish.has("rate"):
+        lengths = [each["length"] for each in tokens if each.has("length") and each is not said.named("aside")]
+        return wish.but(amount=Decimal(lengths[0]) if len(lengths) == 1 else None), None
+    names = [each for each in tokens if each.has("instrument")]
+    found = [it for it in _AMOUNT.finditer(text) if not any(each.start <= it.start() < each.end for each in names)]
+    amount = Decimal(found[0][0].replace(",", "")) if len(found) == 1 else None
+    return wish.but(amount=amount).tagged(
+        *["dated"] * any(each.has("month", "weekday", "shift") for each in said.message.words)
+    ), None
+
+
+def _limit(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("question") and not wish.has("polite"):
+        return None
+    named, meant = [each for each in get_args(Limit) if wish.has(each)], instruments(wish, scene)
+    if len(named := [each for each in named if each != "max_minutes"] or named) != 1:
+        bare = wish.but(tags=wish.tags - set(named))
+        options = tuple(Say(f"rule.limit.{each}") for each in named)
+        raise Question("meaning", Say("ask.which_limit", options=options), [bare.tagged(each) for each in named])
+    [limit], amount = named, wish.amount
+    if limit == "rate" and (wish.has("dated") or (amount is None and not wish.has("none"))):
+        return Say("ask.which_rate", outcome="refused", code="bad_number")
+    if (
+        amount is None
+        and not wish.has("none")
+        and not (amount := (wish.when.minutes and Decimal(wish.when.minutes)) or None)
+    ):
+        raise Question("length", Say("ask.how_much"))
+    value = None if amount is None else amount / unit_of(limit)
+    return [SetLimit(instrument=each, limit=limit, value=value) for each in meant]
+
+
+def _quota(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("question") and not wish.has("polite"):
+        return None
+    if wish.people:
+        return Say("rule.not_for_one", outcome="refused", code="cannot")
+    if wish.has("other_period"):
+        return Say("rule.weekly_only", outcome="refused", code="cannot")
+    if wish.has("a_group") and not (wish.group or wish.has("per_group")):
+        return Say("refusal.unknown_group", outcome="refused", code="unknown_group")
+    minutes = wish.minutes.get("weekly") or wish.when.minutes
+    if not (minutes or wish.has("none")):
+        raise Question("length", Say("ask.how_much"))
+    everything = tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ()
+    action = SetQuota(
+        instruments=everything or instruments(wish.tagged("list"), scene),
+        hours_a_week=None if wish.has("none") else round(Decimal(minutes or 0) / 60, 4).normalize(),
+        per="group" if wish.has("per_group") or (wish.group and not wish.has("per_person")) else "person",
+        group=wish.group,
+        peak=wish.has("peak"),
+    )
+    return Checked(action) if wish.when.has_day or wish.when.has_time else action
+
+
+INTENTS = (
+    Intent("close_lab", _close, (CloseLab,), TIME, "rules", dated=True, explains=True),
+    Intent("reopen_lab", _reopen, (ReopenLab,), TIME, "rules", dated=True, explains=True),
+    Intent(
+        "add_instrument", _add, (AddInstrument,), ("instrument", "figure"), "rules", explains=True, gather=_gather_name
+    ),
+    Intent("limit", _limit, (SetLimit,), ("instrument", "figure", *TIME), "rules", gather=_gather_amount),
+    Intent("quota", _quota, (SetQuota,), ("instrument", "person", "group", *TIME), "rules"),
+)

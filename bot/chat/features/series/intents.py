@@ -1,102 +1,85 @@
-"""Asking for the same time on several dates. Its sentences are a booking's, with a word that repeats."""
+"""Asking for the same time on several dates, and changing many of them. A series' sentences are a booking's."""
 
-from collections.abc import Iterator
-from datetime import date, datetime, timedelta
-from itertools import count, islice, takewhile
+from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import pairwise
 
-from bot.chat.grammar import periods
-from bot.chat.grammar.intent import TIME, Intent, Outcome, Question, Wish, one_instrument
-from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.days import coming
-from bot.chat.grammar.times.placing import Unsettled
-from bot.chat.grammar.times.repeats import ENDS, Repeat
-from bot.chat.grammar.times.slots import slot_to_book
-from ledger.booking.series import MOST_DATES, ProposeSeries
-from ledger.core.lab import Instrument
-from ledger.core.values import Slot
+from bot.chat.features.series.dates import slot_and_days
+from bot.chat.grammar import periods, pointing
+from bot.chat.grammar.details import fits
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_or_a_pool
+from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.when import When
+from ledger.booking.series import MOST_DATES, ChangeSeries, ProposeSeries
+from ledger.core.values import RequestId, Slot
 
-_DAY = timedelta(days=1)
-_FARTHEST = 2900  # A year; the ledger takes no date beyond 2999.
+_WEEK = timedelta(weeks=1)
 
 
 def _series(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("another"):
         return Say("ask.own_name_only", outcome="refused", code="not_owner")
-    instrument, repeat, today = one_instrument(wish, scene), wish.dates, scene.today
-    if days := repeat.dates:
-        slot = _slot(wish, days[-1], instrument, scene)
-        return ProposeSeries(instrument=instrument.id, start=slot.start, end=slot.end, days=days, purpose=wish.note)
-    if not (repeat.weekdays or repeat.cadence):
-        raise Question("day", Say("ask.how_often"))
-    since = _since(wish, scene)
-    # Today would settle "at 7" by what is still ahead, which says nothing about the other dates.
-    slot = _slot(
-        wish, next(day for day in _days(repeat, since or today) if day != today or wish.when.end_day), instrument, scene
+    instrument, name = one_or_a_pool(wish, scene)
+    slot, days = slot_and_days(wish, instrument, scene)
+    action = ProposeSeries(
+        instrument=name, start=slot.start, end=slot.end, days=days, purpose=wish.note, account=wish.account
     )
-    if not (repeat.during or any(getattr(repeat, name) is not None for name in ENDS)):
+    if skipped := wish.dates.skipped:
+        every = slot_and_days(wish.but(dates=wish.dates.model_copy(update={"skipped": ()})), instrument, scene)[1]
+        return action if all(any(fits(day, each) for day in every) for each in skipped) else Checked(action)
+    return action
+
+
+def as_it_would_be(request: RequestId, scene: Scene) -> list[Held]:
+    return pointing.dates_of(request, scene, booked=False) or pointing.dates_of(request, scene, booked=True)
+
+
+def carried_on(dates: Sequence[Held], last: date, scene: Scene) -> ChangeSeries:
+    """More dates up to that day, on the weekdays of its last week, and as many weeks apart as its last ones."""
+    days, model = [scene.lab.day_of(each.slot.start) for each in dates], dates[-1]
+    alike = [each for each in days if each.weekday() == days[-1].weekday()]
+    apart = min((two - one for one, two in pairwise(alike)), default=_WEEK)
+    more = sorted(day + step * apart for day in days if days[-1] - day < _WEEK for step in range(1, MOST_DATES + 2))
+    if not (new := tuple(day for day in more if day <= last)[: MOST_DATES + 1]):
+        raise Question("end", Say("ask.series_empty"))
+    return ChangeSeries(request=model.request, start=model.slot.start, end=model.slot.end, days=new)
+
+
+def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> ChangeSeries:
+    """The first of them goes to `new`, and the others to the same hours, as many days away."""
+    days = [scene.lab.day_of(each.slot.start) for each in dates]
+    moved, starts = (day + (scene.lab.day_of(new.start) - days[0]) for day in days), (each.slot.start for each in dates)
+    return ChangeSeries(
+        request=dates[0].request, start=new.start, end=new.end, days=tuple(moved), replacing=tuple(starts)
+    )
+
+
+def _more_dates(wish: Wish, scene: Scene) -> Outcome:
+    series = [each for each in scene.held if len(as_it_would_be(each.request, scene)) > 1]
+    among = scene.held if wish.requests and wish.has("add") else series
+    if not pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), among, scene):
+        return None
+    request = pointing.one_request(wish.but(pointer=Pointer(instruments=wish.instruments)), scene, among)
+    if not (dates := as_it_would_be(request, scene)) or (wish.when.end and not wish.when.start):
+        return None  # "Extend R1 until 5 on Monday" is about one date.
+    day_after = scene.lab.day_of(dates[-1].slot.start) + timedelta(days=1)
+    if last := periods.stated_end(wish, day_after):
+        action = carried_on(dates, last, scene)
+        return action if wish.dates.last else Checked(action)
+    if wish.dates.count:
+        action = carried_on(dates, date.max, scene)
+        return action.model_copy(update={"days": action.days[: wish.dates.count]})
+    if not (first := periods.first_day(wish, scene)):
         raise Question("end", Say("ask.series_end"))
-    named = repeat.first or repeat.day
-    if not (named and named.dates):
-        passed = datetime.combine(today, slot.start.astimezone(scene.lab.zone).time(), scene.lab.zone) < scene.now
-        if since is None and not passed and next(_days(repeat, today)) == today:
-            raise periods.which(wish, "first", (today, next(_days(repeat, today + _DAY))), "ask.series_start")
-        since = max(since or today, today + _DAY * passed)
-    days = _until_the_end(wish, since or today)
-    return ProposeSeries(instrument=instrument.id, start=slot.start, end=slot.end, days=days, purpose=wish.note)
+    days = tuple(sorted(periods.named_days(wish, first)))
+    hours = When(start=wish.when.start, end=wish.when.end, minutes=wish.when.minutes, part=wish.when.part)
+    when = as_said(dates[-1].slot, scene).updated(hours).but(days=days[-1:])
+    slot = slot_to_book(when, scene.lab.instrument(dates[-1].instrument), scene).slot
+    return ChangeSeries(request=request, start=slot.start, end=slot.end, days=days)
 
 
-def _slot(wish: Wish, day: date, instrument: Instrument, scene: Scene) -> Slot:
-    when = wish.when.but(days=(day,), stretch=None, weekday_only=False, day_follows=False)
-    searched = when.moment or when.soonest or when.loose or when.window or when.zone not in (None, "lab")
-    if searched or not (when.start or when.end or when.whole):
-        raise Unsettled("time", "series_time")
-    return slot_to_book(when, instrument, scene).slot
-
-
-def _since(wish: Wish, scene: Scene) -> date | None:
-    """The day from which the dates are counted, if the sender gave one."""
-    repeat = wish.dates
-    named = repeat.first or repeat.day
-    if (repeat.cadence or 7) % 7 == 0 and not repeat.weekdays and (named is None or named.stretch):
-        raise Question("day", Say("ask.what_day"))
-    if named is None or (first := periods.first_day(wish, scene)) is None:
-        return repeat.during[0] if repeat.during else None
-    if not repeat.first and repeat.weekdays and first.weekday() not in repeat.weekdays:
-        raise periods.which(
-            wish, "first", (next(_days(repeat, scene.today + _DAY)), next(_days(repeat, first))), "ask.series_start"
-        )
-    return max(first, repeat.during[0]) if repeat.during else first
-
-
-def _days(repeat: Repeat, since: date) -> Iterator[date]:
-    """Every date of the pattern from that day on, without end."""
-    cadence = repeat.cadence or 7
-    if not repeat.weekdays or cadence % 7:
-        days = (since + step * cadence * _DAY for step in count())
-        return (day for day in days if not repeat.weekdays or day.weekday() in repeat.weekdays)
-    first = min(coming(weekday, since) for weekday in repeat.weekdays)
-    monday = first - first.weekday() * _DAY
-    days = (monday + (step * cadence + weekday) * _DAY for step in count() for weekday in repeat.weekdays)
-    return (day for day in days if day >= first)
-
-
-def _until_the_end(wish: Wish, since: date) -> tuple[date, ...]:
-    """One date too many is enough for the ledger to name its limit."""
-    repeat = wish.dates
-
-    def until(last: date) -> tuple[date, ...]:
-        within = takewhile(lambda day: day <= last and day.year < _FARTHEST, _days(repeat, since))
-        return tuple(islice(within, MOST_DATES + 1))
-
-    readings = [until(last)] if (last := periods.stated_end(wish, next(_days(repeat, since)))) else []
-    if repeat.count is not None:
-        readings.append(until(date.max)[: repeat.count])
-    if repeat.span and repeat.span % 7 and len(repeat.weekdays) > 1:  # "Weekdays for 10 days" may count either.
-        readings.append(until(date.max)[: repeat.span])
-    days, *others = readings or [until(repeat.during[1]) if repeat.during else ()]
-    if not days or any(other != days for other in others):
-        raise Question("end", Say("ask.series_ends_differ" if others else "ask.series_empty"))
-    return days
-
-
-INTENTS = (Intent("series", _series, (ProposeSeries,), ("instrument", *TIME), "booking", dated=True),)
+INTENTS = (
+    Intent("series", _series, (ProposeSeries,), ("instrument", *TIME), "booking", dated=True),
+    Intent("more_dates", _more_dates, (ChangeSeries,), ("request", "instrument", *TIME), "changes", dated=True),
+)

@@ -1,11 +1,13 @@
 """Recording and revoking a member's training, and asking who has one."""
 
+from typing import Literal
+
 from bot.chat.grammar import periods
 from bot.chat.grammar.intent import MOST_OPTIONS, TIME, Checked, Intent, Outcome, Wish, instruments, people
 from bot.chat.grammar.reading import Scene
 from ledger.booking.schedule import LabState
 from ledger.core.callers import Role
-from ledger.people.training import ListTrainings, RecordTraining, RevokeTraining
+from ledger.people.training import ListTrainings, RecordTraining, RequestTraining, RevokeTraining
 
 
 def _train(wish: Wish, scene: Scene) -> Outcome:
@@ -32,12 +34,20 @@ def _untrain(wish: Wish, scene: Scene) -> Outcome:
 def _look(wish: Wish, scene: Scene) -> Outcome:
     if scene.role is not Role.DESK:
         return LabState()
-    return [ListTrainings(instrument=each) for each in wish.instruments] or ListTrainings()
+    kind: Literal["csv", "xlsx"] | None = "xlsx" if wish.has("xlsx") else "csv" if wish.has("csv") else None
+    return [ListTrainings(instrument=each, format=kind) for each in wish.instruments or (None,)]
+
+
+def _request(wish: Wish, scene: Scene) -> Outcome:
+    needing = tuple(each.id for each in scene.lab.instruments if each.training_required)
+    wish = wish.but(near_misses=needing) if len(needing) <= MOST_OPTIONS and not wish.near_misses else wish
+    return [RequestTraining(instrument=each, note=wish.note) for each in instruments(wish, scene)]
 
 
 _TAKES = ("person", "instrument", "figure", *TIME)
 INTENTS = (
     Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True),
     Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True),
+    Intent("request_training", _request, (RequestTraining,), ("instrument", *TIME), "training", explains=True),
     Intent("trainings", _look, (LabState, ListTrainings), ("person", "instrument"), "training"),
 )

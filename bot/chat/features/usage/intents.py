@@ -11,7 +11,8 @@ from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any
-from ledger.booking.use.hours import ExportUsage, MyHours, Per
+from ledger.booking.use.hours import ExportUsage, GroupHours, MyHours, OverDays, Per
+from ledger.booking.use.recharge import ExportCharges, ListMissed
 from ledger.core.callers import Role
 
 _DAY = timedelta(days=1)
@@ -30,7 +31,13 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     )
     if (is_unread and not spans) or any(len(each["day"].dates) > 1 for each in days):
         return wish.tagged("unclear").but(when=When()), None
-    if any(one.has("for") and two.has("unknown") for one, two in pairwise(words)) and not wish.instruments:
+    if (
+        any(
+            one.has("for") and two.has("unknown") and not (two.has("group") or said.covers(two))
+            for one, two in pairwise(words)
+        )
+        and not wish.instruments
+    ):
         wish = wish.tagged("stranger")
     if not spans:
         return wish.but(when=When()), None
@@ -73,14 +80,35 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
             "up_to": (None, last),
         }
         first, last = next(bounds[each] for each in bounds if wish.has(each))
-    if scene.role is not Role.DESK and wish.people and not wish.has("own"):
+    so_far = {"first": first or scene.today.replace(day=1), "last": last or scene.today}
+    is_own = wish.has("own") and not (wish.group or wish.has("my_group", "missed"))
+    of_a_member = wish.people and scene.role is not Role.DESK and not is_own
+    if scene.lab.groups and (of_a_member or wish.group or wish.has("my_group")) and not wish.has("charges", "missed"):
+        return GroupHours.model_validate({**so_far, "group": wish.group, "username": next(iter(wish.people), None)})
+    if scene.role is not Role.DESK and (of_a_member or wish.has("charges", "missed")):
         return Say(scene.who_takes(), outcome="refused", code="wrong_agent")
-    if scene.role is not Role.DESK or wish.has("own"):
-        return MyHours(first=first or scene.today.replace(day=1), last=last or scene.today)
-    per = next((each for each in get_args(Per) if wish.has(each)), None)
-    options = ({"per": per} if per else {}) | ({"format": "xlsx"} if wish.has("xlsx") else {})
-    about = {"first": first, "last": last, "person": next(iter(wish.people), None), **options}
-    return [ExportUsage.model_validate({**about, "instrument": each}) for each in wish.instruments or (None,)]
+    if scene.role is not Role.DESK or is_own:
+        return MyHours(**so_far)
+    about = {"first": first, "last": last, "person": next(iter(wish.people), None)}
+    options = {
+        "future": wish.has("future") or (first or scene.today) > scene.today,
+        "format": "xlsx" if wish.has("xlsx") else "csv",
+    }
+    kind, per = _report(wish)
+    return [
+        kind.model_validate({**about, **options, **per, "instrument": each}) for each in wish.instruments or (None,)
+    ]
 
 
-INTENTS = (Intent("usage", _usage, (ExportUsage, MyHours), ("instrument", "person", "day"), "looking", gather=_gather),)
+def _report(wish: Wish) -> tuple[type[OverDays], dict[str, str]]:
+    if wish.has("missed"):
+        return ListMissed, {}
+    if wish.has("charges", "utilisation", "per_booking"):
+        return ExportCharges, {
+            "per": "booking" if wish.has("per_booking") else "account" if wish.has("charges") else "instrument"
+        }
+    return ExportUsage, next(({"per": each} for each in get_args(Per) if wish.has(each)), {})
+
+
+_ACTIONS = (ExportUsage, MyHours, GroupHours, ExportCharges, ListMissed)
+INTENTS = (Intent("usage", _usage, _ACTIONS, ("instrument", "person", "group", "day"), "looking", gather=_gather),)

@@ -35,7 +35,9 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
     instrument = one_instrument(wish, scene)
     settled = slot_to_book(wish.when, instrument, scene)
     start, end = settled.slot.start, settled.slot.end
-    return JoinWaitlist(instrument=instrument.id, start=start, end=end, minutes=settled.minutes, purpose=wish.note)
+    return JoinWaitlist(
+        instrument=instrument.id, start=start, end=end, minutes=settled.minutes, purpose=wish.note, account=wish.account
+    )
 
 
 def _leave(wish: Wish, scene: Scene) -> Outcome:

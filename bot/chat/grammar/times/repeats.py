@@ -28,6 +28,10 @@ class Repeat(Record):
 
     weekdays: tuple[int, ...] = ()
     cadence: int | None = Field(None, gt=0)  # In days.
+    monthly: bool = False
+    nth: int | None = None  # Which of that weekday in each month; -1 for the last.
+    day_of_month: int | None = None
+    skipped: tuple[Day, ...] = ()
     first: Day | None = None
     last: Day | None = None
     during: tuple[date, date] | None = None
@@ -81,8 +85,47 @@ def _weekdays(token: Token) -> tuple[int, ...]:
     return tuple(token.senses.get("recurs", {}).get("weekdays", ()))
 
 
+def _is_monthly(m: Match) -> bool:
+    return any(each.senses.get("recurs", {}).get("monthly") for each in m.tokens)
+
+
+def _skipping(*days: Day) -> Senses:
+    return {**_said(skipped=days), "skipped": days}
+
+
 def _is_pattern(m: Match) -> bool:
     return m.elsewhere("recurs", "cadence", "each_weekday", "every")
+
+
+@_PATTERN.rule("excepting on|for? w=each_weekday")
+def _except_mondays(m: Match) -> Senses | None:
+    return _skipping(*(Day(weekday=int(each)) for each in m["w"]["each_weekday"][1:]))
+
+
+@_PATTERN.rule("every? the? n=ordinal|last a? w=weekday of the unit:month")
+def _first_monday_of_the_month(m: Match) -> Senses | None:
+    nth = m["n"].senses.get("ordinal", -1)
+    return _said(monthly=True, weekdays=(m["w"]["weekday"],), nth=nth) if nth <= 5 else None
+
+
+@_PATTERN.rule("of? e=every unit:month|month_mark", "monthly")
+def _every_month(m: Match) -> Senses | None:
+    return None if m["e"].has("alternate") else _said(monthly=True)
+
+
+@_PATTERN.rule("the? n=ordinal|last a? w=weekday")
+def _first_monday(m: Match) -> Senses | None:
+    return _first_monday_of_the_month(m) if _is_monthly(m) and not m.before().has("until", "from") else None
+
+
+@_PATTERN.rule("the? n=number ordinal_suffix|day_mark")
+def _the_fifteenth(m: Match) -> Senses | None:
+    is_a_date = m.before().has("until", "to", "from", "month", "month_mark") or has_any(
+        (m.after(), m.after(2)), "month"
+    )
+    return (
+        _said(day_of_month=m["n"]["number"]) if _is_monthly(m) and not is_a_date and 0 < m["n"]["number"] < 32 else None
+    )
 
 
 @_PATTERN.rule("every? w=each_weekday")
@@ -196,6 +239,18 @@ def _for_two_months(m: Match) -> Senses | None:
 def _for_a_year(m: Match) -> Senses | None:
     months = 6 if m["n"].has("fraction") else 12 * m["n"].senses.get("number", 1)
     return _said(months=months) if 0 < months <= 120 else None
+
+
+@_BOUNDS.rule(
+    "excepting on|for? the? d=day excepted?", "but not on? d=day", "d=day excepted", *["s=skipped and|break d=day"] * 8
+)
+def _except_a_day(m: Match) -> Senses | None:
+    is_another_clause = "s" in m and m.after().has("start_mark", "end_mark", "to", "until", "dash")
+    return (
+        None
+        if m["d"].has("recurs") or is_another_clause
+        else _skipping(*m["s"].senses.get("skipped", ()), m["d"]["day"])
+    )
 
 
 @_BOUNDS.rule("w=until|to|before d=month|a_month")
