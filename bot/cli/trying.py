@@ -87,10 +87,13 @@ def _play(trial: "TrialLab", runner: "asyncio.Runner", as_json: bool) -> None:
     from bot.chat.wording.bots import DEFAULT_NAMES, Bot
     from bot.operating.commands import booking_records
     from bot.trial.lab import name_in
-    from bot.trial.script import play
+    from bot.trial.script import people_in, play
 
-    for number, written in enumerate(sys.stdin, 1):
-        line = as_seen(written).strip()
+    script = (as_seen(each).strip() for each in sys.stdin)
+    whole = [] if sys.stdin.isatty() else list(script)
+    for number, line in enumerate(whole or script, 1):
+        if whole and (number == 1 or whole[number - 2].startswith("---")):
+            trial.admit(people_in(whole[number - 1 :]))
         try:
             played = runner.run(play(trial, line))
         except ValueError as error:

@@ -1,7 +1,9 @@
 """A script: what each person says, and when the clock moves."""
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -37,8 +39,16 @@ async def play(trial: TrialLab, line: str) -> Played:
                 f"it is {trial.now.astimezone(trial.lab.zone):%Y-%m-%dT%H:%M} already; begin earlier with --now"
             )
         return await trial.set_clock(now)
-    trial.admit([who, *(name for name in mentioned(text) if name not in _NOBODY and len(name) <= 64)])
+    trial.admit(people_in([line]))
     return await trial.say(who, text, _BOTS[(found["to"] or "proposer").lower()])
+
+
+def people_in(lines: Iterable[str]) -> Iterator[str]:
+    """Who speaks or is @-named, up to the next `---`."""
+    for line in takewhile(lambda each: not re.fullmatch("-{3,}", each), lines):
+        if (found := _LINE.fullmatch(line)) and (who := found["who"].lower()) != "now":
+            named = (who, *mentioned(found["text"][:LONGEST_POST]))
+            yield from (name for name in named if name not in _NOBODY and len(name) <= 64)
 
 
 def lab_time(text: str, lab: Lab) -> datetime:

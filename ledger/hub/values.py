@@ -39,7 +39,9 @@ Verdict = Literal["approve", "changes"]
 Outcome = Literal["succeeded", "failed"]
 # Why a message is on the owner's list, the most urgent first. Unapproved: work that was the owner's to allow is done.
 Plea = Literal["failed", "unapproved", "disputed", "question"]
-Setback = Literal["failed", "disputed", "abandoned"]  # Abandoned: a failure that the owner has closed.
+Setback = Literal[
+    "failed", "disputed", "abandoned", "doubted"
+]  # The last two: as the first, but the owner has closed it.
 # Where a result stands. One with no outcome is an `answer`, and can be `checked` but never `verified`.
 ResultStatus = Literal["answer", "checked", "claimed", "verified", "disputed", "failed"]
 

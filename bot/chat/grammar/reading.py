@@ -104,6 +104,7 @@ class Scene:
     outages: tuple[tuple[InstrumentId, Slot], ...] = ()
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
+    owns_agents: bool = False  # Some of them are in a project of the sender's.
     questions: tuple[Asked, ...] = ()  # That this owner has not answered.
     answered: tuple[Asked, ...] = ()  # The one that they have just answered, if any.
     has_a_desk: bool = False  # The desk would hear the sender,

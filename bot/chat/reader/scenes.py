@@ -20,6 +20,7 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
 from ledger.hub.state.messages import MESSAGES, latest_messages, needing_owner
+from ledger.hub.tools.declaring import owned_by
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
 from ledger.people.projects import all_projects
@@ -92,11 +93,13 @@ def scene_for(
     if caller.role is not Role.DESK:
         scene = replace(scene, exchanges=tuple(open_exchanges(tx, user)))
         return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
+    agents = [each for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked]
     scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
     return replace(
         scene,
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
-        agents=tuple(each.name for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked),
+        agents=tuple(each.name for each in agents),
+        owns_agents=any(each.project == project.name for project in owned_by(tx, user) for each in agents),
         questions=tuple(
             Asked(project.name, each.id, each.author.name, each.text)
             for project in all_projects(tx)

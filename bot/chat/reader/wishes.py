@@ -30,7 +30,8 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     if intent.dated or (intent.name == "book" and _repeats(said, details)):
         dates, rest = repeat_in(said.words, scene)
         wish, left, details = wish.but(dates=Repeat.model_validate(dates)), rest.tokens, rest
-        wish = wish.but(intent="series", when=rest.when) if intent.name in ("book", "series") else wish
+        wish = wish.but(intent="series") if intent.name == "book" else wish
+        wish = wish.but(when=rest.when) if wish.intent in ("series", "more_dates") or wish.has("repeats") else wish
     wish = _with_the_last(_with_borrowed(wish, said, intent), said, intent)
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))

@@ -16,6 +16,7 @@ from ledger.hub.state.messages import MESSAGES, MessageAttended, latest_unacknow
 from ledger.hub.state.topics import (
     DecisionRequested,
     RevisionDeclined,
+    StandingNoted,
     TopicResolved,
 )
 from ledger.hub.texts import holds_secret
@@ -233,6 +234,19 @@ def renew_cards(room: Room, topic: str) -> None:
     for card in open_cards(room.tx.db, DecisionTerms.kind, _subject(room, topic))[:1]:
         adopt = shown.adopt if isinstance(shown := terms_on(card), DecisionTerms) else True
         bring_card(room, terms_now(room, topic, adopt=adopt), "revised")
+
+
+def renew_if_misleading(tx: Transaction, event: StandingNoted) -> None:
+    """An open card must not go on saying "fully reviewed" once a reviewer has blocked its topic."""
+    for card in open_cards(tx.db, DecisionTerms.kind, f"{event.project}/{event.topic}")[:1]:
+        if isinstance(shown := terms_on(card), DecisionTerms):
+            room = owners_room(tx, event.project)
+            now = terms_now(room, event.topic, adopt=shown.adopt, why=shown.why)
+            if (now.basis, now.approved) != (
+                shown.basis,
+                shown.approved,
+            ) and now.topic.proposal == shown.topic.proposal:
+                bring_card(room, now)
 
 
 def _subject(room: Room, topic: str) -> str:

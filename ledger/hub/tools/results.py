@@ -148,6 +148,10 @@ def sum_up(room: Room, result: Note) -> None:
     failures = [at for at, each in enumerate(thread) if each.after_resolution and each.outcome == "failed"]
     is_unmended = failures and not any(_makes_good(later, thread[failures[-1]]) for later in thread[failures[-1] :])
     setback: Setback | None = "abandoned" if is_unmended else None
+    reports = [each for each in thread if each.after_resolution and each.status in ("verified", "disputed")]
+    setback = setback or (
+        "doubted" if reports and reports[-1].status == "disputed" and not reports[-1].private else None
+    )
     setback = "failed" if "failed" in unattended else "disputed" if unattended else setback
     is_proven = setback is None and bool(told) and told[-1].status == "verified"
     if is_proven and not topic.result_verified:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.chat.grammar.details import details_from
-from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_or_a_pool
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import period_to_show
@@ -26,7 +26,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
 
 
 def _announce(wish: Wish, scene: Scene) -> Outcome:
-    meant, when = instruments(wish, scene), wish.when
+    pools = {each.pool for each in scene.lab.instruments if each.id in wish.instruments}
+    is_a_pool = len(pools) == 1 and len(scene.lab.pool(*pools)) == len(wish.instruments)
+    meant, when = [one_or_a_pool(wish.tagged("one_of"), scene)[1]] if is_a_pool else instruments(wish, scene), wish.when
     if not (when.has_day or when.has_time):
         raise Question("day", Say("ask.booked_when"))
     when = When(stretch=(when.days[0], when.days[-1])) if len(when.days) > 1 and not when.weekday_only else when

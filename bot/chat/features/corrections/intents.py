@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from bot.chat.grammar import pointing
+from bot.chat.grammar.details import details_of
 from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Held, Say, Scene
@@ -50,6 +52,10 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     entered = tuple(each.upper() for each in _ENTERED.findall(said.message.text)) if not wish.requests else ()
+    words = said.words
+    joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
+    if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
+        wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
     return wish.but(ids=entered[:1], purpose=said.message.purpose), None
 
 

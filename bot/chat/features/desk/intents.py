@@ -60,7 +60,9 @@ _POINTERS = ("request", "instrument", "person", "day", "time", "part")
 
 def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
-    return Queue() if scene.has_a_desk or not scene.agents else ShowAttention()
+    if not scene.owns_agents:
+        return Queue()
+    return [Queue(), ShowAttention()] if scene.has_a_desk else ShowAttention()
 
 
 INTENTS = (

@@ -30,7 +30,7 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
     is_described = wish.requests or wish.has("mine") or wish.pointer.people or wish.pointer == Pointer()
     if not is_described or (scene.role is Role.DESK and wish.has("mine") and not wish.requests):
         return None  # "Give Sam the HPLC on Monday" books it.
-    request = pointing.one_request(wish, scene, booked)
+    request = pointing.one_request(wish, scene, scene.held, booked)
     kind = HandOver if scene.role is Role.DESK else GiveBooking
     action = kind(request=request, username=people(wish, scene)[0])
     is_one_of_several = wish.pointer.when != When() and len(pointing.dates_of(request, scene, booked=True)) > 1
@@ -49,7 +49,7 @@ def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
 
 def _swap(wish: Wish, scene: Scene) -> Outcome:
     at_desk, named = scene.role is Role.DESK, list(wish.requests)
-    ahead = [each for each in (*scene.held, *scene.others) if each.booked and each.slot.end > scene.now]
+    ahead = [each for each in (*scene.held, *scene.others) if each.slot.end > scene.now]
     sides = list(dict.fromkeys([*[scene.username] * (not at_desk or wish.has("mine")), *wish.people]))
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
@@ -61,6 +61,7 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
 
 def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> RequestId:
     fitting = {each.request: each for each in pointing.pointed_at(wish.pointer, among, scene) if each.username == who}
+    fitting = {name: each for name, each in fitting.items() if each.booked} or fitting
     if len(fitting) == 1:
         return next(iter(fitting))
     shown = list((fitting or {each.request: each for each in among if each.username == who}).values())[:5]

@@ -104,7 +104,7 @@ def _two_names_of_one(m: Match) -> Senses | None:
     return {"instrument": meant} if meant else None
 
 
-@BEFORE_AMOUNTS.rule("any|either_one i=instrument")
+@BEFORE_AMOUNTS.rule("either_one i=instrument statement|possessive free", "any|either_one i=instrument")
 def _any_of_them(m: Match) -> Senses | None:
     return {**m["i"].senses, "whichever": True}
 

@@ -10,6 +10,7 @@ from bot.chat.grammar.times.when import NOON, Clock, When
 from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Instrument
 
 JUST_NOW = timedelta(minutes=15)  # "At 2", said at five past, still means today.
+_MORNING = 8 * 60
 SMALL_HOURS = 6 * 60
 _LONGEST_NIGHT = 16 * 60
 _TWELVE_AM = Clock(minute=0, style="marked")
@@ -43,12 +44,13 @@ class Placer:
         self.zone = self._zone()
 
     def likely(self, day: date) -> list[Placing]:
-        """The readings that the opening hours, and then the time of day, leave standing."""
+        """The readings that the opening hours, and then the time of day, leave standing. "9-10" is in the morning."""
         readings = self._readings(day)
         for test in (self.is_open, self.is_ahead):
             if len(readings) > 1:
                 readings = [each for each in readings if test(each)] or readings
-        return readings
+        is_a_working_morning = len(readings) == 2 and self.when.end and _MORNING <= (readings[0].start or 0) < NOON
+        return readings[:1] if is_a_working_morning and readings[0].start != readings[1].start else readings
 
     def _readings(self, day: date) -> list[Placing]:
         when = self.when
