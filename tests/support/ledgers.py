@@ -21,18 +21,21 @@ from ledger.booking.requests.state import Entered, Revision, find_request
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.cards.state import CardIssued, all_open_cards, find_card
 from ledger.cards.terms import Option
-from ledger.core.callers import OPERATOR, Caller, Level, Role
+from ledger.core.callers import OPERATOR, TIMER, Caller, Level, Role
 from ledger.core.events import digest
+from ledger.core.feature import Notice
 from ledger.core.lab import WEEKDAYS, Instrument, Lab
 from ledger.core.refusals import Refusal
 from ledger.core.setup import Binding
 from ledger.core.store import Ledger
-from ledger.core.values import Holder, Slot, UserText
-from ledger.gate import perform
+from ledger.core.values import Holder, Slot, UserText, holder_of
+from ledger.features import news_of
+from ledger.gate import due, perform
 from ledger.mail import card_posts
 from ledger.mail.inbox import Incoming
 from ledger.operating.binding import BindLab
 from ledger.operating.lab_file import ConfigureLab
+from ledger.people.roster.tools import UpdateRoster
 from ledger.people.training import RecordTraining
 from tests.support.basics import Clock
 from tests.support.postgres import fresh_schema
@@ -155,6 +158,7 @@ class Story:
     def __init__(self, ledger, url):
         self.ledger, self.url, self.clock = ledger, url, ledger.clock
         self.posting = True
+        self.watchers = []  # Each is given every transaction that has recorded something, before it ends.
 
     def it_is(self, time):
         self.clock.now = at(time)
@@ -168,17 +172,45 @@ class Story:
                     if self.posting:
                         channel, post = f"direct-{event.addressee}", f"post-{event.card}"
                         card_posts.mark_posted(tx, event.card, channel, post, POSTED_AT)
+            for watch in self.watchers if tx.recorded else ():
+                watch(tx)
             return result
+
+    def listen(self):
+        """A list that gains each notice from now on, as its reader's username and what they are shown."""
+        heard = []
+
+        def watch(tx):
+            notices = (each for each in news_of(tx) if isinstance(each, Notice) and each.reader)
+            heard.extend((each.reader.removeprefix("id-"), each.view) for each in notices)
+
+        self.watchers.append(watch)
+        return heard
+
+    def run_timers(self):
+        while actions := self.read(due):
+            for action in actions:
+                self.perform(TIMER, action)
 
     def read(self, look):
         with self.ledger.read() as tx:
             return look(tx)
 
-    def perform(self, who, action):
-        return self.write(lambda tx: perform(tx, who, action))
+    def perform(self, who, *actions):
+        return self.write(lambda tx: perform(tx, who, *actions))
 
     def member(self, name, action):
-        return self.perform(caller(Role.PROPOSER, name), action)
+        return self.perform(caller(Role.PROPOSER, name, *action.usernames()), action)
+
+    def by_card(self, *actions, by=PI):
+        """What comes of an order at the desk, once its card is approved."""
+        named = (name for each in actions for name in each.usernames())
+        result = self.perform(caller(Role.DESK, by, *named), *actions)
+        assert getattr(result, "card", None), result
+        return self.answer(self.click(result.card), by)
+
+    def enrol(self, *names):
+        self.operator(UpdateRoster(present=tuple(holder_of(f"id-{each}", each) for each in names)))
 
     def desk(self, action, by=PI):
         return self.perform(caller(Role.DESK, by, *action.usernames()), action)
