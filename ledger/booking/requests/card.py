@@ -52,6 +52,8 @@ def as_shown(tx: Transaction, card: Handle, request_id: RequestId, revision: int
 def check_and_commit(tx: Transaction, card: Handle, shown: Stored, *, alone: bool = False) -> Result:
     """`alone` if the card did not show the requests that go together with it."""
     parts = parts_of(tx, shown.of) or [shown]
+    if len(parts) < len(shown.of.together):  # One has ended in this very step, and the rest are about to.
+        return Outdated(card)
     for part in (each for each in parts if each != shown):
         if not is_intact(tx, known_request(tx.db, part.of.request), part, part.hash):
             return Altered(part.of.request)

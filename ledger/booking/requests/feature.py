@@ -7,14 +7,15 @@ from ledger.cards.state import CardClosed
 from ledger.core.feature import Feature
 from ledger.people.approvers.state import Named, Unseated
 
-_END_A_PART = (state.Proposed, state.Withdrawn, state.Declined, state.Lapsed, state.Lost, Blocked)
+_END_A_PART = (state.Withdrawn, state.Declined, state.Lapsed, state.Lost, Blocked)
 
 FEATURE = Feature(
     tools=tools.TOOLS,
     events=state.EVENTS,
     follows={
         **dict.fromkeys((Named, Unseated), lambda tx, event: reassign_cards(tx)),
-        **dict.fromkeys(_END_A_PART, together.abandon_the_rest),
+        **dict.fromkeys(_END_A_PART, together.after_ended),
+        state.Proposed: together.after_proposed,
     },
     news={
         state.Proposed: news.on_proposed,

@@ -88,7 +88,8 @@ def approve_parts(tx: Transaction, card: Handle, shown: Stored, *, alone: bool) 
     """Unless the card showed it `alone`, every part that its reader may decide. The caller has checked every rule."""
     for each in [shown] if alone else parts_of(tx, shown.of):
         if may_decide(tx, tx.actor.user, each.of):
-            tx.record(PartApproved(request=each.of.request, revision=each.of.revision, hash=each.hash, card=card))
+            if not approval_of(tx, each.of):
+                tx.record(PartApproved(request=each.of.request, revision=each.of.revision, hash=each.hash, card=card))
             close_cards(tx, REQUEST, each.of.request, "approved")
     return _settle(tx, tx.actor, shown.of)
 
@@ -122,15 +123,28 @@ def _grant_for(tx: Transaction, caller: Caller, part: Revision) -> Grant | None:
     return covered if isinstance(covered, Grant) and not caller.unconfirmed else None
 
 
-def abandon_the_rest(tx: Transaction, event: Ended | Proposed) -> None:
-    if isinstance(event, Ended):
-        ended = known_revision(tx, event.request, event.revision)
-    else:
-        new = event.content
-        before = known_request(tx.db, new.request).revision(new.revision - 1) if new.revision > 1 else None
-        if before is None or before.state != "revised" or before.of.together == new.together:
-            return
-        ended = before.of
+def after_ended(tx: Transaction, event: Ended) -> None:
+    _abandon_the_rest(tx, known_revision(tx, event.request, event.revision))
+
+
+def after_proposed(tx: Transaction, event: Proposed) -> None:
+    new = event.content
+    before = known_request(tx.db, new.request).revision(new.revision - 1) if new.revision > 1 else None
+    if before is None or before.state != "revised":
+        return
+    if before.of.together != new.together:
+        _abandon_the_rest(tx, before.of)
+        return
+    # The other parts' cards showed this one as it was, so they must not decide it as it is.
+    others = [each for each in parts_of(tx, new) if each.of.request != new.request]
+    for each in others:
+        close_cards(tx, REQUEST, each.of.request, "revised")
+    for each in others:
+        if not (is_spoken_for(tx, each.of) or isinstance(coverage(tx, each.of), Grant)):
+            ask_approver(tx, each.of, each.hash)
+
+
+def _abandon_the_rest(tx: Transaction, ended: Revision) -> None:
     for part in (each.of for each in parts_of(tx, ended)):
         end_pending(tx, Abandoned(request=part.request, revision=part.revision, because_of=ended.request), "withdrawn")
 
