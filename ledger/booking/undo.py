@@ -1,5 +1,6 @@
 """Taking back one's own last change, within half an hour. It restores no authority, and takes back no Approve."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
 from typing import Any
@@ -190,12 +191,13 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     before = request.revision(stored.of.revision - 1) if stored.of.revision > 1 else None
     if not (request.pending or (stored.state == "booked" and "committed" in kinds)):
         return Overtaken()
-    if before and before.state in ("revised", "superseded") and not (before.of.together and before.state == "revised"):
+    if before and before.state == "revised" and not before.of.together:
         return _ask_again(tx, caller, request, before.of)
     if request.pending:
         withdraw(tx, request.pending.of)
         return Cancelled(request.pending.of, request.booking)
-    return release(tx, request, stored.of)
+    moved = [each.of for each in request.revisions if each.state == "superseded"]
+    return _ask_again(tx, caller, request, moved[-1]) if moved else release(tx, request, stored.of)
 
 
 def _is_taken_back_whole(request: Request, kind: str, part: Stored) -> bool:
@@ -213,13 +215,18 @@ def _book_again(
         return Over(request.id)
     whole = stored.of.only(stored.with_time(slots))
     changed = [each for each in whole.slots if any(map(each.overlaps, slots))]
-    if reasons := reasons_against(planner_for(tx, whole).case_of(changed, under_way=True)):
-        return NotBack(whole.only(slots), reasons[0])
+    if reason := _obstacle(tx, whole, changed):
+        return NotBack(whole.only(slots), reason)
     approval = _approval_of(tx, stored)
     if approval is None or request.pending or _is_wanted(tx, whole.only(slots)):
         return _ask_again(tx, caller, request, whole)
     reinstate(tx, stored, slots, approval)
     return BookedAgain(whole)
+
+
+def _obstacle(tx: Transaction, revision: Revision, back: Sequence[Slot]) -> Refusal | None:
+    kept = tuple(each for each in revision.slots if each not in back)
+    return next(iter(reasons_against(planner_for(tx, revision).case_of(back, kept=kept, under_way=True))), None)
 
 
 def _is_wanted(tx: Transaction, freed: Revision) -> bool:
@@ -251,8 +258,8 @@ def _ask_again(tx: Transaction, caller: Caller, request: Request, old: Revision)
     revised = next_revision(request, slots=old.unfinished(tx.now), **kept)
     if not revised.slots:
         return Over(request.id)
-    if reasons := reasons_against(planner_for(tx, revised).case_of(request.new_in(revised), under_way=True)):
-        return NotBack(revised, reasons[0])
+    if reason := _obstacle(tx, revised, request.new_in(revised)):
+        return NotBack(revised, reason)
     if caller.role is not Role.DESK:
         return submit(tx, caller, Undo(), revised, None, request.booking)
     put_to_approver(tx, revised, caller.user)

@@ -139,12 +139,15 @@ def _is_past_a_limit(tx: Transaction, new: Lab, entry: Entry) -> bool:
         return False
     near = calendar.booked_on(tx.db, instrument.id, entry.slot.padded(timedelta(days=1)))
     shares = shares_of(tx, entry.holder.user, quotas, tx.lab.week_of(entry.slot.start).start, entry.request)
+    dates = calendar.booked_for(tx.db, entry.request)
+    dates = dates if entry in dates else calendar.asked_for(tx.db, entry.request)
     old = Case(
         tx.lab,
         instrument,
         tx.now,
         slots=(entry.slot,),
-        bookings=[each for each in near if each != entry],
+        kept=tuple(each.slot for each in dates if each != entry),
+        bookings=[each for each in near if each.request != entry.request],
         under_way=True,
     )
     changed = replace(

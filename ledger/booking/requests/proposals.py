@@ -4,7 +4,7 @@ from typing import Any
 
 from ledger.booking.grants.coverage import Shortfall, coverage
 from ledger.booking.grants.state import Grant
-from ledger.booking.planning import Placed, rivals_of
+from ledger.booking.planning import Placed, obstacles_to, rivals_of
 from ledger.booking.requests.approvals import REQUEST, ask_approver
 from ledger.booking.requests.commit import commit
 from ledger.booking.requests.state import Proposed, Request, Revision, find_request
@@ -87,6 +87,8 @@ def submit(
     """For a member's own revision, which breaks no rule."""
     revision = revision.model_copy(update={"agent": caller.agent})
     covered = coverage(tx, revision)
+    if isinstance(covered, Grant) and revision.revision > 1 and obstacles_to(tx, revision):
+        covered = None  # Its other dates were only pending, and one of them breaks a rule by now.
     if not isinstance(covered, Grant):
         put_to_approver(tx, revision)
         return Pending(revision, placed, tuple(rivals_of(tx, revision)), covered, keeps)
