@@ -24,7 +24,7 @@ from ledger.core.values import DAWN, Entry, RequestId, Slot, UserId, stamp
 from ledger.people.roster.state import has_left
 
 EARLY = timedelta(minutes=15)  # A booking can be begun this long before its start.
-_PROMPTLY = timedelta(minutes=5)  # Asked later than this, a holder's time runs from then.
+_PROMPTLY = timedelta(minutes=5)  # A holder who is asked late loses no more of their time than this, nor over half.
 
 check_ins = state_table(
     "check_ins",
@@ -149,7 +149,9 @@ def watch_check_in(tx: Transaction, caller: Caller, action: WatchCheckIn) -> Res
         else:
             lately = past_events(tx.db, Committed, since=tx.now - _PROMPTLY)
             approved = (at for at, _, each in lately if each.request == entry.request)
-            tx.record(AskedToCheckIn(**_about(tx, entry), since=max(entry.slot.start, tx.now - _PROMPTLY, *approved)))
+            minutes = tx.lab.instrument_or_retired(entry.instrument).check_in_minutes or 0
+            lost = min(_PROMPTLY, timedelta(minutes=minutes // 2))
+            tx.record(AskedToCheckIn(**_about(tx, entry), since=max(entry.slot.start, tx.now - lost, *approved)))
     return Result()
 
 

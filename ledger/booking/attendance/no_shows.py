@@ -85,7 +85,11 @@ def mark_no_show(tx: Transaction, entry: Entry) -> None:
     request = known_request(tx.db, entry.request)
     assert request.booking is not None
     tx.record(NoShow(request=request.id, revision=request.booking.revision, slot=entry.slot))
-    free_time(tx, request, request.booking, [entry.slot], unused=(Unused(slot=entry.slot, why="no_show"),))
+    # Whoever has asked for a later time instead is still owed an answer.
+    asked = request.new_in(request.pending.of) if request.pending else ()
+    keep_move = bool(asked) and not any(map(entry.slot.overlaps, asked))
+    unused = (Unused(slot=entry.slot, why="no_show"),)
+    free_time(tx, request, request.booking, [entry.slot], keep_move=keep_move, unused=unused)
 
 
 def on_no_show(tx: Transaction, event: NoShow) -> Iterator[News]:
