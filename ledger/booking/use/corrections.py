@@ -8,6 +8,7 @@ from ledger.booking.requests.freeing import WhichDate
 from ledger.booking.requests.tools import Account
 from ledger.booking.use.entered import EnteredUse, UseEntered
 from ledger.booking.use.lines import Line, details_of, lines_in
+from ledger.booking.use.tariffs import Tariffs
 from ledger.cards.state import Card, open_cards
 from ledger.cards.terms import ForACard, Terms, put_on_card, subject_of
 from ledger.core.callers import Caller, Level, Role
@@ -20,7 +21,7 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
 from ledger.people.groups import payer_for
-from ledger.people.roster.names import member_or_former
+from ledger.people.roster.names import member_or_former, name_of
 
 _LOOKS_BACK = timedelta(days=366)
 
@@ -117,17 +118,17 @@ class NoSuchUse(Refusal):
 def report_use(tx: Transaction, caller: Caller, action: ReportUse) -> Result:
     instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
     holder = unless_refused(member_or_former(tx, caller, action.username)) if action.username else caller.holder
-    what = {
-        "used": Slot(action.start, action.end),
-        "purpose": action.purpose,
-        "payer": payer_for(tx, holder, action.account),
-    }
+    then = None if action.account else Tariffs(tx.db).at(action.start).payers.get(name_of(tx, holder))
+    payer = then or payer_for(tx, holder, action.account)
+    what = {"used": Slot(action.start, action.end), "purpose": action.purpose, "payer": payer}
     return _ask(tx, caller, UseTerms(use=EnteredUse(name="", instrument=instrument.id, holder=holder, **what)))
 
 
 @tool(Level.OWN, Role.PROPOSER, Role.DESK)
 def correct_use(tx: Transaction, caller: Caller, action: CorrectUse) -> Result:
     unless_refused(overlong(action.reason))
+    if (action.start is None) != (action.end is None):
+        return Backwards()
     used = Slot(action.start, action.end) if action.start and action.end else None
     dates = [each for each in lines_in(tx, Slot(tx.now - _LOOKS_BACK, tx.now)) if each.name == action.name]
     day = action.day or (tx.lab.day_of(used.start) if used and len(dates) > 1 else None)
