@@ -7,6 +7,7 @@ from decimal import Decimal
 from importlib import resources
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -17,10 +18,13 @@ from config.lab_file import SYNONYMS, lab_in, read_lab
 from config.text import as_seen, rewrite
 from config.toml_file import TomlFile
 from ledger.core.edits import Edit
-from ledger.core.lab import Closure, Lab, Quota
+from ledger.core.lab import WEEKDAYS, Closure, Lab, Quota
 from ledger.core.values import InstrumentId
 
 Content = dict[str, Any]
+
+_HEADING = re.compile(r"^(?P<comments>\n*(?: *#.*\n)*)(?P<heading> *\[\[?[\w. ]+\].*)", re.MULTILINE)
+_ABOVE_A_NEW_HEADING = re.compile(r"\n+(?=\[\[?[\w.]+\]\]?\n)")
 
 
 def blank_text() -> str:
@@ -41,9 +45,9 @@ def edit_lab_file(path: Path, change: Callable[[Content], object], accept: Calla
         change(content := deepcopy(file.content))
         wanted = _checked(content)
         try:
-            document = tomlkit.parse(as_seen(text if text.endswith("\n") else text + "\n"))
-            _carry_over(file, document, file.content, content)
-            is_right = lab_in(str(path), text := document.as_string()) == wanted
+            marked, comments = _lift_comments(as_seen(text if text.endswith("\n") else text + "\n"))
+            _carry_over(file, document := tomlkit.parse(marked), file.content, content)
+            is_right = lab_in(str(path), text := _put_back(document.as_string(), comments)) == wanted
         except (ConfigError, TOMLKitError):
             is_right = False
         if not is_right:
@@ -55,6 +59,32 @@ def edit_lab_file(path: Path, change: Callable[[Content], object], accept: Calla
         rewrite(path, edited)
     except OSError as error:
         raise ConfigError(f"{path} cannot be written ({error.strerror}). Edit it by hand, and run `lq init`.") from None
+
+
+def _lift_comments(text: str) -> tuple[str, dict[str, str]]:
+    """Takes out the comments above each heading, and leaves a mark on the heading.
+
+    tomlkit counts them as the end of the table before, so it would add below them, and remove them with that table.
+    """
+    comments: dict[str, str] = {}
+
+    def lift(found: re.Match[str]) -> str:
+        comments[mark := f"#{uuid4().hex}"] = found["comments"]
+        return found["heading"] + mark
+
+    return _HEADING.sub(lift, text), comments
+
+
+def _put_back(text: str, comments: dict[str, str]) -> str:
+    """Those of a table that has gone may be about more than that one, so they go above the next."""
+    text, waiting = _ABOVE_A_NEW_HEADING.sub("\n\n", text), ""
+    for mark, comment in comments.items():
+        before, found, after = text.partition(mark)
+        waiting += comment if found or comment.strip() else ""
+        if found:
+            start = before.rfind("\n") + 1
+            text, waiting = before[:start] + waiting + before[start:] + after, ""
+    return text + waiting
 
 
 def _checked(content: Content) -> Lab:
@@ -124,7 +154,8 @@ def _change_entry(content: Content, edit: Edit, lab: Lab) -> None:
     elif (quota := edit.quota) and place is not None:
         entries[place]["hours_a_week"] = _number(quota.hours_a_week)
     elif quota:
-        during = {day: lab_values.hours_text(spans) for day, spans in (quota.during or {}).items()}
+        hours = quota.during or {}
+        during = {day: lab_values.hours_text(hours[day]) for day in WEEKDAYS if day in hours}
         table = {"instruments": list(quota.instruments), "per": quota.per, "hours_a_week": _number(quota.hours_a_week)}
         entries.append(table | {name: each for name, each in (("group", quota.group), ("during", during)) if each})
     if not entries:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
 
@@ -10,7 +10,7 @@ from ledger.core.events import Event, text_of
 from ledger.core.lab import Closure, Instrument, Lab, Quota
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, state_table
-from ledger.core.values import Handle, InstrumentId, Record
+from ledger.core.values import UNLESS_EMPTY, Handle, InstrumentId, Record
 
 Limit = Literal[
     "max_minutes", "min_minutes", "cleaning_minutes", "horizon_days", "cancel_notice_hours", "check_in_minutes", "rate"
@@ -32,6 +32,8 @@ class Edit(Record):
     limit: Limit | None = None
     value: Decimal | None = None
     was: Decimal | None = None  # The limit, or the quota's hours.
+    # What it was before that, under cards whose changes the lab file never got. The file may still say any of them.
+    earlier: Annotated[tuple[Decimal | None, ...], UNLESS_EMPTY] = ()
 
     @property
     def about(self) -> str:
@@ -77,7 +79,7 @@ class Edit(Record):
         if self.instrument:
             same = lab.instrument(self.instrument.id)
             return same is not None and same.name != self.instrument.name
-        return self.applied_to(lab) != lab and self.value_in(lab) != self.was
+        return self.applied_to(lab) != lab and self.value_in(lab) not in (self.was, *self.earlier)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,11 @@ class RulesEdited(Event):
     card: Handle
 
     def apply(self, db: Database) -> None:
-        db.upsert(lab_edits, about=self.edit.about, card=self.card, content=text_of(self.edit), written=False)
+        edit = self.edit
+        if row := db.find(lab_edits, about=edit.about, written=False):
+            last = Edit.model_validate_json(row.content)
+            edit = edit.model_copy(update={"earlier": (*last.earlier, last.was)})
+        db.upsert(lab_edits, about=edit.about, card=self.card, content=text_of(edit), written=False)
 
 
 class EditWritten(Event):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import count
 from typing import Annotated, Literal, Self
+from unicodedata import normalize
 
 from pydantic import AfterValidator, Field
 
@@ -23,13 +24,16 @@ from ledger.operating.lab_file import Affected, LabChange, affected_by, as_first
 from ledger.people.approvers.authority import is_pi
 from ledger.people.groups import UnknownGroup
 
-_Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(lambda text: " ".join(text.split()))]
+# As the lab file would read it back.
+_Name = Annotated[
+    str, Field(min_length=1, max_length=200), AfterValidator(lambda text: normalize("NFC", " ".join(text.split())))
+]
 _HIGHEST: dict[Limit, int] = {
     "cleaning_minutes": DAY_MINUTES,
     "check_in_minutes": DAY_MINUTES,
     "horizon_days": 3660,
     "cancel_notice_hours": 8760,
-    "rate": 10**9,
+    "rate": 10**9 - 1,
 }
 
 
@@ -92,6 +96,8 @@ class RuleTerms(Terms):
             edit = Edit(instrument=edit.instrument.model_copy(update={"id": free_id(tx)}))
         if (new := edit.applied_to(tx.lab)) == tx.lab:
             raise Refused(IsSoAlready())
+        if any(each.max_minutes and (each.min_minutes or 0) > each.max_minutes for each in new.instruments):
+            raise Refused(UnfitLimit())
         affected = affected_by(tx, new, by_limits=True)
         is_shown = edit == self.edit and set(affected) <= set(self.affected)
         return self if is_shown else self.model_copy(update={"edit": edit, "affected": affected})
@@ -159,9 +165,7 @@ def set_limit(tx: Transaction, caller: Caller, action: SetLimit) -> Result:
     value = action.value if is_money else action.value or None
     if value and (value > _HIGHEST.get(action.limit, 366 * DAY_MINUTES) or (value % 1 and not is_money)):
         return UnfitLimit()
-    edit = Edit(on=instrument.id, limit=action.limit, value=value)
-    new = edit.applied_to(tx.lab).instrument_or_retired(instrument.id)
-    return UnfitLimit() if new.max_minutes and (new.min_minutes or 0) > new.max_minutes else _ask(tx, edit)
+    return _ask(tx, Edit(on=instrument.id, limit=action.limit, value=value))
 
 
 @tool(Level.OWN, Role.DESK, admits=is_pi)

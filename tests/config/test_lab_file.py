@@ -1,5 +1,6 @@
 import re
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -254,3 +255,46 @@ def test_any_slip_is_read_or_refused_in_one_line(read, start, length, typed):
     except ConfigError as error:
         outcome = str(error)
     assert re.fullmatch(r"(read|.*lab\.toml(, line \d+)?): .+", outcome)
+
+
+GROUP = '[[groups]]\nname = "Optics"\nlead = "@Ana"\nmembers = ["ben", "cho"]\naccounts = [4711, "OPT-2"]\n'
+QUOTA = '[[quotas]]\ninstruments = ["s-1"]\nper = "Group"\nhours_a_week = 7.5\n'
+
+
+def test_a_facilitys_keys(read):
+    keys = 'pool = "Scopes"\nrate = 42.10\nmin_minutes = 30\ncheck_in_minutes = 15\ncancel_notice_hours = 24\n'
+    lab = read(f'{TOP}currency = "EUR"\n{SCOPE}{keys}{GROUP}{QUOTA}during = {{ mon = "09:00-17:00" }}\n')
+    [scope], [group], [quota] = lab.pool("scopes"), lab.groups, lab.quotas
+    assert (scope.rate, lab.currency) == (Decimal("42.10"), "EUR")
+    assert (scope.min_minutes, scope.check_in_minutes, scope.cancel_notice_hours) == (30, 15, 24)
+    assert (group.people, group.accounts) == (("ana", "ben", "cho"), ("4711", "OPT-2"))
+    assert (quota.per, quota.hours_a_week, quota.during) == ("group", Decimal("7.5"), {"mon": ((540, 1020),)})
+    assert quota.covers(scope)
+
+
+@pytest.mark.parametrize(
+    ("rest", "line", "words"),
+    [
+        ('rate = "$42"', 9, "Use a plain number such as 42.50"),
+        ("rate = -1", 9, "Use a plain number"),
+        ("max_minutes = 30\nmin_minutes = 60", 10, "min_minutes (60) is above max_minutes (30)"),
+        ("check_in_minutes = 0", 9, "check_in_minutes"),
+        ('link = "javascript:x"', 9, "begins with https://"),
+        ('pool = "scope"', 9, "Give the pool a name of its own"),
+        ('currency = "EUR"', 9, "belongs at the top of the file"),
+        (GROUP + '[[groups]]\nname = "optics"', 15, 'there is a group "optics" already'),
+        (GROUP + '[[groups]]\nname = "Cells"\nmembers = ["ana"]', 16, '"ana" is in "Optics" already'),
+        (GROUP.replace("members", "member"), 12, 'Did you mean "members"?'),
+        (QUOTA, 11, "there are no [[groups]]"),
+        (QUOTA.replace("Group", "lab"), 11, 'Use "person" or "group"'),
+        (QUOTA.replace("s-1", "s-2"), 10, '"s-2" is no instrument\'s id, and no pool'),
+        (QUOTA + 'group = "Cells"', 13, '"Cells" is not among the [[groups]]'),
+        (QUOTA + 'during = "09:00-17:00"', 13, "Write [quotas.during] on a line"),
+        (QUOTA + 'during = { mo = "09:00-17:00" }', 13, 'unknown key "mo"'),
+        ('[[quotas]]\nper = "person"', 9, "hours_a_week is missing"),
+    ],
+)
+def test_a_mistake_in_a_facilitys_keys_is_named_with_its_line(read, rest, line, words):
+    said = refusal(read, f"{TOP}{SCOPE}{rest}\n")
+    assert f"line {line}:" in said
+    assert words in said
