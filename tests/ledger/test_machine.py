@@ -8,7 +8,7 @@ from tests.support.ledgers import empty_database
 
 SEED = int(os.environ.get("LQ_TEST_SEED", "1"))
 QUICK = settings(
-    max_examples=18, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=9, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 
 
@@ -18,7 +18,7 @@ def test_the_invariants_hold_whatever_people_do(database, tmp_path):
     machine, met = assemble()
 
     # What a seed draws changes with the source, and a run this short may miss a result. Then another is added to it.
-    for number in range(SEED, SEED + 4):
+    for number in range(SEED, SEED + 12):
         run_state_machine_as_test(
             seed(number)(lambda: machine(empty_database(database, tmp_path), met)), settings=QUICK
         )

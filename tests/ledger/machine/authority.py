@@ -9,16 +9,17 @@ from hypothesis.stateful import invariant, rule
 
 from ledger.booking import calendar
 from ledger.booking.batches import RequestBatch
+from ledger.booking.desk import CardBrought
 from ledger.booking.grants.tools import RequestGrant, RevokeGrant
 from ledger.booking.outages.state import unended_outages
 from ledger.booking.outages.tools import EndOutage, RequestOutage
+from ledger.booking.requests.together import AllPending
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ProposeSeries
 from ledger.cards.terms import OnCard, Option
-from ledger.core.callers import TIMER, Caller, Role
+from ledger.core.callers import Caller, Role
 from ledger.core.refusals import Refusal
 from ledger.core.values import Slot
-from ledger.gate import due
 from ledger.people.approvers.tools import NameDeputy, NameManager, RemoveApprover
 from ledger.people.training import RecordTraining
 from tests.ledger.machine import Machine, people
@@ -35,8 +36,12 @@ class Rules(Machine):
         return self.story.clock.now.astimezone(BERLIN).date() + timedelta(days=ahead)
 
     def _by_card(self, action, by=PI):
-        if isinstance(result := self.met(self.story.desk(action, by)), OnCard):
+        result = self.met(self.story.desk(action, by))
+        return (
             self._answer(result.card, "click", Option.APPROVE)
+            if isinstance(result, OnCard | CardBrought | AllPending) and result.card
+            else result
+        )
 
     @rule(instrument=instruments, last=days, named=st.lists(people, max_size=2), agents=st.booleans(), when=quarters)
     def grant_and_try_its_edges(self, instrument, last, named, agents, when):
@@ -83,8 +88,7 @@ class Rules(Machine):
     @rule()
     def a_day_passes(self):
         self.story.clock.advance(days=1)
-        for action in self.story.read(due):
-            self.story.perform(TIMER, action)
+        self.story.run_timers()
 
     @rule(name=people, instrument=instruments)
     def nobody_widens_their_own_authority(self, name, instrument):
@@ -108,7 +112,7 @@ class Rules(Machine):
 
     def _every_commit_had_the_authority_of_its_moment(self):
         grants, seats, revisions = {}, {}, {}
-        for event in self.story.events():
+        for event in self.events():
             data, now = event["data"], datetime.fromisoformat(event["at"])
             match event["type"]:
                 case "proposed":
@@ -128,11 +132,11 @@ class Rules(Machine):
                     _assert_in_scope(revisions[data["hash"]], grants[data["grant"]], now)
                 case "committed":
                     assert not data.get("grant")
-                    _assert_may_decide(event["actor"]["user"], revisions[data["hash"]], seats, now)
+                    _assert_may_decide(self.story.card(data["card"]).addressee, revisions[data["hash"]], seats, now)
 
     @invariant()
     def each_booking_has_one_basis_and_lies_in_no_outage(self):
-        commits = (each["data"] for each in self.story.events("committed"))
+        commits = (each["data"] for each in self.events("committed"))
         bases = Counter((each["request"], each["revision"], each["basis"]) for each in commits)
         assert len({key[:2] for key in bases}) == bases.total()
         outages = self.story.read(lambda tx: unended_outages(tx.db))

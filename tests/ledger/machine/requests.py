@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import sqlalchemy as sa
 from hypothesis import strategies as st
-from hypothesis.stateful import initialize, invariant, precondition, rule
+from hypothesis.stateful import invariant, precondition, rule
 
 from ledger.booking import calendar
-from ledger.booking.batches import BatchDecided
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.desk import RequestCommit
 from ledger.booking.requests.card import Booked
@@ -19,7 +18,7 @@ from ledger.core.refusals import NotOwner, Refusal
 from ledger.core.values import Slot
 from tests.ledger.machine import Machine, people
 
-instruments = st.sampled_from(["confocal", "furnace"])
+instruments = st.sampled_from(["confocal", "furnace", "qpcr-a"])
 quarters = st.tuples(st.integers(0, 12), st.integers(2, 6))  # From now to the start, and from there to the end.
 windows = st.sampled_from([None, None, 30])
 ways = st.sampled_from(["click", "typed"])
@@ -46,15 +45,17 @@ class Rules(Machine):
     def _answer(self, card, way, option):
         addressee = self.story.card(card).addressee.removeprefix("id-")
         result = self.met(self.story.answer(getattr(self.story, way)(card, option), addressee))
-        self.approved += [card] * (
-            len(result.booked) if isinstance(result, BatchDecided) else isinstance(result, Booked)
-        )
+        booked = [result.revision] if isinstance(result, Booked) else getattr(result, "booked", ())
+        self.approved += [card for each in booked if not each.together]
+        if option is Option.APPROVE and not isinstance(result, Refusal):
+            self.said_yes.add(card)
         return result
 
-    @initialize()
-    def a_booking_and_two_rivals(self):
+    def __init__(self, *arguments):
+        """It begins with a booking and two rivals."""
+        super().__init__(*arguments)
         self.story.book("ana", "confocal", "Mon 08:00-09:30")
-        self.approved = ["A1"]
+        self.approved, self.said_yes = ["A1"], {"A1"}
         for name in ("ben", "cho"):
             self.story.pending(name, "confocal", "Mon 10:00-11:00")
 
@@ -109,15 +110,21 @@ class Rules(Machine):
 
     @invariant()
     def each_booking_has_one_approval_of_its_own_hash(self):
-        commits = [each for each in self.story.events("committed") if each["data"]["basis"] == "card"]
-        assert [each["data"]["card"] for each in commits] == self.approved
+        events = self.events()
+        commits = [each for each in events if each["type"] == "committed" and each["data"]["basis"] == "card"]
+        parts = {each["data"]["hash"]: each for each in events if each["type"] == "part_approved"}
+        assert [each["data"]["card"] for each in commits if each["data"]["hash"] not in parts] == self.approved
         rows = sa.select(calendar.bookings).filter_by(basis="card")
         for row in self.story.read(lambda tx: tx.db.execute(rows)):
             shown = self.story.request(row.request).revision(row.revision).as_proposed
             [commit] = [each for each in commits if each["data"]["hash"] == digest(shown.content)]
             card = self.story.card(commit["data"]["card"])
-            assert digest(shown.content) in (card.subject.terms or card.subject.hash)  # A batch lists its hashes.
-            assert (commit["actor"]["user"], commit["level"]) == (card.addressee, "L3")
+            answer = parts.get(digest(shown.content), commit)  # A part may be booked long after its approval.
+            assert (answer["actor"]["user"], answer["data"]["card"]) == (card.addressee, card.handle)
+            assert card.handle in self.said_yes
+            assert commit["level"] == "L3"
+            is_listed = digest(shown.content) in (card.subject.terms or card.subject.hash)  # A batch lists its hashes.
+            assert is_listed or card.subject.id in shown.together
             assert (row.instrument, row.holder) == (shown.instrument, shown.holder.user)
             assert any(slot.contains(Slot(row.start, row.end)) for slot in shown.slots)
 
