@@ -122,7 +122,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def draw(request: Request, template: str, language: Language, **facts: Any) -> str:
+def draw(request: Request, template: str, language: Language, /, **facts: Any) -> str:
     """Every address in a page is relative, so that it also works under a proxy's sub-path."""
     path = request.url.path.lstrip("/")
     where = {"root": "../" * path.count("/") or "./", "path": path, "query": dict(request.query_params)}

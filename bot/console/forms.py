@@ -112,14 +112,21 @@ class Form:
             return [texts | {"output": ""} | cited]
         return [texts | {name: cited[name] for name in _CITED[:3] if name in cited}]
 
-    async def execute(self, action: Action) -> Result:
-        caller, parts = self.visit.caller(action, self.text("project")), self.parts
+    def several(self, name: str) -> list[str]:
+        """The fields of that name, of which one at least must be filled in. Raises `ConfigError`."""
+        if found := [each for each in self.fields.getlist(name) if each.strip()]:
+            return found
+        raise ConfigError(words(self.visit.language)["invalid.missing"].format(field=self.label(name)))
+
+    async def execute(self, action: Action, *more: Action, at_desk: bool = False) -> Result:
+        """Any more are calls of the same tool that name the same people. They come on one card."""
+        caller, parts = self.visit.caller(action, self.text("project"), at_desk=at_desk), self.parts
         if names := action.usernames():
             wanted = self.text("project") if tool_of(action).per_project else LAB_PROJECT
             among = [each for each in await parts.service.read(all_projects) if each.name == wanted]
             named = {name: found for name in names if (found := await parts.directory.named(name, among))}
             caller = replace(caller, named=named)
-        return await parts.service.execute(caller, action, self)
+        return await parts.service.execute(caller, (action, *more), self)
 
     def begin(self, tx: Transaction) -> Result | None:
         if all(each.number != self.visit.session.number for each in live_sessions(tx)):

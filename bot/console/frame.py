@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.chat.wording.bots import Bot
 from bot.console.visit import Visit
+from ledger.booking.exchanges import Exchange, open_exchanges
 from ledger.booking.faults import Fault, open_faults
 from ledger.cards.state import Card, all_open_cards
 from ledger.core.transaction import Transaction
@@ -28,6 +29,7 @@ class Frame:
     attention: Attention  # Less the topics that a card stands for.
     reviews: tuple[TopicView, ...]  # That they are named to give, in others' projects.
     faults: tuple[Fault, ...]  # Of the instruments whose cards they get.
+    exchanges: tuple[Exchange, ...]  # Gifts and swaps that wait for their yes.
     unread: dict[Bot, int]  # With each bot that hears them.
     roster_waits: bool
 
@@ -38,7 +40,7 @@ class Frame:
 
     @property
     def waiting(self) -> int:
-        return len(self.cards) + len(self.faults) + self.in_projects
+        return len(self.cards) + len(self.faults) + len(self.exchanges) + self.in_projects
 
 
 def frame_for(tx: Transaction, visit: Visit) -> Frame:
@@ -53,7 +55,8 @@ def frame_for(tx: Transaction, visit: Visit) -> Frame:
     is_the_pi, reviews = is_pi(tx, user), tuple(_reviews(tx, visit))
     faults = tuple(each for each in open_faults(tx.db) if authority(tx).approver(each.instrument).user == user)
     waits = is_the_pi and roster_waits(tx.db)
-    return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, faults, unread, waits)
+    exchanges = tuple(each for each in open_exchanges(tx, user) if each.to.user == user)
+    return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, faults, exchanges, unread, waits)
 
 
 def _reviews(tx: Transaction, visit: Visit) -> Iterator[TopicView]:

@@ -68,10 +68,10 @@ class Visit:
         lab = LabView.of(tx)
         return replace(lab, people={**lab.people, self.user: replace(self.person, language=self.language)})
 
-    def caller(self, action: Action, project: str | None = None) -> Caller:
+    def caller(self, action: Action, project: str | None = None, *, at_desk: bool = False) -> Caller:
         """Raises `Refused` where they do not belong. The desk's tools and the console's own see to that themselves."""
         tool = tool_of(action)
-        roles = (Role.DESK,) if isinstance(action, AtDesk) else (Role.PROPOSER, Role.DESK, Role.CONSOLE)
+        roles = (Role.DESK,) if at_desk or isinstance(action, AtDesk) else (Role.PROPOSER, Role.DESK, Role.CONSOLE)
         role = next((each for each in roles if each in tool.callers), Role.CONSOLE)
         place = (project if tool.per_project else LAB_PROJECT) if role is Role.PROPOSER else None
         if role is Role.PROPOSER and place not in self.projects:
@@ -93,6 +93,11 @@ class Visit:
         except ValueError:
             return otherwise
         return day if 1972 < day.year < 2998 else otherwise
+
+    def period(self, first: date, last: date) -> tuple[date, date]:
+        """The first and last day that were asked for, or else these."""
+        first, last = sorted((self.day("first", first), self.day("last", last)))
+        return first, last
 
     def number(self, name: str) -> int | None:
         given = self.asked.get(name, "")

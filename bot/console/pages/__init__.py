@@ -6,19 +6,27 @@ from bot.console.pages import (
     agents,
     approvals,
     audit,
+    booking,
+    bookings,
     calendar,
+    charges,
     home,
     hub,
     instruments,
+    manage,
     messages,
     people,
+    rules,
     settings,
     usage,
 )
 from bot.console.visit import Gather
 
 # The hub's last address matches any name, so it comes after the agents'.
-_MODULES = (home, calendar, approvals, messages, agents, hub, instruments, people, usage, audit, settings, account)
+_MODULES = (
+    *(home, calendar, bookings, booking, approvals, manage, messages, agents, hub),
+    *(instruments, people, usage, charges, rules, audit, settings, account),
+)
 
 PAGES: dict[str, Gather] = {path: each for module in _MODULES for path, each in module.PAGES.items()}
 FORMS: dict[str, Handler] = {name: each for module in _MODULES for name, each in module.FORMS.items()}

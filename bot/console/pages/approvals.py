@@ -13,8 +13,9 @@ from ledger.booking.outages.card import OutageTerms
 from ledger.booking.planning import new_slots
 from ledger.booking.requests.state import Revision
 from ledger.booking.week import ShowWeek, Week
+from ledger.cards.bundles import BundleTerms
 from ledger.cards.state import Card, find_card
-from ledger.cards.terms import terms_on
+from ledger.cards.terms import Terms, terms_of, terms_on
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle
 from ledger.operating.restore.confirmation import RequestConfirmation, what_waits
@@ -34,6 +35,15 @@ def cards_shown(
     tx: Transaction, visit: Visit, wanted: Callable[[Card], bool] = lambda card: True, most: int = _MOST
 ) -> list[Shown]:
     return [_shown(tx, visit, each) for each in list(filter(wanted, own_cards(tx, visit)))[:most]]
+
+
+def parts_on(card: Card) -> list[Terms]:
+    terms = terms_on(card)
+    return [terms_of(each) for each in terms.parts] if isinstance(terms, BundleTerms) else [terms]
+
+
+def cards_of(tx: Transaction, visit: Visit, *kinds: type[Terms]) -> list[Shown]:
+    return cards_shown(tx, visit, lambda card: isinstance(parts_on(card)[0], kinds))
 
 
 def _shown(tx: Transaction, visit: Visit, card: Card) -> Shown:

@@ -1,17 +1,18 @@
-"""A day across instruments, a week of one, and one's own bookings. Dragging only fills in the address."""
+"""A day across instruments, a week of one, and asking for time. Dragging only fills in the address."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.console import timetable
 from bot.console.drawing import address
-from bot.console.forms import tools
-from bot.console.visit import Page, Visit
+from bot.console.forms import Form, tools
+from bot.console.repeats import days_of, repeats
+from bot.console.visit import Page, Visit, require
 from ledger.booking.changes import FinishBooking, MoveRequest, ReleaseBooking
-from ledger.booking.requests.state import known_request
+from ledger.booking.experiments import ProposeExperiment, Step
 from ledger.booking.requests.tools import CancelMyProposal, Mine, MyRequests, ProposeBooking
 from ledger.booking.series import ProposeSeries
-from ledger.booking.waitlist.tools import JoinWaitlist, LeaveWaitlist, MyWaitlist, Waits
+from ledger.booking.waitlist.tools import JoinWaitlist
 from ledger.booking.week import LabDay, ShowDay, ShowWeek, Week
 from ledger.core.lab import Lab
 from ledger.core.transaction import Transaction
@@ -51,6 +52,7 @@ def calendar(tx: Transaction, visit: Visit) -> Page:
         "grid": timetable.grid(lab, tx.now, days, drafted),
         "chosen": chosen,
         "instrument": instrument,
+        "pool": draft["instrument"] if lab.pool(draft["instrument"]) else None,
         "slot": slot or Slot(next_hour, next_hour + timedelta(hours=1)),
         "is_drafting": bool(slot),
     }
@@ -65,21 +67,25 @@ def _moment(lab: Lab, text: str) -> datetime | None:
     return None
 
 
-def bookings(tx: Transaction, visit: Visit) -> Page:
-    mine = visit.look(tx, MyRequests(), Mine)
-    lately = visit.look(tx, MyRequests(start=tx.now - timedelta(days=30), end=tx.now), Mine).booked
-    requests = {each.request for each in (*mine.booked, *mine.pending)}
-    facts = {
-        "mine": mine,
-        "purposes": {each: known_request(tx.db, each).current.of.purpose for each in requests},
-        "past": [each for each in reversed(lately) if each.slot.end <= tx.now],
-        "waits": visit.look(tx, MyWaitlist(), Waits).waits,
-    }
-    return Page("bookings.html", facts)
+def experiment(tx: Transaction, visit: Visit) -> Page:
+    require(visit.is_in_lab and tx.lab.instruments)
+    return Page("experiment.html", {})
 
 
-PAGES = {"/calendar": calendar, "/bookings": bookings}
-FORMS = tools(
-    *(ProposeBooking, ProposeSeries, MoveRequest, ReleaseBooking, CancelMyProposal, FinishBooking),
-    *(JoinWaitlist, LeaveWaitlist),
-)
+async def propose_booking(form: Form) -> None:
+    await form.execute(form.action(ProposeSeries, days=days_of(form)) if repeats(form) else form.action(ProposeBooking))
+
+
+async def propose_experiment(form: Form) -> None:
+    rows = zip(*map(form.fields.getlist, Step.model_fields), strict=False)
+    steps = [
+        {name: each for name, each in zip(Step.model_fields, row, strict=True) if each} for row in rows if any(row[1:])
+    ]
+    await form.execute(form.action(ProposeExperiment, steps=steps))
+
+
+PAGES = {"/calendar": calendar, "/experiment": experiment}
+FORMS = {
+    **{each.__name__: each for each in (propose_booking, propose_experiment)},
+    **tools(ProposeSeries, MoveRequest, ReleaseBooking, CancelMyProposal, FinishBooking, JoinWaitlist),
+}

@@ -2,6 +2,7 @@
 
 from bot.console.forms import Form, Said
 from bot.console.pages.approvals import cards_shown
+from bot.console.pages.bookings import to_check_in
 from bot.console.pages.settings import first_run
 from bot.console.visit import Page, Visit
 from config.lab_edits import is_blank
@@ -32,6 +33,7 @@ def home(tx: Transaction, visit: Visit) -> Page:
         "cards": cards_shown(tx, visit, most=_MOST),
         "alone": {name: found for name, found in alone.items() if found[1]},
         "mine": visit.look(tx, MyRequests(), Mine) if visit.is_in_lab else None,
+        "to_check_in": to_check_in(tx, visit),
         "sign_ins": latest_sign_ins(tx, None if is_the_pi else visit.user, 4),
         "is_empty": is_the_pi and not (tx.lab.instruments or all_agents(tx.db)),
     }

@@ -1,23 +1,45 @@
-"""The instruments with their rules, faults and outages, and the standing approvals."""
+"""The instruments with their rules, trainings, faults and outages, and the standing approvals."""
 
-from bot.console.forms import tools
-from bot.console.pages.approvals import cards_shown
-from bot.console.visit import Page, Visit
+from functools import partial
+
+from bot.chat.features.training.replies import spreadsheet
+from bot.console.forms import Form, tools
+from bot.console.pages.approvals import cards_of, cards_shown
+from bot.console.repeats import days_of, repeats
+from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.faults import CloseFault, ListFaults, ReportFault, Troubles
 from ledger.booking.grants.tools import Grants, ListGrants, RequestGrant, RevokeGrant
+from ledger.booking.outages.card import OutageTerms
 from ledger.booking.outages.tools import EndOutage, RequestOutage
 from ledger.core.transaction import Transaction
+from ledger.people.approvers.authority import is_approver
 from ledger.people.roster.state import roster
-from ledger.people.training import trainings_of
+from ledger.people.training import ListTrainings, RequestTraining, WhoIsTrained, trainings_of
 
 
 def instruments(tx: Transaction, visit: Visit) -> Page:
     facts = {
         "troubles": visit.look(tx, ListFaults(), Troubles),
         "trainings": trainings_of(tx.db, visit.user),
-        "cards": cards_shown(tx, visit, lambda card: card.subject.kind == "outage"),
+        "who": visit.look(tx, ListTrainings(), WhoIsTrained) if is_approver(tx, visit.user) else None,
+        "cards": cards_of(tx, visit, OutageTerms),
     }
     return Page("instruments.html", facts)
+
+
+def trainings(tx: Transaction, visit: Visit) -> Download:
+    require((kind := visit.asked["kind"]) in ("csv", "xlsx"))
+    return Download(f"trainings.{kind}", partial(spreadsheet, visit.look(tx, ListTrainings(format=kind), WhoIsTrained)))
+
+
+async def request_outage(form: Form) -> None:
+    """A repeat keeps its time on the wall clock."""
+    outages = [first := form.action(RequestOutage)]
+    if repeats(form) and (days := days_of(form)) and first.start and first.end:
+        start, end = (each.astimezone(form.lab.zone) for each in (first.start, first.end))
+        shifts = [day - days[0] for day in days[1:]]
+        outages += [form.action(RequestOutage, start=start + each, end=end + each) for each in shifts]
+    await form.execute(*outages)
 
 
 def grants(tx: Transaction, visit: Visit) -> Page:
@@ -29,5 +51,8 @@ def grants(tx: Transaction, visit: Visit) -> Page:
     return Page("grants.html", facts)
 
 
-PAGES = {"/instruments": instruments, "/standing-approvals": grants}
-FORMS = tools(ReportFault, CloseFault, RequestOutage, EndOutage, RequestGrant, RevokeGrant)
+PAGES = {"/instruments": instruments, "/trainings.{kind}": trainings, "/standing-approvals": grants}
+FORMS = {
+    "request_outage": request_outage,
+    **tools(ReportFault, CloseFault, EndOutage, RequestTraining, RequestGrant, RevokeGrant),
+}

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from bot.console.forms import Form, Handler, tools
-from bot.console.pages.approvals import cards_shown
+from bot.console.pages.approvals import cards_of
 from bot.console.visit import Page, Visit
 from config import lab_values
 from ledger.core.transaction import Transaction
+from ledger.operating.offboarding import Offboard, OffboardTerms
 from ledger.people.approvers.authority import is_approver, is_pi
-from ledger.people.approvers.tools import Approvers, ListApprovers, NameDeputy, NameManager, RemoveApprover
+from ledger.people.approvers.tools import Approvers, ListApprovers, NameDeputy, NameManager, RemoveApprover, SeatTerms
 from ledger.people.roster.names import name_of
 from ledger.people.roster.state import roster
 from ledger.people.roster.tools import AddPerson, ConfirmRoster, RemovePerson
@@ -23,7 +24,7 @@ def people(tx: Transaction, visit: Visit) -> Page:
         "roster": sorted(roster(tx.db).values(), key=lambda each: (each.former, name_of(tx, each.holder))),
         "trainings": visit.look(tx, ListTrainings(), WhoIsTrained).trainings if is_approver(tx, visit.user) else (),
         "invitations": passes.matching(tx, how="invitation") if is_pi(tx, visit.user) else (),
-        "cards": cards_shown(tx, visit, lambda card: card.subject.kind == "seat"),
+        "cards": cards_of(tx, visit, SeatTerms, OffboardTerms),
     }
     return Page("people.html", facts)
 
@@ -37,9 +38,14 @@ def gives_a_link(kind: type[GiveLink]) -> Handler:
     return handler
 
 
+async def name_manager(form: Form) -> None:
+    await form.execute(*(form.action(NameManager, instrument=each) for each in form.several("instrument")))
+
+
 PAGES = {"/people": people}
 FORMS = {
     "invite": gives_a_link(Invite),
-    **tools(WithdrawInvitation, AddPerson, RemovePerson, ConfirmRoster),
-    **tools(RecordTraining, RevokeTraining, NameManager, NameDeputy, RemoveApprover),
+    "name_manager": name_manager,
+    **tools(WithdrawInvitation, AddPerson, RemovePerson, ConfirmRoster, Offboard),
+    **tools(RecordTraining, RevokeTraining, NameDeputy, RemoveApprover),
 }

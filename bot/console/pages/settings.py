@@ -1,7 +1,6 @@
 """The lab file, as forms: the first run, and every change after it. The file and the ledger change together."""
 
 from collections.abc import Callable
-from itertools import count
 
 from bot.console.drawing import words
 from bot.console.forms import Form
@@ -9,22 +8,32 @@ from bot.console.visit import Page, Visit, require
 from config import lab_values
 from config.errors import ConfigError
 from config.lab_edits import Content, edit_lab_file, is_blank
+from ledger.core.events import digest, text_of
 from ledger.core.lab import WEEKDAYS, Lab
 from ledger.core.refusals import Refusal, Refused
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.gate import perform
-from ledger.operating.lab_file import ConfigureLab, LabRecorded, ids_on_record, lab_change
+from ledger.operating.lab_file import ConfigureLab, LabRecorded, lab_change
+from ledger.operating.rule_changes import free_id
 from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import all_projects
 from ledger.people.roster.tools import Introduce
 
-_NUMBERS = ("cleaning_minutes", "max_minutes", "horizon_days")
+_NUMBERS = ("cleaning_minutes", "max_minutes", "horizon_days", "min_minutes", "cancel_notice_hours", "check_in_minutes")
+_TEXTS = ("pool", "location", "notes", "link")
+_TICKS = ("training_required", "exempt_from_closures")
 
 
 def settings(tx: Transaction, visit: Visit) -> Page:
     require(is_pi(tx, visit.user))
-    return Page("settings.html", {"zones": lab_values.places(), "weekdays": WEEKDAYS, "as_text": lab_values.hours_text})
+    facts = {"zones": lab_values.places(), "weekdays": WEEKDAYS, "as_text": lab_values.hours_text}
+    return Page("settings.html", facts | {"hashes": _hashes(tx.lab)})
+
+
+def _hashes(lab: Lab) -> dict[str, str]:
+    """A form names its instrument's, so that saving cannot undo what a card has changed since it was shown."""
+    return {each.id: digest(text_of(each)) for each in lab.instruments}
 
 
 def first_run(tx: Transaction, visit: Visit) -> Page:
@@ -74,7 +83,12 @@ async def welcome(form: Form) -> None:
 
 
 async def describe_lab(form: Form) -> None:
-    await _edit(form, lambda tx, lab: lab.update(_described(form)))
+    def change(tx: Transaction, lab: Content) -> None:
+        lab.update(_described(form))
+        if "currency" in form.fields:
+            _set(lab, "currency", form.text("currency"))
+
+    await _edit(form, change)
 
 
 async def set_hours(form: Form) -> None:
@@ -110,19 +124,26 @@ def _id_in(table: Content) -> str:
 
 
 def _fill_in(form: Form, table: Content) -> None:
+    """A key for which the form has no field stays as it is."""
     table["name"] = form.text("name")
-    _set(table, "aliases", list(form.read("aliases", lab_values.aliases)))
+    given: Content = {key: form.text(key) for key in _TEXTS} | {key: bool(form.text(key)) for key in _TICKS}
+    given["aliases"] = list(form.read("aliases", lab_values.aliases))
     for key in _NUMBERS:
-        _set(table, key, int(text) if (text := form.text(key)).isdecimal() and len(text) < 10 else text)
-    _set(table, "training_required", bool(form.text("training_required")))
-    _set(table, "hours", _hours(form))
+        given[key] = int(text) if (text := form.text(key)).isdecimal() and len(text) < 10 else text
+    for key in filter(form.fields.__contains__, given):
+        _set(table, key, given[key])
+    if any(day in form.fields for day in WEEKDAYS):
+        _set(table, "hours", _hours(form))
+    if form.text("rate"):
+        rate = form.read("rate", lab_values.amount)
+        table["rate"] = float(rate) if rate % 1 else int(rate)
+    elif "rate" in form.fields:
+        table.pop("rate", None)
 
 
 async def add_instrument(form: Form) -> None:
     def change(tx: Transaction, lab: Content) -> None:
-        # An id that has records would bring a retired instrument's bookings with it.
-        used = {each.casefold() for each in (*ids_on_record(tx), *(known.id for known in tx.lab.instruments))}
-        table = {"id": next(name for number in count(1) if (name := f"INS-{number:02}").casefold() not in used)}
+        table = {"id": free_id(tx)}
         _fill_in(form, table)
         lab.setdefault("instruments", []).append(table)
 
@@ -130,7 +151,12 @@ async def add_instrument(form: Form) -> None:
 
 
 async def change_instrument(form: Form) -> None:
-    await _edit(form, lambda tx, lab: _fill_in(form, _table_of(form, lab)))
+    def change(tx: Transaction, lab: Content) -> None:
+        if form.text("hash") not in ("", *_hashes(tx.lab).values()):
+            raise ConfigError(words(form.visit.language)["invalid.changed_since"])
+        _fill_in(form, _table_of(form, lab))
+
+    await _edit(form, change)
 
 
 async def remove_instrument(form: Form) -> None:

@@ -19,8 +19,7 @@ def _period(tx: Transaction, visit: Visit) -> tuple[date, date]:
     """Unless it is given, this month and the eleven before it, up to today."""
     today = tx.lab.day_of(tx.now)
     year_ago = (today.replace(day=15) - timedelta(days=335)).replace(day=1)
-    first, last = sorted((visit.day("first", year_ago), visit.day("last", today)))
-    return first, last
+    return visit.period(year_ago, today)
 
 
 def _hours(uses: Iterable[tuple[str, timedelta]]) -> dict[str, float]:
@@ -45,7 +44,7 @@ def usage(tx: Transaction, visit: Visit) -> Page:
         }
     else:
         own = visit.look(tx, MyHours(first=first, last=last), OwnHours)
-        lengths = (*own.used.items(), *own.to_come.items())
+        lengths = (*own.used.items(), *(own.to_come.items() if last > tx.lab.day_of(tx.now) else ()))
         charts = {
             "instruments": _largest(_hours((tx.lab.instrument_or_retired(id).name, each) for id, each in lengths))
         }

@@ -1,0 +1,37 @@
+"""For an approver: hours and charges by account, each instrument's utilisation, and what was missed."""
+
+from functools import partial
+from typing import Any
+
+from bot.chat.features.recharge.sheets import spreadsheet
+from bot.console.forms import Handler
+from bot.console.visit import Download, Page, Visit, require
+from ledger.booking.use.recharge import Charges, ExportCharges, ListMissed, MissedOnes
+from ledger.core.transaction import Transaction
+
+
+def _period(tx: Transaction, visit: Visit) -> dict[str, Any]:
+    """Unless it is given, this month so far."""
+    today = tx.lab.day_of(tx.now)
+    first, last = visit.period(today.replace(day=1), today)
+    return {"first": first, "last": last, "future": bool(visit.asked.get("future"))}
+
+
+def charges(tx: Transaction, visit: Visit) -> Page:
+    period = _period(tx, visit)
+    facts = {
+        "found": visit.look(tx, ExportCharges(**period), Charges),
+        "missed": visit.look(tx, ListMissed(**period), MissedOnes).charges,
+    }
+    return Page("charges.html", facts)
+
+
+def download(tx: Transaction, visit: Visit) -> Download:
+    period, kind, per = _period(tx, visit), visit.asked["kind"], visit.asked.get("per", "account")
+    require(kind in ("csv", "xlsx") and per in ("booking", "account", "instrument"))
+    found = visit.look(tx, ExportCharges(**period, per=per, format=kind), Charges)
+    return Download(f"usage-by-{per}-{period['first']}-{period['last']}.{kind}", partial(spreadsheet, found))
+
+
+PAGES = {"/charges": charges, "/charges.{kind}": download}
+FORMS: dict[str, Handler] = {}

@@ -1,0 +1,25 @@
+"""The PI changes a rule by card, which first lists the bookings that it affects."""
+
+from typing import get_args
+
+from bot.console.forms import Form, tools
+from bot.console.pages.approvals import cards_of
+from bot.console.visit import Page, Visit, require
+from ledger.core.edits import Limit
+from ledger.core.transaction import Transaction
+from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, RuleTerms, SetLimit, SetQuota
+from ledger.people.approvers.authority import is_pi
+
+
+def rules(tx: Transaction, visit: Visit) -> Page:
+    require(is_pi(tx, visit.user))
+    return Page("rules.html", {"cards": cards_of(tx, visit, RuleTerms), "limits": get_args(Limit)})
+
+
+async def add_instrument_by_card(form: Form) -> None:
+    """The tool's own name is that of the form under Settings, which saves at once."""
+    await form.execute(form.action(AddInstrument))
+
+
+PAGES = {"/rules": rules}
+FORMS = {"add_instrument_by_card": add_instrument_by_card, **tools(CloseLab, ReopenLab, SetLimit, SetQuota)}
