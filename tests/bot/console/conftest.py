@@ -8,6 +8,11 @@ async def solo(idle_lab):
     return await Solo(idle_lab).begin()
 
 
+@pytest.fixture
+async def shared(idle_lab):
+    return await Solo(idle_lab).shared().begin()
+
+
 @pytest.fixture(params=["new", "with years"])
 async def either(idle_lab, request):
     """Each job is done in a new lab, and in one with a long past."""

@@ -15,6 +15,7 @@ from ledger.core.values import Slot
 from ledger.features import TOOLS
 from ledger.gate import perform
 from ledger.people.roster.state import on_roster
+from tests.bot.console.filling import fills
 from tests.bot.mcp.clients import EVIDENCE, Agent
 from tests.support.alone import Alone
 from tests.support.browsers import Browser
@@ -22,6 +23,31 @@ from tests.support.browsers import Browser
 ACTIONS = {each.name: each.action for each in TOOLS}
 FORMER_YEARS = tuple(f"member{number}" for number in range(20))
 MONDAY = {"instrument": "INS-01", "start": "2026-11-09T14:00", "end": "2026-11-09T15:00"}
+SHARED = """pool = "cycler"
+rate = 12.50  # As agreed with the department.
+check_in_minutes = 15
+cancel_notice_hours = 24
+location = "Room 2.14"
+notes = "Bring your own plates"
+link = "https://example.org/qpcr"
+
+[[instruments]]
+id = "INS-05"
+name = "qPCR B"
+pool = "cycler"
+rate = 10
+
+[[groups]]
+name = "Optics"
+lead = "ana"
+members = ["sam"]
+accounts = ["OPT-1", "OPT-2"]
+
+[[quotas]]
+instruments = ["cycler"]
+per = "person"
+hours_a_week = 6
+"""
 
 
 class Solo(Alone):
@@ -34,6 +60,12 @@ class Solo(Alone):
         self.add_project("optics", "ana")
         if with_years:
             self._three_years()
+        return self
+
+    def shared(self):
+        """Before it begins: INS-04 and INS-05 are a pool with rates and a quota, and `ana` leads `sam`'s group."""
+        file = self.lab.home / "lab.toml"
+        file.write_text(f'currency = "USD"\n{file.read_text(encoding="utf-8")}{SHARED}', encoding="utf-8")
         return self
 
     def operate(self, tool, **arguments):
@@ -65,6 +97,17 @@ class Solo(Alone):
         """Returns the card."""
         await (await self.browser(name)).does("propose_booking", **MONDAY | changes)
         return self.cards()[-1]
+
+    async def approves(self, path="/approvals", name="boss"):
+        """The latest card, which that page must show."""
+        return await fills(await self.browser(name), path, f"approve-{self.cards()[-1].handle}")
+
+    async def books(self, name="sam", **changes):
+        await self.asks(name, **changes)
+        await self.approves()
+
+    def days_booked(self):
+        return [f"{each.slot.start:%m-%d}" for each in self.lab.bookings()]
 
     def to_come(self):
         """Each booking that is not over: whose, of what, and when on the lab's clock."""

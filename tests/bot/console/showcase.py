@@ -33,6 +33,10 @@ async def a_busy_day(solo):
     await boss.does("request_grant", instruments="INS-02", until="2027-01-31", max_minutes="120")
     await approve(boss, solo.cards()[-1])
     await boss.does("record_training", username="sam", instrument="INS-03")
+    await sam.does("give_booking", request="R5", username="boss")
+    await (await solo.browser("ana")).does("request_training", instrument="INS-03")
+    await sam.does("report_use", instrument="INS-04", start="2026-11-05T09:00", end="2026-11-05T10:30")
+    await approve(boss, solo.cards()[-1])
     for browser in (sam, boss):
         await browser.does("say", to="proposer", text="is the confocal free on Monday?")
         await browser.does("say", to="proposer", text="qPCR Monday at 10")
@@ -50,6 +54,9 @@ async def a_busy_day(solo):
         **{name: f"{hub}/{name}" for name in ("memory", "decisions", "agents")},
         **{name: f"/{name}" for name in ("bookings", "approvals", "projects", "instruments", "people", "usage")},
         **{name: f"/{name}" for name in ("standing-approvals", "audit", "settings", "account")},
+        **{name: f"/{name}" for name in ("experiment", "charges", "rules")},
+        "booking": "/bookings/R3",
+        "manage": "/manage?first=2026-11-04",
         "messages": "/messages?to=proposer",
         "welcome": "/?welcome",
     }

@@ -94,6 +94,7 @@ async def test_no_value_in_any_field_breaks_a_page(solo, value):
     boss = await solo.browser("boss")
     names = {name for action in ACTIONS.values() for name in action.model_fields} | {"day", "week", "before", "q"}
     odd = dict.fromkeys({*names, "timezone", "from", "to", "letter", "card", "commit", "reviewed", "mon"}, value)
+    odd |= dict.fromkeys(("every", "dates", "ticked", "rate", "pool", "link"), value)
     key, failed = await boss.key(), []
     for do in FORMS:
         for known in ({}, {"project": "lab", "topic": "T1", "instrument": "INS-01", "request": "R1"}):

@@ -36,7 +36,7 @@ async def faults_of(page, url):
 
 @pytest.mark.parametrize("language", LOOKS)
 async def test_every_page_of_a_busy_lab_with_years_behind_it(idle_lab, tabs, language):
-    solo = await Solo(idle_lab).begin(with_years=True)
+    solo = await Solo(idle_lab).shared().begin(with_years=True)
     paths = (await a_busy_day(solo)).values()
     page = await tabs.signed_in(f"{solo.link('boss')}&lang={language}", **LOOKS[language])
     assert await page.get_attribute("html", "lang") == language

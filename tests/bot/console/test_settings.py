@@ -3,6 +3,7 @@
 import pytest
 
 from config.lab_file import read_lab
+from tests.bot.console.filling import fills, form_on
 from tests.bot.console.showcase import approve
 from tests.support.browsers import text_of
 
@@ -70,3 +71,32 @@ async def test_closing_a_day_cancels_nothing_and_a_new_instrument_inherits_nothi
     await boss.does("add_instrument", name="Oven")
     assert solo.to_come() == ["sam INS-04 Mon 14:00-15:00"]
     assert read_lab(solo.lab.home / "lab.toml").instruments[-1].id == "INS-05"
+
+
+async def test_saving_keeps_every_key_that_was_not_changed(shared):
+    file, boss = shared.lab.home / "lab.toml", await shared.browser("boss")
+    before = file.read_text(encoding="utf-8")
+    await fills(boss, "/settings", "change-INS-04", location="Room 3")
+    await fills(boss, "/settings", "lab")
+    await boss.does("change_instrument", instrument="INS-04", name="qPCR A")
+    after = before.replace("Room 2.14", "Room 3").replace('name = "qPCR"', 'name = "qPCR A"')
+    assert file.read_text(encoding="utf-8") == after
+
+
+async def test_the_keys_for_sharing_are_set_and_taken_away(shared):
+    file, boss = shared.lab.home / "lab.toml", await shared.browser("boss")
+    await fills(boss, "/settings", "change-INS-04", rate="0", link="", min_minutes="30", exempt_from_closures="1")
+    await fills(boss, "/settings", "change-INS-03", rate="7.25", training_required="")
+    assert "https://" in await fills(boss, "/settings", "change-INS-04", 409, link="ftp://example.org")
+    flow, cycler = read_lab(file).instruments[2:4]
+    assert (cycler.rate, cycler.link, cycler.min_minutes, cycler.exempt_from_closures) == (0, None, 30, True)
+    assert (flow.rate, flow.training_required) == (7.25, False)
+
+
+async def test_an_old_page_does_not_undo_a_card(shared):
+    boss = await shared.browser("boss")
+    old = await form_on(boss, "/settings", "change-INS-04")
+    await boss.does("set_limit", instrument="INS-04", limit="rate", value="20")
+    await shared.approves()
+    assert "has changed since" in text_of(await boss.post("/settings", old.values))
+    assert shared.lab.read(lambda tx: tx.lab.instrument("INS-04").rate) == 20
