@@ -21,9 +21,11 @@ async def approve(browser, card):
 async def a_busy_day(solo):
     """Returns each page's name and address."""
     boss, sam = await solo.browser("boss"), await solo.browser("sam")
+    requests = []
     for who, instrument, start, end, purpose, is_booked in FRIDAY:
         slot = {"start": f"2026-11-06T{start}", "end": f"2026-11-06T{end}"}
         card = await solo.asks(who, instrument=instrument, purpose=purpose, **slot)
+        requests.append(card.subject.id)
         if is_booked:
             await approve(boss, card)
     await sam.does("report_fault", instrument="INS-03", description="The blue laser flickers")
@@ -33,7 +35,7 @@ async def a_busy_day(solo):
     await boss.does("request_grant", instruments="INS-02", until="2027-01-31", max_minutes="120")
     await approve(boss, solo.cards()[-1])
     await boss.does("record_training", username="sam", instrument="INS-03")
-    await sam.does("give_booking", request="R5", username="boss")
+    await sam.does("give_booking", request=requests[4], username="boss")
     await (await solo.browser("ana")).does("request_training", instrument="INS-03")
     await sam.does("report_use", instrument="INS-04", start="2026-11-05T09:00", end="2026-11-05T10:30")
     await approve(boss, solo.cards()[-1])
@@ -55,7 +57,7 @@ async def a_busy_day(solo):
         **{name: f"/{name}" for name in ("bookings", "approvals", "projects", "instruments", "people", "usage")},
         **{name: f"/{name}" for name in ("standing-approvals", "audit", "settings", "account")},
         **{name: f"/{name}" for name in ("experiment", "charges", "rules")},
-        "booking": "/bookings/R3",
+        "booking": f"/bookings/{requests[2]}",
         "manage": "/manage?first=2026-11-04",
         "messages": "/messages?to=proposer",
         "welcome": "/?welcome",
