@@ -234,5 +234,6 @@ def _unread(message: Message) -> Say:
     if all(each.has("greeting", "break", "symbol", "please") for each in message.words):
         return Say("help", outcome="info")
     if message.says_only("yes", "no", "negation"):
-        return Say("ask.nothing_open", outcome="info")
+        draft = Draft.of(message.scene)
+        return Say("ask.which_number") if draft and draft.choices else Say("ask.nothing_open", outcome="info")
     return Say("ask.unread_desk" if message.scene.role is Role.DESK else "ask.unread", unread=True)

@@ -90,9 +90,13 @@ def check_in(tx: Transaction, caller: Caller, action: CheckIn) -> Result:
     ahead = calendar.booked_by(tx.db, caller.member, tx.now)
     meant = [each for each in ahead if each.slot.start <= tx.now + EARLY and action.request in (None, each.request)]
     for each in meant:
-        if not has_checked_in(tx, each):
-            tx.record(CheckedIn(**_about(tx, each)))
+        check_in_to(tx, each)
     return Begun(tuple(date_of(tx, each) for each in meant)) if meant else NothingToBegin()
+
+
+def check_in_to(tx: Transaction, entry: Entry) -> None:
+    if entry.slot.start <= tx.now + EARLY and not has_checked_in(tx, entry):
+        tx.record(CheckedIn(**_about(tx, entry)))
 
 
 def has_checked_in(tx: Transaction, entry: Entry) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from ledger.booking import calendar
-from ledger.booking.attendance.check_in import deadline_of, has_checked_in
+from ledger.booking.attendance.check_in import check_in_to, deadline_of, has_checked_in
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, Notice
@@ -65,6 +65,8 @@ def tell_neighbour(tx: Transaction, caller: Caller, action: TellNeighbour) -> Re
     if neighbour and neighbour.holder.user not in (None, caller.user):
         about = {"instrument": own.instrument, "by": caller.holder, "reader": neighbour.holder}
         tx.record(NeighbourTold(word=action.word, minutes=action.minutes, **about))
+    if action.word == "waiting":  # Whoever waits at the instrument is no no-show.
+        check_in_to(tx, own)
     minutes = None if has_checked_in(tx, own) else tx.lab.instrument_or_retired(own.instrument).check_in_minutes
     by = deadline_of(tx, own) or (own.slot.start + timedelta(minutes=minutes) if minutes else None)
     return WordPassed(own, neighbour if neighbour and neighbour.holder.user != caller.user else None, by)

@@ -21,7 +21,7 @@ from ledger.booking.requests.commit import commit
 from ledger.booking.requests.proposals import propose
 from ledger.booking.requests.state import Abandoned, Ended, PartApproved, Proposed, Revision, Stored, known_request
 from ledger.booking.rules import reasons_against
-from ledger.cards.state import Card, close_cards
+from ledger.cards.state import Card, close_cards, open_cards
 from ledger.core.callers import Caller, Level
 from ledger.core.feature import News, Notice
 from ledger.core.refusals import Refusal
@@ -103,18 +103,21 @@ def _settle(tx: Transaction, caller: Caller, revision: Revision, whom: UserId | 
     )
     if waiting:
         cards = [ask_approver(tx, each.of, each.hash, whom) for each in waiting if not is_spoken_for(tx, each.of)]
-        asked = (authority(tx).approver(each.of.instrument, each.of.holder.user) for each in waiting)
-        return AllPending(revisions, tuple(dict.fromkeys(asked)), cards[0] if whom else None)
+        asked = (card.addressee for each in revisions for card in open_cards(tx.db, REQUEST, each.request))
+        return AllPending(revisions, tuple(_named(tx, each) for each in dict.fromkeys(asked)), cards[0] if whom else None)
     for part, basis in zip(parts, bases, strict=True):
         if isinstance(basis, Card):
             tx.act_as(caller, Level.PERSON, f"card:{basis.handle}")
-            earlier = None if basis.addressee == caller.user else holder_of(basis.addressee, "")
-            by = earlier and holder_of(earlier.user, name_of(tx, earlier))
+            by = None if basis.addressee == caller.user else _named(tx, basis.addressee)
             commit(tx, part.of, part.hash, basis.handle, by)
         elif basis:
             tx.act_as(caller, Level.GRANTED, f"grant:{basis.id}")
             commit(tx, part.of, part.hash, basis)
     return AllBooked(revisions, tuple(each for each in bases if isinstance(each, Grant)))
+
+
+def _named(tx: Transaction, user: UserId) -> Holder:
+    return holder_of(user, name_of(tx, holder_of(user, "")))
 
 
 def _grant_for(tx: Transaction, caller: Caller, part: Revision) -> Grant | None:

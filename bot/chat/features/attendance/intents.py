@@ -53,7 +53,8 @@ def _no_show(wish: Wish, scene: Scene) -> Outcome:
 
 def _neighbour(wish: Wish, scene: Scene) -> Outcome:
     word = next(each for each in reversed(get_args(Word)) if wish.has(each))
-    if wish.when.end and not wish.when.start and word != "waiting" and not wish.has("tell"):
+    wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
+    if wants_more and word != "waiting" and not wish.has("tell"):
         return None  # "Running late, it will go till 12" asks for more time.
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
     near = pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), own, scene)
