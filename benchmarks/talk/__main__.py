@@ -19,7 +19,7 @@ for path in options.files:
         if each.unmeant or not each.at_once:
             print("UNMEANT" if each.unmeant else "second" if each.after_a_word else "MISSED", end=" ")
             for (who, text, label), turn in zip(each.case["turns"], each.turns, strict=True):
-                got = [" ".join(map(str, one)) for one in turn.tried] or turn.reads or turn.text[:110]
+                got = [" ".join(map(str, one)) for one in turn.tried] or turn.reads or turn.text[:150]
                 print(f"  {who}: {text} => {label} ## {got!r}")
     groups = {
         "all": marks,

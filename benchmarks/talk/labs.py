@@ -1,4 +1,4 @@
-"""The two labs of README.md, each built by talking to it."""
+"""The labs of README.md, each built by talking to it."""
 
 from datetime import datetime
 
@@ -46,7 +46,58 @@ MATERIALS = Lab(
         {"id": "GB2", "name": "Glovebox B", "aliases": ("手套箱",)},
     ),
 )
+FACILITY = Lab(
+    name="Synthetic shared facility",
+    timezone="Europe/London",
+    team="lab",
+    channel="bookings",
+    pi="nora",
+    currency="GBP",
+    hours=dict.fromkeys(WEEKDAYS, ((7 * 60, 22 * 60),)),
+    instruments=(
+        {"id": "LSM", "name": "Zeiss LSM 900", "aliases": ("confocal",), "max_minutes": 240, "rate": 40},
+        {"id": "STEL", "name": "Leica Stellaris 5", "aliases": ("confocal",), "training_required": True, "rate": 35},
+        {"id": "PCR1", "name": "CFX Opus A", "pool": "qPCR"},
+        {"id": "PCR2", "name": "CFX Opus B", "pool": "qPCR"},
+        {"id": "SORT", "name": "Sony MA900 cell sorter", "cancel_notice_hours": 24, "rate": 60},
+        {"id": "SEM", "name": "Hitachi SU5000 SEM", "check_in_minutes": 30, "location": "Room 12", "rate": 50},
+        {"id": "HOOD", "name": "Tissue culture hood"},
+        {"id": "CRYO", "name": "Cryostat"},
+        {"id": "PLATE", "name": "Plate reader"},
+        {"id": "ULTRA", "name": "Ultracentrifuge", "hours": _ALWAYS},
+    ),
+    groups=(
+        {"name": "Okada lab", "lead": "ken", "members": ("lucy", "omar"), "accounts": ("44107", "BBSRC-22")},
+        {"name": "Li lab", "lead": "lina", "members": ("dana", "felix", "hao"), "accounts": ("L-200", "ERC-7")},
+    ),
+    quotas=({"instruments": ("LSM",), "per": "person", "hours_a_week": 10},),
+)
 _PASTS = {
+    "facility": (
+        FACILITY,
+        "2027-01-11T07:00",
+        "2027-01-13T10:05",
+        ("ivan", "ken", "lucy", "omar", "lina", "dana", "felix", "hao"),
+        """
+        nora>desk: train @felix @lucy STEL
+        lucy: book LSM 2027-01-11 09:00-12:00
+        omar: book SEM 2027-01-13 10:00-12:00
+        dana: book SEM 2027-01-13 12:00-14:00
+        lucy: book LSM 2027-01-14 09:00-11:00
+        felix: book LSM 2027-01-14 14:00-16:00
+        hao: book PCR1 2027-01-15 10:00-12:00
+        felix: book SORT 2027-01-15 09:00-11:00
+        omar: book CRYO 2027-01-18 13:00-15:00
+        dana: book HOOD every Tuesday 09:00-10:00 from 2027-01-19 for 4 weeks
+        felix: book STEL 2027-01-13 08:00-09:30
+        hao: book PLATE 2027-01-13 08:00-10:00
+        lucy: book PLATE 2027-01-13 10:00-11:00
+        nora>desk: manager @ivan LSM, STEL, SORT, SEM
+        nora>desk: grant @ken CRYO until 2027-06-30
+        nora>desk: outage SORT 2027-01-22 08:00-12:00: service
+        lina: fault ULTRA: the lid sticks
+        """,
+    ),
     "bio": (
         BIO,
         "2026-11-02T09:00",

@@ -69,8 +69,9 @@ async def _mark(case, trial):
 async def say(trial, who, text):
     calls, shown, finish = [], [], Exchange.finish
 
-    def noted(tx, caller, action):
-        calls.append((action, result := perform(tx, caller, action)))
+    def noted(tx, caller, *actions):
+        result = perform(tx, caller, *actions)
+        calls.extend((each, result) for each in actions)
         return result
 
     def finishing(exchange, tx, result, news):

@@ -43,7 +43,8 @@ async def keep_lab_file_true(service: Service, path: Path) -> NoReturn:
                     await service.execute(OPERATOR, NoteEditsWritten(lab=lab))
         await asyncio.sleep(0.5)  # So a run of writes costs one look.
         with suppress(TimeoutError):
-            await asyncio.wait_for(written.wait(), _RETRY_SECONDS)
+            async with asyncio.timeout(_RETRY_SECONDS):  # `wait_for` can swallow the cancellation that stops us.
+                await written.wait()
 
 
 def _write(path: Path, edit: Edit, tx: Transaction) -> Lab:

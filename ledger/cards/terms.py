@@ -21,6 +21,7 @@ class Terms(Record):
 
     kind: ClassVar[str]
     closes_as: ClassVar[Closing] = "void"  # If its addressee may no longer decide it.
+    passes_on_a_reason: ClassVar[bool] = False  # Whether someone hears why it was declined.
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -41,7 +42,7 @@ class Terms(Record):
 
     def decline(self, tx: Transaction, card: Card, reason: UserText | None) -> Result:
         close_cards(tx, card.subject.kind, card.subject.id, "declined")
-        return Rejected(card.handle)
+        return Rejected(card.handle, reason is not None and not self.passes_on_a_reason)
 
     def as_of_now(self, tx: Transaction) -> Self:
         """Itself, unless approving it would now do more than it shows."""
@@ -151,6 +152,7 @@ class Rejected(Result):
     """A card that is not about a request was declined."""
 
     card: Handle
+    reason_unheard: bool = False
 
 
 class TermsAltered(Refusal):

@@ -9,7 +9,7 @@ from ledger.hub.state import memory as memory_state
 from ledger.hub.state import messages as message_state
 from ledger.hub.state import repositories as repository_state
 from ledger.hub.state import topics as topic_state
-from ledger.hub.state.topics import StandingNoted
+from ledger.hub.state.topics import ObjectionEnded, ObjectionRaised, ProposalReviewed, StandingNoted
 from ledger.hub.tools import (
     availability,
     briefing,
@@ -38,7 +38,9 @@ _STATES = (topic_state, message_state, attendance, memory_state, repository_stat
 FEATURE = Feature(
     tools=tuple(each for part in _PARTS for each in part.TOOLS),
     events=tuple(each for state in _STATES for each in state.EVENTS),
-    follows={StandingNoted: deciding.renew_if_misleading},
+    follows=dict.fromkeys(
+        (StandingNoted, ProposalReviewed, ObjectionRaised, ObjectionEnded), deciding.renew_if_misleading
+    ),
     news={
         **dict.fromkeys(topic_state.EVENTS, news.on_topic),
         **dict.fromkeys(message_state.EVENTS, news.on_message),

@@ -39,9 +39,8 @@ Verdict = Literal["approve", "changes"]
 Outcome = Literal["succeeded", "failed"]
 # Why a message is on the owner's list, the most urgent first. Unapproved: work that was the owner's to allow is done.
 Plea = Literal["failed", "unapproved", "disputed", "question"]
-Setback = Literal[
-    "failed", "disputed", "abandoned", "doubted"
-]  # The last two: as the first, but the owner has closed it.
+# The last two are the first two once the owner has closed them.
+Setback = Literal["failed", "disputed", "abandoned", "doubted"]
 # Where a result stands. One with no outcome is an `answer`, and can be `checked` but never `verified`.
 ResultStatus = Literal["answer", "checked", "claimed", "verified", "disputed", "failed"]
 
@@ -180,7 +179,7 @@ class Topic(Record):
     @property
     def awaits_proof(self) -> bool:
         """Whether it is resolved, and the owner must still learn how it went."""
-        is_unproven = self.was_irreversible and not (self.result_verified or self.setback)
+        is_unproven = self.was_irreversible and not self.result_verified and self.setback != "abandoned"
         return bool(
             self.resolution and self.resolution.adopted and (is_unproven or self.setback in ("failed", "disputed"))
         )

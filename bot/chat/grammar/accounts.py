@@ -11,18 +11,30 @@ _EDGE = "[A-Za-z0-9_-]"
 
 
 def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
-    """The message with blanks in its place, and its name."""
+    """The message with blanks in its place, and its name. One that it only sets aside, as "not 55012", goes too."""
     known = sorted((each for group in lab.groups for each in group.accounts), key=len, reverse=True)
     if not known:
         return text, None
-    names, label, lead = "|".join(map(re.escape, known)), _WORDS["label"], _WORDS["lead"]
-    codes = "|".join(re.escape(each) for each in known if len(each) > 4 and re.search("[0-9]", each)) or "(?!)"
-    for pattern in (
+    names, label, lead = _either(known), _WORDS["label"], _WORDS["lead"]
+    codes = _either([each for each in known if len(each) > 4 and re.search("[0-9]", each)])
+    parts = [(part, each) for each in known for part in each.casefold().split("-") if len(part) > 2 and part != each]
+    whole = {part: each for part, each in parts if [it for it, _ in parts].count(part) == 1}
+    short = rf"{_WORDS['article']}(?P<name>{_either(list(whole))})"  # "The R01" is NIH-R01.
+    aside = rf"(?<!{_EDGE})(?:{_WORDS['aside']})\s*(?:(?:{lead})\s*)?(?:{_WORDS['article']})?(?:{names}|{_either(list(whole))})(?!{_EDGE})"
+    ways = (
         rf"(?:{label})\s*[:：=#]?\s*(?P<name>{names})",
-        rf"(?:{label})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
         rf"(?P<name>{names})\s*(?:{label})",
+        rf"(?:{label})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
         rf"(?P<name>{codes})",
-    ):
-        if found := re.search(rf"(?<!{_EDGE})(?:(?:{lead})\s*)?{pattern}(?!{_EDGE})", text, re.IGNORECASE):
-            return text[: found.start()] + " " * len(found[0]) + text[found.end() :], found["name"]
+        rf"{short}(?:\s*(?:{label}))?",
+    )
+    for left in (re.sub(aside, lambda found: " " * len(found[0]), text, flags=re.IGNORECASE), text):
+        for way in ways:
+            if found := re.search(rf"(?<!{_EDGE})(?:(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE):
+                name = whole.get(found["name"].casefold(), found["name"]) if way is ways[-1] else found["name"]
+                return left[: found.start()] + " " * len(found[0]) + left[found.end() :], name
     return text, None
+
+
+def _either(names: list[str]) -> str:
+    return "|".join(map(re.escape, names)) or "(?!)"

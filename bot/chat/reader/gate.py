@@ -12,14 +12,21 @@ from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import Memory, Offer, Say, Scene
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import READS, Step
+from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import MoveRequest
+from ledger.booking.exchanges import GiveBooking, SwapBookings
 from ledger.booking.faults import ReportFault
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
 from ledger.core.values import RequestId, Slot
 from ledger.gate import tool_of
+from ledger.operating.offboarding import Offboard
+from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
 
 Verdict = tuple[Sequence[Action] | Say, Memory]
+# These tell nobody else, and bring a card that shows all that they would do. So that card is their read-back.
+_ONLY_A_CARD = (Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow)
+_ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)
 
 
 def judge(step: Step, scene: Scene) -> Verdict:
@@ -37,6 +44,8 @@ def judge(step: Step, scene: Scene) -> Verdict:
         return run(actions, scene, wish)
     if wish.doubt is Doubt.DENIED:
         return _nothing(scene)
+    if wish.doubt is Doubt.UNSURE and wish.has("cued") and all(isinstance(each, _ONLY_A_CARD) for each in actions):
+        wish = wish.but(doubt=Doubt.NONE if outcome is step.outcome and not wish.has("doubtful") else wish.doubt)
     grave = [each for each in actions if is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
         grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))
@@ -58,7 +67,7 @@ def is_grave(action: Action, scene: Scene) -> bool:
     tool, request = tool_of(action), getattr(action, "request", None)
     if scene.role is Role.PROPOSER and request and all(each.request != request for each in scene.held):
         return False  # It is not theirs to lose, and the ledger says so.
-    return tool.level is Level.GRANTED or (tool.read_back and not isinstance(action, ReportFault))
+    return tool.level is Level.GRANTED or (tool.read_back and not isinstance(action, _ONLY_ASKS))
 
 
 def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:

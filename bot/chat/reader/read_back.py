@@ -20,7 +20,6 @@ from ledger.core.values import Slot, UserText
 from ledger.gate import tool_of
 
 _GIST = 80
-_CHOICES = {"word": "would.word.{}", "limit": "rule.limit.{}", "per": "quota.{}"}  # The keys of their values.
 _UNSAID = (
     "purpose",
     "project",
@@ -66,8 +65,8 @@ def _shown(name: str, value: Any, scene: Scene) -> object:
             "would.step",
             {"instrument": _shown("instrument", value.instrument, scene), "slot": Slot(value.start, value.end)},
         )
-    if name in _CHOICES:
-        return Say(_CHOICES[name].format(value))
+    if key := {"word": f"would.word.{value}", "limit": f"rule.limit.{value}", "per": f"quota.{value}"}.get(name):
+        return Say(key)
     if name in ("instrument", "instruments"):
         return scene.lab.instrument_or_retired(value)
     if name.endswith("minutes"):

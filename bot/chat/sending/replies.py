@@ -41,8 +41,9 @@ def reply(voice: Voice, view: object) -> Message:
             return Message(voice("card.sent", card=card), card=card)
         case SecondStep(card):
             return Message(voice("card.second_step", card=card), Outcome.QUESTION, card=card)
-        case Rejected(card):
-            return Message(voice("card.rejected", card=card), Outcome.DECLINED)
+        case Rejected(card, reason_unheard):
+            unheard = voice("card.reason_unheard") if reason_unheard else None
+            return Message(voice.sentences(voice("card.rejected", card=card), unheard), Outcome.DECLINED)
         case PutOff():
             face = face_of(voice, view.card, view.view)
             return Message(voice.sentences(voice("card.put_off", card=view.card.handle), face.later), about=face.about)

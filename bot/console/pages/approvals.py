@@ -30,6 +30,10 @@ class Shown:
     view: object
     day: timetable.Grid | None
 
+    @property
+    def takes_a_reason(self) -> bool:
+        return terms_on(self.card).passes_on_a_reason
+
 
 def cards_shown(
     tx: Transaction, visit: Visit, wanted: Callable[[Card], bool] = lambda card: True, most: int = _MOST

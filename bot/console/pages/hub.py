@@ -3,9 +3,12 @@
 import re
 from typing import Any
 
+from bot.chat.features.hub.forms import is_an_order
+from bot.console.drawing import words
 from bot.console.forms import Form, tools
 from bot.console.pages.approvals import cards_shown
 from bot.console.visit import Page, Visit, require
+from config.errors import ConfigError
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserText
 from ledger.hub import browsing
@@ -29,6 +32,7 @@ from ledger.hub.tools.topics import (
     WithdrawObjection,
 )
 from ledger.hub.views import TopicView
+from ledger.people.agents.state import all_agents
 from ledger.people.projects import find_project
 
 
@@ -114,11 +118,23 @@ PAGES = {
     "/projects/{project}/decisions": decisions,
     "/projects/{project}/{id}": thread,
 }
+
+
+async def comment(form: Form) -> None:
+    """In a thread of the chat, `object T5 WHY` objects. Here it must not pass for that, and be only a comment."""
+    if is_an_order(
+        form.text("text"), [each.name for each in await form.parts.service.read(lambda tx: all_agents(tx.db))]
+    ):
+        raise ConfigError(words(form.visit.language)["hub.not_a_comment"])
+    await form.execute(form.action(Comment))
+
+
 FORMS = {
     "open_topic": open_topic,
     "set_criteria": set_criteria,
     "ask_agent": ask_agent,
-    **tools(Comment, AnswerAgent, TakeBackRequest, ReviewRevision, RaiseObjection, WithdrawObjection, MarkIrreversible),
+    "comment": comment,
+    **tools(AnswerAgent, TakeBackRequest, ReviewRevision, RaiseObjection, WithdrawObjection, MarkIrreversible),
     **tools(ReportResult, VerifyResult, VerifyAtDesk, DisputeResult, DisputeAtDesk, AcceptMemory, RetireAtDesk),
     **tools(DecideTopic, CloseObjection, NameReviewers, SetPeriod, Pause, MarkAgent),
 }

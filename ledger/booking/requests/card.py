@@ -88,6 +88,7 @@ class RequestTerms(Terms):
     """The card stores no terms of its own: the revision is stored, and the card has its hash."""
 
     kind = REQUEST
+    passes_on_a_reason = True
     closes_as = "replaced"
 
     request: RequestId

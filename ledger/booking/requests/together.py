@@ -28,7 +28,6 @@ from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, Holder, RequestId, UserId, holder_of
-from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import name_of
 
 
@@ -104,7 +103,9 @@ def _settle(tx: Transaction, caller: Caller, revision: Revision, whom: UserId | 
     if waiting:
         cards = [ask_approver(tx, each.of, each.hash, whom) for each in waiting if not is_spoken_for(tx, each.of)]
         asked = (card.addressee for each in revisions for card in open_cards(tx.db, REQUEST, each.request))
-        return AllPending(revisions, tuple(_named(tx, each) for each in dict.fromkeys(asked)), cards[0] if whom else None)
+        return AllPending(
+            revisions, tuple(_named(tx, each) for each in dict.fromkeys(asked)), cards[0] if whom else None
+        )
     for part, basis in zip(parts, bases, strict=True):
         if isinstance(basis, Card):
             tx.act_as(caller, Level.PERSON, f"card:{basis.handle}")

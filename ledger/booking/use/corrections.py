@@ -41,17 +41,19 @@ class ReportUse(Action):
 
 
 class CorrectUse(Action):
-    """Ask for the hours of a past booking to be corrected. With no times, it was not used at all."""
+    """Ask for a past booking's hours or account to be corrected. With neither, it was not used at all."""
 
     name: str = Field(pattern=r"^[RU][0-9]{1,12}$", description="The request, or the entered use, such as R12 or U1")
     start: Moment | None = None
     end: Moment | None = None
     day: Day | None = Field(None, description="Of a series, with no times: the date meant")
     reason: UserText | None = None
+    account: Account = None
 
 
 class UseTerms(Terms):
     kind = "use"
+    passes_on_a_reason = True
     use: EnteredUse
     was: Slot | None = None  # What counts as used until then.
     reason: UserText | None = None
@@ -141,6 +143,8 @@ def correct_use(tx: Transaction, caller: Caller, action: CorrectUse) -> Result:
     if line.used and line.used.end > tx.now:
         return NotOver()
     same = {"instrument": line.instrument, "holder": line.holder, "purpose": details.purpose, "payer": details.payer}
+    if action.account:
+        same["payer"], used = payer_for(tx, line.holder, action.account), used or line.used
     use = EnteredUse(name=line.name, booked=line.booked, used=used, **same)
     return _ask(tx, caller, UseTerms(use=use, was=line.used, reason=action.reason))
 

@@ -9,8 +9,11 @@ from functools import cache, partial
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
+from pydantic import Field
+
 from ledger.booking.outages.state import outages_during
-from ledger.booking.use.hours import OverDays, in_reach
+from ledger.booking.pools import instruments_named
+from ledger.booking.use.hours import NotTheLead, OverDays, in_reach
 from ledger.booking.use.lines import Line, details_of, length_in, lines_in
 from ledger.booking.use.tariffs import Tariffs
 from ledger.core.callers import Caller, Level, Role
@@ -19,7 +22,7 @@ from ledger.core.lab import Instrument, without
 from ledger.core.tools import Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, InstrumentId, Slot, UserText
-from ledger.people.groups import Payer
+from ledger.people.groups import Payer, UnknownGroup
 from ledger.people.roster.names import name_of
 
 _CENT = Decimal("0.01")
@@ -29,6 +32,7 @@ class ExportCharges(OverDays):
     """Send a spreadsheet of hours and charges: by booking, by account, or by instrument with its utilisation."""
 
     per: Literal["booking", "account", "instrument"] = "account"
+    group: str | None = Field(None, max_length=200, description="A member gets their own, and a lead their group's")
 
 
 class ListMissed(OverDays):
@@ -93,10 +97,20 @@ class MissedOnes(Result):
     charges: tuple[Charge, ...]
 
 
-@tool(Level.OBSERVE, Role.DESK, Role.OPERATOR)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.OPERATOR)
 def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Result:
-    only, during = in_reach(tx, caller, action.instrument), action.period(tx)
+    during, group = action.period(tx), tx.lab.group(action.group) if action.group else None
+    if action.group and group is None:
+        return UnknownGroup(UserText(action.group))
+    if caller.role is not Role.PROPOSER:
+        only = in_reach(tx, caller, action.instrument)
+    elif group and group.lead != caller.username.casefold():
+        return NotTheLead()
+    else:
+        only = instruments_named(tx, action.instrument) if action.instrument else ()
+        action = action if group else action.model_copy(update={"person": caller.username})
     charges = charges_in(tx, during, only, action.person)
+    charges = [each for each in charges if group is None or (each.payer and each.payer.group == group.name)]
     ends = [it for each in charges for it in (each.line.booked, each.line.used) if it] or [Slot(tx.now, tx.now)]
     start = during.start if action.first else tx.lab.at(tx.lab.day_of(min(each.start for each in ends)))
     during = Slot(start, during.end if during.end < FOREVER else max(each.end for each in ends))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ledger.cards.state import Card, CardClosed, Closing, open_cards
-from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
+from ledger.cards.terms import OnCard, Several, Terms, put_on_card, terms_on
 from ledger.core.callers import Level, Role
 from ledger.core.events import canonical, digest
 from ledger.core.tools import Action, Result
@@ -14,9 +14,10 @@ from ledger.hub import gate, refusals
 from ledger.hub.room import Room, owners_room
 from ledger.hub.state.messages import MESSAGES, MessageAttended, latest_unacknowledged, needing_owner, whole_thread
 from ledger.hub.state.topics import (
+    TOPICS,
     DecisionRequested,
+    OnTopic,
     RevisionDeclined,
-    StandingNoted,
     TopicResolved,
 )
 from ledger.hub.texts import holds_secret
@@ -24,7 +25,7 @@ from ledger.hub.tools.declaring import AtDesk, Hash, TopicId, hub_tool
 from ledger.hub.tools.twins import blocking_twin, keep_declined
 from ledger.hub.tools.watch import take_stock
 from ledger.hub.values import Basis, Evidence, Line, Note, Party, Resolution, Topic
-from ledger.hub.views import TopicChanged, TopicView
+from ledger.hub.views import Told, TopicChanged, TopicView
 from ledger.people.projects import find_project
 
 
@@ -52,6 +53,7 @@ class DecideTopic(AtDesk):
 
 
 class OwnersTerms(Terms):
+    passes_on_a_reason = True
     project: str
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
@@ -63,6 +65,14 @@ class OwnersTerms(Terms):
 
     def enact(self, room: Room, card: Card) -> Result:
         raise NotImplementedError
+
+    def decline_about(self, topic: str, tx: Transaction, card: Card, reason: UserText | None) -> Result:
+        """The reason reaches that topic's agents, as the owner's comment."""
+        if reason and holds_secret(reason.raw):
+            return refusals.HoldsSecret()
+        rejected, room = Terms.decline(self, tx, card, reason), self.room(tx)
+        told = (Told.of(room, room.send("comment", room.find(TOPICS, topic), text=reason)),) if reason else ()
+        return Several((rejected, *told)) if told else rejected
 
     def room(self, tx: Transaction) -> Room:
         return replace(owners_room(tx, self.project), me=Party.of(tx.actor.holder))
@@ -88,11 +98,9 @@ class DecisionTerms(OwnersTerms):
 
     def decline(self, tx: Transaction, card: Card, reason: UserText | None) -> Result:
         """The owner's no to a revision holds against the agents too, who are told why."""
-        if reason and holds_secret(reason.raw):
-            return refusals.HoldsSecret()
-        rejected = super().decline(tx, card, reason)
-        if not self.adopt or self.topic.proposal is None:
-            return rejected
+        if not self.adopt or self.topic.proposal is None or (reason and holds_secret(reason.raw)):
+            return self.decline_about(self.topic.id, tx, card, reason)
+        super().decline(tx, card, reason)
         room = self.room(tx)
         tx.record(RevisionDeclined(project=room.name, topic=self.topic.id))
         note = room.announce(self.topic, "declined", reason, revision=card.subject.revision)
@@ -236,16 +244,17 @@ def renew_cards(room: Room, topic: str) -> None:
         bring_card(room, terms_now(room, topic, adopt=adopt), "revised")
 
 
-def renew_if_misleading(tx: Transaction, event: StandingNoted) -> None:
-    """An open card must not go on saying "fully reviewed" once a reviewer has blocked its topic."""
+def renew_if_misleading(tx: Transaction, event: OnTopic) -> None:
+    """An open card must not go on showing approvals and objections as they no longer are."""
+
+    def at_stake(terms: DecisionTerms) -> object:
+        return terms.basis, terms.approved, terms.topic.objections
+
     for card in open_cards(tx.db, DecisionTerms.kind, f"{event.project}/{event.topic}")[:1]:
         if isinstance(shown := terms_on(card), DecisionTerms):
             room = owners_room(tx, event.project)
             now = terms_now(room, event.topic, adopt=shown.adopt, why=shown.why)
-            if (now.basis, now.approved) != (
-                shown.basis,
-                shown.approved,
-            ) and now.topic.proposal == shown.topic.proposal:
+            if at_stake(now) != at_stake(shown) and now.topic.proposal == shown.topic.proposal:
                 bring_card(room, now)
 
 

@@ -10,6 +10,7 @@ from ledger.cards.terms import put_on_card
 from ledger.core.callers import Level, Role
 from ledger.core.refusals import Refused, UnknownMember
 from ledger.core.tools import Result, Username
+from ledger.core.transaction import Transaction
 from ledger.core.values import UserText
 from ledger.hub import gate, refusals
 from ledger.hub.room import Room
@@ -67,6 +68,9 @@ class ReviewerTerms(OwnersTerms):
         room.announce(topic, "reviewers_named", UserText(", ".join(each.name for each in self.reviewers)))
         take_stock(room)
         return ReviewersSet.of(room, topic.id)
+
+    def decline(self, tx: Transaction, card: Card, reason: UserText | None) -> Result:
+        return self.decline_about(self.topic, tx, card, reason)
 
 
 class Attended(Result):

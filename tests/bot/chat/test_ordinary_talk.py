@@ -98,7 +98,8 @@ def test_an_offer_never_cuts_off_a_booking_under_way(bio):
         "my_hours": ["how many hours have I used this month"],
         "queue": ["rao>desk: what needs my attention?"],
         "grant INS-02 02-28": ["rao>desk: let Mei use the HPLC until March"],
-        "nothing": ["remind me a day before", "book HPLC tomorrow 9am for 1.5 days"],
+        "reminders on": ["remind me a day before"],
+        "nothing": ["book HPLC tomorrow 9am for 1.5 days"],
     }
 )
 def test_it_is_no_dead_end(bio, conversation, outcome):
@@ -122,7 +123,7 @@ def test_a_question_says_what_was_understood_and_lists_no_whole_lab(bio):
         ("approve R7", False),
         ("rao: approve R7", True),
         ("rao>desk: book the hplc monday 2-4", True),
-        ("rao>desk: move R3 to monday 2-4", False),
+        ("rao>desk: I am done with the hplc", True),
     ],
 )
 def test_the_other_bot_is_named_only_if_it_would_take_that(bio, conversation, named):

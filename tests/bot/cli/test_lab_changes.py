@@ -107,7 +107,7 @@ async def test_an_id_that_no_record_uses_changes_freely(booked):
     assert record(booked).changed
 
 
-@pytest.mark.parametrize("key", ["approval_required", "min_minutes", "horizon_weeks", "cleaning_hours", "location"])
+@pytest.mark.parametrize("key", ["approval_required", "min_hours", "horizon_weeks", "cleaning_hours", "room"])
 def test_an_unknown_key_is_not_matched_to_one_that_means_something_else(idle_lab, key):
     edit(idle_lab, QPCR, f"{QPCR}{key} = 1\n")
     with pytest.raises(ConfigError, match=f'unknown key "{key}". Remove it'):

@@ -1,11 +1,13 @@
 """No topic, result or agent is shown in a good state without what that state needs."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from ledger.cards.terms import Option
+from ledger.cards.terms import Option, terms_on
 from ledger.core.callers import TIMER
+from ledger.core.values import UserText
 from ledger.hub.refusals import CommandFailed
 from ledger.hub.state.topics import ProposalReviewed
 from ledger.hub.tools.pausing import NoteUptime
@@ -110,7 +112,7 @@ def test_a_verification_can_be_disputed(decided):
     assert hub.ok("claude", "wait").messages[-1].message.happened == "disputed"
     assert hub.refused("codex", "verify_result", result=done, evidence=PROOF) == "disputed"
     hub.desk("close_objection", objection=done)
-    assert hub.attention() == [("T1", "unverified")]
+    assert (hub.attention(), hub.view().topic.setback) == ([("T1", "unverified")], "doubted")
 
 
 def test_a_dispute_of_a_private_result_stays_private(hub):
@@ -284,3 +286,28 @@ def test_closing_a_failure_does_not_let_an_unrelated_success_stand_for_the_work(
     hub.ok("codex", "verify_result", result=hub.reports("gemini", "succeeded"), evidence=PROOF)
     hub.desk("close_objection", objection=failure)
     assert (hub.view().topic.result_verified, hub.view().topic.setback) == (False, "abandoned")
+
+
+def test_an_open_card_follows_its_topics_approvals_and_objections(hub):
+    def shown():
+        [card] = hub.story.open_cards()
+        terms = terms_on(card)
+        return [each.name for each in terms.approved], [each.id for each in terms.topic.objections]
+
+    hub.desk("decide_topic", topic=hub.open(undo=None))
+    hub.approve("codex")
+    assert shown() == (["codex"], [])
+    hub.ok("gemini", "raise_objection", topic="T1", why="It locks on NFS")
+    assert shown() == (["codex"], ["O1"])
+    hub.desk("close_objection", objection="O1")
+    assert shown() == (["codex"], [])
+
+
+@pytest.mark.parametrize(
+    ("tool", "more"), [("decide_topic", {"adopt": False}), ("name_reviewers", {"agents": ["codex"]})]
+)
+def test_the_reason_for_declining_any_card_about_a_topic_reaches_its_agents(hub, tool, more):
+    card = hub.desk(tool, topic=hub.open(), **more).card
+    hub.story.answer(replace(hub.story.click(card, Option.DECLINE), reason=UserText("Pin the version")), "mei")
+    assert hub.ok("claude", "wait").messages[-1].message.text.raw == "Pin the version"
+    assert (hub.story.open_cards(), hub.state()) == ([], "open")

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from bot.chat.features.series.intents import as_it_would_be
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_of
 from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish, one_instrument
@@ -12,6 +13,7 @@ from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
+from ledger.booking.changes import MoveRequest
 from ledger.booking.use.corrections import CorrectUse, ReportUse
 from ledger.core.callers import Role
 from ledger.core.lab import Instrument
@@ -82,8 +84,26 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note)
 
 
+def _recharge(wish: Wish, scene: Scene) -> Outcome:
+    """One that is still to come gets a new revision, and one that is over a correction."""
+    pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people, requests=wish.requests)
+    ahead, past = pointing.pointed_at(pointer, scene.held, scene), _past_bookings(wish, scene)
+    if not wish.account or not (ahead or past or wish.requests):
+        return None
+    if ahead and not (past and wish.when.weekday_only and wish.has("past")) and scene.role is not Role.DESK:
+        request = pointing.one_request(wish.but(pointer=pointer), scene, scene.held)
+        *others, last = as_it_would_be(request, scene)
+        times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
+        return MoveRequest.model_validate({"request": request, "account": wish.account, **times})
+    if not past:
+        return Say("use.account_ahead", outcome="refused", code="not_over") if ahead else None
+    day = scene.lab.day_of(past[-1].slot.start)
+    return CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
+
+
 _TAKES = ("instrument", "person", *TIME)
 INTENTS = (
     Intent("report_use", _report, (ReportUse,), _TAKES, "changes", gather=_gather),
     Intent("correct_use", _correct, (CorrectUse,), ("request", *_TAKES), "changes", explains=True, gather=_gather),
+    Intent("recharge", _recharge, (CorrectUse,), ("request", *_TAKES), "changes"),
 )

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -135,6 +135,16 @@ def _read(text: str, message: Message, role: Role, *, is_plain: bool = False) ->
         if role in _TOOLS[tool].callers and _compiled(pattern).fullmatch(text)
     )
     return next((Say(f"hub.usage.{tool}") for tool in begun), None)
+
+
+def is_an_order(text: str, agents: Collection[str]) -> bool:
+    """Whether it is an exact form that names one of the hub's things, or that pauses one of those agents."""
+    for pattern, fixed in _TABLE["forms"].items():
+        if found := _compiled(pattern).fullmatch(text):
+            named = {name: value.lower() for name, value in found.groupdict().items() if value}
+            if named.keys() & _IDS or (fixed["tool"] == "pause" and any(each in agents for each in named.values())):
+                return True
+    return False
 
 
 def _may_be_an_answer(found: re.Match[str], tool: str, scene: Scene) -> bool:

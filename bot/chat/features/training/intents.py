@@ -1,33 +1,58 @@
 """Recording and revoking a member's training, and asking who has one."""
 
+from itertools import groupby
 from typing import Literal
 
 from bot.chat.grammar import periods
-from bot.chat.grammar.intent import MOST_OPTIONS, TIME, Checked, Intent, Outcome, Wish, instruments, people
+from bot.chat.grammar.details import details_from
+from bot.chat.grammar.intent import (
+    MOST_OPTIONS,
+    TIME,
+    Checked,
+    Doubt,
+    Intent,
+    Outcome,
+    Pointer,
+    Wish,
+    instruments,
+    people,
+)
 from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.said import Said
 from ledger.booking.schedule import LabState
 from ledger.core.callers import Role
+from ledger.core.values import InstrumentId
 from ledger.people.training import ListTrainings, RecordTraining, RequestTraining, RevokeTraining
+
+
+def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """ "Ana on the SEM, and Ben on the sorter" gives each their own."""
+    tokens = [each for each in said.core if each.has("person", "instrument")]
+    runs = [details_from(list(run), said.message.scene) for _, run in groupby(tokens, lambda each: each.has("person"))]
+    if len(runs) < 3 or len(wish.people) < 2 or len(wish.instruments) < 2:
+        return wish, None
+    pairs = zip(runs[::2], runs[1::2], strict=False)
+    steps = tuple(Pointer(people=a.people + b.people, instruments=a.instruments + b.instruments) for a, b in pairs)
+    return wish.but(steps=steps).doubting(Doubt.UNSURE if len(runs) % 2 else Doubt.NONE), None
+
+
+def _pairs(wish: Wish, scene: Scene) -> list[tuple[str, InstrumentId]]:
+    parts = [wish.but(people=each.people, instruments=each.instruments) for each in wish.steps]
+    return [(name, it) for each in parts or [wish] for name in people(each, scene) for it in instruments(each, scene)]
 
 
 def _train(wish: Wish, scene: Scene) -> Outcome:
     """A day alone is when they were trained. Only "until" or "for" gives an end."""
     needing = tuple(each.id for each in scene.lab.instruments if each.training_required)
     wish = wish.but(near_misses=needing) if len(needing) <= MOST_OPTIONS and not wish.near_misses else wish
-    who, until = people(wish, scene), periods.stated_end(wish, scene.today)
-    actions = [
-        RecordTraining(username=name, instrument=each, until=until) for name in who for each in instruments(wish, scene)
-    ]
+    until = periods.stated_end(wish, scene.today)
+    actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
     is_planned = (periods.first_day(wish, scene) or scene.today) > scene.today and not wish.dates.weekdays
     return Checked(actions[0]) if is_planned else actions
 
 
 def _untrain(wish: Wish, scene: Scene) -> Outcome:
-    actions = [
-        RevokeTraining(username=name, instrument=each)
-        for name in people(wish, scene)
-        for each in instruments(wish, scene)
-    ]
+    actions = [RevokeTraining(username=name, instrument=each) for name, each in _pairs(wish, scene)]
     return Checked(actions[0]) if (periods.first_day(wish, scene) or scene.today) > scene.today else actions
 
 
@@ -46,8 +71,8 @@ def _request(wish: Wish, scene: Scene) -> Outcome:
 
 _TAKES = ("person", "instrument", "figure", *TIME)
 INTENTS = (
-    Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True),
-    Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True),
+    Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True, gather=_gather),
+    Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("request_training", _request, (RequestTraining,), ("instrument", *TIME), "training", explains=True),
     Intent("trainings", _look, (LabState, ListTrainings), ("person", "instrument"), "training"),
 )

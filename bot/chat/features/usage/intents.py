@@ -85,9 +85,11 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
     of_a_member = wish.people and scene.role is not Role.DESK and not is_own
     if scene.lab.groups and (of_a_member or wish.group or wish.has("my_group")) and not wish.has("charges", "missed"):
         return GroupHours.model_validate({**so_far, "group": wish.group, "username": next(iter(wish.people), None)})
-    if scene.role is not Role.DESK and (of_a_member or wish.has("charges", "missed")):
+    theirs = scene.lab.group_of(scene.username) if wish.has("my_group") or of_a_member else None
+    group = wish.group or (theirs and theirs.name)
+    if scene.role is not Role.DESK and ((of_a_member and not group) or wish.has("missed")):
         return Say(scene.who_takes(), outcome="refused", code="wrong_agent")
-    if scene.role is not Role.DESK or is_own:
+    if (scene.role is not Role.DESK or is_own) and not wish.has("charges"):
         return MyHours(**so_far)
     about = {"first": first, "last": last, "person": next(iter(wish.people), None)}
     options = {
@@ -95,6 +97,7 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
         "format": "xlsx" if wish.has("xlsx") else "csv",
     }
     kind, per = _report(wish)
+    per |= {"group": group} if group and kind is ExportCharges else {}
     return [
         kind.model_validate({**about, **options, **per, "instrument": each}) for each in wish.instruments or (None,)
     ]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_instrument
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_or_a_pool
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.slots import slot_to_book
 from bot.chat.grammar.times.when import When
@@ -32,12 +32,13 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
         return JoinWaitlist(instrument=theirs[0].instrument, start=theirs[0].slot.start, end=theirs[0].slot.end)
     if wish.has("when_free") and not wish.when.has_time:
         return None  # "Tell me when the HPLC is free" asks what is free.
-    instrument = one_instrument(wish, scene)
+    instrument, name = one_or_a_pool(wish, scene)
     settled = slot_to_book(wish.when, instrument, scene)
-    start, end = settled.slot.start, settled.slot.end
-    return JoinWaitlist(
-        instrument=instrument.id, start=start, end=end, minutes=settled.minutes, purpose=wish.note, account=wish.account
-    )
+    about = {"start": settled.slot.start, "end": settled.slot.end, "purpose": wish.note, "account": wish.account}
+    return [
+        JoinWaitlist.model_validate({"instrument": each.id, "minutes": settled.minutes, **about})
+        for each in ([instrument] if name == instrument.id else scene.lab.pool(name))
+    ]
 
 
 def _leave(wish: Wish, scene: Scene) -> Outcome:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from functools import partial
 
 import pytest
 
@@ -26,7 +25,9 @@ async def record(lab, event):
 
 
 async def call(lab, agent, tool, project="optics", **arguments):
-    step = partial(perform, caller=Caller(Role.HUB, agent=agent, project=project), action=ACTIONS[tool](**arguments))
+    def step(tx):
+        return perform(tx, Caller(Role.HUB, agent=agent, project=project), ACTIONS[tool](**arguments))
+
     return await asyncio.to_thread(lab.write, step)
 
 

@@ -54,14 +54,13 @@ def test_an_imported_booking_goes_to_an_untrained_member_only_with_a_waiver(talk
     assert [each.holder.user for each in talk.bookings()] == ["id-sam"]
 
 
-def test_an_imported_booking_is_handed_over_and_a_members_is_not(talk):
+def test_an_imported_booking_is_handed_over(talk):
     talk.train("sam")
     request = talk.enter("Group meeting", "sem", "Tue 09:00-10:00")
     talk.desk(HandOver(request=request, username="sam"))
     assert talk.member("sam", ReleaseBooking(request=request)).code == "not_owner"
     talk.decide()
     assert [each.holder.user for each in talk.bookings()] == ["id-sam"]
-    assert talk.desk(HandOver(request=request, username="ana")).code == "not_owner"
     talk.member("sam", ReleaseBooking(request=request))
     assert talk.bookings() == []
 

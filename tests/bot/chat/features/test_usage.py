@@ -26,8 +26,12 @@ def table(content):
     return list(csv.reader(StringIO(content.decode("utf-8-sig"), newline="")))
 
 
+def everything(story, **asked):
+    return spreadsheet(story.operator(ExportUsage(future=True, **asked)))
+
+
 def sums(story, **asked):
-    rows = table(spreadsheet(story.operator(ExportUsage(**asked))))[1:]
+    rows = table(everything(story, **asked))[1:]
     return [" ".join(row[index] for index in (0, 1, 2, 4, 6, 8)) for row in rows]
 
 
@@ -67,6 +71,9 @@ def test_a_manager_sees_only_their_own_instruments(talk):
     enter(talk, "sam", "sem", "Mon 10:00-11:00")
     talk.desk(NameManager(username="ana", instrument="furnace"))
     talk.decide()
+    assert talk.tell_desk("usage").outgoing.files == ()
+    assert len(table(talk.tell_desk("usage including future").outgoing.files[0].content)) == 3
+    talk.it_is("Mon 12:00")
 
     [file] = talk.tell_desk("usage", by="ana").outgoing.files
     assert [row[4] for row in table(file.content)[1:]] == ["furnace"]
@@ -78,9 +85,9 @@ def test_a_manager_sees_only_their_own_instruments(talk):
 def test_awkward_names_read_back_the_same(story):
     story.configure_instrument("sem", name='SEM "big", 2F')
     enter(story, "王小明", "sem", "Mon 10:00-11:30", member=False)
-    content = spreadsheet(story.operator(ExportUsage()))
+    content = everything(story)
     header, row = table(content)
-    sheet = load_workbook(BytesIO(spreadsheet(story.operator(ExportUsage(format="xlsx"))))).active
+    sheet = load_workbook(BytesIO(everything(story, format="xlsx"))).active
 
     assert content.startswith(b"\xef\xbb\xbf")
     assert row == ["2027-01-01", "2027-01-31", "王小明", "outsider", "sem", 'SEM "big", 2F', "1", "90", "1.5"]
@@ -94,11 +101,11 @@ def test_awkward_names_read_back_the_same(story):
 def test_peoples_text_never_becomes_a_formula(story, name):
     enter(story, name, "sem", "Mon 10:00-11:00", member=False)
 
-    text = spreadsheet(story.operator(ExportUsage())).decode("utf-8-sig")
+    text = everything(story).decode("utf-8-sig")
     for delimiter in ",;\t":
         cells = [cell for row in csv.reader(StringIO(text, newline=""), delimiter=delimiter) for cell in row]
         assert [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))] == []
-    cell = load_workbook(BytesIO(spreadsheet(story.operator(ExportUsage(format="xlsx"))))).active["C2"]
+    cell = load_workbook(BytesIO(everything(story, format="xlsx"))).active["C2"]
     assert (cell.data_type, cell.value.split()) == ("s", name.replace("\x07", "\ufffd").split())
 
 
@@ -119,7 +126,7 @@ def test_peoples_text_never_becomes_a_formula(story, name):
     ],
 )
 def test_the_desk_reads_periods_as_past(text, first, last, more):
-    assert meaning_of(text, Role.DESK) == ExportUsage(first=first, last=last, **more)
+    assert meaning_of(text, Role.DESK) == ExportUsage(first=first, last=last, future=False, **more)
 
 
 @pytest.mark.parametrize("text", ["usage last quarter", "usage 3/4", "usage for somebodyelse", "usage Q3"])
@@ -137,6 +144,6 @@ async def test_the_command_needs_only_the_ledger_and_leaves_out_its_last_day(tmp
     assert table(done.out.encode())[1:] == [
         ["2027-01-04", "2027-01-04", "ana", "member", "furnace", "Tube furnace", "1", "120", "2.0"]
     ]
-    assert (await lq("export", "usage", book, **settings)).status == 0
+    assert (await lq("export", "usage", book, "--future", **settings)).status == 0
     assert load_workbook(book).active["I2"].value == 5
     assert (await lq("export", "usage", tmp_path / "lab.db", **settings)).status == 2

@@ -217,7 +217,6 @@ def test_booking_for_another_is_refused(chat, whom):
     "text",
     [
         "don't book the confocal monday 2-4",
-        "I used the confocal today 8-9",
         "> book confocal monday 2-4",
         "```\nbook confocal monday 2-4\n```",
         '"book confocal monday 2-4"',

@@ -304,7 +304,7 @@ OUTAGES = {
     "RequestOutage INS-01 end=11-09 00:00": ["confocal is down until next week"],
     "ask.which_day": ["outage confocal until 12/11"],
     "ListFaults": ["the confocal is down?", "the confocal is back?"],
-    "cannot.repeat_outage": ["outage confocal every Monday"],
+    "ask.series_time": ["outage confocal every Monday"],
     "RequestOutage INS-01 + RequestOutage INS-02": ["outage confocal and HPLC"],
     "ask.no_order": ["don't take the confocal out of service", "don't end X1", "共聚焦还没恢复"],
     "ask.which_meaning": ["the confocal is down for a few days"],
