@@ -20,7 +20,8 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
     parts = [(part, each) for each in known for part in each.casefold().split("-") if len(part) > 2 and part != each]
     whole = {part: each for part, each in parts if [it for it, _ in parts].count(part) == 1}
     short = rf"{_WORDS['article']}(?P<name>{_either(list(whole))})"  # "The R01" is NIH-R01.
-    aside = rf"(?<!{_EDGE})(?:{_WORDS['aside']})\s*(?:(?:{lead})\s*)?(?:{_WORDS['article']})?(?:{names}|{_either(list(whole))})(?!{_EDGE})"
+    any_name = rf"(?:{_WORDS['article']})?(?:{names}|{_either(list(whole))})"
+    aside = rf"(?<!{_EDGE})(?:{_WORDS['aside']})\s*(?:(?:{lead})\s*)?{any_name}(?!{_EDGE})"
     ways = (
         rf"(?:{label})\s*[:：=#]?\s*(?P<name>{names})",
         rf"(?P<name>{names})\s*(?:{label})",

@@ -110,6 +110,7 @@ class Checked:
     """An action that is a guess, and must be read back however plain the words were."""
 
     action: Action
+    more: Sequence[Action] = ()
 
 
 # None: on a look at the calendar, the message is not for this intent after all.

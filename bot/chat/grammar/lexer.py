@@ -149,11 +149,13 @@ def _people(usernames: tuple[str, ...]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def _groups(names: tuple[str, ...], people: tuple[str, ...]) -> dict[Phrase, str]:
-    """ "Patel lab" is also "the Patel group", and "Patel" unless that is a word or a member."""
+def _groups(groups: tuple[tuple[str, str | None], ...], people: tuple[str, ...]) -> dict[Phrase, str]:
+    """ "Patel lab" is also "the Patel group", and "Patel" unless that is a word or a member, and "Raj's lab"."""
     words, found = vocabulary(), dict[Phrase, str]()
     kinds = words.of_kind("team")
-    for name in names:
+    for name, lead in groups:
+        owners = [each for each, who in _people(people).items() if who == lead]
+        found |= {(*atoms_of(one + mark), *each): name for one in owners for mark in ("'s", "s", "") for each in kinds}
         whole = atoms_of(fold(name))
         base = min(
             (whole[: -len(each)] for each in kinds if whole[-len(each) :] == each != whole), key=len, default=whole
@@ -173,7 +175,7 @@ class _Lexer:
         named = ((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases, one.pool) if name)
         self._names = _names(tuple(named))
         self._groups = _groups(
-            tuple(each.name for each in scene.lab.groups) if scene else (), scene.people if scene else ()
+            tuple((each.name, each.lead) for each in scene.lab.groups) if scene else (), scene.people if scene else ()
         )
 
     def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:

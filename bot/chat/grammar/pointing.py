@@ -106,6 +106,8 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
         return list(dates)
     first, last = when.stretch or (min(when.days, default=None), max(when.days, default=None))
     described = [each for each in dates if _is_then(when, each, scene)] if when != When() else []
+    if wish.has("onwards") and last and wish.has("after"):
+        return [each for each in dates if scene.lab.day_of(each.slot.start) > last]
     if wish.has("onwards") and first:
         return [each for each in dates if scene.lab.day_of(each.slot.start) >= first]
     if wish.has("up_to") and last:

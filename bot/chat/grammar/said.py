@@ -151,7 +151,9 @@ class Said:
             is_enough = has_any(self.tokens_at(head), "length") and self._tokens[cut].has("statement", "filler")
             stands_apart = is_enough or self.is_opened(tail) or self._tokens[cut].has("conjunction")
             adds = {self._slots[each] for each in head} - self._beside_the_verb - {None}
-            lists_on = bool(head) and self._slots[head[0]] == "day" and at(self._tokens, head[0] - 2).has("day")
+            kind = self._slots[head[0]] if head else None
+            is_listed = kind == "day" or (kind == "instrument" and has_any(self.tokens_at(head), "and"))
+            lists_on = is_listed and at(self._tokens, head[0] - 2).has(kind or "")
             if last >= 0 or lists_on or (adds and stands_apart and not self._is_talk(head)):
                 self._core.update(head)
                 self.tails.append(tail)
@@ -175,12 +177,18 @@ class Said:
             return True
         if len(words) < 3 or denies or has_any(words, "or", "revise") or words[0].has("until", "also"):
             return False
+        if self._is_an_earlier_sentence(clause) and has_any(words, "statement", "subject", "past_tense"):
+            return True
         slots, given = {self._slots[each] for each in clause} - {None}, self._beside_the_verb
         is_a_sentence = has_any(words, "statement", "negation", "query", "possessive", "my", "subject", "past_tense")
         if slots <= given and slots:
             return is_a_sentence or (clause[0] < min(self._anchors) and len(words) > 3)
         is_about_absence = has_any(words, "negation") and has_any(words, "subject", "me") and self.fit.is_cued
         return is_a_sentence and (slots <= {"day"} or is_about_absence) and not has_any(words, "correction")
+
+    def _is_an_earlier_sentence(self, clause: list[int]) -> bool:
+        between = self._tokens[clause[-1] : min(self._anchors, default=0)]
+        return self.fit.is_cued and any(each.text in ".!" for each in between)
 
     def _is_a_fact(self, index: int) -> bool:
         token = self._tokens[index]

@@ -31,7 +31,7 @@ def picked_by(draft: Draft, message: Message) -> Wish | None:
         return choices[0]
     if len(choices) == 1 and message.says_only("yes"):
         return choices[0]
-    if draft.about == "instrument" and (marked := _marked(choices, tokens, message.scene)):
+    if draft.about == "instrument" and choices[0].instruments and (marked := _marked(choices, tokens, message.scene)):
         return marked
     words = [each for each in tokens if not (each.has(*SMALL_TALK) or each.text == "#") or each.has("choice", "shift")]
     words = words or [each for each in tokens if not each.has(*COURTESY, "the") or each.has("a")][-1:]

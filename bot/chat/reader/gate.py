@@ -12,6 +12,8 @@ from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import Memory, Offer, Say, Scene
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import READS, Step
+from ledger.booking.attendance.check_in import CheckIn
+from ledger.booking.attendance.neighbours import TellNeighbour
 from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import MoveRequest
 from ledger.booking.exchanges import GiveBooking, SwapBookings
@@ -22,10 +24,14 @@ from ledger.core.values import RequestId, Slot
 from ledger.gate import tool_of
 from ledger.operating.offboarding import Offboard
 from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
+from ledger.people.training import RequestTraining
 
 Verdict = tuple[Sequence[Action] | Say, Memory]
-# These tell nobody else, and bring a card that shows all that they would do. So that card is their read-back.
-_ONLY_A_CARD = (Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow)
+# Each only brings a card that shows all that it would do, or only passes a word on. Its reply is its read-back.
+_HARMLESS = (
+    *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow),
+    *(CheckIn, TellNeighbour, RequestTraining),
+)
 _ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)
 
 
@@ -38,13 +44,13 @@ def judge(step: Step, scene: Scene) -> Verdict:
         return _nothing(scene) if wish.doubt is Doubt.DENIED else _ask(outcome, wish, scene)
     assert outcome is not None
     if isinstance(outcome, Checked):
-        wish, outcome = wish.doubting(), outcome.action
+        wish, outcome = wish.doubting(), [outcome.action, *outcome.more]
     actions = [outcome] if isinstance(outcome, Action) else list(outcome)
     if all(map(only_reads, actions)):
         return run(actions, scene, wish)
     if wish.doubt is Doubt.DENIED:
         return _nothing(scene)
-    if wish.doubt is Doubt.UNSURE and wish.has("cued") and all(isinstance(each, _ONLY_A_CARD) for each in actions):
+    if wish.doubt is Doubt.UNSURE and wish.has("cued") and all(isinstance(each, _HARMLESS) for each in actions):
         wish = wish.but(doubt=Doubt.NONE if outcome is step.outcome and not wish.has("doubtful") else wish.doubt)
     grave = [each for each in actions if is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (

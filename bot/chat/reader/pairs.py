@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from bot.chat.grammar.intent import Doubt, Pointer, Question, Wish
 from bot.chat.grammar.message import Message
@@ -26,6 +26,10 @@ def one_experiment(message: Message) -> Step | None:
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
     if not 0 < len(joints) < _MOST_STEPS or message.entities.count("instrument") < 2 or scene.role is not Role.PROPOSER:
         return None
+    pauses = [each for each in message.tokens[1:-1] if each.has("break", "and") or each in joints]
+    spots = [each.start for each in message.tokens if each.has("instrument")]
+    between = ([it for it in pauses if one < it.start < two] for one, two in pairwise(spots))
+    joints = [next((it for it in each if it in joints), each[-1]) for each in between if each]
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
     parts = [each for start, stop in edges for each in best_steps(Message(text[start:stop], scene))[:1]]
     wishes = [each.wish for each in parts]
@@ -95,6 +99,13 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         both = any(has_any(left, kind) and has_any(right, kind) for kind in _REPEATED)
         is_joined = token.has("joint", "and") and any(index == clause[0] for clause in message.clauses)
         if not (is_joined or (token.has("break", "and", "joint") and both)):
+            continue
+        if (
+            token.has("and")
+            and left[-1].has("person")
+            and right[0].has("person")
+            and not has_any(right[1:2], "possessive")
+        ):
             continue
         since_a_fact = list(takewhile(lambda each: not each.has(*_REPEATED), reversed(left)))
         is_set_against = has_any((*left[-1:], *right[:3]), "correction", "not", "or")

@@ -200,7 +200,8 @@ def _guess(message: Message) -> Step | None:
     reads = [(weight, step) for weight, step in nearest if only_reads(step)]
     asks = has_any(message.words, "question", "query") and not has_any(message.words, "asks", "please")
     first, second = (*(weight for weight, _ in reads), 0, 0)[:2]
-    if asks and first >= max(_CLEAR, 1.5 * second):
+    leads = first >= max(2 * _CLEAR, *(1.5 * weight for weight, step in nearest if not only_reads(step)), 0)
+    if (asks or leads) and first >= max(_CLEAR, 1.5 * second):
         return reads[0][1]
     return _offered([step for _, step in nearest], message.scene, "ask.nearest")
 

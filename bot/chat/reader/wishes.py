@@ -51,6 +51,7 @@ def _repeats(said: Said, details: Details) -> bool:
     weeks = any(one.has("number") and two.senses.get("unit") == "week" for one, two in pairwise(words))
     for_weeks = weeks and has_any(words, "for") and has_any(words, "weekday") and details.when.end is not None
     of_the_month = any(two.senses.get("unit") == "month" and one.has("the") for one, two in pairwise(words))
+    of_the_month |= sum(each.has("month") for each in words) > 1
     is_monthly = of_the_month and any(one.has("ordinal", "last") and two.has("weekday") for one, two in pairwise(words))
     return details.has("repeat") or is_monthly or (for_weeks and not has_any(words, "in", "from_now"))
 
@@ -58,6 +59,7 @@ def _repeats(said: Said, details: Details) -> bool:
 def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
     tokens = details.tokens
     is_a_list = has_any(tokens, "plural") or (len(values(tokens, "instrument")) > 1 and not has_any(tokens, "or"))
+    is_a_list |= any(one.has("both", "all") and two.has("instrument") for one, two in pairwise(tokens))
     return Wish(
         intent=intent.name,
         tags=frozenset(
@@ -127,13 +129,16 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
                 for name in ENDS
                 if name in dates and not any(getattr(wish.dates, each) for each in ENDS)
             }
-            return wish.but(dates=wish.dates.model_copy(update=ends))
+            wish = wish.but(dates=wish.dates.model_copy(update=ends))
+            return _without_days_away(wish, Repeat.model_validate(dates), has_any(lent_words, "negation"))
         if wish.dates.endless or wish.dates.last or intent.topic == "training":
             return wish
-        wish = wish if wish.dates != Repeat() else wish.but(dates=Repeat.model_validate(dates))
+        if wish.dates == Repeat(span=wish.dates.span):  # "They fumigate on Monday, so close for a day".
+            wish = wish.but(dates=Repeat.model_validate(dates | wish.dates.model_dump(exclude_defaults=True)))
         return wish.but(when=lent.when.updated(wish.when) if wish.when != When() else lent.when)
     if wish.instruments != own.instruments and has_any(said.core, "device"):  # "The sorter, I have flow samples".
         wish = wish.doubting()
+    remarks = [each for remark in said.remarks for each in said.tokens_at(remark)]
     comes_first = tokens[0].start < said.start
     has_a_clock = wish.when.start or wish.when.moment
     if lent.when.days and len(values(tokens, "day")) == 1 and not wish.when.has_day:
@@ -149,12 +154,18 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         lent.when.start
         and lent.when.end
         and not has_a_clock
-        and not has_any(
-            [each for remark in said.remarks for each in said.tokens_at(remark)], "landmark", "remark", "negation"
-        )
+        and (intent.name == "wait" or not has_any(remarks, "landmark", "remark", "negation"))
     ):
-        wish = wish.but(when=wish.when.but(start=lent.when.start, end=lent.when.end)).doubting()
+        wish = wish.but(when=wish.when.but(start=lent.when.start, end=lent.when.end))
+        wish = wish if intent.name == "wait" else wish.doubting()  # "It is taken 9-11, so put me on the waitlist".
     return wish
+
+
+def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:
+    """ "Except 4 February, when I am away" must not be lost in the remark."""
+    skipped = lent.skipped or tuple(filter(None, [lent.day] * denies))
+    wish = wish.but(dates=wish.dates.model_copy(update={"skipped": (*wish.dates.skipped, *skipped)}))
+    return wish.doubting() if skipped and not lent.skipped else wish
 
 
 def last_wish(scene: Scene) -> Wish | None:

@@ -22,7 +22,9 @@ def _manager(wish: Wish, scene: Scene) -> Outcome:
     who = _one_person(wish, scene)
     everything = [each.id for each in scene.lab.instruments] if wish.has("everything") and not wish.instruments else ()
     actions = [NameManager(username=who, instrument=each) for each in everything or instruments(wish, scene)]
-    return Checked(actions[0]) if periods.stated_end(wish, scene.today) else actions  # A manager has no end.
+    return (
+        Checked(actions[0], actions[1:]) if periods.stated_end(wish, scene.today) else actions
+    )  # A manager has no end.
 
 
 def _deputy(wish: Wish, scene: Scene) -> Outcome:

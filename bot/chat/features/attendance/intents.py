@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import get_args
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.slots import as_said
@@ -18,7 +18,7 @@ _NEAR = timedelta(hours=3)
 
 
 def _check_in(wish: Wish, scene: Scene) -> Outcome:
-    if wish.pointer.when.start or wish.pointer.when.minutes or wish.pointer.when.end:
+    if (wish.pointer.when.start or wish.pointer.when.minutes or wish.pointer.when.end) and not wish.has("plain"):
         return None  # "Start at 3" is about a change.
     if wish.requests:
         return CheckIn(request=wish.requests[0])
@@ -38,6 +38,13 @@ def _no_show(wish: Wish, scene: Scene) -> Outcome:
         return Say(scene.who_takes(*wish.pointer.instruments, *wish.requests), outcome="refused", code="wrong_agent")
     if wish.requests and wish.pointer.when == When():
         return [MarkAsNoShow(request=each) for each in wish.requests]
+    if len(wish.pointer.people) > 1:
+        each_one = (wish.pointer.model_copy(update={"people": (each,)}) for each in wish.pointer.people)
+        return [_missed(wish.but(pointer=each), scene) for each in each_one]
+    return _missed(wish, scene)
+
+
+def _missed(wish: Wish, scene: Scene) -> MarkAsNoShow:
     pointer = wish.pointer.model_copy(update={"requests": wish.requests, "when": in_the_past(wish.pointer.when, scene)})
     begun = [each for each in (*scene.held, *scene.others) if each.booked and each.slot.start <= scene.now]
     fitting = sorted(pointing.pointed_at(pointer, begun, scene), key=lambda each: each.slot)[::-1]
@@ -52,8 +59,9 @@ def _no_show(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _neighbour(wish: Wish, scene: Scene) -> Outcome:
-    word = next(each for each in reversed(get_args(Word)) if wish.has(each))
-    wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
+    if not (word := next((each for each in reversed(get_args(Word)) if wish.has(each)), None)):
+        return None
+    wants_more = wish.has("more") or (wish.when.end and not wish.when.start and word == "over")
     if wants_more and word != "waiting" and not wish.has("tell"):
         return None  # "Running late, it will go till 12" asks for more time.
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
@@ -61,8 +69,7 @@ def _neighbour(wish: Wish, scene: Scene) -> Outcome:
     if not (near := [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]):
         return Say("refusal.nothing_near", outcome="info")
     is_one = len({each.request for each in near}) == 1
-    action = TellNeighbour(word=word, request=near[0].request if is_one else None, minutes=wish.when.minutes)
-    return action if wish.has("tell", "waiting") else Checked(action)
+    return TellNeighbour(word=word, request=near[0].request if is_one else None, minutes=wish.when.minutes)
 
 
 _TAKES = ("request", "instrument", "person", *TIME)

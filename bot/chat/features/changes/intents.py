@@ -32,10 +32,12 @@ def _manner(wish: Wish) -> str | None:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     wish, left = _from_and_to(wish, said)
     scene = said.message.scene
-    whose = values(said.core, "person") or [scene.username] * wish.has("mine")
-    if scene.role is Role.DESK and whose and not wish.requests:
+    if scene.role is not Role.DESK:
+        return wish, left
+    named = values(said.core, "person") or values(said.message.tokens, "person")
+    if (whose := named or [scene.username] * wish.has("mine")) and not wish.requests:
         wish = wish.but(pointer=wish.pointer.model_copy(update={"people": tuple(whose)}))
-    return wish, left
+    return wish, [each for each in left or said.core if len(named) != 1 or not each.has("person", "third")]
 
 
 def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
@@ -233,8 +235,12 @@ def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
 
 def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
     """ "Another hour on the HPLC" and "sorry, Tuesday" change a request only if there is one."""
-    if scene.role is Role.DESK and not wish.has("say", "longer", "shorter"):
+    if scene.role is Role.DESK and not (
+        wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
+    ):
         return False
+    if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
+        return False  # What it would replace has been cancelled, so this is a new request.
     if wish.requests or wish.has("say"):
         return bool(wish.has("cued") or wish.when != When())
     is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
@@ -260,6 +266,10 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
             not is_after_a_look and bool(pointing.under_way(scene) or (len(among) == 1 and not wish.when.start))
         )
     return bool(pointing.pointed_at(wish.pointer, among, scene))
+
+
+def _may_be_moved(scene: Scene) -> bool:
+    return scene.memory.last != "news" or any(each.request == scene.memory.request for each in scene.held)
 
 
 def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene: Scene) -> Held | None:

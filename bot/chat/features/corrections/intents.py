@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
 from itertools import pairwise
 
 from bot.chat.features.series.intents import as_it_would_be
@@ -13,6 +14,7 @@ from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import values
 from ledger.booking.changes import MoveRequest
 from ledger.booking.use.corrections import CorrectUse, ReportUse
 from ledger.core.callers import Role
@@ -39,7 +41,8 @@ def _past_bookings(wish: Wish, scene: Scene) -> list[Held]:
 
 
 def _report(wish: Wish, scene: Scene) -> Outcome:
-    if not (wish.has("unbooked") or (wish.when.start and not wish.has("question"))):
+    is_past = min(in_the_past(wish.when, scene).days, default=scene.today) <= scene.today
+    if not is_past or not (wish.has("unbooked") or (wish.when.start and not wish.has("question"))):
         return None
     if wish.people and scene.role is not Role.DESK:
         return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
@@ -54,10 +57,14 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     entered = tuple(each.upper() for each in _ENTERED.findall(said.message.text)) if not wish.requests else ()
-    words = said.words
+    words, scene = said.words, said.message.scene
+    wish = wish.but(people=wish.people or tuple(values(said.message.tokens, "person"))[: scene.role is Role.DESK])
     joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
     if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
         wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
+    for side in ("start", "end"):  # "It ended at 11", "I didn't start until 8:30".
+        if (token := said.named(side)).has("time"):
+            wish = wish.but(when=wish.when.but(**{side: token["time"].end or token["time"].start}))
     return wish.but(ids=entered[:1], purpose=said.message.purpose), None
 
 
@@ -76,7 +83,12 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("unused"):
         day = scene.lab.day_of(last.slot.start) if last else min(in_the_past(wish.when, scene).days, default=None)
         return CorrectUse(name=name, day=day, reason=wish.note)
-    hours = wish.when.but(days=(), weekday_only=False)
+    if last and (by := wish.minutes.get("over", 0) - wish.minutes.get("under", 0)):
+        end = last.slot.end + timedelta(minutes=by)
+        return CorrectUse(name=name, start=last.slot.start, end=end, reason=wish.note)
+    hours = wish.when.but(days=(), weekday_only=False, part=None)
+    if last and hours.start and not (hours.end or hours.minutes):
+        hours = hours.but(end=as_said(Slot(last.slot.end, last.slot.end), scene).start)
     if not (hours.has_time or hours.minutes):
         raise Question("time", Say("ask.used_when"))
     when = as_said(last.slot, scene).updated(hours) if last else wish.when

@@ -16,18 +16,22 @@ from ledger.core.callers import Role
 from ledger.core.values import RequestId
 
 
-def _gather_gift(wish: Wish, said: Said) -> tuple[Wish, None]:
-    """In "give Sam's to Ana" and "give Ana my slot", the one with no "'s" gets it."""
-    tokens = said.message.tokens
+def _gather_gift(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
+    """Of those who are named anywhere, one gets it. Another may be whose it is."""
+    tokens, scene = said.message.tokens, said.message.scene
+    named = list(dict.fromkeys(values(tokens, "person")))
     owners = [one["person"] for one, two in pairwise(tokens) if one.has("person") and two.has("possessive")]
-    takers = tuple(each for each in wish.people if each not in owners)
-    pointer = Pointer(instruments=wish.instruments, when=wish.when, people=tuple(owners))
-    return wish.but(people=takers, pointer=pointer, instruments=(), when=When()), None
+    takers = values([said.named("taker")], "person") or [each for each in named if each not in owners] or named[-1:]
+    holders = (each for each in named if each not in takers and any(it.username == each for it in scene.held))
+    pointer = Pointer(instruments=wish.instruments, when=wish.when, people=tuple(holders))
+    wish = wish.but(people=tuple(takers), pointer=pointer, instruments=(), when=When())
+    return wish, [each for each in said.core if not each.has("person", "third")]
 
 
 def _give(wish: Wish, scene: Scene) -> Outcome:
     booked = [each for each in scene.held if each.booked]
     is_described = wish.requests or wish.has("mine") or wish.pointer.people or wish.pointer == Pointer()
+    is_described = is_described or any(pointing.pointed_at(wish.pointer, scene.held, scene))
     if not is_described or (scene.role is Role.DESK and wish.has("mine") and not wish.requests):
         return None  # "Give Sam the HPLC on Monday" books it.
     request = pointing.one_request(wish, scene, scene.held, booked)
@@ -44,13 +48,18 @@ def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
         When(days=tuple(day for each in days for day in each.days)) if len(values(said.core, "day")) > 1 else wish.when
     )
     when = when.but(start=None, end=None, part=None) if len(values(said.core, "time")) > 1 else when
-    return wish.but(pointer=Pointer(instruments=wish.instruments, when=when), instruments=(), when=When()), said.core
+    when = when.but(part=None) if len(values(said.message.tokens, "part")) > 1 or wish.has("mine") else when
+    pointer, named = Pointer(instruments=wish.instruments, when=when), values(said.message.tokens, "person")
+    wish = wish.but(pointer=pointer, instruments=(), when=When(), people=tuple(dict.fromkeys(named)))
+    return wish, [each for each in said.core if not each.has("third", "part")]
 
 
 def _swap(wish: Wish, scene: Scene) -> Outcome:
     at_desk, named = scene.role is Role.DESK, list(wish.requests)
     ahead = [each for each in (*scene.held, *scene.others) if each.slot.end > scene.now]
     sides = list(dict.fromkeys([*[scene.username] * (not at_desk or wish.has("mine")), *wish.people]))
+    if at_desk and not (sides or named):  # "Swap tomorrow's two confocal bookings".
+        named = list(dict.fromkeys(each.request for each in pointing.pointed_at(wish.pointer, scene.held, scene)))
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
         named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))
@@ -60,8 +69,13 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> RequestId:
-    fitting = {each.request: each for each in pointing.pointed_at(wish.pointer, among, scene) if each.username == who}
-    fitting = {name: each for name, each in fitting.items() if each.booked} or fitting
+    pointer, alike = wish.pointer, tuple(each.instrument for each in among if each.request in wish.requests)
+    theirs = pointing.pointed_at(Pointer(instruments=pointer.instruments, people=(who,)), among, scene)
+    on_the_day = pointing.pointed_at(Pointer(when=When(days=pointer.when.days)), theirs, scene)
+    theirs = on_the_day if pointer.when.days and not wish.has("list") else theirs
+    for narrower in (pointer, Pointer(instruments=alike)):
+        theirs = pointing.pointed_at(narrower, theirs, scene) or theirs
+    fitting = {each.request: each for each in [each for each in theirs if each.booked] or theirs}
     if len(fitting) == 1:
         return next(iter(fitting))
     shown = list((fitting or {each.request: each for each in among if each.username == who}).values())[:5]
@@ -83,14 +97,22 @@ def _meant(wish: Wish, among: Sequence[Exchange]) -> list[Exchange]:
     return found
 
 
+def _is_an_answer(wish: Wish, scene: Scene) -> bool:
+    """ "Sounds good" and "I'll pass" are one only while the offer is the last thing that was said."""
+    offer = scene.memory.offer
+    return wish.has("say", "named") or (offer is not None and offer.tool == "accept_exchange")
+
+
 def _accept(wish: Wish, scene: Scene) -> Outcome:
-    for each in _meant(wish, [each for each in scene.exchanges if each.to.name.raw == scene.username]):
+    theirs = [each for each in scene.exchanges if each.to.name.raw == scene.username]
+    for each in _meant(wish, theirs if _is_an_answer(wish, scene) else ()):
         return AcceptExchange(request=each.gives.request, in_return=each.takes and each.takes.request)
     return Say("exchange.none", outcome="refused", code="no_offer") if wish.has("named") else None
 
 
 def _turn_down(wish: Wish, scene: Scene) -> Outcome:
-    for each in _meant(wish, scene.exchanges):
+    theirs = [each for each in scene.exchanges if each.to.name.raw == scene.username or not wish.has("reply")]
+    for each in _meant(wish, theirs if _is_an_answer(wish, scene) else ()):
         return TurnDownExchange(request=each.gives.request)
     return Say("exchange.none", outcome="refused", code="no_offer") if wish.has("named") else None
 

@@ -20,7 +20,7 @@ TOPICS = (
     "hub",
     "all",
 )
-_LIMITS = ("ban", "change_instrument", "invoice")
+_LIMITS = ("ban", "change_instrument", "invoice", "other")
 
 
 def _help(wish: Wish, scene: Scene) -> Outcome:

@@ -11,7 +11,7 @@ _HOW = Say("ask.reminders_how", outcome="info")
 
 def _switch(wish: Wish, scene: Scene) -> Outcome:
     # "No reminders for R12" must not silence all the others.
-    if wish.requests or wish.instruments or wish.when.has_day or wish.when.has_time:
+    if wish.requests or (wish.instruments and not wish.has("each")) or wish.when.has_day or wish.when.has_time:
         return _HOW
     minutes = DAY_MINUTES if wish.has("day_before") else wish.minutes.get("ahead")
     if wish.has("off") and wish.has("of_end"):

@@ -15,6 +15,7 @@ from ledger.booking.overrides.tools import CancelBooking
 from ledger.booking.requests.tools import CancelMyProposal, RequestStatus
 from ledger.core.callers import Role
 from ledger.core.tools import Action
+from ledger.core.values import RequestId
 
 
 def cancel(wish: Wish, scene: Scene) -> Outcome:
@@ -36,6 +37,8 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
     changing = [each for each in scene.held if pointing.dates_of(each.request, scene, booked=not each.booked)]
     if wish.has("change"):
         meant = pointing.requests(wish, scene, changing or scene.held)
+    elif wish.has("list") and len(wish.pointer.instruments) > 1 and (listed := _one_of_each(wish, scene)):
+        meant, wish = listed, wish.but(pointer=Pointer())
     elif wish.has("series"):
         meant = pointing.requests(wish.but(tags=wish.tags - {"all"}), scene, several or scene.held)
     else:
@@ -49,6 +52,17 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
     ):
         raise Question("reason", Say("override.reason_needed"))
     return actions
+
+
+def _one_of_each(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
+    """ "Dana's SEM today and her Tuesday hood series". The card shows each, so its days need not be told apart."""
+    there = pointing.pointed_at(
+        Pointer(instruments=wish.pointer.instruments, people=wish.pointer.people), scene.held, scene
+    )
+    found = tuple(dict.fromkeys(each.request for each in there))
+    is_whole = len(there) == len(found) or wish.has("series")
+    is_one_each = len(found) == len({each.instrument for each in there}) > 1
+    return found if scene.role is Role.DESK and wish.pointer.people and is_whole and is_one_each else ()
 
 
 def _is_about_a_draft(wish: Wish, scene: Scene) -> bool:

@@ -1,6 +1,7 @@
 """The PI's changes to the lab's rules. Each brings a card, which shows what was understood."""
 
 import re
+from calendar import monthrange
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import dropwhile, takewhile
@@ -8,9 +9,11 @@ from typing import get_args
 
 from bot.chat.grammar import periods
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments
+from bot.chat.grammar.message import Found
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.tokens import Token, at
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import Token, at, values
 from ledger.core.callers import Role
 from ledger.core.edits import Limit
 from ledger.core.lab import DAY_MINUTES
@@ -18,6 +21,7 @@ from ledger.core.values import UserText
 from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
 
 _AMOUNT = re.compile(r"(?<![0-9A-Za-z.,])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?![0-9]|,[0-9])")
+_MONEY = re.compile(r"[$£€¥￥元镑块]|/ ?h|[0-9] (?:an|per) h|pound|dollar|euro", re.IGNORECASE)
 
 
 def unit_of(limit: Limit) -> int:
@@ -31,6 +35,8 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
     if wish.when.start or wish.when.end or wish.when.part:
         return Say("rule.whole_days", outcome="refused", code="cannot")
     first, last = periods.first_day(wish, scene), periods.last_day(wish, scene)
+    if first and last and last < first and last.day >= first.day:  # The second day of 3月1号至3号 is in that month too.
+        last = first.replace(day=min(last.day, monthrange(first.year, first.month)[1]))
     if not last:
         raise Question("end" if first else "day", Say("ask.until_when" if first else "ask.which_days"))
     reason, days = wish.note and wish.note.raw, sorted(periods.named_days(wish, first or scene.today))
@@ -57,7 +63,7 @@ def _gather_name(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     words = list(takewhile(lambda each: each.text not in (",", ";", "\n", "?"), words))
     name = message.text[words[0].start : at(words, len(words) - 1).end].strip(' .。"“”') if words else ""
     return wish.but(note=UserText(name) if name else None, instruments=()), tokens[
-        : min(message.tokens_in(said.fit.places))
+        : min(message.tokens_in(said.fit.places), default=0)
     ]
 
 
@@ -70,20 +76,40 @@ def _add(wish: Wish, scene: Scene) -> Outcome:
 def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
     text, tokens = said.message.text, said.message.tokens
     if not wish.has("rate"):
-        lengths = [each["length"] for each in tokens if each.has("length") and each is not said.named("aside")]
-        return wish.but(amount=Decimal(lengths[0]) if len(lengths) == 1 else None), None
+        lengths = values(said.core, "length") or [
+            each["length"] for each in tokens if each.has("length") and each is not said.named("aside")
+        ]
+        limits = _limits_in_order(said)
+        wish = wish.but(minutes=dict(zip(limits, lengths, strict=True)) if len(limits) == len(lengths) > 1 else {})
+        return wish.but(
+            amount=Decimal(lengths[0]) if len(lengths) == 1 else None,
+            when=When(minutes=lengths[0] if len(lengths) == 1 else None),
+        ), None
     names = [each for each in tokens if each.has("instrument")]
     found = [it for it in _AMOUNT.finditer(text) if not any(each.start <= it.start() < each.end for each in names)]
+    found = [it for it in found if _MONEY.search(text[max(it.start() - 2, 0) : it.end() + 8])][-1:] or found
     amount = Decimal(found[0][0].replace(",", "")) if len(found) == 1 else None
     return wish.but(amount=amount).tagged(
         *["dated"] * any(each.has("month", "weekday", "shift") for each in said.message.words)
     ), None
 
 
+def _limits_in_order(said: Said) -> list[str]:
+    def last_word(found: Found) -> int:
+        return max(
+            (each for each in said.message.tokens_in(found.places) if not said.message.entities[each]), default=0
+        )
+
+    found = sorted((each for each in said.fit.found if each.sentence.tag in get_args(Limit)), key=last_word)
+    return list(dict.fromkeys(each.sentence.tag for each in found))
+
+
 def _limit(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("question") and not wish.has("polite"):
         return None
     named, meant = [each for each in get_args(Limit) if wish.has(each)], instruments(wish, scene)
+    if several := {each: Decimal(wish.minutes[each]) / unit_of(each) for each in named if each in wish.minutes}:
+        return [SetLimit(instrument=it, limit=limit, value=value) for it in meant for limit, value in several.items()]
     if len(named := [each for each in named if each != "max_minutes"] or named) != 1:
         bare = wish.but(tags=wish.tags - set(named))
         options = tuple(Say(f"rule.limit.{each}") for each in named)
@@ -101,10 +127,15 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
     return [SetLimit(instrument=each, limit=limit, value=value) for each in meant]
 
 
+def _gather_quota(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """In "4 peak hours", that word is part of the length."""
+    return wish.tagged(*["peak"] * any("peak" in each.text for each in said.message.tokens if each.has("length"))), None
+
+
 def _quota(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("question") and not wish.has("polite"):
         return None
-    if wish.people:
+    if wish.people and not wish.has("per_group", "per_person"):
         return Say("rule.not_for_one", outcome="refused", code="cannot")
     if wish.has("other_period"):
         return Say("rule.weekly_only", outcome="refused", code="cannot")
@@ -131,5 +162,5 @@ INTENTS = (
         "add_instrument", _add, (AddInstrument,), ("instrument", "figure"), "rules", explains=True, gather=_gather_name
     ),
     Intent("limit", _limit, (SetLimit,), ("instrument", "figure", *TIME), "rules", gather=_gather_amount),
-    Intent("quota", _quota, (SetQuota,), ("instrument", "person", "group", *TIME), "rules"),
+    Intent("quota", _quota, (SetQuota,), ("instrument", "person", "group", *TIME), "rules", gather=_gather_quota),
 )

@@ -48,12 +48,14 @@ def _train(wish: Wish, scene: Scene) -> Outcome:
     until = periods.stated_end(wish, scene.today)
     actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
     is_planned = (periods.first_day(wish, scene) or scene.today) > scene.today and not wish.dates.weekdays
-    return Checked(actions[0]) if is_planned else actions
+    return Checked(actions[0], actions[1:]) if is_planned else actions
 
 
 def _untrain(wish: Wish, scene: Scene) -> Outcome:
     actions = [RevokeTraining(username=name, instrument=each) for name, each in _pairs(wish, scene)]
-    return Checked(actions[0]) if (periods.first_day(wish, scene) or scene.today) > scene.today else actions
+    return (
+        Checked(actions[0], actions[1:]) if (periods.first_day(wish, scene) or scene.today) > scene.today else actions
+    )
 
 
 def _look(wish: Wish, scene: Scene) -> Outcome:

@@ -67,6 +67,8 @@ def _in_year(day: date, year: int) -> date:
 
 
 def _usage(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("of_account") and not (wish.account or wish.has("say", "charges", "missed")):
+        return None
     if wish.has("unclear") and not wish.when.stretch:
         raise Question("day", Say("ask.which_period"))
     if wish.has("stranger") and not wish.people:
@@ -81,11 +83,14 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
         }
         first, last = next(bounds[each] for each in bounds if wish.has(each))
     so_far = {"first": first or scene.today.replace(day=1), "last": last or scene.today}
+    wish = wish.tagged(*["charges"] * bool(wish.account))
     is_own = wish.has("own") and not (wish.group or wish.has("my_group", "missed"))
     of_a_member = wish.people and scene.role is not Role.DESK and not is_own
     if scene.lab.groups and (of_a_member or wish.group or wish.has("my_group")) and not wish.has("charges", "missed"):
         return GroupHours.model_validate({**so_far, "group": wish.group, "username": next(iter(wish.people), None)})
     theirs = scene.lab.group_of(scene.username) if wish.has("my_group") or of_a_member else None
+    paying = (each for each in scene.lab.groups if (wish.account or "").casefold() in map(str.casefold, each.accounts))
+    theirs = next(paying, theirs)
     group = wish.group or (theirs and theirs.name)
     if scene.role is not Role.DESK and ((of_a_member and not group) or wish.has("missed")):
         return Say(scene.who_takes(), outcome="refused", code="wrong_agent")

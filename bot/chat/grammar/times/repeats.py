@@ -108,6 +108,14 @@ def _first_monday_of_the_month(m: Match) -> Senses | None:
     return _said(monthly=True, weekdays=(m["w"]["weekday"],), nth=nth) if nth <= 5 else None
 
 
+@_PATTERN.rule("the? n=ordinal|last w=weekday of|in a=month break? b=month? break? and c=month")
+def _last_friday_of_some_months(m: Match) -> Senses | None:
+    first, last = (named_month(m.today, m[each]["month"]) for each in "ac")
+    is_a_run = (m["c"]["month"] - m["a"]["month"]) % 12 == 1 + ("b" in m)
+    said = _first_monday_of_the_month(m)
+    return _said(**said["recurs"], during=(first[0], last[1])) if said and is_a_run else {"vague": True}
+
+
 @_PATTERN.rule("of? e=every unit:month|month_mark", "monthly")
 def _every_month(m: Match) -> Senses | None:
     return None if m["e"].has("alternate") else _said(monthly=True)
@@ -259,7 +267,8 @@ def _until_a_month(m: Match) -> Senses | None:
     first, last = m["d"]["day"].stretch if m["d"].has("day") else named_month(m.today, m["d"]["month"])
     if first <= m.today and not m["w"].has("through") and not m["d"].has("day"):
         return {"vague": True}  # It may be this month's end, or next year's.
-    return _said(last=Day(dates=(last if m["w"].has("through") else first - timedelta(days=1),)))
+    is_a_range = m.before().has("month", "a_month")  # "February to April".
+    return _said(last=Day(dates=(last if m["w"].has("through") or is_a_range else first - timedelta(days=1),)))
 
 
 @_BOUNDS.rule("until|to? further_notice")
