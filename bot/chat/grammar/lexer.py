@@ -221,6 +221,9 @@ class _Lexer:
         longest = max(
             self._words.longest.get(pair, 1), self._names.longest.get(pair, 1), len(pair), *map(len, self._groups)
         )
+        before, word = atoms[index - 1], self._words.phrases.get(texts[index : index + 1])
+        if word and "meridiem" in word.senses and before[0][-1].isdigit() and before.end() == atoms[index].start():
+            longest = 1 if pair[1:] != (".",) else longest  # "From 9am I want" has no "am I".
         for count in range(min(longest, len(texts) - index), 0, -1):
             phrase = texts[index : index + count]
             if (named := self._names.senses(phrase)) and not self._ends_in_an_article(atoms, index + count - 1):

@@ -91,6 +91,7 @@ def _stands_alone(step: Step, scene: Scene) -> bool:
         not (step.said and step.is_cued and is_for(scene.role, BY_NAME[wish.intent]))
         or wish.doubt is Doubt.DENIED
         or (wish.has("news") and not wish.has("say"))
+        or (wish.intent == "move" and not wish.requests and wish.pointer == Pointer())
         or (wish.intent == "fault" and not wish.has("form"))
     ):
         return False

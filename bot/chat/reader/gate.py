@@ -79,7 +79,7 @@ def is_grave(action: Action, scene: Scene) -> bool:
 def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     memory, request = scene.memory, getattr(action, "request", None)
     is_quiet = not (
-        memory.awaits_answer
+        (memory.awaits_answer and not (memory.offer and memory.offer.tool == tool_of(CheckIn()).name))
         or memory.refused
         or (memory.last == "talk" and (memory.wish or {}).get("intent") == "free")
     )

@@ -24,7 +24,13 @@ def one_experiment(message: Message) -> Step | None:
     """ "The sorter 9-11, then the confocal 11-1" is booked whole or not at all."""
     scene, text = message.scene, message.text
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
-    if not 0 < len(joints) < _MOST_STEPS or message.entities.count("instrument") < 2 or scene.role is not Role.PROPOSER:
+    is_one = joints or "experiment" in message.fits
+    if (
+        not is_one
+        or len(joints) >= _MOST_STEPS
+        or message.entities.count("instrument") < 2
+        or scene.role is not Role.PROPOSER
+    ):
         return None
     pauses = [each for each in message.tokens[1:-1] if each.has("break", "and") or each in joints]
     spots = [each.start for each in message.tokens if each.has("instrument")]
@@ -36,7 +42,12 @@ def one_experiment(message: Message) -> Step | None:
     is_each_a_booking = all(
         each.intent == "book" and each.instruments and not each.has("days", "another") for each in wishes
     )
-    if len(wishes) <= len(joints) or not is_each_a_booking or len({each.instruments for each in wishes}) < 2:
+    if (
+        not joints
+        or len(wishes) <= len(joints)
+        or not is_each_a_booking
+        or len({each.instruments for each in wishes}) < 2
+    ):
         return None
     notes = "; ".join(each.note.raw for each in wishes if each.note)
     wish = Wish(
@@ -44,9 +55,15 @@ def one_experiment(message: Message) -> Step | None:
         steps=tuple(Pointer(instruments=each.instruments, when=each.when) for each in wishes),
         note=message.purpose or (UserText(notes) if notes else None),
         account=message.account,
-        doubt=max(each.doubt for each in wishes),
+        doubt=max(Doubt.UNSURE if _leaves_out_a_length(each) else each.wish.doubt for each in parts),
     )
     return Step.of(wish, scene)
+
+
+def _leaves_out_a_length(part: Step) -> bool:
+    """ "Then an hour's gap"."""
+    lengths = part.said.message.entities.count("length") if part.said else 0
+    return lengths > (part.wish.when.minutes is not None and part.wish.when.end is None)
 
 
 def two_orders(message: Message, whole: Step | None) -> Step | None:
@@ -64,6 +81,11 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             continue
         if one.said and one.said.is_explained and two.said and not any(two.said.message.entities):
             return replace(whole, wish=whole.wish.doubting()) if whole else None  # It may be part of the reason.
+        if one.wish.intent == two.wish.intent == "book" and not one.wish.when.has_day and two.wish.when.has_day:
+            days = When(
+                days=two.wish.when.days, weekday_only=two.wish.when.weekday_only
+            )  # "A 9-10 and B 2-4 on Friday".
+            one = Step.of(one.wish.but(when=days.updated(one.wish.when)), scene, one.said)
         if two.wish.intent == "book":
             first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
             when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)

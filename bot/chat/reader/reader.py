@@ -201,7 +201,7 @@ def _guess(message: Message) -> Step | None:
     asks = has_any(message.words, "question", "query") and not has_any(message.words, "asks", "please")
     first, second = (*(weight for weight, _ in reads), 0, 0)[:2]
     leads = first >= max(2 * _CLEAR, *(1.5 * weight for weight, step in nearest if not only_reads(step)), 0)
-    if (asks or leads) and first >= max(_CLEAR, 1.5 * second):
+    if (asks or (leads and "time" not in message.entities)) and first >= max(_CLEAR, 1.5 * second):
         return reads[0][1]
     return _offered([step for _, step in nearest], message.scene, "ask.nearest")
 

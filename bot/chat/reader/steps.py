@@ -57,7 +57,8 @@ def best_steps(message: Message) -> list[Step]:
         is_a_doubtful_elsewhere = step.wish.doubt is Doubt.UNSURE and not is_for(scene.role, BY_NAME[step.wish.intent])
         if any(each.wish.doubt is Doubt.DENIED for _, each in steps) and not step.wish.has("say", "outright"):
             step = replace(step, wish=step.wish.doubting())
-        if step.outcome is not None and not is_a_doubtful_elsewhere:
+        is_a_reason = step.wish.intent == "fault" and step.wish.doubt is Doubt.DENIED and step.wish.has("doubtful")
+        if step.outcome is not None and not (is_a_doubtful_elsewhere or is_a_reason):
             steps.append((round(said.score - _cost(step, scene), 2), step))
     best = [step for worth, step in steps if worth == max(each for each, _ in steps)]
     # A write does not win only because another, which accounts for as much, is in doubt.

@@ -92,7 +92,8 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
 
 def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "My cells are ready on Thursday, so can I have the confocal from 2 to 5?" """
-    if not (tokens := said.borrowed()) and wish.intent != "series":
+    is_a_series = wish.intent == "series" or wish.has("repeats")
+    if not (tokens := said.borrowed()) and not is_a_series:
         return wish
     scene = said.message.scene
     is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1
@@ -123,7 +124,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
             if any(each[0].start <= word.start < each[-1].end for each in map(said.tokens_at, said.remarks))
         ]
         dates = repeat_in(lent_words, scene)[0]
-        if wish.intent == "series":
+        if is_a_series:
             ends = {
                 name: dates[name]
                 for name in ENDS

@@ -175,7 +175,10 @@ def test_a_card_decides_only_what_it_showed(hub):
     assert hub.answer(first).code == "card_closed"
     [second] = hub.story.open_cards()
     hub.ok("codex", "raise_objection", topic="T1", why="no locking")
-    third = hub.answer(second.handle).card
+    assert hub.answer(second.handle).code == "card_closed"
+    [third] = hub.story.open_cards()
+    hub.ok("codex", "mark_irreversible", topic="T1")
+    third = hub.answer(third.handle).card
     assert hub.state() == "open"
     ended = hub.answer(third).topic.resolution
     assert (ended.basis, ended.revision, hub.story.open_cards()) == ("owner", 2, [])

@@ -1,6 +1,5 @@
 """No topic, result or agent is shown in a good state without what that state needs."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -308,6 +307,6 @@ def test_an_open_card_follows_its_topics_approvals_and_objections(hub):
 )
 def test_the_reason_for_declining_any_card_about_a_topic_reaches_its_agents(hub, tool, more):
     card = hub.desk(tool, topic=hub.open(), **more).card
-    hub.story.answer(replace(hub.story.click(card, Option.DECLINE), reason=UserText("Pin the version")), "mei")
+    hub.story.answer(hub.story.typed(card, Option.DECLINE, reason=UserText("Pin the version")), "mei")
     assert hub.ok("claude", "wait").messages[-1].message.text.raw == "Pin the version"
     assert (hub.story.open_cards(), hub.state()) == ([], "open")

@@ -61,7 +61,7 @@ def _missed(wish: Wish, scene: Scene) -> MarkAsNoShow:
 def _neighbour(wish: Wish, scene: Scene) -> Outcome:
     if not (word := next((each for each in reversed(get_args(Word)) if wish.has(each)), None)):
         return None
-    wants_more = wish.has("more") or (wish.when.end and not wish.when.start and word == "over")
+    wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
     if wants_more and word != "waiting" and not wish.has("tell"):
         return None  # "Running late, it will go till 12" asks for more time.
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]

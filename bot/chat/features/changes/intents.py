@@ -32,6 +32,12 @@ def _manner(wish: Wish) -> str | None:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     wish, left = _from_and_to(wish, said)
     scene = said.message.scene
+    if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".
+        was = values([said.named("was")], "instrument") or [wish.pointer.instruments or wish.instruments]
+        day = When(days=wish.when.days, weekday_only=wish.when.weekday_only, part=wish.when.part)
+        pointer = Pointer(instruments=was[0], when=wish.pointer.when if wish.pointer.when != When() else day)
+        hours = wish.when.but(days=(), weekday_only=False, part=None)
+        wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
     if scene.role is not Role.DESK:
         return wish, left
     named = values(said.core, "person") or values(said.message.tokens, "person")
@@ -157,7 +163,8 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         by = (when.minutes or 0) * _MINUTE
         if manner == "longer" and not by % _WEEK and scene.role is not Role.DESK:  # And never one booking of 338 hours.
             dates = as_it_would_be(request, scene)
-            return Checked(carried_on(dates, scene.lab.day_of(dates[-1].slot.start) + by, scene))
+            more = carried_on(dates, scene.lab.day_of(dates[-1].slot.start) + by, scene)
+            return more if len(dates) > 1 else Checked(more)
         slot = _shifted(
             held.slot, (_AT_THE_START if wish.has("at_start") else _SHIFTS).get(manner, _SHIFTS[manner]), by, scene
         )
@@ -239,8 +246,12 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
         wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
     ):
         return False
+    if wish.has("correct") and not any(each.request in wish.requests for each in scene.held):
+        return False  # It is over, so its record is meant.
     if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
         return False  # What it would replace has been cancelled, so this is a new request.
+    if wish.has("onto") and not wish.requests:
+        return bool(pointing.pointed_at(wish.pointer, scene.held, scene))
     if wish.requests or wish.has("say"):
         return bool(wish.has("cued") or wish.when != When())
     is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)

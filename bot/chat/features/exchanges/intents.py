@@ -35,6 +35,8 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
     if not is_described or (scene.role is Role.DESK and wish.has("mine") and not wish.requests):
         return None  # "Give Sam the HPLC on Monday" books it.
     request = pointing.one_request(wish, scene, scene.held, booked)
+    if any(each.request == request and each.username in wish.people for each in scene.held) and not wish.requests:
+        return None  # "Tom can have his slot" approves it.
     kind = HandOver if scene.role is Role.DESK else GiveBooking
     action = kind(request=request, username=people(wish, scene)[0])
     is_one_of_several = wish.pointer.when != When() and len(pointing.dates_of(request, scene, booked=True)) > 1
@@ -58,8 +60,9 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
     at_desk, named = scene.role is Role.DESK, list(wish.requests)
     ahead = [each for each in (*scene.held, *scene.others) if each.slot.end > scene.now]
     sides = list(dict.fromkeys([*[scene.username] * (not at_desk or wish.has("mine")), *wish.people]))
-    if at_desk and not (sides or named):  # "Swap tomorrow's two confocal bookings".
-        named = list(dict.fromkeys(each.request for each in pointing.pointed_at(wish.pointer, scene.held, scene)))
+    there = list(dict.fromkeys(each.request for each in pointing.pointed_at(wish.pointer, scene.held, scene)))
+    if at_desk and len(sides) < len(there) == 2 and not named:  # "Swap tomorrow's two confocal bookings".
+        named = there
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
         named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))

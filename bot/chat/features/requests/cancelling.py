@@ -21,6 +21,12 @@ from ledger.core.values import RequestId
 def cancel(wish: Wish, scene: Scene) -> Outcome:
     if _is_about_a_draft(wish, scene):
         return Say("ask.dropped", outcome="info")
+    if (
+        wish.has("some")
+        and wish.pointer.when.start
+        and not pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), scene.held, scene)
+    ):
+        return None  # "The HPLC on Mondays 10-12, but skip the 1st" asks for a series.
     if wish.has("change"):  # What it says to keep, and "the original", name the booking whose move is meant.
         pointer = wish.spared if wish.pointer == Pointer() else wish.pointer
         wish = wish.but(pointer=pointer, spared=Pointer(), tags=wish.tags - {"but", "booking", "all"})

@@ -65,8 +65,7 @@ def _more_dates(wish: Wish, scene: Scene) -> Outcome:
         return None  # "Extend R1 until 5 on Monday" is about one date.
     day_after = scene.lab.day_of(dates[-1].slot.start) + timedelta(days=1)
     if last := periods.stated_end(wish, day_after):
-        action = carried_on(dates, last, scene)
-        return action if wish.dates.last else Checked(action)
+        return carried_on(dates, last, scene)
     if wish.dates.count:
         action = carried_on(dates, date.max, scene)
         return action.model_copy(update={"days": action.days[: wish.dates.count]})

@@ -94,7 +94,7 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
     group = wish.group or (theirs and theirs.name)
     if scene.role is not Role.DESK and ((of_a_member and not group) or wish.has("missed")):
         return Say(scene.who_takes(), outcome="refused", code="wrong_agent")
-    if (scene.role is not Role.DESK or is_own) and not wish.has("charges"):
+    if (scene.role is not Role.DESK or is_own) and not wish.has("charges", "utilisation"):
         return MyHours(**so_far)
     about = {"first": first, "last": last, "person": next(iter(wish.people), None)}
     options = {
@@ -113,7 +113,7 @@ def _report(wish: Wish) -> tuple[type[OverDays], dict[str, str]]:
         return ListMissed, {}
     if wish.has("charges", "utilisation", "per_booking"):
         return ExportCharges, {
-            "per": "booking" if wish.has("per_booking") else "account" if wish.has("charges") else "instrument"
+            "per": "booking" if wish.has("per_booking") else "instrument" if wish.has("utilisation") else "account"
         }
     return ExportUsage, next(({"per": each} for each in get_args(Per) if wish.has(each)), {})
 

@@ -116,6 +116,12 @@ def _last_friday_of_some_months(m: Match) -> Senses | None:
     return _said(**said["recurs"], during=(first[0], last[1])) if said and is_a_run else {"vague": True}
 
 
+@_PATTERN.rule("for|in? a=month and b=month")
+def _in_two_months(m: Match) -> Senses | None:
+    first, last = (named_month(m.today, m[each]["month"]) for each in "ab")
+    return _said(during=(first[0], last[1])) if last[0] - first[1] == timedelta(days=1) else None
+
+
 @_PATTERN.rule("of? e=every unit:month|month_mark", "monthly")
 def _every_month(m: Match) -> Senses | None:
     return None if m["e"].has("alternate") else _said(monthly=True)

@@ -1,6 +1,7 @@
 """Whatever the bots or the manual tell people to type is read as promised."""
 
 import re
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -9,12 +10,31 @@ from bot.chat.grammar.reading import Memory, Offer
 from ledger.core.callers import Role
 from ledger.core.lab import Language
 from ledger.core.tools import Action
+from ledger.core.values import holder_of
 from ledger.gate import tools_for
 from tests.bot.chat.reader.catalogues import catalogue
 
 LANGUAGES = get_args(Language)
 # For the tools that a pending request does not suit: when R12 starts, and whether it is booked.
-HOLDING = {"release_booking": ("2026-11-09T14:00", True), "finish_booking": ("2026-11-06T09:00", True)}
+HOLDING = {
+    **dict.fromkeys(("release_booking", "change_series"), ("2026-11-09T14:00", True)),
+    **dict.fromkeys(("finish_booking", "tell_neighbour"), ("2026-11-06T09:00", True)),
+    "correct_use": ("2026-11-05T14:00", True),
+}
+
+
+def set_the_scene(chat, tool):
+    start, booked = HOLDING.get(tool, ("2026-11-10T14:00", False))
+    [held] = chat.holding("R12", "INS-01", start, 2, booked=booked).scene.held
+    if tool == "change_series":
+        chat.holding("R12", "INS-01", "2026-11-16T14:00", 2, booked=True)
+    elif tool == "correct_use":
+        chat.given(held=(), others=(held,))
+    elif tool == "group_hours":
+        chat.in_lab(groups=[{"name": "Optics", "lead": "sam"}])
+    elif tool in ("accept_exchange", "turn_down_exchange"):
+        gift = SimpleNamespace(request="R12", holder=holder_of("id-ana", "ana"))
+        chat.given(held=(), exchanges=(SimpleNamespace(gives=gift, takes=None, to=holder_of("id-sam", "sam")),))
 
 
 def forms(text):
@@ -22,7 +42,9 @@ def forms(text):
         "`([^`]+)`",
         text.format(id="INS-01", name="confocal", date="2026-11-09")
         .replace("REASON", "no gas")
-        .replace("理由", "没气"),
+        .replace("理由", "没气")
+        .replace("INSTRUMENT", "INS-02")
+        .replace("仪器名", "INS-02"),
     )
 
 
@@ -43,8 +65,7 @@ def tool_read(chat, text):
 )
 def test_the_form_that_help_prints_reads_as_its_tool(chat, language, role, tool):
     """A line of help gives a form first. Whatever else it quotes is another whole form, or an ending for one."""
-    start, booked = HOLDING.get(tool, ("2026-11-10T14:00", False))
-    chat.holding("R12", "INS-01", start, 2, booked=booked).given(role=role)
+    set_the_scene(chat.given(role=role), tool)
     form, *others = forms(catalogue(language, "help", "tool")[tool])
     assert tool_read(chat, form) == tool
     plain = chat.reading.meaning
