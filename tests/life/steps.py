@@ -23,7 +23,7 @@ def uses(*tools):
     return declare
 
 
-def _only_says(tool, text, role):
+def only_says(tool, text, role):
     @uses(tool)
     async def step(life):
         await (life.desk(text) if role == "desk" else life.says(life.someone(), text))
@@ -45,7 +45,7 @@ for _tool, _text in {
     "show_topics": "topics",
     "search_memory": "memory cache",
 }.items():
-    _only_says(_tool, _text, "proposer")
+    only_says(_tool, _text, "proposer")
 
 for _tool, _text in {
     "queue": "queue",
@@ -58,7 +58,7 @@ for _tool, _text in {
     "show_messages": "messages",
     "search_at_desk": "memory unreviewed",
 }.items():
-    _only_says(_tool, _text, "desk")
+    only_says(_tool, _text, "desk")
 
 
 def days_on(life, days):

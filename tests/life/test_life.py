@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 from ledger.features import TOOLS
+from tests.life import facility_steps  # noqa: F401 (it adds its steps)
 from tests.life.living import Life
 from tests.life.steps import FIRST, STEPS, begins
 from tests.support.processes import log_of

@@ -2,6 +2,7 @@
 
 from contextlib import closing, contextmanager
 from datetime import date
+from decimal import Decimal
 
 from ledger.booking.imports import Arrival
 from ledger.cards.terms import Option
@@ -30,7 +31,17 @@ def lived_through(url):
     with Ledger.open(url, Clock(at("Mon 08:00")), create=True) as ledger:
         talk = Talk(ledger, url)
         with closing(talk.service):
-            for chapter in (_beginning, _requests, _authority, _troubles, _calendars, _time_passing, _hub, _operating):
+            for chapter in (
+                _beginning,
+                _requests,
+                _authority,
+                _troubles,
+                _calendars,
+                _time_passing,
+                _hub,
+                _facility,
+                _operating,
+            ):
                 chapter(talk)
             unused = {kind.kind for kind in EVENTS} - {each["type"] for each in talk.events()}
             assert not unused, f"story.py must also bring about {unused}"
@@ -155,6 +166,38 @@ def _hub(talk):
     hub.ok("codex", "review_memory", entry=entry, version=2, evidence=PROOF)
     hub.ok("codex", "flag_memory", entry=entry, why="It is Redis now")
     hub.desk("retire_at_desk", entry=entry)
+
+
+def _facility(talk):
+    talk.it_is("2027-01-11 08:00")
+    talk.configure_instrument("confocal", check_in_minutes=10, rate=Decimal(40))
+    ana, sam = (
+        talk.book(name, "confocal", f"2027-01-11 {at}") for name, at in (("ana", "09:00-10:00"), ("sam", "11:00-12:00"))
+    )
+    _member(talk, "ana", "swap_bookings", request=ana, other=sam)
+    _member(talk, "sam", "accept_exchange", request=ana, in_return=sam)
+    talk.decide()
+    steps = [{"instrument": each, **between("2027-01-12 14:00-15:00")} for each in ("confocal", "furnace")]
+    _member(talk, "ben", "propose_experiment", steps=steps)
+    talk.decide(Option.DECLINE)
+    _desk(talk, "write_to_booked", instrument="confocal", **between("2027-01-11 08:00-18:00"), text="New login")
+    _member(talk, "sam", "start_reminders", before_end=10)
+    _member(talk, "ben", "request_training", instrument="sem")
+    talk.train("ben", until=date(2027, 1, 20))
+    talk.tick("2027-01-11 09:00")
+    _member(talk, "sam", "check_in")
+    _member(talk, "sam", "tell_neighbour", word="over")
+    for time in ("09:55", "11:00", "11:15"):
+        talk.tick(f"2027-01-11 {time}")
+    for option in (Option.DECLINE, Option.APPROVE):
+        _member(talk, "ana", "report_use", instrument="furnace", **between("2027-01-11 08:00-08:30"))
+        talk.decide(option)
+    before = talk.read(lambda tx: tx.lab)
+    _desk(talk, "set_limit", by_card=True, instrument="furnace", limit="rate", value=12)
+    talk.operator(ACTIONS["note_edits_written"](lab=talk.read(lambda tx: tx.lab)))
+    talk.operator(ConfigureLab(lab=before))
+    talk.enrol("lin")
+    _desk(talk, "offboard", by_card=True, username="lin")
 
 
 def _signs_in(tx):

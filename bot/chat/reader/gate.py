@@ -24,12 +24,13 @@ from ledger.core.values import RequestId, Slot
 from ledger.gate import tool_of
 from ledger.operating.offboarding import Offboard
 from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
+from ledger.people.approvers.tools import NameManager
 from ledger.people.training import RequestTraining
 
 Verdict = tuple[Sequence[Action] | Say, Memory]
 # Each only brings a card that shows all that it would do, or only passes a word on. Its reply is its read-back.
 _HARMLESS = (
-    *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow),
+    *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow, NameManager),
     *(CheckIn, TellNeighbour, RequestTraining),
 )
 _ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)

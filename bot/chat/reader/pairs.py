@@ -100,7 +100,8 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
         actions = [*one.actions, *two.actions]
         if one.actions and two.actions and one.actions != two.actions:
             each_runs = not any(isinstance(gate.judge(each, scene)[0], Say) for each in (one, two))
-            is_plain = each_runs and not set(one.wish.requests) & set(two.wish.requests)
+            about = [{getattr(it, "request", None) for it in each.actions} for each in (one, two)]
+            is_plain = each_runs and not (about[0] & about[1]) - {None}
             return Step(one.wish.tagged("shown") if is_plain else one.wish.doubting(), actions)
         is_another = two.wish.intent != one.wish.intent if two.is_cued else bool(two.wish.instruments)
         if (

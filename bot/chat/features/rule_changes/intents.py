@@ -59,7 +59,9 @@ def _gather_name(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     message, tokens = said.message, said.message.tokens
     first = message.after("add_instrument", "named") or message.after("add_instrument", "verb") or len(tokens)
     closing = (min(message.tokens_in(each.places)) for each in said.fit.found if each.sentence.tag == "closing")
-    words = list(dropwhile(lambda each: each.has("break", "the", "dash"), tokens[first : min(closing, default=None)]))
+    words = list(
+        dropwhile(lambda each: each.has("break", "the", "a", "dash"), tokens[first : min(closing, default=None)])
+    )
     words = list(takewhile(lambda each: each.text not in (",", ";", "\n", "?"), words))
     name = message.text[words[0].start : at(words, len(words) - 1).end].strip(' .。"“”') if words else ""
     return wish.but(note=UserText(name) if name else None, instruments=()), tokens[
