@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from config.lab_file import ClosureTable, InstrumentTable, LabFile, read_lab
+from config.lab_file import ClosureTable, GroupTable, InstrumentTable, LabFile, QuotaTable, read_lab
 from config.settings import Settings, in_env_file
 from ledger.core.lab import WEEKDAYS
 
@@ -37,7 +37,14 @@ def listed(heading):
 
 
 @pytest.mark.parametrize(
-    ("heading", "table"), [("Keys at the top", LabFile), ("Closures", ClosureTable), ("Instruments", InstrumentTable)]
+    ("heading", "table"),
+    [
+        ("Keys at the top", LabFile),
+        ("Closures", ClosureTable),
+        ("Instruments", InstrumentTable),
+        ("Groups", GroupTable),
+        ("Quotas", QuotaTable),
+    ],
 )
 def test_every_key_is_listed_with_whether_it_is_required(heading, table):
     fields = {field.alias or name: field for name, field in table.model_fields.items()}
@@ -48,7 +55,9 @@ def test_every_day_is_listed():
     assert listed("Hours") == dict.fromkeys(WEEKDAYS, False)
 
 
-@pytest.mark.parametrize("key", ["cleaning_minutes", "max_minutes", "horizon_days"])
+@pytest.mark.parametrize(
+    "key", ["cleaning_minutes", "max_minutes", "horizon_days", "min_minutes", "cancel_notice_hours", "check_in_minutes"]
+)
 def test_stated_ranges_are_the_real_ones(key):
     meaning = next(row[2] for row in rows("Instruments") if row[0] == f"`{key}`")
     with pytest.raises(ValueError, match=f"from {re.search('[0-9]+ to [0-9]+', meaning)[0]},"):

@@ -114,7 +114,7 @@ async def the_pi_changes_rules_and_back(life):
     assert (await life.says(who, f"book INS-02 {day} 10:00-11:00", "refused")).code
     await life.by_card(f"reopen lab {day}")
     await life.by_card("quota INS-04 2 hours a week")
-    assert (await life.says(who, f"book INS-04 {days_on(life, 9)} 02:00-05:00", "refused")).code == "quota"
+    assert (await life.says(who, f"book INS-04 {days_on(life, 9)} 02:00-05:00", "refused")).code == "over_quota"
     await life.by_card("remove the quota on INS-04")
 
 

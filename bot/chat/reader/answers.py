@@ -16,7 +16,7 @@ from bot.chat.grammar.tokens import Senses, Token, has_any
 from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
 from bot.chat.reader.drafts import continued
 from bot.chat.reader.steps import Step, is_for
-from bot.chat.reader.wishes import BY_NAME, wish_from
+from bot.chat.reader.wishes import BY_NAME, last_wish, wish_from
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import UserText
 
@@ -75,6 +75,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return None
     if new.doubt >= (Doubt.UNSURE if scene.overheard else Doubt.DENIED) or not _says_something(new):
         return None
+    if new.has("same") and draft.about == "offer" and not new.when.has_time and (asked := last_wish(scene)):
+        new = new.but(when=asked.when.but(days=(), weekday_only=False).updated(new.when))  # As asked, not as offered.
     if _starts_afresh(draft, new, message) or (said.remarks and not said.tails and not any(map(said.takes, said.core))):
         return None
     is_hedged = has_any(message.tokens, "condition", "negation", "or", "elapsed") or has_any(said.core, *OF_TIME)

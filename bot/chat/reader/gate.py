@@ -84,7 +84,7 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
         or memory.refused
         or (memory.last == "talk" and (memory.wish or {}).get("intent") == "free")
     )
-    if wish.has("shown", "latest") or request is None or request in wish.requests:
+    if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
     if wish.pointer != Pointer():
         return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _is_wide(wish, scene)

@@ -24,6 +24,7 @@ def one_experiment(message: Message) -> Step | None:
     """ "The sorter 9-11, then the confocal 11-1" is booked whole or not at all."""
     scene, text = message.scene, message.text
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
+    joints = [] if has_any(message.tokens, "correction") else joints
     is_one = joints or "experiment" in message.fits
     if (
         not is_one
@@ -37,6 +38,9 @@ def one_experiment(message: Message) -> Step | None:
     between = ([it for it in pauses if one < it.start < two] for one, two in pairwise(spots))
     joints = [next((it for it in each if it in joints), each[-1]) for each in between if each]
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
+    cue = message.tokens_in(message.fits["experiment"].places) if "experiment" in message.fits else ()
+    for token in map(message.tokens.__getitem__, cue):  # "Both or neither" is about no one step.
+        text = text[: token.start] + " " * (token.end - token.start) + text[token.end :]
     parts = [each for start, stop in edges for each in best_steps(Message(text[start:stop], scene))[:1]]
     wishes = [each.wish for each in parts]
     is_each_a_booking = all(
@@ -71,6 +75,8 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     scene = message.scene
     reason = whole.said.remarks[0][0] if whole and whole.said and whole.said.is_marked else _FARTHEST_JOINT
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
+        if _only_explains(one) and two.is_cued and two.wish.intent != one.wish.intent:
+            continue
         if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
             continue
         if (
@@ -112,6 +118,11 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             alone = whole if whole and whole.said and whole.said.is_explained else one
             return replace(alone, wish=alone.wish.doubting())
     return None
+
+
+def _only_explains(step: Step) -> bool:
+    """ "The engineer comes on Thursday. Move Raj's booking" orders no outage."""
+    return step.wish.intent == "outage" and not step.wish.has("say")
 
 
 def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]]:

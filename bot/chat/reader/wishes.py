@@ -38,6 +38,7 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         kept = details_from(said.tokens_at(sorted(said.spared)), scene)
         spared = Pointer(instruments=kept.instruments, when=kept.when, people=kept.people, requests=kept.requests)
         wish = wish.but(instruments=(), when=When(), people=(), spared=spared)
+    wish = wish.doubting() if wish.has("same_account") and not wish.account else wish
     wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
     clashes = details.clash and gathered is None
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
@@ -114,6 +115,8 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         ids=wish.ids or tuple(values(tokens, "id")),
         people=wish.people or (() if wish.requests else lent.people),
     )
+    if intent.name == "free" and wish.people and not wish.instruments:
+        return wish  # "Today is his last day. What has he still got?"
     if intent.points or intent.name == "move":
         is_described_there = bool(wish.instruments or wish.people) and not (own.instruments or own.people)
         return wish.but(hint=days).doubting(Doubt.UNSURE if is_described_there and intent.points else Doubt.NONE)
@@ -186,6 +189,8 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
         or wish.ids
     ):
         return wish
+    if wish.has("same_account") and not wish.account:
+        wish = wish.but(account=last.account)
     tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
     if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
         wish = wish.but(people=last.people or last.pointer.people)

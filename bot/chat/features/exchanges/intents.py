@@ -9,7 +9,7 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Que
 from bot.chat.grammar.reading import Held, Mention, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, values
+from bot.chat.grammar.tokens import Token, has_any, values
 from ledger.booking.exchanges import AcceptExchange, Exchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.overrides.tools import HandOver, SwapHolders
 from ledger.core.callers import Role
@@ -22,6 +22,7 @@ def _gather_gift(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     named = list(dict.fromkeys(values(tokens, "person")))
     owners = [one["person"] for one, two in pairwise(tokens) if one.has("person") and two.has("possessive")]
     takers = values([said.named("taker")], "person") or [each for each in named if each not in owners] or named[-1:]
+    named += wish.people if not owners and has_any(tokens, "third") else ()  # "Give his slot to Wei".
     holders = (each for each in named if each not in takers and any(it.username == each for it in scene.held))
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=tuple(holders))
     wish = wish.but(people=tuple(takers), pointer=pointer, instruments=(), when=When())
@@ -124,6 +125,6 @@ _TAKES = ("request", "person", "instrument", *TIME)
 INTENTS = (
     Intent("give", _give, (GiveBooking, HandOver), _TAKES, "changes", gather=_gather_gift),
     Intent("swap", _swap, (SwapBookings, SwapHolders), _TAKES, "changes", gather=_gather_swap),
-    Intent("accept", _accept, (AcceptExchange,), ("request", "person"), "changes"),
+    Intent("accept", _accept, (AcceptExchange,), ("request", "person", "instrument"), "changes"),
     Intent("turn_down", _turn_down, (TurnDownExchange,), ("request", "person"), "changes"),
 )

@@ -117,7 +117,9 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
         options = tuple(Say(f"rule.limit.{each}") for each in named)
         raise Question("meaning", Say("ask.which_limit", options=options), [bare.tagged(each) for each in named])
     [limit], amount = named, wish.amount
-    if limit == "rate" and (wish.has("dated") or (amount is None and not wish.has("none"))):
+    if limit == "rate" and wish.has("dated"):
+        return Say("rule.no_later_rate", outcome="refused", code="cannot")
+    if limit == "rate" and amount is None and not wish.has("none"):
         return Say("ask.which_rate", outcome="refused", code="bad_number")
     if (
         amount is None

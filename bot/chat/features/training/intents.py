@@ -76,5 +76,5 @@ INTENTS = (
     Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("request_training", _request, (RequestTraining,), ("instrument", *TIME), "training", explains=True),
-    Intent("trainings", _look, (LabState, ListTrainings), ("person", "instrument"), "training"),
+    Intent("trainings", _look, (LabState, ListTrainings), ("person", "instrument", "time"), "training"),
 )

@@ -20,6 +20,15 @@ def _tom(m: Match) -> Senses | None:
     return {"unknown": True, "capital": True} if named or m["w"].has("capital") else None
 
 
+@BEFORE_AMOUNTS.rule("w=now")
+def _now_block_it(m: Match) -> Senses | None:
+    """ "Now book the HPLC on Monday" only goes on with the talk."""
+    opens = not m.before().text or m.before().has("break", "yes", "joint")
+    return (
+        {"filler": True} if opens and m["w"].text == "now" and m.elsewhere("weekday", "relative_day", "month") else None
+    )
+
+
 @BEFORE_AMOUNTS.rule("the|device? n=model")
 def _the_980(m: Match) -> Senses | None:
     is_named_so = (

@@ -14,6 +14,7 @@ __all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "as_said", "period_to_show"
 SOONEST_WITHIN = timedelta(days=14)
 _USUAL_MORNING = 8 * 60  # Where nothing ever closes, "in the morning" still does not mean at dawn.
 _DAY = timedelta(days=1)
+_A_WORKING_DAY = 6 * 60  # Minutes from which "all day, 9-5" does not contradict itself.
 _SETTLED = {"weekday_only": False, "number_only": False, "day_follows": False}
 
 
@@ -156,7 +157,8 @@ class _Settling:
         readings = self.placer.likely(self._one_day(days))
         if not when.has_day and not any(map(self.placer.is_ahead, readings)):
             raise Unsettled("day", "what_day")
-        if when.whole or self._strains_the_part(readings[0]):
+        is_a_part_of_it = when.whole and (readings[0].end or 0) - (readings[0].start or 0) < _A_WORKING_DAY
+        if is_a_part_of_it or self._strains_the_part(readings[0]):
             raise Unsettled("time", "two_times")
         if len(readings) > 1:
             self._ask_which_hour(readings)

@@ -1,4 +1,4 @@
-"""Every example on the members' page and the PI's, in both languages, in the lab that the pages describe."""
+"""Every example on the pages for members, the PI and a manager, in both languages, in the lab that they describe."""
 
 import re
 import shutil
@@ -9,12 +9,12 @@ import pytest
 
 from ledger.core import notes
 from ledger.core.callers import Role
-from ledger.core.lab import Instrument
+from ledger.core.lab import Group, Instrument
 from tests.support.ledgers import PI, open_story
 from tests.support.talk import Talk, open_talk
 
 DOCS = Path(__file__).parents[4] / "docs"
-SPEAKERS = {"members.md": ("sam", Role.PROPOSER), "pi.md": (PI, Role.DESK)}
+SPEAKERS = {"members.md": ("sam", Role.PROPOSER), "pi.md": (PI, Role.DESK), "facility.md": (PI, Role.DESK)}
 INSTRUMENTS = (
     Instrument(id="INS-01", name="Confocal microscope", aliases=("confocal", "共聚焦"), cleaning_minutes=15),
     Instrument(id="INS-02", name="HPLC", aliases=("液相",)),
@@ -36,7 +36,9 @@ def ledgers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     for page in SPEAKERS:
         with open_talk(url=f"sqlite:///{folder / page}.db") as talk:
-            _set_the_scene(talk, for_the_pi=page == "pi.md")
+            _set_the_scene(talk, for_the_pi=page != "members.md")
+            if page == "facility.md":
+                talk.configure(groups=(Group(name="Patel lab", members=("sam", "ana"), accounts=("55012",)),))
     return folder
 
 
@@ -75,6 +77,7 @@ def test_an_example_gets_its_reply_and_the_chinese_does_the_same(ledgers, tmp_pa
     (name, role), effects = SPEAKERS[page], []
     for number, words in enumerate((english, chinese)):
         with copy_of(ledgers / f"{page}.db", tmp_path / f"{number}.db") as talk:
+            talk.it_is("Mon 11:00" if page == "facility.md" else "Mon 08:05")
             reply = talk.say(name, words, role)
             assert reply.outcome not in ("question", "refused"), reply.text
             assert words is chinese or said in reply.text
@@ -85,4 +88,7 @@ def test_an_example_gets_its_reply_and_the_chinese_does_the_same(ledgers, tmp_pa
 
 def _terms(talk):
     """What the open cards would do, apart from the words of a reason."""
-    return [re.sub(r'"reason":"[^"]*"', "", each.subject.terms or "") for each in talk.open_cards()]
+    return [
+        re.sub(r'\\*"reason\\*":\\*"[^"]*"|"(id|hash)":"\w+"', "", each.subject.terms or "")
+        for each in talk.open_cards()
+    ]
