@@ -42,9 +42,15 @@ def open_draft(scene: Scene) -> Draft | None:
         # Neither a card nor a refusal has changed anything, so "9 to 1" after one may be a second try.
         intent, memory = BY_NAME[last.intent], scene.memory
         was_a_card = memory.last == "change" and intent.dated and intent.topic not in ("booking", "training")
-        was_refused = memory.last == "talk" and intent.name in ("book", "series") and not memory.request
-        return Draft(wish=last, about="last") if was_a_card or was_refused else None
+        return Draft(wish=last, about="last") if was_a_card or was_refused(scene) else None
     return draft if draft and draft.wish.intent in BY_NAME else None
+
+
+def was_refused(scene: Scene) -> bool:
+    """Whether the last message asked for time, and got none."""
+    memory, last = scene.memory, last_wish(scene)
+    is_new = last is not None and last.intent in ("book", "series", "book_for") and not memory.request
+    return memory.last == "talk" and (is_new or memory.refused is not None)
 
 
 def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | None:

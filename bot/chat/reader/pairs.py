@@ -75,7 +75,7 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     scene = message.scene
     reason = whole.said.remarks[0][0] if whole and whole.said and whole.said.is_marked else _FARTHEST_JOINT
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
-        if _only_explains(one) and two.is_cued and two.wish.intent != one.wish.intent:
+        if (_is_only_news(one) and two.is_cued and two.wish.intent != one.wish.intent) or _is_far_fetched(two):
             continue
         if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
             continue
@@ -120,9 +120,14 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     return None
 
 
-def _only_explains(step: Step) -> bool:
+def _is_only_news(step: Step) -> bool:
     """ "The engineer comes on Thursday. Move Raj's booking" orders no outage."""
     return step.wish.intent == "outage" and not step.wish.has("say")
+
+
+def _is_far_fetched(step: Step) -> bool:
+    """ "…and Friday's sorter. My incubator died" reports no fault."""
+    return step.wish.intent == "fault" and step.said is not None and len(step.said.message.clauses) > 1
 
 
 def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]]:

@@ -8,7 +8,7 @@ from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Memory, Reading, Say, Scene
 from bot.chat.grammar.tokens import has_any
-from bot.chat.reader import answers, drafts, gate
+from bot.chat.reader import answers, drafts, gate, passages
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.pairs import one_experiment, two_orders
 from bot.chat.reader.read_back import described
@@ -55,7 +55,7 @@ def _exact_form(message: Message) -> Verdict | None:
 
 def _sentences(message: Message) -> Verdict | None:
     scene, best = message.scene, best_steps(message)
-    if verdict := _plain_look(message) or _answer(message, best):
+    if verdict := _plain_look(message) or _answer(message, best) or _after_a_grumble(message, best):
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None
@@ -67,8 +67,10 @@ def _sentences(message: Message) -> Verdict | None:
     step = (
         one_experiment(message)
         or two_orders(message, next(iter(best), None))
-        or (_one_of(best, scene) if is_read else _as_loose_words(message) or _guess(message))
+        or (_one_of(best, scene) if is_read else _as_loose_words(message))
     )
+    if step is None or _leads_nowhere(step, scene):
+        step = passages.one_order(message) or step or _guess(message)
     if step is None:
         return _unread(message), gate.after_an_objection(scene)
     if not is_for(scene.role, BY_NAME[step.wish.intent]):
@@ -80,6 +82,14 @@ def _sentences(message: Message) -> Verdict | None:
     if scene.memory.offer and has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"):
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
     return gate.judge(step, scene)
+
+
+def _leads_nowhere(step: Step, scene: Scene) -> bool:
+    """Words about other things may have led it astray."""
+    wish, intent = step.wish, BY_NAME.get(step.wish.intent)
+    is_vague = isinstance(step.outcome, Question) and (step.outcome.about == "meaning" or not step.is_cued)
+    is_elsewhere = intent is not None and not is_for(scene.role, intent)
+    return bool(intent and intent.loose is None) and (is_vague or is_elsewhere or wish.has("how", "doubtful"))
 
 
 def _could_be_theirs(step: Step, scene: Scene) -> bool:
@@ -117,6 +127,19 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     ):
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
+    return None
+
+
+def _after_a_grumble(message: Message, best: Sequence[Step]) -> Verdict | None:
+    """ "Oh, that's Lucy's. 11:30 then" tries a refused request again. What comes first is about the refusal."""
+    scene, draft = message.scene, drafts.open_draft(message.scene)
+    is_read = any(each.actions and each.wish.doubt < Doubt.UNSURE for each in best)
+    if is_read or scene.overheard or not (draft and draft.about in ("offer", "last") and drafts.was_refused(scene)):
+        return None
+    for rest in reversed(list(passages.endings(message))):
+        verdict = _answer(rest, best_steps(rest)) if has_any(rest.tokens, "time", "day", "instrument") else None
+        if verdict and not isinstance(verdict[0], Say):
+            return verdict
     return None
 
 

@@ -17,6 +17,7 @@ READS = frozenset(each.action for each in TOOLS if each.level is Level.OBSERVE)
 _DOUBT_COSTS = {Doubt.NONE: 0, Doubt.SLIGHT: 0.25, Doubt.UNSURE: 1, Doubt.DENIED: 1.5}
 _FAINT = 0.2  # The least resemblance that is worth an offer.
 _ABOUT_AN_INSTRUMENT = ("book", "free", "fault", "outage")
+_HAVE_REASONS = {"cancel", "move", "give", "swap", "faults"}
 _ORDER = {name: place for place, name in enumerate(BY_NAME)}
 _ACTIONS = {role: {tool.action for tool in tools_for(role)} for role in (Role.PROPOSER, Role.DESK)}
 
@@ -81,7 +82,14 @@ def _cost(step: Step, scene: Scene) -> float:
     doubt = _DOUBT_COSTS[step.wish.doubt] / (2 if only_reads(step) else 1)
     elsewhere = not is_for(scene.role, BY_NAME[step.wish.intent])
     asks = isinstance(step.outcome, Question)
-    return doubt + 0.75 * asks + _quotes_an_order(step) + 1.5 * elsewhere + 2 * (not step.is_cued)
+    return (
+        doubt
+        + 0.75 * asks
+        + _quotes_an_order(step)
+        + 3 * _only_explains(step)
+        + 1.5 * elsewhere
+        + 2 * (not step.is_cued)
+    )
 
 
 def _quotes_an_order(step: Step) -> bool:
@@ -91,6 +99,20 @@ def _quotes_an_order(step: Step) -> bool:
     message, own = step.said.message, step.said.fit.places
     others = (each for each in message.fits.values() if "say" in each.tags and each.places - own)
     return any(each.intent in ("close_fault", "outage") for each in others)
+
+
+def _only_explains(step: Step) -> bool:
+    """In "cancel the sorter, my cells died", the trouble is the reason, and no fault of the sorter's."""
+    if not step.said or step.wish.intent != "fault" or step.wish.has("form"):
+        return False
+    message = step.said.message
+    trouble = {each for each in message.tokens_in(step.said.fit.places) if not message.entities[each]}
+    named = [each for each in message.clauses if "instrument" in map(message.entities.__getitem__, each)]
+    return (
+        bool(named)
+        and all(trouble.isdisjoint(each) for each in named)
+        and any("say" in message.fits[each].tags for each in _HAVE_REASONS & message.fits.keys())
+    )
 
 
 def only_reads(step: Step) -> bool:

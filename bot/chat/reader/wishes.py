@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from bot.chat.feature_list import INTENTS
 from bot.chat.grammar.details import Details, details_from
-from bot.chat.grammar.intent import Doubt, Intent, Pointer, Wish
+from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Wish
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
@@ -181,8 +181,9 @@ def last_wish(scene: Scene) -> Wish | None:
 
 def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "Take it out of service", and "book it" after "is it free at 2?"."""
+    draft = Draft.of(said.message.scene) if has_any(said.core, "also", "sequel") else None
     if (
-        not (last := last_wish(said.message.scene))
+        not (last := last_wish(said.message.scene) or (draft and draft.wish))
         or intent.points
         or intent.name == "move"
         or wish.requests

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bot.chat.features.series.intents import as_it_would_be
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_of
-from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish, one_instrument
+from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
@@ -87,6 +87,8 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
         end = last.slot.end + timedelta(minutes=by)
         return CorrectUse(name=name, start=last.slot.start, end=end, reason=wish.note)
     hours = wish.when.but(days=(), weekday_only=False, part=None)
+    if hours.start and wish.has("ended") and not (hours.end or hours.minutes):
+        hours = hours.but(start=None, end=hours.start)
     if last and hours.start and not (hours.end or hours.minutes):
         hours = hours.but(end=as_said(Slot(last.slot.end, last.slot.end), scene).start)
     if not (hours.has_time or hours.minutes):
@@ -100,17 +102,20 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
     """One that is still to come gets a new revision, and one that is over a correction."""
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people, requests=wish.requests)
     ahead, past = pointing.pointed_at(pointer, scene.held, scene), _past_bookings(wish, scene)
-    if not wish.account or not (ahead or past or wish.requests):
+    is_new = not wish.has("cued") and (wish.when.end or wish.when.minutes or pointer == Pointer())
+    if not wish.account or is_new or not (ahead or past or wish.requests):
         return None
     if ahead and not (past and wish.when.weekday_only and wish.has("past")) and scene.role is not Role.DESK:
         request = pointing.one_request(wish.but(pointer=pointer), scene, scene.held)
         *others, last = as_it_would_be(request, scene)
         times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
-        return MoveRequest.model_validate({"request": request, "account": wish.account, **times})
+        action = MoveRequest.model_validate({"request": request, "account": wish.account, **times})
+        return action if wish.has("cued") else Checked(action)
     if not past:
         return Say("use.account_ahead", outcome="refused", code="not_over") if ahead else None
     day = scene.lab.day_of(past[-1].slot.start)
-    return CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
+    correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
+    return correction if wish.has("cued") else Checked(correction)
 
 
 _TAKES = ("instrument", "person", *TIME)

@@ -53,6 +53,7 @@ def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     when = when.but(start=None, end=None, part=None) if len(values(said.core, "time")) > 1 else when
     when = when.but(part=None) if len(values(said.message.tokens, "part")) > 1 or wish.has("mine") else when
     pointer, named = Pointer(instruments=wish.instruments, when=when), values(said.message.tokens, "person")
+    named = list(wish.people) if len(wish.people) > (said.message.scene.role is Role.DESK) else named
     wish = wish.but(pointer=pointer, instruments=(), when=When(), people=tuple(dict.fromkeys(named)))
     return wish, [each for each in said.core if not each.has("third", "part")]
 

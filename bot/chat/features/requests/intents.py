@@ -37,6 +37,8 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
     passed_over = (each for run in (*said.tails, *said.remarks) for each in said.tokens_at(run))
     if has_any(passed_over, "vague", "capital", "day", "on"):
         wish = wish.tagged("may_hide_a_day")
+    if len(wish.instruments) > 1 and wish.when.start and wish.when.end and not wish.when.minutes:
+        wish = wish.but(when=wish.when.but(loose=False, window=False))  # "Whichever" is about the instrument.
     wish = _in_the_week_mentioned(wish, said)
     if wish.has("same", "week_later"):
         wish = _as_before(wish, said)

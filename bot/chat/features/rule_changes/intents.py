@@ -78,9 +78,8 @@ def _add(wish: Wish, scene: Scene) -> Outcome:
 def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
     text, tokens = said.message.text, said.message.tokens
     if not wish.has("rate"):
-        lengths = values(said.core, "length") or [
-            each["length"] for each in tokens if each.has("length") and each is not said.named("aside")
-        ]
+        lengths = [each["length"] for each in tokens if each.has("length") and each.start >= said.start]
+        lengths = values(said.core, "length") or ([] if said.named("aside").text else lengths)
         limits = _limits_in_order(said)
         wish = wish.but(minutes=dict(zip(limits, lengths, strict=True)) if len(limits) == len(lengths) > 1 else {})
         return wish.but(
@@ -112,6 +111,7 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
     named, meant = [each for each in get_args(Limit) if wish.has(each)], instruments(wish, scene)
     if several := {each: Decimal(wish.minutes[each]) / unit_of(each) for each in named if each in wish.minutes}:
         return [SetLimit(instrument=it, limit=limit, value=value) for it in meant for limit, value in several.items()]
+    named = named or (["max_minutes"] if wish.has("follows") else [])
     if len(named := [each for each in named if each != "max_minutes"] or named) != 1:
         bare = wish.but(tags=wish.tags - set(named))
         options = tuple(Say(f"rule.limit.{each}") for each in named)
@@ -165,6 +165,6 @@ INTENTS = (
     Intent(
         "add_instrument", _add, (AddInstrument,), ("instrument", "figure"), "rules", explains=True, gather=_gather_name
     ),
-    Intent("limit", _limit, (SetLimit,), ("instrument", "figure", *TIME), "rules", gather=_gather_amount),
+    Intent("limit", _limit, (SetLimit,), ("instrument", "figure", *TIME), "rules", "looking", gather=_gather_amount),
     Intent("quota", _quota, (SetQuota,), ("instrument", "person", "group", *TIME), "rules", gather=_gather_quota),
 )
