@@ -207,7 +207,9 @@ def finish_booking(tx: Transaction, caller: Caller, action: FinishBooking) -> Re
         return SeveralUnderWay(tuple(each.request for each in under_way)) if under_way else NothingUnderWay()
     request = known_request(tx.db, under_way[0].request)
     booked, rest = unless_refused(running_booking(tx, request)), [under_way[0].slot]
-    return free_time(tx, request, booked, rest, unused=left_unused(tx, booked, rest, finished=True))
+    return free_time(
+        tx, request, booked, rest, unused=left_unused(tx, booked, rest, finished=rest[0].start < tx.minute)
+    )
 
 
 FEATURE = Feature(tools=(move_request, release_booking, finish_booking))

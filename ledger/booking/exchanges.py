@@ -8,6 +8,7 @@ from ledger.booking.requests.freeing import running_booking
 from ledger.booking.requests.proposals import next_revision, own_request
 from ledger.booking.requests.state import Request, Revision, find_request, known_request
 from ledger.booking.requests.together import obstacle_to_any, submit_all
+from ledger.booking.rules import HasBegun
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, text_of
 from ledger.core.feature import Feature, News, Notice
@@ -93,11 +94,6 @@ class ExchangeAgreed(ExchangeWaits):
 
 class NoSuchExchange(Refusal):
     code = "no_offer"
-    request: RequestId
-
-
-class HasBegun(Refusal):
-    code = "under_way"
     request: RequestId
 
 

@@ -156,11 +156,13 @@ def case_of(tx: Transaction, revision: Revision, parts: Sequence[Revision] = ())
     """`parts` go together with it. Time that passes from one member to another is judged anew."""
     booked = known_request(tx.db, revision.request).booking if revision.revision > 1 else None
     changes_hands = booked is not None and booked.holder.user != revision.holder.user
-    new = revision.slots if changes_hands and booked and booked.holder.user else new_slots(tx, revision)
+    is_passed_on = bool(changes_hands and booked and booked.holder.user)
+    new = revision.slots if is_passed_on else new_slots(tx, revision)
     return planner_for(tx, revision, parts).case_of(
         new,
         kept=tuple(slot for slot in revision.slots if slot not in new),
         under_way=True,
         changes_hands=changes_hands,
+        takes_over=booked if booked and (is_passed_on or booked.instrument != revision.instrument) else None,
         leaver=revision.holder if has_left(tx, revision.holder.user) else None,
     )

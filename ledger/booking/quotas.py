@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from ledger.booking import calendar
 from ledger.booking.requests.state import Revision
-from ledger.core.lab import WEEKDAYS, Hours, Lab, Quota
+from ledger.booking.use.tariffs import Tariffs
+from ledger.core.lab import WEEKDAYS, Group, Hours, Lab, Quota
 from ledger.core.transaction import Transaction
-from ledger.core.values import DAWN, InstrumentId, RequestId, Slot, UserId
+from ledger.core.values import DAWN, Entry, InstrumentId, RequestId, Slot, UserId
 from ledger.people.groups import group_of, members_of
 
 
@@ -44,7 +45,8 @@ def shares_of(
         whole = group if quota.per == "group" else None
         users = {each.user for each in members_of(tx, whole) if each.user} | {user} if whole else {user}
         covered = {each.id for each in tx.lab.instruments if quota.covers(each)}
-        held = [it for each in users for it in calendar.booked_by(tx.db, each, since) if it.instrument in covered]
+        theirs = _held_by(tx, whole, since) if whole else calendar.booked_by(tx.db, user, since)
+        held = [each for each in theirs if each.instrument in covered]
         replaced, past = {request, *(each.request for each in beside)}, Slot(DAWN, tx.minute)
         others = [each.slot for each in held if each.request not in replaced]
         others += [
@@ -52,6 +54,14 @@ def shares_of(
         ]
         used = (each.slot.within(past) for each in held if each.request in replaced and each.slot.overlaps(past))
         yield Share(quota, whole.name if whole else None, tuple(each.slot for each in held), tuple(others), tuple(used))
+
+
+def _held_by(tx: Transaction, group: Group, since: datetime) -> Iterator[Entry]:
+    """Time counts for the group that its holder was in when it began."""
+    tariffs = Tariffs(tx.db)
+    for member in members_of(tx, tariffs.with_those_who_left(group, since)):
+        held = calendar.booked_by(tx.db, member.user, since) if member.user else ()
+        yield from (each for each in held if tariffs.was_in(group, member, each.slot.start))
 
 
 def peak_hours(lab: Lab, instruments: Iterable[InstrumentId]) -> Hours:

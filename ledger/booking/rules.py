@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from ledger.booking.outages.state import Outage
 from ledger.booking.quotas import Share
-from ledger.booking.requests.state import Waivable
+from ledger.booking.requests.state import Revision, Waivable
 from ledger.core.lab import Closure, Instrument, Lab, Quota, without
 from ledger.core.refusals import Backwards, HasLeft, Past, Refusal, UnknownInstrument
-from ledger.core.values import Entry, Holder, Slot, UserText
+from ledger.core.values import Entry, Holder, RequestId, Slot, UserText
 from ledger.people.training import Training
 
 GRACE = timedelta(minutes=15)  # "qPCR now" is typed after walking up to it.
@@ -76,6 +76,11 @@ class OutOfService(Refusal):
     outage: Outage
 
 
+class HasBegun(Refusal):
+    code = "under_way"
+    request: RequestId
+
+
 class NoRoom(Refusal):
     """A window that is shorter than the time wanted in it, or too little of which is still ahead."""
 
@@ -98,8 +103,13 @@ class Case:
     bookings: Sequence[Entry] = ()  # Those of other requests.
     under_way: bool = False  # A date may have begun, however long ago.
     changes_hands: bool = False  # The dates that are kept get another holder.
+    takes_over: Revision | None = None  # The booking of another member, or on another instrument, that it replaces.
     shares: tuple[Share, ...] = ()
     leaver: Holder | None = None  # The holder, if they have left the lab.
+
+    @property
+    def new_to_its_holder(self) -> list[Slot]:
+        return sorted([*self.slots, *(slot for slot in self.kept if self.changes_hands and slot.end > self.now)])
 
     def clashes(self, slot: Slot, entries: Sequence[Entry]) -> list[Entry]:
         """Cleaning follows every booking, so the gap is needed on both sides."""
@@ -136,6 +146,14 @@ def _lies_ahead(case: Case) -> Breaches:
             yield slot, Past(case.now)
 
 
+def _rewrites_no_use(case: Case) -> Breaches:
+    """Time that has been used stays with whoever used it, on the instrument that they used."""
+    if old := case.takes_over:
+        used = [each for each in old.slots if each.start < case.now - GRACE]
+        begun = (slot for slot in case.slots if slot.start < case.now - GRACE and any(map(slot.overlaps, used)))
+        yield from ((slot, HasBegun(old.request)) for slot in begun)
+
+
 def _within_a_year(case: Case) -> Breaches:
     minutes = None if "length" in case.waived else case.instrument.max_minutes
     longest = min(timedelta(minutes=minutes), LONGEST) if minutes else LONGEST
@@ -143,8 +161,7 @@ def _within_a_year(case: Case) -> Breaches:
 
 
 def _holder_is_trained(case: Case) -> Breaches:
-    taken_over = [slot for slot in case.kept if case.changes_hands and slot.end > case.now]
-    for slot in (*case.slots, *taken_over) if case.instrument.training_required else ():
+    for slot in case.new_to_its_holder if case.instrument.training_required else ():
         if case.training is None:
             yield slot, Untrained()
         elif case.training.until and not case.training.lasts(case.lab, slot.end):
@@ -164,10 +181,11 @@ def _not_too_short(case: Case) -> Breaches:
 
 def _within_quota(case: Case) -> Breaches:
     """Date by date. A change that leaves a week with no more than it has breaks none."""
-    lab = case.lab
+    lab, new = case.lab, case.new_to_its_holder
     for share in case.shares:
-        taken = [*share.others, *case.kept, *without(sorted(share.used), [*case.slots, *case.kept])]
-        for slot in sorted(case.slots):
+        kept = [slot for slot in case.kept if slot not in new]
+        taken = [*share.others, *kept, *without(sorted(share.used), [*new, *kept])]
+        for slot in new:
             for week in lab.weeks_of(slot):
                 before, more = (share.counted(lab, each, week) for each in (taken, [slot]))
                 if more and before + more > max(share.quota.limit, share.counted(lab, share.held, week)):
@@ -213,6 +231,7 @@ RULES = (
     Rule(_instrument_exists, final=True),
     Rule(_holder_is_a_member, final=True),
     Rule(_lies_ahead, final=True),
+    Rule(_rewrites_no_use, final=True),
     Rule(_within_a_year, final=True),
     Rule(_holder_is_trained, "training"),
     Rule(_not_too_long, "length"),

@@ -250,6 +250,12 @@ class UnreadComment(Refusal):
     id: str
 
 
+class UnreadByAnother(Refusal):
+    code = "unread_comment"
+    topic: str
+    name: str
+
+
 class BlockedElsewhere(Refusal):
     code = "blocked_elsewhere"
     topic: str

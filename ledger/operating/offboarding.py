@@ -3,6 +3,7 @@
 from typing import Self
 
 from ledger.booking import calendar
+from ledger.booking.exchanges import ExchangeAnswered, open_exchanges
 from ledger.booking.feeds.state import feeds_of
 from ledger.booking.feeds.tools import end_feeds
 from ledger.booking.outages.card import Loss, are_among
@@ -83,6 +84,9 @@ class OffboardTerms(Terms):
                 release(tx, request, request.booking)
             elif request.pending:
                 withdraw(tx, request.pending.of)
+        for offer in open_exchanges(tx, self.user):
+            if self.covers(offer.gives.instrument):
+                tx.record(ExchangeAnswered(exchange=offer, accepted=False))
         for wait in (each for each in waits_of(tx.db, self.user, tx.now) if self.covers(each.instrument)):
             tx.record(WaitlistLeft(wait=wait.id))
         for each in filter(self.covers, held.trainings):

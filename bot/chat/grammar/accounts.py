@@ -20,6 +20,7 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
     parts = [(part, each) for each in known for part in each.casefold().split("-") if len(part) > 2 and part != each]
     whole = {part: each for part, each in parts if [it for it, _ in parts].count(part) == 1}
     short = rf"{_WORDS['article']}(?P<name>{_either(list(whole))})"  # "The R01" is NIH-R01.
+    padded = _either([part for part in whole if re.fullmatch("[a-z]0[0-9]+", part)])  # No request is called R01.
     any_name = rf"(?:{_WORDS['article']})?(?:{names}|{_either(list(whole))})"
     aside = rf"(?<!{_EDGE})(?:{_WORDS['aside']})\s*(?:(?:{lead})\s*)?{any_name}(?!{_EDGE})"
     ways = (
@@ -28,11 +29,12 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
         rf"(?:{label})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
         rf"(?P<name>{codes})",
         rf"{short}(?:\s*(?:{label}))?",
+        rf"(?P<name>{padded})",
     )
     for left in (re.sub(aside, lambda found: " " * len(found[0]), text, flags=re.IGNORECASE), text):
         for way in ways:
             if found := re.search(rf"(?<!{_EDGE})(?:(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE):
-                name = whole.get(found["name"].casefold(), found["name"]) if way is ways[-1] else found["name"]
+                name = whole.get(found["name"].casefold(), found["name"]) if way in ways[-2:] else found["name"]
                 return left[: found.start()] + " " * len(found[0]) + left[found.end() :], name
     return text, None
 

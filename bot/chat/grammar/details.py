@@ -150,7 +150,7 @@ def _corrects(row: list[Token], index: int) -> bool:
 def _when(row: list[Token], today: date) -> tuple[When, bool]:
     """Everything said about time as one value, and whether two of the sayings cannot both hold."""
     said: dict[str, object] = {}
-    clash = False
+    row, clash = _with_the_ends_part(row), False
     for token in row:
         for kind in token.senses.keys() & _SAYINGS:
             for name, value in _saying(kind, token[kind]).items():
@@ -167,6 +167,18 @@ def _when(row: list[Token], today: date) -> tuple[When, bool]:
             said["end_day"], days, trailing = days[1], days[:1], []
     said["day_follows"] = bool(trailing) and len(trailing) == len(days)
     return When.model_validate(said | _on_days(days, today)), clash
+
+
+def _with_the_ends_part(row: list[Token]) -> list[Token]:
+    """In "tonight 8pm until 10 tomorrow morning", the morning is of the end alone."""
+    for index, token in enumerate(row):
+        rest = [each for each in row[index + 1 :] if not each.has("on")]
+        is_two_days = token.has("range") and has_any(row[:index], "day", "today") and at(rest, 0).has("day")
+        if is_two_days and (part := at(rest, 1)).has("part") and (end := token["time"].end):
+            when = token["time"].but(end=end.model_copy(update={"part": part["part"]}))
+            ranged = token.meaning({**token.senses, "time": when})
+            return [ranged if each is token else each for each in row if each is not part]
+    return row
 
 
 def _saying(kind: str, value: Any) -> dict[str, object]:

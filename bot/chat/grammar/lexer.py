@@ -132,6 +132,8 @@ def _abbreviates(tokens: list[Token], index: int) -> bool:
         return True
     if before.has("meridiem"):
         return "." in before.text
+    if before.text.removesuffix("s") in ("hour", "day", "week", "month"):
+        return False
     return before.language == "en" and before.has(*_ABBREVIATED) and len(before.text) <= 5 and not after.has("want")
 
 
@@ -155,7 +157,8 @@ def _groups(groups: tuple[tuple[str, str | None], ...], people: tuple[str, ...])
     kinds = words.of_kind("team")
     for name, lead in groups:
         owners = [each for each, who in _people(people).items() if who == lead]
-        found |= {(*atoms_of(one + mark), *each): name for one in owners for mark in ("'s", "s", "") for each in kinds}
+        marks = ("'s", "s", "", "'s whole", "'s entire")
+        found |= {(*atoms_of(one + mark), *each): name for one in owners for mark in marks for each in kinds}
         whole = atoms_of(fold(name))
         base = min(
             (whole[: -len(each)] for each in kinds if whole[-len(each) :] == each != whole), key=len, default=whole

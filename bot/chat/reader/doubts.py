@@ -160,7 +160,7 @@ def _of_remarks(said: Said, wish: Wish) -> Iterator[Doubt]:
             yield Doubt.UNSURE if any(map(is_of_substance, words)) else Doubt.DENIED
         if _qualifies(said, words, follows) or _asks_for_more(said, words, wish):
             yield Doubt.UNSURE
-        if not said.fit.is_cued and _only_tells(words, follows):
+        if not (said.fit.is_cued or has_any(said.core, "please")) and _only_tells(words, follows):
             yield Doubt.UNSURE
         if said.fit.intent == "book" and (_is_for_another(words) or _names_another_thing(words, before)):
             yield Doubt.UNSURE

@@ -13,7 +13,7 @@ from bot.chat.grammar.times.slots import as_said
 from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.choices import described_by
-from bot.chat.reader.wishes import BY_NAME, last_wish
+from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused
 from ledger.core.tools import Action
 from ledger.core.values import Slot
 from ledger.gate import tools_for
@@ -44,13 +44,6 @@ def open_draft(scene: Scene) -> Draft | None:
         was_a_card = memory.last == "change" and intent.dated and intent.topic not in ("booking", "training")
         return Draft(wish=last, about="last") if was_a_card or was_refused(scene) else None
     return draft if draft and draft.wish.intent in BY_NAME else None
-
-
-def was_refused(scene: Scene) -> bool:
-    """Whether the last message asked for time, and got none."""
-    memory, last = scene.memory, last_wish(scene)
-    is_new = last is not None and last.intent in ("book", "series", "book_for") and not memory.request
-    return memory.last == "talk" and (is_new or memory.refused is not None)
 
 
 def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | None:

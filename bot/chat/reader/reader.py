@@ -13,7 +13,7 @@ from bot.chat.reader.gate import Verdict
 from bot.chat.reader.pairs import one_experiment, two_orders
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
-from bot.chat.reader.wishes import BY_NAME
+from bot.chat.reader.wishes import BY_NAME, was_refused
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
 from ledger.core.values import UserText
@@ -134,7 +134,7 @@ def _after_a_grumble(message: Message, best: Sequence[Step]) -> Verdict | None:
     """ "Oh, that's Lucy's. 11:30 then" tries a refused request again. What comes first is about the refusal."""
     scene, draft = message.scene, drafts.open_draft(message.scene)
     is_read = any(each.actions and each.wish.doubt < Doubt.UNSURE for each in best)
-    if is_read or scene.overheard or not (draft and draft.about in ("offer", "last") and drafts.was_refused(scene)):
+    if is_read or scene.overheard or not (draft and draft.about in ("offer", "last") and was_refused(scene)):
         return None
     for rest in reversed(list(passages.endings(message))):
         verdict = _answer(rest, best_steps(rest)) if has_any(rest.tokens, "time", "day", "instrument") else None

@@ -179,6 +179,19 @@ def last_wish(scene: Scene) -> Wish | None:
     return None
 
 
+def was_refused(scene: Scene) -> bool:
+    """Whether the last message asked for time, and got none."""
+    memory, last = scene.memory, last_wish(scene)
+    is_new = last is not None and last.intent in ("book", "series", "book_for") and not memory.request
+    return memory.last == "talk" and (is_new or memory.refused is not None)
+
+
+def _is_as_refused(wish: Wish, said: Said) -> bool:
+    """After a refusal, "the same time" is the one that was asked for: not the one offered, nor an older booking's."""
+    is_the_same = wish.has("same") or has_any(said.core, "same")
+    return is_the_same and "like" not in said.fit.named and was_refused(said.message.scene)
+
+
 def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "Take it out of service", and "book it" after "is it free at 2?"."""
     draft = Draft.of(said.message.scene) if has_any(said.core, "also", "sequel") else None
@@ -192,6 +205,9 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
         return wish
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=last.account)
+    if intent.name == last.intent == "book" and _is_as_refused(wish, said):
+        when, instruments = last.when.updated(wish.when), wish.instruments or last.instruments
+        return wish.but(when=when, instruments=instruments, tags=wish.tags - {"same"})
     tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
     if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
         wish = wish.but(people=last.people or last.pointer.people)

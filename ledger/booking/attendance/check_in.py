@@ -159,10 +159,26 @@ def watch_check_in(tx: Transaction, caller: Caller, action: WatchCheckIn) -> Res
     return Result()
 
 
+def after_committed(tx: Transaction, event: Committed) -> None:
+    """Whoever is at the instrument stays checked in through a change. Anyone else's time to check in starts again."""
+    dates = calendar.booked_for(tx.db, event.request) if event.revision > 1 else []
+    for entry in (each for each in dates if each.slot.start <= tx.now + EARLY and each.slot.end > tx.now):
+        until_now = (each for each in dates if each.slot.end == tx.minute and each.holder == entry.holder)
+        if any(has_checked_in(tx, each) for each in until_now):
+            check_in_to(tx, entry)
+        elif deadline_of(tx, entry):
+            tx.record(AskedToCheckIn(**_about(tx, entry), since=tx.now))
+
+
 def on_asked(tx: Transaction, event: AskedToCheckIn) -> Iterator[News]:
     date = known_revision(tx, event.request, event.revision).only((event.slot,))
     if by := deadline_of(tx, Entry(date.request, date.instrument, event.slot, date.holder)):
         yield Notice(event.user, PleaseCheckIn(date, by))
 
 
-FEATURE = Feature(tools=(check_in, watch_check_in), events=(CheckedIn, AskedToCheckIn), news={AskedToCheckIn: on_asked})
+FEATURE = Feature(
+    tools=(check_in, watch_check_in),
+    events=(CheckedIn, AskedToCheckIn),
+    follows={Committed: after_committed},
+    news={AskedToCheckIn: on_asked},
+)

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from ledger.booking import calendar
 from ledger.booking.requests.approvals import booking_of, in_scope, known_revision, may_decide
 from ledger.booking.requests.freeing import NotBooked, free_time
 from ledger.booking.requests.state import Revision, Unused, known_request
+from ledger.booking.use.corrections import CountsAlready
+from ledger.booking.use.entered import all_entered
 from ledger.cards.state import Card
 from ledger.cards.terms import ForACard, Outdated, Terms
 from ledger.core.callers import Caller, Level, Role
@@ -47,8 +50,10 @@ class NoShowTerms(Terms):
 
     def approve(self, tx: Transaction, card: Card) -> Result:
         booked = booking_of(tx, self.request)
-        if booked is None or booked.revision != self.revision or self.slot not in booked.slots:
+        if booked is None or booked.revision != self.revision or self.slot not in _dates(tx, booked):
             return Outdated(card.handle)
+        if _is_on_record_as_used(tx, self.request, self.slot):
+            return CountsAlready(self.request)
         mark_no_show(tx, Entry(self.request, booked.instrument, self.slot, booked.holder))
         return self.view(tx, card)
 
@@ -75,10 +80,26 @@ def mark_as_no_show(tx: Transaction, caller: Caller, action: MarkAsNoShow) -> Re
     request = unless_refused(in_scope(tx, caller, action.request))
     if (booked := request.booking) is None:
         return NotBooked(request)
-    begun = [each for each in booked.slots if each.start <= tx.now and action.starting in (None, each.start)]
+    begun = [each for each in _dates(tx, booked) if each.start <= tx.now and action.starting in (None, each.start)]
     if not begun:
         return NotYetBegun(request.id)
+    if _is_on_record_as_used(tx, request.id, begun[-1]):
+        return CountsAlready(request.id)
     return ForACard(NoShowTerms(request=request.id, revision=booked.revision, slot=begun[-1]))
+
+
+def _dates(tx: Transaction, booked: Revision) -> list[Slot]:
+    """With those that were over before its latest change."""
+    held = calendar.booked_for(tx.db, booked.request)
+    return [
+        each.slot for each in held if (each.holder.user, each.instrument) == (booked.holder.user, booked.instrument)
+    ]
+
+
+def _is_on_record_as_used(tx: Transaction, request: RequestId, date: Slot) -> bool:
+    return any(
+        each.name == request and each.used and each.booked and each.booked.overlaps(date) for each in all_entered(tx.db)
+    )
 
 
 def mark_no_show(tx: Transaction, entry: Entry) -> None:

@@ -28,6 +28,7 @@ from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, Holder, RequestId, UserId, holder_of
+from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import name_of
 
 
@@ -118,7 +119,9 @@ def _settle(tx: Transaction, caller: Caller, revision: Revision, whom: UserId | 
 
 
 def _named(tx: Transaction, user: UserId) -> Holder:
-    return holder_of(user, name_of(tx, holder_of(user, "")))
+    deciding = authority(tx)
+    approvers = (deciding.pi, *(each.holder for each in deciding.seats))
+    return holder_of(user, name_of(tx, next((each for each in approvers if each.user == user), holder_of(user, ""))))
 
 
 def _grant_for(tx: Transaction, caller: Caller, part: Revision) -> Grant | None:

@@ -1,12 +1,13 @@
 """Putting the record of past use right. A member or an approver says what happened, and a card enters it."""
 
 from datetime import timedelta
+from typing import Self
 
 from pydantic import Field
 
 from ledger.booking.requests.freeing import WhichDate
 from ledger.booking.requests.tools import Account
-from ledger.booking.use.entered import EnteredUse, UseEntered
+from ledger.booking.use.entered import EnteredUse, UseEntered, all_entered
 from ledger.booking.use.lines import Line, details_of, lines_in
 from ledger.booking.use.tariffs import Tariffs
 from ledger.cards.state import Card, open_cards
@@ -20,7 +21,7 @@ from ledger.core.tools import Action, Day, Moment, Result, Username, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
-from ledger.people.groups import payer_for
+from ledger.people.groups import Payer, payer_for
 from ledger.people.roster.names import member_or_former, name_of
 
 _LOOKS_BACK = timedelta(days=366)
@@ -55,13 +56,27 @@ class UseTerms(Terms):
     kind = "use"
     passes_on_a_reason = True
     use: EnteredUse
-    was: Slot | None = None  # What counts as used until then.
+    was: Slot | None = None  # What counts as used until then, and who pays for it.
+    was_on: Payer | None = None
     reason: UserText | None = None
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         return authority(tx).may_decide(user, self.use.instrument, self.use.holder.user)
 
+    def as_of_now(self, tx: Transaction) -> Self:
+        """What another correction has changed since stays changed, unless this one changes it too."""
+        use = self.use
+        other = next((each for each in all_entered(tx.db) if (each.name, each.booked) == (use.name, use.booked)), None)
+        if other is None:
+            return self
+        used = other.used if use.used == self.was else use.used
+        payer = other.payer if use.payer == self.was_on else use.payer
+        use = use.model_copy(update={"used": used, "payer": payer})
+        return self.model_copy(update={"use": use, "was": other.used, "was_on": other.payer})
+
     def approve(self, tx: Transaction, card: Card) -> Result:
+        if (now := self.as_of_now(tx)) != self:
+            return put_on_card(tx, card.addressee, now)
         _check(tx, self.use)
         use = self.use if self.use.name else self.use.model_copy(update={"name": tx.next_name("U")})
         return UseOnRecord(tx.record(UseEntered(use=use, reason=self.reason, card=card.handle)).use)
@@ -146,7 +161,7 @@ def correct_use(tx: Transaction, caller: Caller, action: CorrectUse) -> Result:
     if action.account:
         same["payer"], used = payer_for(tx, line.holder, action.account), used or line.used
     use = EnteredUse(name=line.name, booked=line.booked, used=used, **same)
-    return _ask(tx, caller, UseTerms(use=use, was=line.used, reason=action.reason))
+    return _ask(tx, caller, UseTerms(use=use, was=line.used, was_on=details.payer, reason=action.reason))
 
 
 def _ask(tx: Transaction, caller: Caller, terms: UseTerms) -> Result:

@@ -14,6 +14,7 @@ from pydantic import Field
 from ledger.booking.pools import instruments_named
 from ledger.booking.quotas import shares_of
 from ledger.booking.use.lines import Line, length_in, lines_in
+from ledger.booking.use.tariffs import Tariffs
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, Lab, Quota
@@ -148,13 +149,17 @@ def group_hours(tx: Transaction, caller: Caller, action: GroupHours) -> Result:
         return UnknownGroup(UserText(action.group))
     if group is None or not (group.lead == caller.username.casefold() or authority(tx).may_decide(caller.user, None)):
         return NotTheLead()
-    members = [each for each in members_of(tx, group) if name in (None, each.name.raw)]
-    totals = {each.user: [timedelta(), timedelta()] for each in members}
-    for line in (each for each in lines_in(tx, during) if each.holder.user in totals):
-        totals[line.holder.user] = [*map(add, totals[line.holder.user], _so_far(tx, line, during))]
+    tariffs = Tariffs(tx.db)
+    ever = members_of(tx, tariffs.with_those_who_left(group, during.start))
+    members = {each.user: each for each in ever if name in (None, each.name.raw)}
+    totals = {user: [timedelta(), timedelta()] for user in members}
+    for line in lines_in(tx, during):
+        if (user := line.holder.user) in members and tariffs.was_in(group, members[user], line.start):
+            totals[user] = [*map(add, totals[user], _so_far(tx, line, during))]
     quotas = [each for each in lab.quotas if name or each.per == "group"]
-    allowances = _allowances(tx, members[0].user, quotas, during) if members else ()
-    hours = tuple((each, totals[each.user][0], totals[each.user][1]) for each in members)
+    current = [each for each in members_of(tx, group) if each.user in members]
+    allowances = _allowances(tx, current[0].user, quotas, during) if current else ()
+    hours = tuple((each, totals[user][0], totals[user][1]) for user, each in members.items())
     return MembersHours(group.name, during, hours, allowances)
 
 

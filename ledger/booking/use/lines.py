@@ -82,12 +82,15 @@ def lines_in(tx: Transaction, during: Slot) -> Iterator[Line]:
         if it.why != "finished_early"
     )
     standing = (each for each in chain(map(booked, rows), given_up) if (each.name, each.start) not in corrected)
-    added = (
-        Line(
-            it.name, it.instrument, it.holder, it.booked, it.used, "corrected" if it.booked else "unbooked", entered=it
-        )
-        for it in entered
-    )
+    marks = {(row.request, row.start): row.why for row in unused if row.why != "finished_early"}
+
+    def mark_of(use: EnteredUse) -> Mark:
+        if use.booked is None:
+            return "unbooked"
+        kept: Mark = marks.get((use.name, use.booked.start), "corrected")
+        return "corrected" if use.used else kept
+
+    added = (Line(it.name, it.instrument, it.holder, it.booked, it.used, mark_of(it), entered=it) for it in entered)
     return (it for it in chain(standing, added) if any(each and each.overlaps(during) for each in (it.booked, it.used)))
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from typing import Self
 
 import sqlalchemy as sa
@@ -12,12 +13,12 @@ from ledger.booking.calendar import bookings
 from ledger.booking.use.entered import all_entered
 from ledger.core.events import Event, text_of
 from ledger.core.feature import Feature
-from ledger.core.lab import Lab
+from ledger.core.lab import Group, Lab
 from ledger.core.setup import LabConfigured
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.transaction import Transaction
-from ledger.core.values import DAWN, FOREVER, InstrumentId, Record
+from ledger.core.values import DAWN, FOREVER, Holder, InstrumentId, Record
 from ledger.people.groups import Payer, default_payer
 
 tariffs = state_table("tariffs", column("since", Time, key=True), column("content"))
@@ -49,10 +50,19 @@ class Tariffs:
     def __init__(self, db: Database) -> None:
         rows = db.select(tariffs, order_by="since")
         self._since = [row.since for row in rows]
-        self._all = [Tariff(), *(Tariff.model_validate_json(row.content) for row in rows)]
+        self._nth = cache(lambda n: Tariff.model_validate_json(rows[n - 1].content) if n else Tariff())
 
     def at(self, moment: datetime) -> Tariff:
-        return self._all[bisect_right(self._since, moment)]
+        return self._nth(bisect_right(self._since, moment))
+
+    def was_in(self, group: Group, member: Holder, moment: datetime) -> bool:
+        payer = self.at(moment).payers.get(member.name.raw.casefold())
+        return payer is not None and payer.group == group.name
+
+    def with_those_who_left(self, group: Group, since: datetime) -> Group:
+        held = map(self._nth, range(bisect_right(self._since, since), len(self._since) + 1))
+        names = {name for each in held for name, payer in each.payers.items() if payer.group == group.name}
+        return group.model_copy(update={"members": tuple(sorted(names))})
 
 
 def note_tariff(tx: Transaction, event: LabConfigured) -> None:

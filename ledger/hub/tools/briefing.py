@@ -146,7 +146,7 @@ def _step(room: Room, topic: Topic, found: Standing) -> ToDo | None:
     needs, mine = found.waits_for, topic.proposal is not None and topic.proposal.author.key == me.key
     steps = {
         ("verify_result", f"{theirs}_is_claimed_not_verified"): theirs,
-        ("send_message", "no_result_reported_to_the_project"): mine
+        ("send_message", "no_result_reported_to_the_topic_without_to_or_reply_to"): mine
         and found.needs_owner == "unverified"
         and not claims,
         ("propose", "no_proposal"): "proposal" in needs and not is_anothers(room, timeline[0]),

@@ -26,6 +26,7 @@ from ledger.hub.tools.twins import blocking_twin, keep_declined
 from ledger.hub.tools.watch import take_stock
 from ledger.hub.values import Basis, Evidence, Line, Note, Party, Resolution, Topic
 from ledger.hub.views import Told, TopicChanged, TopicView
+from ledger.people.agents.state import hub_agents
 from ledger.people.projects import find_project
 
 
@@ -153,9 +154,12 @@ def resolve_topic(room: Room, action: ResolveTopic) -> Result:
         return refusals.OwnerIsDeciding(topic.id)
     if twin := blocking_twin(room, topic, found):
         return refusals.BlockedElsewhere(topic.id, twin)
-    for note in latest_unacknowledged(room.tx.db, room.name, room.me.name, 200):
-        if (note.kind, note.topic) == ("comment", topic.id):
-            return refusals.UnreadComment(note.id)
+    for reader in dict.fromkeys((room.me.name, *hub_agents(room.tx.db, room.name))):
+        for note in latest_unacknowledged(room.tx.db, room.name, reader, 200):
+            if (note.kind, note.topic) == ("comment", topic.id) and reader == room.me.name:
+                return refusals.UnreadComment(note.id)
+            if (note.kind, note.topic) == ("comment", topic.id) and not note.is_visible_to(room.me):
+                return refusals.UnreadByAnother(topic.id, reader)
     return resolve(room, topic, "reviewed" if found.state == "reviewed" else "provisional", action.why)
 
 

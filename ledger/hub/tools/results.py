@@ -143,7 +143,9 @@ def sum_up(room: Room, result: Note) -> None:
     told = [
         each
         for each in thread
-        if each.after_resolution and (each.outcome == "failed" or (each.status == "verified" and not each.private))
+        if each.after_resolution
+        and (each.outcome == "failed" or (each.status == "verified" and not each.private))
+        and not _answers_something_else(each, thread)
     ]
     failures = [at for at, each in enumerate(thread) if each.after_resolution and each.outcome == "failed"]
     is_unmended = failures and not any(_makes_good(later, thread[failures[-1]]) for later in thread[failures[-1] :])
@@ -159,6 +161,14 @@ def sum_up(room: Room, result: Note) -> None:
         tx.record(DecisionCarriedOut(project=room.name, topic=topic.id, failed_before=failed))
     elif not is_proven and (topic.result_verified or topic.setback != setback):
         tx.record(DecisionUnproven(project=room.name, topic=topic.id, setback=setback))
+
+
+def _answers_something_else(result: Note, thread: list[Note]) -> bool:
+    """ "Count them before you send" may be done, and verified, while the decision itself is not."""
+    answered = next((each for each in thread if each.id == result.reply_to), None)
+    if answered and answered.kind == "result":
+        return _answers_something_else(answered, thread)
+    return answered is not None and answered.kind in ("request", "comment") and not answered.opens_topic
 
 
 def _makes_good(later: Note, trouble: Note) -> bool:

@@ -91,6 +91,17 @@ def test_only_a_later_success_or_the_owner_takes_it_off(decided):
     assert (hub.attention(), hub.view().topic.result_verified, hub.view().topic.setback) == ([], False, "abandoned")
 
 
+def test_a_result_that_answers_a_side_request_or_a_comment_clears_no_decision(decided):
+    hub = decided
+    request = hub.ok("gemini", "send_message", kind="request", topic="T1", text="Count them first").message.id
+    for asked in (request, hub.person("mei", "comment", thread="T1", text="List them first").message.id):
+        answer = hub.reports("claude", "succeeded", reply_to=asked)
+        assert hub.ok("codex", "verify_result", result=answer, evidence=PROOF).status == "verified"
+        assert not hub.view().topic.result_verified
+    hub.ok("codex", "verify_result", result=hub.reports("claude", "succeeded"), evidence=PROOF)
+    assert hub.view().topic.result_verified
+
+
 def test_only_an_independently_checked_success_clears_a_decision(decided):
     hub = decided
     noted, done = hub.reports("codex", None), hub.reports("codex", "succeeded", evidence=PROOF)
@@ -250,6 +261,15 @@ def test_a_persons_word_comes_first_and_must_be_read_before_resolving(hub):
         stop,
         "unread_comment",
     )
+
+
+def test_nobody_resolves_over_the_owners_unread_answer_to_another_agent(hub):
+    hub.approve("codex", "gemini", topic=hub.open())
+    asked = hub.ok("codex", "send_message", kind="request", topic="T1", to=["owner"], text="Go ahead?").message.id
+    answer = hub.desk("answer_agent", message=asked, text="No, do not").message.id
+    assert hub.resolves() == "unread_comment"
+    hub.ok("codex", "acknowledge", messages=[answer])
+    assert hub.resolves() != "unread_comment"
 
 
 def test_an_approval_of_an_earlier_release_counts_only_if_it_would_today(hub):

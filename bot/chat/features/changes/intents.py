@@ -40,6 +40,7 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
     if scene.role is not Role.DESK:
         return wish, left
+    wish = wish.doubting() if not left and details_from(said.core, scene).clash else wish
     named = values(said.core, "person") or values(said.message.tokens, "person")
     if (whose := named or [scene.username] * wish.has("mine")) and not wish.requests:
         wish = wish.but(pointer=wish.pointer.model_copy(update={"people": tuple(whose)}))

@@ -62,9 +62,13 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
     if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
         wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
+    wish = wish.but(tags=wish.tags - {"ended"}) if said.named("start").has("time") else wish
     for side in ("start", "end"):  # "It ended at 11", "I didn't start until 8:30".
         if (token := said.named(side)).has("time"):
-            wish = wish.but(when=wish.when.but(**{side: token["time"].end or token["time"].start}))
+            other = {"start": "end", "end": "start"}[side]
+            clock = token["time"].end or token["time"].start
+            cleared = {other: None} if getattr(wish.when, other) == clock else {}
+            wish = wish.but(when=wish.when.but(**{side: clock}, **cleared))
     return wish.but(ids=entered[:1], purpose=said.message.purpose), None
 
 

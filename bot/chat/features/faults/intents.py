@@ -22,6 +22,10 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     is_no_report = any(each.has("range") for each in said.message.tokens) or _is_ahead(wish, said.message.scene)
     is_no_report = is_no_report or (not has_any(said.core, "instrument") and has_any(said.core[:2], "my"))
     wish = wish.but(note=UserText(said.message.whole[first:].strip()), when=When())
+    words = [each for each in said.core if not each.has("the")]
+    for part, joint, whole in zip(words, words[1:], words[2:], strict=False):  # "The plate on the cryostat".
+        if part.has("instrument") and joint.has("on", "of", "in") and whole.has("instrument"):
+            wish = wish.but(instruments=tuple(each for each in wish.instruments if each in whole["instrument"]))
     if has_any(said.message.words, "until") or has_any(said.core, "range"):
         return wish.tagged("until").doubting(), None
     return wish.doubting() if is_no_report else wish, None

@@ -88,7 +88,10 @@ def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
         ), None
     names = [each for each in tokens if each.has("instrument")]
     found = [it for it in _AMOUNT.finditer(text) if not any(each.start <= it.start() < each.end for each in names)]
-    found = [it for it in found if _MONEY.search(text[max(it.start() - 2, 0) : it.end() + 8])][-1:] or found
+    money = [it for it in found if _MONEY.search(text[max(it.start() - 2, 0) : it.end() + 8])]
+    # "From £40 to £45" is one rate. With an instrument named between two amounts, each has its own.
+    is_one = not (money and any(money[0].end() <= each.start < money[-1].start() for each in names))
+    found = money[-1:] if money and is_one else money or found
     amount = Decimal(found[0][0].replace(",", "")) if len(found) == 1 else None
     return wish.but(amount=amount).tagged(
         *["dated"] * any(each.has("month", "weekday", "shift") for each in said.message.words)
