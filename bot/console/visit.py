@@ -79,9 +79,9 @@ class Visit:
         name = self.person.username
         return Caller(role, self.user, name, project=place, direct=not tool.per_project, proof=BY_SESSION)
 
-    def look(self, tx: Transaction, action: Action, kind: type[R]) -> R:
+    def look(self, tx: Transaction, action: Action, kind: type[R], *, at_desk: bool = False) -> R:
         """Raises `Refused`."""
-        result = perform(tx, self.caller(action), action)
+        result = perform(tx, self.caller(action, at_desk=at_desk), action)
         if isinstance(result, Refusal):
             raise Refused(result)
         assert isinstance(result, kind)

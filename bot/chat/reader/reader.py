@@ -70,7 +70,7 @@ def _sentences(message: Message) -> Verdict | None:
         or (_one_of(best, scene) if is_read else _as_loose_words(message))
     )
     if step is None or _leads_nowhere(step, scene):
-        step = passages.one_order(message) or step or _guess(message)
+        step = _better_than(step, passages.one_order(message)) or _guess(message)
     if step is None:
         return _unread(message), gate.after_an_objection(scene)
     if not is_for(scene.role, BY_NAME[step.wish.intent]):
@@ -90,6 +90,14 @@ def _leads_nowhere(step: Step, scene: Scene) -> bool:
     is_vague = isinstance(step.outcome, Question) and (step.outcome.about == "meaning" or not step.is_cued)
     is_elsewhere = intent is not None and not is_for(scene.role, intent)
     return bool(intent and intent.loose is None) and (is_vague or is_elsewhere or wish.has("how", "doubtful"))
+
+
+def _better_than(whole: Step | None, part: Step | None) -> Step | None:
+    """A passage does not settle what the whole message leaves in doubt about that very order."""
+    if whole and part and whole.wish.intent == part.wish.intent:
+        is_a_choice = isinstance(whole.outcome, Question) and whole.outcome.about in ("day", "meaning")
+        return whole if is_a_choice or whole.wish.has("doubtful") else part
+    return part or whole
 
 
 def _could_be_theirs(step: Step, scene: Scene) -> bool:

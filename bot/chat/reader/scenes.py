@@ -64,6 +64,7 @@ def scene_for(
             tx.now - _RECENT if caller.role is Role.DESK else tx.now,
             set(re.findall("[a-z0-9]+", text.casefold())),
         )
+        words |= {each.removesuffix("s") for each in words}  # "Lucys slot".
         for each, name in names.items():
             if each != user and not words.isdisjoint(re.split("[._-]", name)):
                 others += held(calendar.booked_by(tx.db, each, since), booked=True)

@@ -215,9 +215,10 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     asks_for_time = looked and (intent.name in ("book", "wait", "book_for") or wish.has("follows"))
     if asks_for_time and (not wish.when.has_day or not wish.instruments):
         fits = not wish.instruments or wish.has("follows") or set(wish.instruments) <= set(last.instruments)
+        takes_its_day = not wish.instruments or (last.intent == "free" and bool(wish.when.start))
         was = last.when if points_back or wish.when == When() or not last.when.start else When(days=last.when.days)
         was = was.but(part=None) if wish.when.start else was
-        wish = wish.but(when=was.updated(wish.when)) if fits and (points_back or not wish.instruments) else wish
+        wish = wish.but(when=was.updated(wish.when)) if fits and (points_back or takes_its_day) else wish
     adds_another = last.intent == intent.name == "book" and (has_any(tokens[:1], "and") or has_any(tokens, "also"))
     is_that_day = last.intent == "book" and intent.name in ("book", "free") and points_back and not wish.instruments
     if (adds_another or (is_that_day and not wish.has("same", "again"))) and not wish.when.has_day:

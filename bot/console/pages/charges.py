@@ -20,7 +20,7 @@ def _period(tx: Transaction, visit: Visit) -> dict[str, Any]:
 def charges(tx: Transaction, visit: Visit) -> Page:
     period = _period(tx, visit)
     facts = {
-        "found": visit.look(tx, ExportCharges(**period), Charges),
+        "found": visit.look(tx, ExportCharges(**period), Charges, at_desk=True),
         "missed": visit.look(tx, ListMissed(**period), MissedOnes).charges,
     }
     return Page("charges.html", facts)
@@ -29,7 +29,7 @@ def charges(tx: Transaction, visit: Visit) -> Page:
 def download(tx: Transaction, visit: Visit) -> Download:
     period, kind, per = _period(tx, visit), visit.asked["kind"], visit.asked.get("per", "account")
     require(kind in ("csv", "xlsx") and per in ("booking", "account", "instrument"))
-    found = visit.look(tx, ExportCharges(**period, per=per, format=kind), Charges)
+    found = visit.look(tx, ExportCharges(**period, per=per, format=kind), Charges, at_desk=True)
     return Download(f"usage-by-{per}-{period['first']}-{period['last']}.{kind}", partial(spreadsheet, found))
 
 

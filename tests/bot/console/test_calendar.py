@@ -189,7 +189,7 @@ async def test_the_last_drag_counts_whatever_was_chosen_in_the_form(solo, tabs):
     page = await tabs.signed_in(solo.link("sam"), MONDAY)
     await drag(page, ("INS-01", 10), ("INS-01", 11))
     await expect(page.locator("#ask[data-drafting]")).to_be_visible()
-    await page.locator("#ask select").select_option("INS-02")
+    await page.locator("#ask select[name=instrument]").select_option("INS-02")
     await page.get_by_label("To", exact=True).fill("2026-11-09T17:00")
     await drag(page, ("INS-01", 9), ("INS-01", 11))
     await sends(page, "Ask for this time", "09:00", "11:00")

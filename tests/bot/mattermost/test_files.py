@@ -17,8 +17,8 @@ async def test_the_picture_and_the_spreadsheet_arrive(lab):
     assert [each[:4] for each in await files_of(lab.sam, reply)] == [PNG]
     assert (reply.outcome, "Okafor" in reply.text) == ("info", True)
 
-    [sent] = await files_of(lab.rao, await lab.tell_desk("usage"))
-    assert sent.decode() == (await lq("export", "usage", **lab.environment())).out
+    [sent] = await files_of(lab.rao, await lab.tell_desk("usage including future"))
+    assert sent.decode() == (await lq("export", "usage", "--future", **lab.environment())).out
     assert b"synthetic" in sent
 
 

@@ -70,7 +70,9 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
         named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))
     if len(named) != 2:
         raise Question("person", Say("ask.who"))
-    return (SwapHolders if at_desk else SwapBookings)(request=named[0], other=named[1])
+    action = (SwapHolders if at_desk else SwapBookings)(request=named[0], other=named[1])
+    dates = {(each.request, each.slot) for each in ahead if each.booked and each.request in named}
+    return Checked(action) if len(dates) > 2 and not wish.requests else action  # A series goes whole.
 
 
 def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> RequestId:

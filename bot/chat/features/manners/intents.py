@@ -20,7 +20,7 @@ TOPICS = (
     "hub",
     "all",
 )
-_LIMITS = ("ban", "change_instrument", "invoice", "other")
+_LIMITS = ("ban", "change_instrument", "invoice", "waive_charge", "other")
 
 
 def _help(wish: Wish, scene: Scene) -> Outcome:
