@@ -24,7 +24,8 @@ def one_experiment(message: Message) -> Step | None:
     """ "The sorter 9-11, then the confocal 11-1" is booked whole or not at all."""
     scene, text = message.scene, message.text
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
-    joints = [] if has_any(message.tokens, "correction") else joints
+    cue = message.tokens_in(message.fits["experiment"].places) if "experiment" in message.fits else ()
+    joints = [] if has_any([each for at, each in enumerate(message.tokens) if at not in cue], "correction") else joints
     is_one = joints or "experiment" in message.fits
     if (
         not is_one
@@ -38,7 +39,6 @@ def one_experiment(message: Message) -> Step | None:
     between = ([it for it in pauses if one < it.start < two] for one, two in pairwise(spots))
     joints = [next((it for it in each if it in joints), each[-1]) for each in between if each]
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
-    cue = message.tokens_in(message.fits["experiment"].places) if "experiment" in message.fits else ()
     for token in map(message.tokens.__getitem__, cue):  # "Both or neither" is about no one step.
         text = text[: token.start] + " " * (token.end - token.start) + text[token.end :]
     parts = [each for start, stop in edges for each in best_steps(Message(text[start:stop], scene))[:1]]
