@@ -5,13 +5,14 @@ from datetime import date
 
 from ledger.booking.calendar import asked_on, booked_on, last_begun
 from ledger.booking.outages.state import Outage, outages_during
+from ledger.booking.use.entered import all_entered
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, without
 from ledger.core.refusals import Refusal, instrument_named
 from ledger.core.tools import Action, Day, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, InstrumentId, Slot
+from ledger.core.values import Entry, InstrumentId, RequestId, Slot
 
 LAST_USES = 10
 
@@ -83,7 +84,12 @@ def instrument_history(tx: Transaction, caller: Caller, action: InstrumentHistor
     instrument = instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
-    return History(instrument, tuple(last_begun(tx.db, instrument.id, tx.now, LAST_USES)))
+    entered = [each for each in all_entered(tx.db) if each.instrument == instrument.id]
+    corrected = {(each.name, each.booked.start) for each in entered if each.booked}
+    begun = last_begun(tx.db, instrument.id, tx.now, LAST_USES + len(corrected))
+    uses = [each for each in begun if (each.request, each.slot.start) not in corrected]
+    uses += [Entry(RequestId(each.name), instrument.id, each.used, each.holder) for each in entered if each.used]
+    return History(instrument, tuple(sorted(uses, key=lambda each: each.slot, reverse=True)[:LAST_USES]))
 
 
 def _timetable(tx: Transaction, instrument: Instrument, during: Slot, outages: tuple[Outage, ...]) -> Timetable:

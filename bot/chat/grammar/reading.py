@@ -62,6 +62,7 @@ class Held:
     slot: Slot
     booked: bool
     username: str
+    missed: bool = False  # It was released as a no-show.
 
 
 @dataclass(frozen=True, slots=True)

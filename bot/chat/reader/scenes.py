@@ -13,7 +13,7 @@ from ledger.booking.exchanges import open_exchanges
 from ledger.booking.faults import open_faults
 from ledger.booking.grants.state import grants_in_force
 from ledger.booking.outages.state import unended_outages
-from ledger.booking.requests.state import Request, find_request
+from ledger.booking.requests.state import Request, find_request, missed_since
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.transaction import Transaction
@@ -75,6 +75,9 @@ def scene_for(
                 for slot in it.slots
             )
             others += held([each for each in past if each.slot.end <= tx.now], booked=True)
+        for it in missed_since(tx.db, tx.now - _RECENT):
+            if caller.role is Role.DESK or it.holder.user == user:
+                others.append(replace(held([it], booked=False)[0], missed=True))
         others = [each for each in dict.fromkeys(others) if each not in own]
     scene = Scene(
         tx.lab,

@@ -13,7 +13,18 @@ from ledger.core.events import Event, count_off, digest, text_of
 from ledger.core.lab import without
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table
-from ledger.core.values import UNLESS_EMPTY, Handle, Holder, InstrumentId, Record, RequestId, Slot, UserText
+from ledger.core.values import (
+    UNLESS_EMPTY,
+    Entry,
+    Handle,
+    Holder,
+    InstrumentId,
+    Record,
+    RequestId,
+    Slot,
+    UserText,
+    holder_of,
+)
 from ledger.people.groups import Payer
 
 # Overlap, the past and outages are not here, so nobody can waive them.
@@ -53,6 +64,7 @@ unused_time = state_table(
     sa.Index("unused_time_by_end", "end"),
 )
 _ASK, _BOOK = calendar.asks.insert(), calendar.bookings.insert()
+_MISSED = sa.select(unused_time).where(unused_time.c.end > sa.bindparam("since"), unused_time.c.why == "no_show")
 _SLOTS = TypeAdapter(tuple[Slot, ...])
 
 
@@ -177,6 +189,14 @@ def known_request(db: Database, request: RequestId) -> Request:
     if found is None:
         raise LookupError(f"{request} is missing from the ledger; run `lq audit verify`")
     return found
+
+
+def missed_since(db: Database, since: datetime) -> list[Entry]:
+    """The dates that were released as no-shows."""
+    rows = db.execute(_MISSED, {"since": since})
+    return [
+        Entry(it.request, it.instrument, Slot(it.start, it.end), holder_of(it.holder, it.holder_name)) for it in rows
+    ]
 
 
 def _stored(row: Row) -> Stored:

@@ -22,6 +22,7 @@ from ledger.booking.requests.proposals import (
     submit,
 )
 from ledger.booking.requests.state import Request, Revision, find_request, known_request
+from ledger.booking.use.entered import EnteredUse, all_entered
 from ledger.cards.state import open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.lab import Instrument
@@ -87,6 +88,7 @@ class DateWithdrawn(Result):
 class Status(Result):
     request: Request
     is_repeated: bool = False  # They asked for what they have.
+    corrections: tuple[EnteredUse, ...] = ()
 
 
 class Mine(Result):
@@ -143,7 +145,8 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
 @tool(Level.OBSERVE, Role.PROPOSER)
 def request_status(tx: Transaction, caller: Caller, action: RequestStatus) -> Result:
     request = find_request(tx.db, action.request)
-    return Status(request) if request else UnknownRequest(action.request)
+    corrections = tuple(each for each in all_entered(tx.db) if each.name == action.request)
+    return Status(request, corrections=corrections) if request else UnknownRequest(action.request)
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)

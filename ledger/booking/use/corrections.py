@@ -135,9 +135,17 @@ class NoSuchUse(Refusal):
 def report_use(tx: Transaction, caller: Caller, action: ReportUse) -> Result:
     instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
     holder = unless_refused(member_or_former(tx, caller, action.username)) if action.username else caller.holder
+    used = Slot(action.start, action.end)
+    for line in lines_in(tx, used) if used.start < used.end else ():
+        if (line.mark, line.instrument, line.holder.user) == ("no_show", instrument.id, holder.user):
+            assert line.booked is not None  # They were there after all, and only forgot to check in.
+            times = {"start": used.start, "end": used.end, "day": tx.lab.day_of(line.booked.start)}
+            return correct_use.run(
+                tx, caller, CorrectUse.model_validate({"name": line.name, "account": action.account, **times})
+            )
     then = None if action.account else Tariffs(tx.db).at(action.start).payers.get(name_of(tx, holder))
     payer = then or payer_for(tx, holder, action.account)
-    what = {"used": Slot(action.start, action.end), "purpose": action.purpose, "payer": payer}
+    what = {"used": used, "purpose": action.purpose, "payer": payer}
     return _ask(tx, caller, UseTerms(use=EnteredUse(name="", instrument=instrument.id, holder=holder, **what)))
 
 

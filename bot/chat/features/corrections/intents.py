@@ -36,7 +36,7 @@ def _past_bookings(wish: Wish, scene: Scene) -> list[Held]:
     when = in_the_past(wish.when, scene)
     whose = wish.people or (() if wish.requests else (scene.username,))
     pointer = Pointer(instruments=wish.instruments, when=When(days=when.days), people=whose, requests=wish.requests)
-    over = [each for each in scene.others if each.booked and each.slot.end <= scene.now]
+    over = [each for each in scene.others if (each.booked or each.missed) and each.slot.end <= scene.now]
     return sorted(pointing.pointed_at(pointer, over, scene), key=lambda each: each.slot)
 
 
@@ -50,7 +50,8 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
     slot = _slot(wish.when, instrument, scene)
     booked = [each for each in _past_bookings(wish, scene) if each.slot.overlaps(slot)]
     if len(booked) == 1 and not wish.has("unbooked"):
-        return None if booked[0].slot == slot else CorrectUse(name=booked[0].request, start=slot.start, end=slot.end)
+        is_on_record = booked[0].slot == slot and booked[0].booked
+        return None if is_on_record else CorrectUse(name=booked[0].request, start=slot.start, end=slot.end)
     whose = {"username": next(iter(wish.people), None), "account": wish.account}
     return ReportUse(instrument=instrument.id, start=slot.start, end=slot.end, purpose=wish.purpose, **whose)
 
@@ -97,6 +98,8 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
         hours = hours.but(end=as_said(Slot(last.slot.end, last.slot.end), scene).start)
     if not (hours.has_time or hours.minutes):
         raise Question("time", Say("ask.used_when"))
+    if not (last or wish.when.has_day):
+        raise Question("day", Say("ask.what_day"))
     when = as_said(last.slot, scene).updated(hours) if last else wish.when
     slot = _slot(when, scene.lab.instrument(last.instrument) if last else None, scene)
     return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note)

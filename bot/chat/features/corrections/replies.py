@@ -10,7 +10,7 @@ from ledger.booking.use.entered import EnteredUse, UseEntered
 from ledger.cards.state import Card
 
 
-def _in_words(voice: Voice, use: EnteredUse) -> Markup:
+def use_in_words(voice: Voice, use: EnteredUse) -> Markup:
     shown = {"holder": use.holder, "instrument": voice.lab.instrument_or_retired(use.instrument)}
     what = voice("use.used" if use.used else "use.unused", **shown, when=use.used)
     return voice("use.named", name=use.name, what=what) if use.name else what
@@ -26,7 +26,7 @@ def face(voice: Voice, card: Card, view: UseCard) -> Face:
         phrases.account(voice, use.payer),
         phrases.reason(voice, terms.reason),
     ]
-    what, exact = _in_words(voice, use), phrases.terms_hash(voice, card)
+    what, exact = use_in_words(voice, use), phrases.terms_hash(voice, card)
     shown = lines(voice("use.card.what", what=what, zone=voice.lab.timezone), voice.bullets(details))
     return Face(
         voice("use.card.question"),
@@ -39,15 +39,17 @@ def face(voice: Voice, card: Card, view: UseCard) -> Face:
 
 
 def reported(voice: Voice, result: UseReported) -> Message:
-    return Message(voice("use.reported", what=_in_words(voice, result.use), approver=result.approver), Outcome.PENDING)
+    return Message(
+        voice("use.reported", what=use_in_words(voice, result.use), approver=result.approver), Outcome.PENDING
+    )
 
 
 def on_record(voice: Voice, view: UseOnRecord | UseEntered) -> Message:
-    return Message(voice("use.on_record", what=_in_words(voice, view.use)))
+    return Message(voice("use.on_record", what=use_in_words(voice, view.use)))
 
 
 def declined(voice: Voice, event: UseDeclined) -> Message:
-    text = lines(voice("use.declined", what=_in_words(voice, event.use)), phrases.reason(voice, event.reason))
+    text = lines(voice("use.declined", what=use_in_words(voice, event.use)), phrases.reason(voice, event.reason))
     return Message(text, Outcome.DECLINED)
 
 

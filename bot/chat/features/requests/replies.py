@@ -1,5 +1,6 @@
 """Replies about a member's own requests."""
 
+from bot.chat.features.corrections.replies import use_in_words
 from bot.chat.features.faults.replies import warning
 from bot.chat.features.requests import approvals, intents, notices
 from bot.chat.wording import phrases
@@ -94,7 +95,8 @@ def date_withdrawn(voice: Voice, result: DateWithdrawn) -> Message:
 
 def status(voice: Voice, result: Status) -> Message:
     again = voice("request.already_yours") if result.is_repeated else None
-    return Message(lines(again, standing(voice, result.request)), about=result.request.current.of)
+    used = (voice("use.on_record", what=use_in_words(voice, each)) for each in result.corrections)
+    return Message(lines(again, standing(voice, result.request), *used), about=result.request.current.of)
 
 
 def standing(voice: Voice, request: Request) -> Markup:

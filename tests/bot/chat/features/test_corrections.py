@@ -1,0 +1,35 @@
+"""A booking that was released as a no-show, although its holder was there."""
+
+import asyncio
+
+import pytest
+
+from benchmarks.talk.scoring import say
+from ledger.cards.state import all_open_cards
+from tests.bot.chat.talking import Talking
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "correct R2 to 10:30-12:00",
+        "I used the SEM on Wednesday 10:30-12",
+        "I did use the SEM on Wednesday, from 10:30 to 12, I just forgot to check in",
+    ],
+)
+def test_its_use_goes_on_its_own_day_and_takes_the_mark_away(text):
+    lab = Talking("facility")
+
+    def reply(who, words):
+        return asyncio.run(say(lab.trial, who, words)).text
+
+    for time in ("2027-01-13T10:06", "2027-01-13T10:50", "2027-01-15T16:00"):
+        lab.it_is(time)
+    assert "R2" in reply("nora>desk", "no-shows this month")
+    assert "Wed 13 Jan 10:30–12:00" in reply("omar", text)
+    with lab.trial.ledger.read() as tx:
+        card = all_open_cards(tx.db)[-1].handle
+    reply("ivan>desk", f"{card} 1")
+    assert "R2" not in reply("nora>desk", "no-shows this month")
+    for question in ("status R2", "history SEM"):
+        assert "Wed 13 Jan 10:30–12:00" in reply("omar", question)
