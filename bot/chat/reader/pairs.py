@@ -7,8 +7,9 @@ from itertools import pairwise, takewhile
 from bot.chat.grammar.intent import Doubt, Pointer, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Say
+from bot.chat.grammar.times.days import coming
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import has_any
+from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate
 from bot.chat.reader.steps import Step, best_steps, is_for, only_reads
 from bot.chat.reader.wishes import BY_NAME
@@ -96,6 +97,11 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
             when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)
             when = when if when.has_time else first.updated(when)
+            if when.weekday_only and first.days and not first.weekday_only and when.days[0] < first.days[0]:
+                # "Next week, Wednesday 9-1 and Friday 2-4".
+                when = when.but(days=(coming(when.days[0].weekday(), first.days[0]),), weekday_only=False)
+                in_a_week = any(each.stretch for each in values(message.tokens, "day"))
+                two = two if in_a_week else replace(two, wish=two.wish.doubting())
             two = Step.of(
                 two.wish.but(
                     instruments=two.wish.instruments or one.wish.instruments or one.wish.pointer.instruments, when=when

@@ -62,7 +62,7 @@ def scene_for(
     if caller.project in (None, LAB_PROJECT):
         since, words = (
             tx.now - _RECENT if caller.role is Role.DESK else tx.now,
-            set(re.findall("[a-z0-9]+", text.casefold())),
+            set(re.findall("[a-z0-9]+", f"{text} {memory.draft or ''}".casefold())),  # An answer names nobody again.
         )
         words |= {each.removesuffix("s") for each in words}  # "Lucys slot".
         for each, name in names.items():

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import get_args
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.intent import TIME, Draft, Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.slots import as_said
@@ -26,6 +26,8 @@ def _check_in(wish: Wish, scene: Scene) -> Outcome:
         return Say("help", outcome="info")
     there = pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), scene.held, scene)
     soon = [each for each in there if each.booked and each.slot.start <= scene.now + EARLY]
+    if wish.has("only_now") and (not soon or Draft.of(scene)):
+        return None  # "Starting now" may as well answer "When?".
     if not wish.pointer.instruments:
         return CheckIn()
     return [CheckIn(request=each.request) for each in soon] or Say(

@@ -93,7 +93,7 @@ def _at_a_joint(
         if is_an_end and when.end and not pointer.when.has_day:  # "Until 3 tomorrow".
             pointer = pointer.model_copy(update={"when": When(**when.but(end=None, minutes=None).said)})
             when = When(end=when.end)
-        is_total = when.minutes and is_a_length and not (wish.has("earlier", "later") or new.has("extra", "more"))
+        is_total = when.minutes and is_a_length and not (wish.has("earlier", "later", "by") or new.has("extra", "more"))
         when = when if when.minutes or not wish.has("earlier", "later") else when.but(minutes=old.when.minutes)
         wish = wish.but(pointer=pointer, instruments=new.instruments, when=when).tagged(*["total"] * bool(is_total))
         return wish, (*old.tokens, *new.tokens)

@@ -198,7 +198,9 @@ def _day_alone(m: Match) -> Senses | None:
     is_one_of = m.after().has("pronoun") and not token.has("dated")
     if is_one_of or m.after().has("meridiem", "oclock", "counted", "label_word", "free", "unit"):
         return None
-    if token.has("number") and (token.has("spelled", "pronoun") or m.after().has("dash", "to") or m.before().has("my")):
+    if token.has("number") and (
+        token.has("spelled", "pronoun") or m.after().has("dash", "to", "plural") or m.before().has("my")
+    ):
         return None
     if not token.has("dated", "number") and "w" not in m and (_count(token) < 3 or m.after().has("work", "unknown")):
         return None
@@ -245,6 +247,8 @@ def _more_days_of_a_month(m: Match) -> Senses | None:
 
 @DAYS.rule("a=ordinal|number break d=both")
 def _a_third_day(m: Match) -> Senses | None:
+    if not m["d"].has("day"):  # The word "both" is of that kind too.
+        return None
     known = m["d"]["day"].dates
     is_one = known and _count(m["a"]) < known[0].day and not m.before().has("dash", "to", "at")
     return {**_day([*known, known[0].replace(day=_count(m["a"]))]), "both": True} if is_one and _count(m["a"]) else None
