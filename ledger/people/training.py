@@ -46,7 +46,9 @@ training_warnings = state_table(
 _WARNED = sa.exists().where(
     *(training_warnings.c[name] == trainings.c[name] for name in ("user_id", "instrument", "until"))
 )
-_ENDING = sa.select(trainings).where(trainings.c.until.between(sa.bindparam("today"), sa.bindparam("soon")), ~_WARNED)
+_ENDING = sa.select(trainings).where(
+    trainings.c.until >= sa.bindparam("today"), trainings.c.until <= sa.bindparam("soon"), ~_WARNED
+)
 _WARNING, _MORNING = timedelta(days=14), 8
 
 
