@@ -15,7 +15,9 @@ async def test_a_failure_has_no_effect_and_runs_out(site):
 
 
 async def test_a_narrowed_failure_lasts_until_cleared(site):
-    site.faults.fail("POST", "/posts$", times=None, when=lambda body, token: token == site.bot.token and b"hi" in body)
+    site.faults.fail(
+        "POST", "/posts$", times=None, when=lambda body, token: token == site.bot.token and b'"hi"' in body
+    )
     await site.ada.say("hi")
     await site.bot.say("other")
     for _ in range(3):

@@ -140,7 +140,9 @@ STRAYS = [
 def test_a_stray_day_time_or_negation_is_never_ignored(new_chat, pieces, stray, place):
     assume(place <= len(pieces))
     assume(stray not in ("no", "不") or place > 0)  # "No, book …" answers something earlier.
-    assume((stray, place) != ("now", 0))  # "Now book …" names no time.
+    assume(
+        stray != "now" or (place > 0 and not pieces[place - 1].endswith((",", ".", "!")))
+    )  # "Now book …" names no time.
     before = new_chat().say(" ".join(pieces))
     assert before.startswith("ProposeBooking")
     assert new_chat().say(" ".join([*pieces[:place], stray, *pieces[place:]])) != before
