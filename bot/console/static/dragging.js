@@ -43,7 +43,7 @@ function preview(event) {
   const size = Math.min(DAY / 5, Math.round((end - first) / 5) - top);
   ghost.className = "block";
   ghost.textContent = `${textOf(start).slice(11)}–${textOf(end).slice(11)}`;
-  Object.assign(ghost.dataset, { kind: "draft", top, size, lane: 0, lanes: 1 });
+  Object.assign(ghost.dataset, { kind: "draft", dragged: "", top, size, lane: 0, lanes: 1 });
   drag.column.append(ghost);
 }
 

@@ -36,7 +36,8 @@ function copyAttributes(old, fresh) {
 }
 
 function morphChildren(old, fresh, sent) {
-  const waiting = Map.groupBy(old.childNodes, keyOf);
+  const served = [...old.childNodes].filter((each) => !each.hasAttribute?.("data-dragged"));
+  const waiting = Map.groupBy(served, keyOf);
   const pairs = [...fresh.childNodes].map((each) => [waiting.get(keyOf(each))?.shift(), each]);
   const left = new Set();
   for (const gone of [...waiting.values()].flat()) {
