@@ -101,7 +101,7 @@ def all_asks(db: Database, after: datetime) -> list[Entry]:
 
 
 def all_bookings(db: Database) -> Iterator[Entry]:
-    return map(_entry, db.stream(sa.select(bookings).order_by("start", "request")))
+    return map(entry_of, db.stream(sa.select(bookings).order_by("start", "request")))
 
 
 def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
@@ -109,10 +109,10 @@ def _read(db: Database, query: sa.Executable, **values: object) -> list[Entry]:
 
 
 def _in_order(rows: list[Row]) -> list[Entry]:
-    return sorted(map(_entry, rows), key=_IN_ORDER)
+    return sorted(map(entry_of, rows), key=_IN_ORDER)
 
 
-def _entry(row: Row) -> Entry:
+def entry_of(row: Row) -> Entry:
     return Entry(row.request, row.instrument, Slot(row.start, row.end), holder_of(row.holder, row.holder_name))
 
 

@@ -84,7 +84,7 @@ def instrument_history(tx: Transaction, caller: Caller, action: InstrumentHistor
     instrument = instrument_named(tx, action.instrument)
     if isinstance(instrument, Refusal):
         return instrument
-    entered = [each for each in all_entered(tx.db) if each.instrument == instrument.id]
+    entered = all_entered(tx.db, instrument=instrument.id)
     corrected = {(each.name, each.booked.start) for each in entered if each.booked}
     begun = last_begun(tx.db, instrument.id, tx.now, LAST_USES + len(corrected))
     uses = [each for each in begun if (each.request, each.slot.start) not in corrected]

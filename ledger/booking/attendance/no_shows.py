@@ -97,9 +97,7 @@ def _dates(tx: Transaction, booked: Revision) -> list[Slot]:
 
 
 def _is_on_record_as_used(tx: Transaction, request: RequestId, date: Slot) -> bool:
-    return any(
-        each.name == request and each.used and each.booked and each.booked.overlaps(date) for each in all_entered(tx.db)
-    )
+    return any(each.used and each.booked and each.booked.overlaps(date) for each in all_entered(tx.db, name=request))
 
 
 def mark_no_show(tx: Transaction, entry: Entry) -> None:

@@ -23,7 +23,6 @@ from ledger.core.values import (
     RequestId,
     Slot,
     UserText,
-    holder_of,
 )
 from ledger.people.groups import Payer
 
@@ -193,10 +192,7 @@ def known_request(db: Database, request: RequestId) -> Request:
 
 def missed_since(db: Database, since: datetime) -> list[Entry]:
     """The dates that were released as no-shows."""
-    rows = db.execute(_MISSED, {"since": since})
-    return [
-        Entry(it.request, it.instrument, Slot(it.start, it.end), holder_of(it.holder, it.holder_name)) for it in rows
-    ]
+    return [calendar.entry_of(row) for row in db.execute(_MISSED, {"since": since})]
 
 
 def _stored(row: Row) -> Stored:

@@ -1,7 +1,6 @@
 """Requests that are booked together or not at all. Each part has its own basis: a card, or a standing approval."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ledger.booking.grants.coverage import coverage
 from ledger.booking.grants.state import Grant
@@ -69,9 +68,9 @@ class ChangedHands(Result):
     former: Holder
 
 
-def obstacle_to_any(tx: Transaction, parts: Sequence[Revision], *, under_way: bool = True) -> NoneBooked | None:
+def obstacle_to_any(tx: Transaction, parts: Sequence[Revision]) -> NoneBooked | None:
     for part in parts:
-        if reasons := reasons_against(replace(case_of(tx, part, parts), under_way=under_way)):
+        if reasons := reasons_against(case_of(tx, part, parts)):
             return NoneBooked(part, reasons)
     return None
 

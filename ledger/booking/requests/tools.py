@@ -145,7 +145,7 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
 @tool(Level.OBSERVE, Role.PROPOSER)
 def request_status(tx: Transaction, caller: Caller, action: RequestStatus) -> Result:
     request = find_request(tx.db, action.request)
-    corrections = tuple(each for each in all_entered(tx.db) if each.name == action.request)
+    corrections = tuple(all_entered(tx.db, name=action.request))
     return Status(request, corrections=corrections) if request else UnknownRequest(action.request)
 
 

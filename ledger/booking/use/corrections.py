@@ -66,7 +66,7 @@ class UseTerms(Terms):
     def as_of_now(self, tx: Transaction) -> Self:
         """What another correction has changed since stays changed, unless this one changes it too."""
         use = self.use
-        other = next((each for each in all_entered(tx.db) if (each.name, each.booked) == (use.name, use.booked)), None)
+        other = next((each for each in all_entered(tx.db, name=use.name) if each.booked == use.booked), None)
         if other is None:
             return self
         used = other.used if use.used == self.was else use.used

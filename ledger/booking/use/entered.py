@@ -39,5 +39,5 @@ class UseEntered(Event):
         db.upsert(entered_use, name=use.name, date=date, instrument=use.instrument, content=text_of(use))
 
 
-def all_entered(db: Database) -> list[EnteredUse]:
-    return [EnteredUse.model_validate_json(row.content) for row in db.select(entered_use, order_by="name")]
+def all_entered(db: Database, **match: str) -> list[EnteredUse]:
+    return [EnteredUse.model_validate_json(row.content) for row in db.select(entered_use, order_by="name", **match)]

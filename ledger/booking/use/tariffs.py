@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from ledger.booking.calendar import bookings
-from ledger.booking.use.entered import all_entered
+from ledger.booking.use.entered import entered_use
 from ledger.core.events import Event, text_of
 from ledger.core.feature import Feature
 from ledger.core.lab import Group, Lab
@@ -68,7 +68,7 @@ class Tariffs:
 def note_tariff(tx: Transaction, event: LabConfigured) -> None:
     """A lab with no past yet has nothing to alter, and its first tariff also holds for what it imports or enters."""
     if (new := Tariff.of(event.lab)) != Tariffs(tx.db).at(FOREVER):
-        is_first = not (tx.db.find(tariffs) or all_entered(tx.db) or tx.db.first(_ANY_USE, {"now": tx.now}))
+        is_first = not (tx.db.find(tariffs) or tx.db.find(entered_use) or tx.db.first(_ANY_USE, {"now": tx.now}))
         tx.record(TariffSet(since=DAWN if is_first else tx.now, tariff=new))
 
 
