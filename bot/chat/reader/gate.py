@@ -51,8 +51,9 @@ def judge(step: Step, scene: Scene) -> Verdict:
         return run(actions, scene, wish)
     if wish.doubt is Doubt.DENIED:
         return _nothing(scene)
-    if wish.doubt is Doubt.UNSURE and wish.has("cued") and all(isinstance(each, _HARMLESS) for each in actions):
-        wish = wish.but(doubt=Doubt.NONE if outcome is step.outcome and not wish.has("doubtful") else wish.doubt)
+    is_plain = wish.has("cued") and not wish.has("doubtful") and outcome is step.outcome
+    if wish.doubt is Doubt.UNSURE and is_plain and all(isinstance(each, _HARMLESS) for each in actions):
+        wish = wish.but(doubt=Doubt.NONE)
     grave = [each for each in actions if is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
         grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))

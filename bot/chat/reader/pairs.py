@@ -39,6 +39,8 @@ def one_experiment(message: Message) -> Step | None:
     spots = [each.start for each in message.tokens if each.has("instrument")]
     between = ([it for it in pauses if one < it.start < two] for one, two in pairwise(spots))
     joints = [next((it for it in each if it in joints), each[-1]) for each in between if each]
+    if not joints:
+        return None
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
     for token in map(message.tokens.__getitem__, cue):  # "Both or neither" is about no one step.
         text = text[: token.start] + " " * (token.end - token.start) + text[token.end :]
@@ -47,12 +49,7 @@ def one_experiment(message: Message) -> Step | None:
     is_each_a_booking = all(
         each.intent == "book" and each.instruments and not each.has("days", "another") for each in wishes
     )
-    if (
-        not joints
-        or len(wishes) <= len(joints)
-        or not is_each_a_booking
-        or len({each.instruments for each in wishes}) < 2
-    ):
+    if len(wishes) <= len(joints) or not is_each_a_booking or len({each.instruments for each in wishes}) < 2:
         return None
     notes = "; ".join(each.note.raw for each in wishes if each.note)
     wish = Wish(

@@ -22,8 +22,8 @@ def _pauses(message: Message) -> list[Token]:
 
 
 def endings(message: Message) -> Iterator[Message]:
-    """What follows each pause, the shortest first, unless what comes before it may take it back."""
-    for pause in reversed(_pauses(message)[-_MOST_PAUSES:]):
+    """What follows each pause, the longest first, unless what comes before it may take it back."""
+    for pause in _pauses(message)[-_MOST_PAUSES:]:
         if not has_any([each for each in message.tokens if each.start < pause.start], *_SECOND_THOUGHTS):
             yield Message(message.text[pause.end :], message.scene)
 

@@ -144,7 +144,7 @@ def _after_a_grumble(message: Message, best: Sequence[Step]) -> Verdict | None:
     is_read = any(each.actions and each.wish.doubt < Doubt.UNSURE for each in best)
     if is_read or scene.overheard or not (draft and draft.about in ("offer", "last") and was_refused(scene)):
         return None
-    for rest in reversed(list(passages.endings(message))):
+    for rest in passages.endings(message):
         verdict = _answer(rest, best_steps(rest)) if has_any(rest.tokens, "time", "day", "instrument") else None
         if verdict and not isinstance(verdict[0], Say):
             return verdict
