@@ -132,7 +132,7 @@ def write_edit(path: Path, edit: Edit) -> Lab:
             table = content["instruments"][
                 lab.instruments.index(lab.instrument_or_retired(InstrumentId(edit.on or "")))
             ]
-            table.pop(edit.limit) if edit.value is None else table.update({edit.limit: _number(edit.value)})
+            table.pop(edit.limit) if edit.value is None else table.update({edit.limit: as_number(edit.value)})
         else:
             _change_entry(content, edit, lab)
 
@@ -152,15 +152,19 @@ def _change_entry(content: Content, edit: Edit, lab: Lab) -> None:
             {"from": closure.first, "to": closure.last} | ({"reason": closure.reason} if closure.reason else {})
         )
     elif (quota := edit.quota) and place is not None:
-        entries[place]["hours_a_week"] = _number(quota.hours_a_week)
+        entries[place]["hours_a_week"] = as_number(quota.hours_a_week)
     elif quota:
         hours = quota.during or {}
         during = {day: lab_values.hours_text(hours[day]) for day in WEEKDAYS if day in hours}
-        table = {"instruments": list(quota.instruments), "per": quota.per, "hours_a_week": _number(quota.hours_a_week)}
+        table = {
+            "instruments": list(quota.instruments),
+            "per": quota.per,
+            "hours_a_week": as_number(quota.hours_a_week),
+        }
         entries.append(table | {name: each for name, each in (("group", quota.group), ("during", during)) if each})
     if not entries:
         del content[key]
 
 
-def _number(value: Decimal) -> int | float:
+def as_number(value: Decimal) -> int | float:
     return float(value) if value % 1 else int(value)

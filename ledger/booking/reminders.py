@@ -176,14 +176,18 @@ def stop_reminders(tx: Transaction, caller: Caller, action: StopReminders) -> Re
 
 @tool(Level.OWN, Role.PROPOSER)
 def start_reminders(tx: Transaction, caller: Caller, action: StartReminders) -> Result:
-    start, end = before = _times_of(tx, caller.member)
+    start, end = before = times_of(tx, caller.member)
     start, end = (old if new is None else new for old, new in ((start, action.before_start), (end, action.before_end)))
     if (start, end) != before:
         tx.record(ReminderTimesSet(user=caller.member, start=start, end=end))
     return _switch(tx, caller, on=True)
 
 
-def _times_of(tx: Transaction, user: UserId) -> tuple[int, int]:
+def is_reminded(tx: Transaction, user: UserId) -> bool:
+    return tx.db.find(muted, user_id=user) is None
+
+
+def times_of(tx: Transaction, user: UserId) -> tuple[int, int]:
     row = tx.db.find(reminder_times, user_id=user)
     return (row.start, row.end) if row else (_USUAL, 0)
 
@@ -197,7 +201,7 @@ def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
     if ending := tuple(each for user, each in unreminded(tx, of_end=True) if user == action.user):
         tx.record(RemindedOfEnd(user=action.user, dates=ending))
     coming = [each for user, each in unreminded(tx) if user == action.user]
-    recently = timedelta(minutes=_times_of(tx, action.user)[0]) + _FRESH
+    recently = timedelta(minutes=times_of(tx, action.user)[0]) + _FRESH
     commits = past_events(tx.db, Committed, since=tx.now - recently)
     booked_at = {(each.request, each.revision): at for at, _, each in commits}
     fresh = tuple(
@@ -213,10 +217,10 @@ def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
 
 
 def _switch(tx: Transaction, caller: Caller, *, on: bool) -> RemindersAre:
-    was_on = tx.db.find(muted, user_id=caller.member) is None
+    was_on = is_reminded(tx, caller.member)
     if was_on != on:
         tx.record(RemindersSet(user=caller.member, on=on))
-    return RemindersAre(on, *(timedelta(minutes=each) for each in _times_of(tx, caller.member)))
+    return RemindersAre(on, *(timedelta(minutes=each) for each in times_of(tx, caller.member)))
 
 
 class AboutToStart(Result):

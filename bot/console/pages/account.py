@@ -6,7 +6,7 @@ from typing import Any
 from bot.console.forms import tools
 from bot.console.pages.people import gives_a_link
 from bot.console.visit import Page, Visit
-from ledger.booking.reminders import StartReminders, StopReminders, _times_of, muted
+from ledger.booking.reminders import StartReminders, StopReminders, is_reminded, times_of
 from ledger.booking.use.hours import GroupHours, MembersHours, MyHours, OwnHours
 from ledger.core.transaction import Transaction
 from ledger.people.approvers.authority import is_pi
@@ -30,8 +30,8 @@ def _booking(tx: Transaction, visit: Visit) -> dict[str, Any]:
         "own": visit.look(tx, MyHours(first=first, last=last), OwnHours),
         "group": group,
         "led": visit.look(tx, GroupHours(first=first, last=last), MembersHours) if leads else None,
-        "is_reminded": tx.db.find(muted, user_id=visit.user) is None,
-        "reminder_times": _times_of(tx, visit.user),
+        "is_reminded": is_reminded(tx, visit.user),
+        "reminder_times": times_of(tx, visit.user),
     }
 
 

@@ -7,7 +7,7 @@ from bot.console.forms import Form
 from bot.console.visit import Page, Visit, require
 from config import lab_values
 from config.errors import ConfigError
-from config.lab_edits import Content, edit_lab_file, is_blank
+from config.lab_edits import Content, as_number, edit_lab_file, is_blank
 from ledger.core.events import digest, text_of
 from ledger.core.lab import WEEKDAYS, Lab
 from ledger.core.refusals import Refusal, Refused
@@ -135,8 +135,7 @@ def _fill_in(form: Form, table: Content) -> None:
     if any(day in form.fields for day in WEEKDAYS):
         _set(table, "hours", _hours(form))
     if form.text("rate"):
-        rate = form.read("rate", lab_values.amount)
-        table["rate"] = float(rate) if rate % 1 else int(rate)
+        table["rate"] = as_number(form.read("rate", lab_values.amount))
     elif "rate" in form.fields:
         table.pop("rate", None)
 
