@@ -123,6 +123,9 @@ class Conversation:
         match reading.meaning:
             case Action() as action:
                 caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
+                if reading.asked:
+                    result, lab = await self._service.query(caller, reading.asked)
+                    exchange.aside = (await asyncio.to_thread(worded, lab, exchange.to, result)).message
                 return await self.act(exchange, caller, action, *reading.more)
             case Say("help", fields):
                 return await self.say(exchange, await self._service.read(partial(_help, caller, fields)))

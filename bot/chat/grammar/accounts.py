@@ -11,7 +11,7 @@ _EDGE = "[A-Za-z0-9_-]"
 
 
 def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
-    """The message with blanks in its place, and its name. One that it only sets aside, as "not 55012", goes too."""
+    """The message with blanks in its place, and its name: of two, the one after "on" or the like."""
     known = sorted((each for group in lab.groups for each in group.accounts), key=len, reverse=True)
     if not known:
         return text, None
@@ -33,7 +33,8 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
     )
     for left in (re.sub(aside, lambda found: " " * len(found[0]), text, flags=re.IGNORECASE), text):
         for way in ways:
-            if found := re.search(rf"(?<!{_EDGE})(?:(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE):
+            places = re.finditer(rf"(?<!{_EDGE})(?P<lead>(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE)
+            if found := max(places, key=lambda each: bool(each["lead"]), default=None):
                 name = whole.get(found["name"].casefold(), found["name"]) if way in ways[-2:] else found["name"]
                 return left[: found.start()] + " " * len(found[0]) + left[found.end() :], name
     return text, None

@@ -110,7 +110,7 @@ def lex(text: str, scene: Scene | None) -> list[Token]:
             tokens.append(lexer.token(quote.start(), quote.end(), senses))
         done = quote.end()
     tokens += lexer.tokens(done, len(folded))
-    return [token for index, token in enumerate(tokens) if token.text != "." or not _abbreviates(tokens, index)]
+    return [token for index, token in enumerate(tokens) if token.text != "." or not _abbreviates(tokens, index, text)]
 
 
 def _numbered(senses: Senses) -> Senses:
@@ -126,11 +126,17 @@ def _folded(text: str) -> tuple[str, Sequence[int]]:
     return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
 
 
-def _abbreviates(tokens: list[Token], index: int) -> bool:
+def _abbreviates(tokens: list[Token], index: int, text: str) -> bool:
     before, after = at(tokens, index - 1), at(tokens, index + 1)
+    if (
+        after.language == "en"
+        and text[after.start].isupper()
+        and not (after.has("month", "weekday") or before.has("filler_dot"))
+    ):
+        return False  # "Until 29 Jan. Also …".
     if before.has("number") and after.has("month"):
         return True
-    if before.has("meridiem"):
+    if before.has("meridiem", "ordinal_suffix"):
         return "." in before.text
     if before.text.removesuffix("s") in ("hour", "day", "week", "month"):
         return False

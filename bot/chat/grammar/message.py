@@ -184,7 +184,8 @@ def _clauses(tokens: Sequence[Token]) -> list[list[int]]:
             clauses.append([])
         clauses[-1].append(index)
         pauses = token.has("symbol", "dash") and (before.end < token.start or token.end < after.start)
-        if token.has("break") or (pauses and not token.has("bot", "and", "at")):
+        ends_a_sentence = token.has("time") and token.text[-2:-1].isdigit() and token.text.endswith(".")  # "To 12.30."
+        if token.has("break") or ends_a_sentence or (pauses and not token.has("bot", "and", "at")):
             clauses.append([])
     return [each for each in clauses if each]
 

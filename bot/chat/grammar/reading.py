@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from pydantic import JsonValue
 
+from bot.chat.grammar.times.when import When
 from ledger.booking.exchanges import Exchange
 from ledger.core.callers import Role
 from ledger.core.lab import Lab, Language
@@ -28,6 +29,14 @@ class Offer(Record):
         return cls(tool=name, arguments=action.model_dump(mode="json", exclude_none=True))
 
 
+class Subject(Record):
+    """What was last spoken of. A message that goes on with the talk need not name it again."""
+
+    instruments: tuple[InstrumentId, ...] = ()
+    when: When = When()
+    people: tuple[str, ...] = ()
+
+
 class Memory(Record):
     """Where one person's conversation in one thread stands. It is stored as JSON between messages."""
 
@@ -37,6 +46,7 @@ class Memory(Record):
     otherwise: Offer | None = None  # What a "no" to that offer would do.
     refused: Offer | None = None  # What "tell me if it frees up" would do.
     wish: dict[str, JsonValue] | None = None  # The last that was carried out, to which the next may refer.
+    subject: Subject = Subject()
     request: RequestId | None = None  # What "it" means.
     # What came last: the sender's own change, a look at that request, other talk, or news that they did not ask for.
     last: Literal["change", "look", "talk", "news"] | None = None
@@ -98,6 +108,7 @@ class Scene:
     project: str | None = None  # Whose channel it is; None at the desk.
     people: tuple[str, ...] = ()  # The members' usernames.
     others: tuple[Held, ...] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
+    account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
@@ -116,6 +127,16 @@ class Scene:
         if not self.has_a_desk:
             return "router.for_approvers"
         return "router.for_desk" if self.beyond.isdisjoint(about) else "router.for_another_approver"
+
+    @property
+    def subject(self) -> Subject:
+        """Where nothing was said yet, it is the instrument of the request that the thread is about."""
+        there = tuple(
+            each.instrument
+            for each in (*self.held, *self.others)
+            if each.request == self.memory.request and self.memory.last != "news"
+        )
+        return self.memory.subject.model_copy(update={"instruments": self.memory.subject.instruments or there[:1]})
 
     @property
     def today(self) -> date:
@@ -151,3 +172,4 @@ class Reading:
     meaning: Action | Say | None  # None: overheard chatter, which gets no reply.
     memory: Memory = field(default_factory=Memory)  # To keep for the sender's next message.
     more: tuple[Action, ...] = ()  # To run with it, in one transaction.
+    asked: tuple[Action, ...] = ()  # What a question beside the order would look up.

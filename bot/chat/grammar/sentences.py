@@ -43,9 +43,9 @@ class Sentence:
     intent: str
     tag: str  # What it says beside the intent, such as "later".
     triggers: bool  # Otherwise it counts only beside one that does.
-    patterns: tuple[str, ...]  # All must be found.
-    runs: frozenset[str]  # Each row of words that it holds, as a line has them.
-    needs: tuple[frozenset[str], ...]  # It can fit only a line that has one word of each.
+    patterns: tuple[str, ...] = ()  # All must be found.
+    runs: frozenset[str] = frozenset()  # Each row of words that it holds, as a line has them.
+    needs: tuple[frozenset[str], ...] = ()  # It can fit only a line that has one word of each.
 
     @property
     def is_cued(self) -> bool:

@@ -16,7 +16,7 @@ from bot.chat.grammar.tokens import Senses, Token, has_any
 from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
 from bot.chat.reader.drafts import continued
 from bot.chat.reader.steps import Step, is_for
-from bot.chat.reader.wishes import BY_NAME, last_wish, wish_from
+from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused, wish_from
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import UserText
 
@@ -75,7 +75,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return None
     if new.doubt >= (Doubt.UNSURE if scene.overheard else Doubt.DENIED) or not _says_something(new):
         return None
-    if new.has("same") and draft.about == "offer" and not new.when.has_time and (asked := last_wish(scene)):
+    keeps_the_hours = new.has("same") or (new.when.has_day and was_refused(scene))
+    if keeps_the_hours and draft.about == "offer" and not new.when.has_time and (asked := last_wish(scene)):
         new = new.but(when=asked.when.but(days=(), weekday_only=False).updated(new.when))  # As asked, not as offered.
     if _starts_afresh(draft, new, message) or (said.remarks and not said.tails and not any(map(said.takes, said.core))):
         return None
@@ -162,7 +163,7 @@ def _bare(draft: Draft, word: Token, scene: Scene) -> Senses | None:
     number, about = word["number"], draft.about
     if about == "length" and _SHORTEST_BARE_LENGTH <= number <= DAY_MINUTES:
         return {"length": number}
-    if about in ("time", "hour", "offer") and (clock := clock_of(word)):
+    if about in ("time", "hour", "offer", "last") and (clock := clock_of(word)):
         return {"time": When(start=clock)}
     if about == "end" and draft.wish.intent == "series" and len(draft.wish.dates.weekdays) <= 1:
         return {"count": number}
@@ -186,7 +187,9 @@ def _fills_the_gap(draft: Draft, new: Wish) -> bool:
 
 def _says_something(new: Wish) -> bool:
     bare = Wish(intent=new.intent, tags=new.tags, doubt=new.doubt, note=new.note)
-    return new != bare or bool(new.tags - {"say", "bare", "cued", "wished", "polite", "question", "may_hide_a_day"})
+    return new != bare or bool(
+        new.tags - {"say", "bare", "cued", "sure", "wished", "polite", "question", "may_hide_a_day"}
+    )
 
 
 def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:

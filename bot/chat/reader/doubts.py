@@ -1,9 +1,10 @@
 """How far the words that a reading leaves over keep it from being an order."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from bot.chat.grammar.intent import Doubt, Wish
+from bot.chat.grammar.leaning import CERTAIN, leaning_of, pull_of
 from bot.chat.grammar.message import HARMLESS, entity_of, is_of_substance
 from bot.chat.grammar.said import OF_TIME, Said
 from bot.chat.grammar.times.clocks import clock_of
@@ -11,27 +12,46 @@ from bot.chat.grammar.tokens import Token, at, has_any
 
 _OF_THE_WORK = ("work", "worklike", "counted", "label", "label_word")
 _A_SENTENCE = 4  # Tokens from which a clause says something of its own, and is no mere afterthought.
+_SAID_WITH_A_NO = (
+    "fault",
+    "outage",
+    "neighbour",
+    "turn_down",
+    "no_show",
+    "correct_use",
+    "report_use",
+    "limit",
+    "grant",
+)
+_NEVER_TALK = ("unsure", "retraction", "condition", "quoted", "musing", "may_i", "correction")
+_NO_WORD_TO_SPARE = ("book", "cancel", "done")
+_TELLS = 0.15
 _FACTS = ("day", "time", "instrument", "request")
 
 
 def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
-    doubts = [
-        *(_of_a_word(said, each) for each in core if not (wish.people and each.has("third"))),
-        *_of_remarks(said, wish),
-    ]
+    is_sure = wish.has("sure")
+    words = (
+        each for each in core if not (wish.people and each.has("third")) and not (is_sure and _is_talk(said, each))
+    )
+    doubts = [*(_of_a_word(said, each) for each in words), *_of_remarks(said, wish, is_sure)]
     corrects = len(wish.ids) > 1 and has_any(core, "correction")
     ids = [each for each in core if each.has("request", "id")]
     strays = [each for each in ids if each.start < said.start and not said.is_beside_the_verb(each)]
     corrects |= bool(strays) and any(map(said.is_beside_the_verb, ids))  # "OK R8, and reject R7".
     is_asked_about = wish.intent == "fault" and not said.is_marked and said.is_a_question
-    is_plain = "outright" in wish.tags or said.fit.intent != "book"
+    is_plain = (
+        (is_sure and not at(said.message.tokens, 0).has("thanks"))
+        or "outright" in wish.tags
+        or said.fit.intent != "book"
+    )
     opening = at(said.message.tokens, 0)
     only_comments = not is_plain and (opening.has("thanks") or (opening.has("may_i") and not said.fit.is_cued))
     if (
         only_comments
         or corrects
         or is_asked_about
-        or wish.has("doubtful")
+        or (wish.has("doubtful") and not (wish.intent == "fault" and _is_certain(said)))
         or (said.message.is_cut and not said.is_explained)
     ):
         doubts.append(Doubt.UNSURE)
@@ -41,6 +61,41 @@ def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
     if has_any(core, "question") and not (wish.has("polite") or has_any(core, "please")):
         doubts.append(Doubt.SLIGHT)
     return max(doubts, default=Doubt.NONE)
+
+
+def _is_certain(said: Said) -> bool:
+    """With neither a verb nor an instrument, the odds come from the question that is open, and say little."""
+    is_whole = said.fit.is_cued or "instrument" in said.message.entities
+    return is_whole and leaning_of(said.message).to(said.fit.intent, CERTAIN)
+
+
+def _is_talk(said: Said, token: Token) -> bool:
+    """Where the intent is sure, only a word that could change what is asked for, or take it back, casts doubt."""
+    message = said.message
+    earlier = [each for each in message.tokens if each.end <= token.start]
+    after = next((each for each in message.tokens if each.start >= token.end), token)
+    if (token.has("not") and after.has("number", *_FACTS)) or (token.has("number") and has_any(earlier[-1:], "not")):
+        return said.fit.intent in ("move", "correct_use")  # "At 10 rather than 9".
+    is_certain = _is_certain(said)
+    if token.has("capital") or (has_any(earlier[-2:], "behalf") and not has_any(earlier[-2:], "me", "my")):
+        return not said.is_beside_the_verb(token) or said.fit.intent != "book"  # It may be another person.
+    if is_certain and token.has("before", "after", "shift", "unit") and has_any(said.core, "range", "length"):
+        return not after.has("number", *_FACTS) and not has_any(earlier[-1:], "number")  # "Before it, Friday 9-10".
+    if token.has(*_NEVER_TALK, *OF_TIME) or entity_of(token, message.scene):
+        return False
+    if token.has("negation") and said.fit.intent not in _SAID_WITH_A_NO:
+        later = [each for each in said.core if each.start >= said.clause_of(token)[-1].end]
+        is_a_reason = len(said.clause_of(token)) >= _A_SENTENCE and any(
+            said.covers(each) and each.has("order") for each in later
+        )
+        return (is_a_reason or not said.is_beside_the_verb(token)) and not after.has("order", "book", *_FACTS)
+    is_apart = not said.is_beside_the_verb(token) and len(said.clause_of(token)) >= _A_SENTENCE
+    if token.has("negation") and said.covers(after):  # "It is not broken".
+        return False
+    if is_certain and not token.has("negation", "remark", "other"):
+        return True
+    is_strict = said.fit.intent in _NO_WORD_TO_SPARE or token.has("negation")
+    return is_apart or (not token.has("remark") and pull_of(message, token) > (_TELLS if is_strict else -_TELLS))
 
 
 def _of_a_word(said: Said, token: Token) -> Doubt:
@@ -152,7 +207,8 @@ def _names_another_thing(tail: Sequence[Token], before: Sequence[Token]) -> bool
     return is_a_part or (tail[0].has("and") and at(tail, 1).has("the"))
 
 
-def _of_remarks(said: Said, wish: Wish) -> Iterator[Doubt]:
+def _of_remarks(said: Said, wish: Wish, is_sure: bool) -> Iterator[Doubt]:
+    is_certain = _is_certain(said)
     for run in () if said.is_marked else (*said.tails, *said.remarks):
         words, before = said.tokens_at(run), said.message.tokens[: run[0]]
         follows = bool(said.core) and words[0].start > said.start
@@ -160,17 +216,19 @@ def _of_remarks(said: Said, wish: Wish) -> Iterator[Doubt]:
             yield Doubt.UNSURE if any(map(is_of_substance, words)) else Doubt.DENIED
         if _qualifies(said, words, follows) or _asks_for_more(said, words, wish):
             yield Doubt.UNSURE
-        if not (said.fit.is_cued or has_any(said.core, "please")) and _only_tells(words, follows):
+        is_apart = is_sure and len(words) >= _A_SENTENCE and run not in said.tails
+        if not (is_apart or said.fit.is_cued or has_any(said.core, "please")) and _only_tells(words, follows):
             yield Doubt.UNSURE
         if said.fit.intent == "book" and (_is_for_another(words) or _names_another_thing(words, before)):
             yield Doubt.UNSURE
-        if run in said.tails and not said.is_opened(run):
+        if run in said.tails and not (is_certain or (is_sure and said.fit.intent != "book") or said.is_opened(run)):
             yield from _of_a_bare_tail(words, before, said.fit.is_cued)
 
 
 def _qualifies(said: Said, words: Sequence[Token], follows: bool) -> bool:
     """ "But don't book it yet", "if Ana agrees", "or maybe Tuesday"."""
-    denies = any(one.has("negation") and two.has("book", "cancel", "order") for one, two in pairwise(words))
+    own = takewhile(lambda each: not is_of_substance(each), words)  # "The transfection didn't take" denies no order.
+    denies = any(one.has("negation") and two.has("book", "cancel", "order") for one, two in pairwise(own))
     depends = any(each.has("if", *["condition"] * said.is_explained) and not each.has("filler") for each in words)
     corrects = words[0].has("correction", "or") and not words[0].has("filler", "negation")
     return denies or depends or (follows and corrects and has_any(words, *_FACTS))

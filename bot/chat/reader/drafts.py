@@ -1,7 +1,7 @@
 """The question that is open, and its wish once an answer has added to it."""
 
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 
 from pydantic import ValidationError
 
@@ -51,9 +51,10 @@ def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | N
         return None
     start, end, minutes, starting = (given.get(name) for name in ("start", "end", "minutes", "starting"))
     when = as_said(Slot(start, end), scene, minutes)  # type: ignore[arg-type]
-    if (refused := scene.memory.refused) and isinstance(asked := refused.arguments.get("start"), str) and when.days:
-        # "Make it 3pm" may be on the day that was asked for, or on the one that is offered.
-        when = when.but(days=tuple(sorted({*when.days, scene.lab.day_of(datetime.fromisoformat(asked))})))
+    asked = scene.subject.when if was_refused(scene) else When()
+    if asked.days and when.days and scene.lab.open_spans(None, scene.lab.days(asked.days[0])):
+        # "8 to 10, then" is on the day that was asked for, whichever one is offered.
+        when = when.but(days=asked.days[:1])
     day = When(days=(scene.lab.day_of(starting),)) if starting else When()  # type: ignore[arg-type]
     wish = Wish.model_validate(
         {
@@ -67,13 +68,14 @@ def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | N
             "account": given.get("account"),
         }
     )
-    return Draft(wish=wish, about="offer")
+    return Draft(wish=wish.tagged("cued"), about="offer")
 
 
 def continued(draft: Draft, new: Wish, message: Message) -> Wish:
     """The wish with what the answer adds or changes."""
     old, about = draft.wish, draft.about
-    doubt = new.doubt if about == "offer" and old.has("cued") else max(old.doubt, new.doubt)
+    is_shown_again = new.has("cued") or not BY_NAME[old.intent].points  # "11 to 1" confirms no cancellation.
+    doubt = new.doubt if about == "offer" and old.has("cued") and is_shown_again else max(old.doubt, new.doubt)
     wish = old.but(
         tags=old.tags | new.tags,
         doubt=doubt,
@@ -98,6 +100,8 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
     if picked := described_by(draft, new.when):
         return picked.but(doubt=doubt)
     when = new.when if new.when != When() else new.pointer.when
+    if old.intent == "move" and not (when.has_day or new.has("mine") or new.pointer.instruments):
+        when = When(days=new.pointer.when.days, weekday_only=new.pointer.when.weekday_only).updated(when)
     if (
         about == "length"
         and when.start

@@ -15,7 +15,7 @@ from bot.chat.reader.steps import READS, Step
 from ledger.booking.attendance.check_in import CheckIn
 from ledger.booking.attendance.neighbours import TellNeighbour
 from ledger.booking.attendance.no_shows import MarkAsNoShow
-from ledger.booking.changes import MoveRequest
+from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.exchanges import GiveBooking, SwapBookings
 from ledger.booking.faults import ReportFault
 from ledger.core.callers import Level, Role
@@ -33,7 +33,8 @@ _HARMLESS = (
     *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow, NameManager),
     *(CheckIn, TellNeighbour, RequestTraining),
 )
-_ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)
+_ASK_ANOTHER = (GiveBooking, SwapBookings)
+_ONLY_ASKS = (ReportFault, *_ASK_ANOTHER)
 
 
 def judge(step: Step, scene: Scene) -> Verdict:
@@ -51,8 +52,9 @@ def judge(step: Step, scene: Scene) -> Verdict:
         return run(actions, scene, wish)
     if wish.doubt is Doubt.DENIED:
         return _nothing(scene)
-    is_plain = wish.has("cued") and not wish.has("doubtful") and outcome is step.outcome
-    if wish.doubt is Doubt.UNSURE and is_plain and all(isinstance(each, _HARMLESS) for each in actions):
+    is_plain = wish.has("cued") and not wish.has("doubtful") and (wish.has("sure") or not wish.has("learned"))
+    harmless = (*_HARMLESS, *_ASK_ANOTHER) if wish.has("sure") else _HARMLESS
+    if is_plain and outcome is step.outcome and all(isinstance(each, harmless) for each in actions):
         wish = wish.but(doubt=Doubt.NONE)
     grave = [each for each in actions if is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
@@ -87,6 +89,8 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     )
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
+    if isinstance(action, FinishBooking) and wish.has("sure") and wish.note is not None and wish.has("say"):
+        return is_quiet
     if wish.pointer != Pointer():
         return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _is_wide(wish, scene)
     is_the_subject = memory.request == request and memory.last not in ("talk", "news")

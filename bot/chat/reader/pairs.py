@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from bot.chat.grammar.intent import Doubt, Pointer, Question, Wish
+from bot.chat.grammar.leaning import CERTAIN, leaning_of
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Say
 from bot.chat.grammar.times.days import coming
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate
-from bot.chat.reader.steps import Step, best_steps, is_for, only_reads
+from bot.chat.reader.steps import Step, is_for, likeliest_steps, only_reads, steps_by_sentences
 from bot.chat.reader.wishes import BY_NAME
 from ledger.core.callers import Role
 from ledger.core.values import UserText
@@ -25,6 +26,11 @@ def one_experiment(message: Message) -> Step | None:
     """ "The sorter 9-11, then the confocal 11-1" is booked whole or not at all."""
     scene, text = message.scene, message.text
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
+    joints = joints or (
+        [each for each in message.tokens if each.has("and")]
+        if message.entities.count("time") == 1 and has_any(message.tokens[-3:], "after")
+        else []
+    )
     cue = message.tokens_in(message.fits["experiment"].places) if "experiment" in message.fits else ()
     joints = [] if has_any([each for at, each in enumerate(message.tokens) if at not in cue], "correction") else joints
     is_one = joints or "experiment" in message.fits
@@ -44,7 +50,7 @@ def one_experiment(message: Message) -> Step | None:
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
     for token in map(message.tokens.__getitem__, cue):  # "Both or neither" is about no one step.
         text = text[: token.start] + " " * (token.end - token.start) + text[token.end :]
-    parts = [each for start, stop in edges for each in best_steps(Message(text[start:stop], scene))[:1]]
+    parts = [each for start, stop in edges for each in steps_by_sentences(Message(text[start:stop], scene))[:1]]
     wishes = [each.wish for each in parts]
     is_each_a_booking = all(
         each.intent == "book" and each.instruments and not each.has("days", "another") for each in wishes
@@ -57,9 +63,17 @@ def one_experiment(message: Message) -> Step | None:
         steps=tuple(Pointer(instruments=each.instruments, when=each.when) for each in wishes),
         note=message.purpose or (UserText(notes) if notes else None),
         account=message.account,
-        doubt=max(Doubt.UNSURE if _leaves_out_a_length(each) else each.wish.doubt for each in parts),
+        doubt=max(Doubt.UNSURE if _leaves_out_a_length(each) else _doubt_of_a_step(each, message) for each in parts),
     )
     return Step.of(wish, scene)
+
+
+def _doubt_of_a_step(part: Step, whole: Message) -> Doubt:
+    """ "Right after" and "once they are stained" say only what the order of the steps says."""
+    is_plain = leaning_of(whole).to("book", CERTAIN) and not has_any(
+        whole.tokens, "retraction", "negation", "or", "before"
+    )
+    return Doubt.SLIGHT if is_plain and part.wish.doubt is Doubt.UNSURE else part.wish.doubt
 
 
 def _leaves_out_a_length(part: Step) -> bool:
@@ -125,11 +139,14 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
 
 def _is_only_news(step: Step) -> bool:
     """ "The engineer comes on Thursday. Move Raj's booking" orders no outage."""
-    return step.wish.intent == "outage" and not step.wish.has("say")
+    is_hearsay = step.wish.intent == "fault" and not step.wish.has("sure", "form")
+    return is_hearsay or (step.wish.intent == "outage" and not step.wish.has("say"))
 
 
 def _is_far_fetched(step: Step) -> bool:
-    """ "…and Friday's sorter. My incubator died" reports no fault."""
+    """ "…and Friday's sorter. My incubator died" reports no fault, and "…, so I can't sort" cancels nothing."""
+    if step.wish.intent == "cancel" and (step.wish.has("learned") or not step.wish.has("say")):
+        return True
     return step.wish.intent == "fault" and step.said is not None and len(step.said.message.clauses) > 1
 
 
@@ -140,6 +157,7 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         left, right = tokens[:index], tokens[index + 1 :]
         both = any(has_any(left, kind) and has_any(right, kind) for kind in _REPEATED)
         is_joined = token.has("joint", "and") and any(index == clause[0] for clause in message.clauses)
+        is_joined |= token.has("break") and right[0].has("also") and not right[0].has("everything")
         if not (is_joined or (token.has("break", "and", "joint") and both)):
             continue
         if (
@@ -154,9 +172,24 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         if (is_set_against or has_any(since_a_fact, "correction")) and not has_any(right[:3], "to", "for"):
             continue
         texts = (message.text[: token.start], message.text[token.end :])
-        steps = [step for each in texts for step in best_steps(Message(each, scene))[:1]]
+        steps = [step for each in texts for step in _half(Message(each, scene))]
         ours = [
             each for each in steps if each.wish.doubt < Doubt.DENIED and is_for(scene.role, BY_NAME[each.wish.intent])
         ]
-        if len(ours) == 2 and all(each.is_cued or (each.wish.when.has_time and not each.wish.doubt) for each in ours):
+        if len(ours) == 2 and all(
+            each.is_cued or (each.wish.when.has_time and each.wish.doubt <= Doubt.SLIGHT * each.wish.has("sure"))
+            for each in ours
+        ):
             yield ours[0], ours[1], is_joined
+
+
+def _half(message: Message) -> list[Step]:
+    """A reason leans to an order as often as not, so with no sentence it needs to be sure, and to name something."""
+    sure = [
+        each
+        for each in likeliest_steps(message)
+        if each.wish.has("sure") and each.actions and each.wish.intent != "fault"
+    ]
+    is_named = any(message.entities.count(each) for each in ("instrument", "person")) or "day" in message.entities
+    is_an_order = sure and (not sure[0].wish.has("learned") or leaning_of(message).odds >= CERTAIN)
+    return (sure if is_named and is_an_order else steps_by_sentences(message))[:1]

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.chat.grammar.details import FACTS
-from bot.chat.grammar.intent import Doubt
-from bot.chat.grammar.message import Message
-from bot.chat.grammar.tokens import Token, has_any
-from bot.chat.reader.steps import Step, best_steps, is_for
+from bot.chat.grammar.details import FACTS, details_from
+from bot.chat.grammar.intent import Doubt, Pointer, Wish
+from bot.chat.grammar.message import Message, is_of_substance
+from bot.chat.grammar.reading import Memory, Scene
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import Token, has_any, values
+from bot.chat.reader.going_on import subject_after
+from bot.chat.reader.steps import Step, best_steps, is_for, only_reads, steps_by_sentences
 from bot.chat.reader.wishes import BY_NAME
+from ledger.core.tools import Action
 
 _MOST_PAUSES = 8
 _SECOND_THOUGHTS = ("retraction", "dismissal", "if", "aloud", "quoted")
@@ -35,7 +39,7 @@ def one_order(message: Message) -> Step | None:
         return None
     found = []
     for start, stop in zip([0, *(each.end for each in pauses)], [*(each.end for each in pauses), None], strict=True):
-        steps = best_steps(Message(message.text[start:stop], scene))
+        steps = steps_by_sentences(Message(message.text[start:stop], scene))
         if len(steps) == 1 and _is_whole(steps[0]) and is_for(scene.role, BY_NAME[steps[0].wish.intent]):
             found.append((steps[0], start, stop or len(message.text)))
     if len(found) != 1:
@@ -54,3 +58,53 @@ def _is_whole(step: Step) -> bool:
     is_a_slot = wish.instruments and wish.when.has_day and wish.when.start
     is_news = wish.intent == "fault" or not (wish.tags - {"news", "cued", "question"})
     return bool(step.actions and wish.doubt < Doubt.UNSURE and ((step.is_cued and not is_news) or is_a_slot))
+
+
+def last_order(message: Message) -> Step | None:
+    """ "Is the Nikon free then? If so, I'll take it". The sentences before the order are the talk that led to it."""
+    stops = [each for each in message.tokens[1:-1] if each.text in ".?!;" and not message.is_cut]
+    for stop in stops[-_MOST_PAUSES:]:
+        if (scene := _after(Message(message.text[: stop.end], message.scene))) is None:
+            return None
+        for step in best_steps(Message(message.whole[stop.end :], scene))[:1]:
+            # Which booking it would repeat or change is not known.
+            is_a_repeat = (step.wish.has("same") and scene.memory.wish is None) or (
+                step.wish.intent == "move" and step.wish.pointer == Pointer()
+            )
+            if step.wish.has("sure") and _is_an_order(step) and step.wish.doubt < Doubt.UNSURE and not is_a_repeat:
+                return replace(step, wish=step.wish.doubting(Doubt.SLIGHT))
+    return None
+
+
+def _is_an_order(step: Step) -> bool:
+    return bool(step.actions) and not only_reads(step) and step.wish.intent != "fault"
+
+
+def _after(talk: Message) -> Scene | None:
+    """As if that had been a message of its own. None if it is an order too, or may take back what follows."""
+    scene, read = talk.scene, best_steps(talk)[:1]
+    is_an_order = any(each.is_cued and _is_an_order(each) and not each.wish.doubt for each in read)
+    is_a_stray = has_any(talk.tokens, *FACTS) and not (
+        (read and only_reads(read[0])) or any(map(is_of_substance, talk.tokens))
+    )
+    if is_an_order or is_a_stray or has_any(talk.tokens, *_SECOND_THOUGHTS, "request"):
+        return None
+    named = details_from(talk.tokens, scene)
+    day = When(days=named.when.days, weekday_only=named.when.weekday_only)
+    asked = next((each.wish for each in read if only_reads(each)), None)
+    wish = asked or Wish(intent="", instruments=named.instruments, people=named.people, when=day)
+    stored = asked.model_dump(mode="json", exclude_defaults=True) if asked else scene.memory.wish
+    before = Memory(last="talk") if wish.instruments else scene.memory  # "It" is now that instrument.
+    return replace(
+        scene, memory=before.model_copy(update={"subject": subject_after(wish, None, scene), "wish": stored})
+    )
+
+
+def question_before(message: Message) -> list[Action]:
+    """ "What does the sorter cost? Book it for Monday 2-4" is owed an answer too. "Is it free?" needs none."""
+    mark = next((each for each in message.tokens[:-2] if each.has("question")), None)
+    for step in best_steps(Message(message.text[: mark.end], message.scene))[:1] if mark else ():
+        if step.wish.has("sure") and only_reads(step) and is_for(message.scene.role, BY_NAME[step.wish.intent]):
+            is_about_time = step.wish.intent == "free" and len(set(values(message.tokens, "instrument"))) < 2
+            return [] if is_about_time else step.actions
+    return []

@@ -4,23 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.feature_list import FORMS, INTENTS
+from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
-from bot.chat.grammar.message import Message
+from bot.chat.grammar.leaning import NO_ORDER, leaning_of
+from bot.chat.grammar.message import HARMLESS, Fit, Message
 from bot.chat.grammar.reading import Memory, Reading, Say, Scene
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import answers, drafts, gate, passages
 from bot.chat.reader.gate import Verdict
+from bot.chat.reader.going_on import with_subject
 from bot.chat.reader.pairs import one_experiment, two_orders
 from bot.chat.reader.read_back import described
-from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads
+from bot.chat.reader.steps import Step, best_steps, is_for, nearest_steps, only_reads, steps_by_sentences
 from bot.chat.reader.wishes import BY_NAME, was_refused
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
+from ledger.core.tools import Action
 from ledger.core.values import UserText
 
 LONGEST_MESSAGE = 4000
 _AFTERTHOUGHTS = ("late_reason", "late_answer")  # Nobody was asked for these, and "no" may be one.
 _NOTHING_DONE = ("ask.dropped", "ask.nothing_open", "ask.unread_desk")
+_ABOUT_TIME = ("book", "book_for", "series", "move")
 _CLEAR = 0.5  # The resemblance from which a question is answered unasked.
 
 
@@ -29,13 +34,17 @@ def read(text: str, scene: Scene) -> Reading:
         too_long = Say("router.too_long", {"limit": LONGEST_MESSAGE}, "refused", "message_too_long")
         return Reading(scene.language, None if scene.overheard and not scene.thread else too_long, scene.memory)
     message = Message(text, scene)
-    return reading_of(message, _exact_form(message) or _sentences(message))
+    if verdict := _exact_form(message):
+        return reading_of(message, verdict)
+    reading = reading_of(message, _sentences(message))
+    is_an_order = isinstance(reading.meaning, Action) and not gate.only_reads(reading.meaning)
+    return replace(reading, asked=tuple(passages.question_before(message))) if is_an_order else reading
 
 
 def reading_of(message: Message, verdict: Verdict | None) -> Reading:
     if verdict is None:
         return Reading(message.language, None, message.scene.memory)
-    meaning, memory = verdict
+    meaning, memory = verdict[0], with_subject(verdict[1], message.scene)
     if isinstance(meaning, Say):
         if meaning.key in _NOTHING_DONE and message.scene.questions:  # It must not sound as if an agent was answered.
             asked = message.scene.questions[-1]
@@ -55,7 +64,7 @@ def _exact_form(message: Message) -> Verdict | None:
 
 def _sentences(message: Message) -> Verdict | None:
     scene, best = message.scene, best_steps(message)
-    if verdict := _plain_look(message) or _answer(message, best) or _after_a_grumble(message, best):
+    if verdict := _plain_look(message) or _as_an_answer(message, best):
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None
@@ -69,6 +78,9 @@ def _sentences(message: Message) -> Verdict | None:
         or two_orders(message, next(iter(best), None))
         or (_one_of(best, scene) if is_read else _as_loose_words(message))
     )
+    if not (step and step.actions and step.wish.doubt < Doubt.UNSURE and not only_reads(step)):
+        last = passages.last_order(message)
+        step = last if last and not (step and len(step.actions) > 1 and not only_reads(step)) else step
     if step is None or _leads_nowhere(step, scene):
         step = _better_than(step, passages.one_order(message)) or _guess(message)
     if step is None:
@@ -79,7 +91,9 @@ def _sentences(message: Message) -> Verdict | None:
         return _for_the_other_bot(step, scene), memory
     if isinstance(step.outcome, Say) and step.outcome.key == "ask.dropped":
         return step.outcome, Memory(last="talk")
-    if scene.memory.offer and has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"):
+    says_yes = has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod")
+    is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
+    if scene.memory.offer and says_yes and not is_its_own:
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
     return gate.judge(step, scene)
 
@@ -87,9 +101,13 @@ def _sentences(message: Message) -> Verdict | None:
 def _leads_nowhere(step: Step, scene: Scene) -> bool:
     """Words about other things may have led it astray."""
     wish, intent = step.wish, BY_NAME.get(step.wish.intent)
-    is_vague = isinstance(step.outcome, Question) and (step.outcome.about == "meaning" or not step.is_cued)
+    is_vague = isinstance(step.outcome, Question) and (
+        step.outcome.about == "meaning" or not (step.is_cued or wish.has("sure"))
+    )
     is_elsewhere = intent is not None and not is_for(scene.role, intent)
-    return bool(intent and intent.loose is None) and (is_vague or is_elsewhere or wish.has("how", "doubtful"))
+    return bool(intent and intent.loose is None) and (
+        is_vague or is_elsewhere or (wish.has("how", "doubtful") and not wish.has("sure"))
+    )
 
 
 def _better_than(whole: Step | None, part: Step | None) -> Step | None:
@@ -103,6 +121,20 @@ def _better_than(whole: Step | None, part: Step | None) -> Step | None:
 def _could_be_theirs(step: Step, scene: Scene) -> bool:
     """One who only owns a project has no booking to undo at the desk, so "I changed my mind" is for an agent."""
     return scene.has_a_desk or step.wish.intent != "undo"
+
+
+def _as_an_answer(message: Message, best: Sequence[Step]) -> Verdict | None:
+    """While a question is open, a message needs a sentence, or must surely be about something else, to leave it."""
+    scene, draft = message.scene, drafts.open_draft(message.scene)
+    if not (draft or scene.memory.awaits_answer):
+        return None
+    alike = (*_ABOUT_TIME, "recharge", draft and draft.wish.intent)
+    is_other = any(each.wish.has("sure") and each.wish.intent not in alike for each in best)
+    is_other = is_other and not all(each.has(*HARMLESS, *FACTS, "person") for each in message.tokens)
+    verdict = _answer(message, best if is_other else steps_by_sentences(message))
+    if is_other or (verdict and not isinstance(verdict[0], Say)):
+        return verdict
+    return _after_a_grumble(message, best) or verdict
 
 
 def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
@@ -141,11 +173,11 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
 def _after_a_grumble(message: Message, best: Sequence[Step]) -> Verdict | None:
     """ "Oh, that's Lucy's. 11:30 then" tries a refused request again. What comes first is about the refusal."""
     scene, draft = message.scene, drafts.open_draft(message.scene)
-    is_read = any(each.actions and each.wish.doubt < Doubt.UNSURE for each in best)
+    is_read = any(each.actions and each.wish.doubt < Doubt.UNSURE and not each.wish.has("learned") for each in best)
     if is_read or scene.overheard or not (draft and draft.about in ("offer", "last") and was_refused(scene)):
         return None
     for rest in passages.endings(message):
-        verdict = _answer(rest, best_steps(rest)) if has_any(rest.tokens, "time", "day", "instrument") else None
+        verdict = _answer(rest, steps_by_sentences(rest)) if has_any(rest.tokens, *FACTS, "number") else None
         if verdict and not isinstance(verdict[0], Say):
             return verdict
     return None
@@ -156,7 +188,7 @@ def _plain_look(message: Message) -> Verdict | None:
     scene, draft = message.scene, Draft.of(message.scene)
     if len(message.tokens) != 1 or scene.overheard or (draft and draft.about != "offer"):
         return None
-    for step in best_steps(Message(message.whole, replace(scene, memory=Memory())))[:1]:
+    for step in steps_by_sentences(Message(message.whole, replace(scene, memory=Memory())))[:1]:
         is_bare = step.actions and not any(value for each in step.actions for _, value in each)
         if is_bare and only_reads(step) and is_for(scene.role, BY_NAME[step.wish.intent]):
             return gate.judge(step, scene)
@@ -166,7 +198,7 @@ def _plain_look(message: Message) -> Verdict | None:
 def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict | None:
     """A correction of an order that was refused, or that only brought a card. That card is taken back."""
     scene, tokens = message.scene, message.tokens
-    if best and best[0].is_cued and not best[0].wish.has("fix"):
+    if best and best[0].is_cued and not (best[0].wish.has("fix") or best[0].wish.intent == draft.wish.intent == "move"):
         return None
     if (
         len(tokens) > 2
@@ -175,7 +207,7 @@ def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict
         and has_any(tokens[-1:], "day", "time")
     ):
         message = Message(message.text[: tokens[-2].start], scene)  # "Friday, not Thursday".
-    if not ((step := answers.answer(draft, message, best_steps(message))) and step.actions):
+    if not ((step := answers.answer(draft, message, steps_by_sentences(message))) and step.actions):
         return None
     replaces_a_card = scene.memory.last == "change" and not has_any(message.words, "also", "and")
     return gate.judge(replace(step, outcome=[*[Undo()] * replaces_a_card, *step.actions]), scene)
@@ -192,6 +224,8 @@ def _is_meant_for_us(step: Step, message: Message) -> bool:
 
 def _is_a_poor_reading(step: Step, message: Message) -> bool:
     """It leads to no action, leaves words in doubt, and those are clearly another intent's."""
+    if step.wish.has("sure") or leaning_of(message).to(step.wish.intent):
+        return False
     if step.wish.doubt < Doubt.UNSURE or only_reads(step) or (step.is_cued and not isinstance(step.outcome, Question)):
         return False
     if step.wish.doubt is Doubt.UNSURE and step.wish.instruments and step.wish.when.has_day and step.wish.when.has_time:
@@ -226,6 +260,8 @@ def _as_loose_words(message: Message) -> Step | None:
 
 def _guess(message: Message) -> Step | None:
     """A question that is clearly nearest to one read gets that answer. Otherwise the nearest are offered."""
+    if leaning_of(message).to(NO_ORDER) and "asks_a_favour" in message.fits.get("cannot", Fit("cannot")).tags:
+        return Step.of(Wish(intent="cannot", tags=frozenset({"other"})), message.scene)
     if not (nearest := nearest_steps(message)) or message.says_only("yes", "no", "negation", "quoted"):
         return None
     reads = [(weight, step) for weight, step in nearest if only_reads(step)]

@@ -95,7 +95,15 @@ def scene_for(
         has_a_desk=is_approver(tx, user),
     )
     if caller.role is not Role.DESK:
-        scene = replace(scene, exchanges=tuple(open_exchanges(tx, user)))
+        latest = max(
+            (each.request for each in (*own, *others) if each.username == caller.username),
+            key=lambda each: int(each[1:]),
+            default=None,
+        )
+        found = find_request(tx.db, latest) if latest and tx.lab.groups else None
+        scene = replace(
+            scene, exchanges=tuple(open_exchanges(tx, user)), account=found.current.of.account if found else None
+        )
         return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
     agents = [each for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked]
     scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))

@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Intent, Outcome, Question, Wish
-from bot.chat.grammar.message import Fit, Message
+from bot.chat.grammar.details import FACTS
+from bot.chat.grammar.intent import MOST_OPTIONS, Checked, Doubt, Intent, Outcome, Question, Wish
+from bot.chat.grammar.leaning import CERTAIN, LIKELY, NO_ORDER, SURE, leaning_of, learned_fit, learned_intents
+from bot.chat.grammar.message import HARMLESS, Fit, Message, is_of_substance
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.tokens import has_any
+from bot.chat.reader.going_on import filled_in
 from bot.chat.reader.wishes import BY_NAME, last_wish, wish_from
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
@@ -49,6 +53,105 @@ def is_for(role: Role, intent: Intent) -> bool:
 
 
 def best_steps(message: Message) -> list[Step]:
+    return [_going_on(each, message) for each in likeliest_steps(message)]
+
+
+def _going_on(step: Step, message: Message) -> Step:
+    """Its questions are answered from the talk so far, as far as they can be."""
+    is_meant = step.is_cued or leaning_of(message).to(step.wish.intent)
+    is_for_today = (
+        step.wish.intent == "book" and step.actions and not (step.wish.when.has_day or "instrument" in message.entities)
+    )
+    if is_meant and is_for_today:  # With no day, it would be for today.
+        return Step.of(filled_in(step.wish, BY_NAME["book"], "day", message), message.scene, step.said)
+    if not (is_meant and isinstance(step.outcome, Question)):
+        return step
+    wish = filled_in(step.wish, BY_NAME[step.wish.intent], step.outcome.about, message)
+    if wish == step.wish:
+        return step
+    further = Step.of(wish, message.scene, step.said)
+    is_no_better = further.outcome is None or (
+        isinstance(further.outcome, Question) and further.outcome.about == step.outcome.about
+    )
+    return step if is_no_better else _going_on(further, message)
+
+
+def likeliest_steps(message: Message) -> list[Step]:
+    """The sentences' best reading, unless the message leans to another. The better the one, the more it must lean."""
+    found, leaning = steps_by_sentences(message), leaning_of(message)
+    first = next((each for each in found if each.is_cued), None)
+    has_no_words = all(each.has(*HARMLESS, *FACTS, "no") for each in message.tokens)
+    if leaning.odds < LIKELY or has_no_words or message.scene.overheard or (first and _stands(first, found)):
+        return found
+    agreed = [each for each in found if leaning.to(each.wish.intent)]
+    if agreed and agreed[0].actions and agreed[0].wish.doubt < Doubt.UNSURE:
+        return agreed[:1] if leaning.odds >= SURE else found
+    is_outweighed = leaning.odds >= (LIKELY if agreed or not first else _odds_to_upset(first))
+    is_outweighed &= not (first and leaning.to("book") and not has_any(message.tokens, "day", "time"))
+    others = (
+        [_going_on(each, message) for each in _leaning_steps(message)]
+        if is_outweighed and not leaning.to(NO_ORDER)
+        else []
+    )
+    is_a_report = first is not None and (leaning.to(NO_ORDER) or first.wish.intent == "fault")
+    is_disputed = leaning.odds >= SURE and not (agreed or is_a_report)
+    return _least_in_doubt(others) or [
+        replace(each, wish=each.wish.doubting()) if is_disputed and each.actions and not only_reads(each) else each
+        for each in found
+    ]
+
+
+def _odds_to_upset(step: Step) -> float:
+    is_clean = step.said is not None and not (step.wish.doubt or step.said.remarks)
+    if step.wish.doubt >= Doubt.UNSURE or not (step.actions or is_clean or step.wish.intent == "cancel"):
+        return LIKELY
+    is_loose = step.wish.intent == "fault" and not step.wish.has("form")  # Any trouble beside an instrument fits.
+    return SURE if only_reads(step) or is_loose else CERTAIN
+
+
+def _stands(step: Step, found: Sequence[Step]) -> bool:
+    """No weight upsets an order by id, one that leaves no word over, or one of which nothing was learned."""
+    said = step.said
+    assert said is not None
+    if (
+        step.wish.requests
+        or step.wish.ids
+        or step.wish.intent == "undo"
+        or step.wish.has("next", "waiting")
+        or step.wish.intent not in learned_intents()
+    ):
+        return True
+    is_all_read = not (said.tails or (said.remarks and not said.is_marked) or step.wish.doubt)
+    is_all_read &= all(said.covers(each) for each in said.core if is_of_substance(each))
+    return len(found) == 1 and is_all_read and not isinstance(step.outcome, Question)
+
+
+def _leaning_steps(message: Message) -> Iterator[Step]:
+    leaning = leaning_of(message)
+    ranked = [each for each in _ranked(message) if each.fit.intent in leaning.intents]
+    own = [Step.of(wish_from(each, BY_NAME[each.fit.intent]), message.scene, each) for each in ranked]
+    yield from own
+    is_read = any(each.outcome is not None for each in own)
+    names = dict.fromkeys([*(each.fit.intent for each in ranked), *leaning.intents])
+    for name in () if is_read else names:  # The weights add readings. They take no doubt from a sentence's.
+        said = _said(message, learned_fit(message, name))
+        wish = wish_from(said, BY_NAME[name])
+        is_an_answer = wish.intent in ("accept", "turn_down") and leaning.odds >= SURE
+        if wish.has("learned") and not is_an_answer:  # With no sentence behind it, it never gives up time unasked.
+            wish = wish.doubting(Doubt.SLIGHT if leaning.odds >= SURE else Doubt.UNSURE)
+        yield Step.of(wish, message.scene, said)
+
+
+def _least_in_doubt(steps: Sequence[Step]) -> list[Step]:
+    def rank(step: Step) -> tuple[bool, ...]:
+        doubt = Doubt.NONE if only_reads(step) else step.wish.doubt
+        is_whole = step.actions or isinstance(step.outcome, Checked)
+        return doubt is Doubt.DENIED, not is_whole, not step.actions, doubt is Doubt.UNSURE
+
+    return sorted((each for each in steps if each.outcome is not None), key=rank)[:1]
+
+
+def steps_by_sentences(message: Message) -> list[Step]:
     """The reading that accounts for most of the message, with any that are worth as much."""
     scene, steps = message.scene, list[tuple[float, Step]]()
     for said in _ranked(message):
@@ -146,6 +249,10 @@ def _ranked(message: Message) -> Iterator[Said]:
         for fit in message.fits.values()
         if fit.is_triggered
     )
-    intents = ((fit, BY_NAME[fit.intent]) for fit in fits if fit.is_triggered)
-    found = [Said(message, fit, intent.takes, explains=intent.explains in (True, *fit.tags)) for fit, intent in intents]
+    found = [_said(message, fit) for fit in fits if fit.is_triggered]
     return iter(sorted(found, key=lambda each: (-each.score, _ORDER[each.fit.intent])))
+
+
+def _said(message: Message, fit: Fit) -> Said:
+    intent = BY_NAME[fit.intent]
+    return Said(message, fit, intent.takes, explains=intent.explains in (True, *fit.tags))

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from bot.chat.feature_list import INTENTS
 from bot.chat.grammar.details import Details, details_from
 from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Wish
+from bot.chat.grammar.leaning import is_sure
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
@@ -38,7 +39,8 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         kept = details_from(said.tokens_at(sorted(said.spared)), scene)
         spared = Pointer(instruments=kept.instruments, when=kept.when, people=kept.people, requests=kept.requests)
         wish = wish.but(instruments=(), when=When(), people=(), spared=spared)
-    wish = wish.doubting() if wish.has("same_account") and not wish.account else wish
+    if wish.has("same_account") and not wish.account:
+        wish = wish.but(account=scene.account) if scene.account else wish.doubting()
     wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
     clashes = details.clash and gathered is None
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
@@ -59,7 +61,12 @@ def _repeats(said: Said, details: Details) -> bool:
 
 def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
     tokens = details.tokens
-    is_a_list = has_any(tokens, "plural") or (len(values(tokens, "instrument")) > 1 and not has_any(tokens, "or"))
+    is_one_of = any(one.has("pronoun") and two.has("of") for one, two in pairwise(tokens)) and not has_any(
+        tokens, "all", "both"
+    )
+    is_a_list = (has_any(tokens, "plural") and not is_one_of) or (
+        len(values(tokens, "instrument")) > 1 and not has_any(tokens, "or")
+    )
     is_a_list |= any(one.has("both", "all") and two.has("instrument") for one, two in pairwise(tokens))
     return Wish(
         intent=intent.name,
@@ -70,6 +77,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
                 for tag, holds in (
                     ("list", is_a_list),
                     ("cued", said.fit.is_cued),
+                    ("sure", is_sure(said.message, said.fit)),
                     ("labelled", said.message.purpose),
                     ("question", said.is_a_question),
                     ("either_day", any(len(each.dates) > 1 for each in values(tokens, "day"))),
@@ -94,7 +102,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
 def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "My cells are ready on Thursday, so can I have the confocal from 2 to 5?" """
     is_a_series = wish.intent == "series" or wish.has("repeats")
-    if not (tokens := said.borrowed()) and not is_a_series:
+    if (not (tokens := said.borrowed()) and not is_a_series) or intent.name == "mine":
         return wish
     scene = said.message.scene
     is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1
@@ -130,8 +138,11 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         if is_a_series:
             ends = {
                 name: dates[name]
-                for name in ENDS
-                if name in dates and not any(getattr(wish.dates, each) for each in ENDS)
+                for name in (*ENDS, "first", "during")
+                if name in dates
+                and not any(
+                    getattr(wish.dates, each) for each in (ENDS if name in ENDS else ("first", "during", "day"))
+                )
             }
             wish = wish.but(dates=wish.dates.model_copy(update=ends))
             return _without_days_away(wish, Repeat.model_validate(dates), has_any(lent_words, "negation"))
@@ -151,6 +162,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     if lent.when.minutes and not (wish.when.minutes or wish.when.end):
         its_clause = said.clause_of(next(each for each in tokens if each.has("length")))
         is_plain = sum(map(is_of_substance, its_clause)) == 1 and has_any(its_clause, "aside")  # 跑两个小时.
+        is_plain |= wish.has("sure") and not has_any(its_clause, "number", "count", "counted", "unsure", "every")
         wish = wish.but(when=wish.when.but(minutes=lent.when.minutes)).doubting(
             Doubt.NONE if is_plain else Doubt.UNSURE
         )
@@ -161,7 +173,9 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         and (intent.name == "wait" or not has_any(remarks, "landmark", "remark", "negation"))
     ):
         wish = wish.but(when=wish.when.but(start=lent.when.start, end=lent.when.end))
-        wish = wish if intent.name == "wait" else wish.doubting()  # "It is taken 9-11, so put me on the waitlist".
+        wish = (
+            wish if intent.name == "wait" or wish.has("sure") else wish.doubting()
+        )  # "It is taken 9-11, so put me on the waitlist".
     return wish
 
 
@@ -183,6 +197,7 @@ def was_refused(scene: Scene) -> bool:
     """Whether the last message asked for time, and got none."""
     memory, last = scene.memory, last_wish(scene)
     is_new = last is not None and last.intent in ("book", "series", "book_for") and not memory.request
+    is_new |= last is not None and last.intent == "move"
     return memory.last == "talk" and (is_new or memory.refused is not None)
 
 
@@ -205,13 +220,28 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
         return wish
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=last.account)
-    if intent.name == last.intent == "book" and _is_as_refused(wish, said):
+    is_beside_it = (
+        wish.has("same")
+        and wish.instruments
+        and not set(wish.instruments) & set(last.instruments)
+        and last.when.start
+        and "like" not in said.fit.named
+    )
+    if intent.name == last.intent == "book" and (is_beside_it or _is_as_refused(wish, said)):
         when, instruments = last.when.updated(wish.when), wish.instruments or last.instruments
         return wish.but(when=when, instruments=instruments, tags=wish.tags - {"same"})
     tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
     if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
         wish = wish.but(people=last.people or last.pointer.people)
     points_back = wish.has("follows", "it") or has_any(tokens, "pronoun", "same")
+    if (
+        intent.name == "outage"
+        and points_back
+        and not (wish.instruments or wish.when.has_day)
+        and last.intent in ("free", "timetable")
+        and wish.dates == Repeat()
+    ):
+        wish = wish.but(when=wish.when.but(days=last.when.days), dates=Repeat(dates=last.when.days[:1]))
     asks_for_time = looked and (intent.name in ("book", "wait", "book_for") or wish.has("follows"))
     if asks_for_time and (not wish.when.has_day or not wish.instruments):
         fits = not wish.instruments or wish.has("follows") or set(wish.instruments) <= set(last.instruments)

@@ -44,6 +44,7 @@ class Exchange:
 
     memory: Memory | None = None  # None leaves the conversation as it is.
     continues: Address | None = None  # The thread whose question it answered, if that is another.
+    aside: Message | None = None  # The answer to a question that came with the order.
     counted: bool = False  # Against the sender's messages per minute.
     answer: Message | None = None
 
@@ -62,6 +63,9 @@ class Exchange:
         if sender := self.sender:  # What this message shows of them may not be stored yet.
             lab = replace(lab, people={**lab.people, sender.user: sender.over(lab.people.get(sender.user))})
         said = worded(lab, self.to, result)
+        if self.aside and (self.to.direct or not self.aside.private):
+            both = lines(self.aside.text, said.message.text)
+            said = replace(said, message=replace(said.message, text=both, files=self.aside.files, precedes_card=True))
         if self.age() > _OVERDUE:
             late = Voice(lab, self.post.user)("router.overdue", written=self.written(lab.now))
             return replace(said, message=replace(said.message, text=lines(said.message.text, late)))

@@ -195,7 +195,7 @@ def test_so_is_the_day_on_a_card(bio):
             "ben: qpcr wed 9-11 → ben: flow thursday 2-4pm → ben: oops the qpcr one should be thursday",
             "move R10 11-12T09:00 11-12T11:00",
         ),
-        ("ben: confocal tomorrow 12-4pm → ben: make it 8am", "asks"),
+        ("ben: confocal tomorrow 12-4pm → ben: make it 8am", "book INS-01 11-07T08:00 11-07T12:00"),
         ("qpcr 16 nov and tuesday 10-12", "series INS-04 10:00 12:00 11-16,11-17"),
         (DESK + "take the hplc offline from thursday until 16 nov morning", "outage INS-02 11-12T00:00 11-16T08:00"),
     ],

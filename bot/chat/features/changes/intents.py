@@ -1,7 +1,8 @@
 """Moving, lengthening and shortening one's own request, and being done early."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, timedelta
+from datetime import UTC, timedelta
+from itertools import permutations
 
 from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
 from bot.chat.grammar import pointing
@@ -9,6 +10,7 @@ from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.days import week_of
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import Token, at, has_any, values
@@ -57,14 +59,26 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     wish, left = _at_a_joint(wish, words, own, scene) or (wish, None)
     if lent and left and not wish.pointer.instruments:  # "My ICP clashes, can it go to 2pm?"
         wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": lent}))
+    if wish.when.stretch and wish.when.has_time and wish.pointer.when.weekday_only:  # "My Friday one, just this week".
+        day = wish.pointer.when.beside(When(stretch=wish.when.stretch))
+        day = day.but(days=day.days[:1], weekday_only=False)
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"when": day}), when=wish.when.but(stretch=None))
     wish = wish.but(when=_sense_of(wish, words))
     if said.named("since").text:
         wish = wish.but(hint=details_from([said.named("since")], scene).when)
     days = [details_from([each], scene).when for each in said.core if each.has("day")]
-    old = Pointer(instruments=wish.instruments, when=next(iter(days), When()))
-    if not left and len(days) == 2 and len(wish.when.days) > 1 and pointing.pointed_at(old, own, scene):
-        # "Can my Wednesday one be Thursday?"
-        return wish.but(pointer=old, instruments=(), when=wish.when.but(days=()).updated(days[1])), None
+    left = None if len(days) == 2 and len(wish.when.days) > 1 and not wish.when.weekday_only else left
+    for was, new in (
+        permutations(days)
+        if not left and len(days) == 2 and not set(days[0].days) & set(days[1].days) and all(each.days for each in days)
+        else ()
+    ):
+        # "Can my Wednesday one be Thursday?", and "Thursday rather than Wednesday".
+        if pointing.pointed_at(old := Pointer(instruments=wish.instruments, when=was), own, scene):
+            hours = wish.when.but(days=(), weekday_only=False)
+            return wish.but(pointer=old, instruments=(), when=hours.updated(new)), [
+                each for each in said.core if not each.has("not")
+            ]
     return wish if left else _without_a_joint(wish, own, scene), left
 
 
@@ -107,7 +121,13 @@ def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
         return when.but(start=None, end=when.end or when.start)
     if when.start and when.end:  # "An hour earlier, 8 to 11".
         return when.but(minutes=None)
-    if manner in ("earlier", "later") and when.minutes and wish.has("at_start"):  # "But still finish at 3".
+    if (
+        manner in ("earlier", "later") and when.minutes and when.start and not wish.has("at_start")
+    ):  # "So it starts at 3".
+        return when.but(minutes=None)
+    if (
+        manner and when.minutes and wish.has("at_start") and not (when.start and manner == "longer")
+    ):  # "But still finish at 3".
         return when.but(start=None, end=None, window=False, loose=False)
     is_done_by = manner == "shorter" and when.window and not when.minutes
     if (wish.has("ends") or is_done_by) and (clock := when.end or when.start):
@@ -134,6 +154,15 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
         times = when.but(days=(), weekday_only=False, stretch=None, day_follows=False)
         is_all_of_it = times != When() and pointing.pointed_at(Pointer(when=when), own, scene)
         return wish.but(pointer=pointer, instruments=(), when=When() if is_all_of_it else times)
+    if (
+        wish.instruments
+        and day != When()
+        and not pointing.pointed_at(Pointer(instruments=wish.instruments), own, scene)
+        and pointing.pointed_at(Pointer(when=day), own, scene)
+        and wish.has("sure")
+    ):
+        times = when.but(days=(), weekday_only=False, stretch=None, day_follows=False)
+        return wish.but(pointer=Pointer(when=day), when=times)  # "Put tomorrow's on the Leica".
     if wish.instruments and (
         pointing.pointed_at(Pointer(instruments=wish.instruments), own, scene)
         or not (wish.requests or (scene.memory.request and not wish.has("mine")))
@@ -145,18 +174,25 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
 def _move(wish: Wish, scene: Scene) -> Outcome:
     if not _has_something_to_move(wish, scene):
         return None
+    listed = pointing.pointed_at(wish.pointer, scene.held, scene) if wish.has("list") else []
+    if len(listed) == len({each.instrument for each in listed}) > 1 and not wish.instruments:
+        return _all_alike(wish, sorted(listed, key=lambda each: each.slot), scene)
     if wish.has("total"):
         wish = wish.but(tags=wish.tags - {"at_start"})
     running = pointing.under_way(scene) if wish.has("longer", "keep") and not wish.has("at_start") else []
     if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
     _check_which_is_corrected(wish, scene)
-    request = pointing.one_request(wish, scene, scene.held, running)
+    there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
+    request = pointing.one_request(wish, scene, scene.held, running or there)
     several = _dates_onward(wish, request, scene)
     held, manner = several[0] if several else _date_to_move(wish, request, running, scene), _manner(wish)
-    when = wish.when.beside(When(stretch=_week_of(held, scene))) if several and held else wish.when
+    when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
     named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
+    when = (
+        when.but(days=(), weekday_only=False, loose=False) if when.loose and not (when.minutes or when.start) else when
+    )
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
@@ -214,6 +250,11 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     is_a_guess = (
         not wish.has("cued")
         or (
+            wish.has("learned")
+            and not (wish.requests or wish.pointer.instruments or wish.pointer.when.has_day)
+            and scene.memory.last != "change"
+        )
+        or (
             action.instrument
             and held
             and held.booked
@@ -222,11 +263,28 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
             and not wish.has("other")
         )
         or len(several) > 1
-        or (manner in ("later", "earlier") and when.minutes and when != When(minutes=when.minutes))
+        or (manner in ("later", "earlier") and when.minutes and when.but(part=None) != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )
     is_stale = not (wish.requests or wish.pointer != Pointer()) and scene.memory.last in ("talk", "news")
+    is_stale &= (scene.memory.wish or {}).get("intent") != "move"
     return Checked(action) if is_a_guess or (is_stale and request == scene.memory.request) else action
+
+
+def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
+    """ "Move the sorter and the hood to Thursday" moves each as far as the first."""
+    first = _move(wish.but(requests=(held[0].request,), tags=wish.tags - {"list"}), scene)
+    if not isinstance(first, MoveRequest | MoveBooking) or first.end - first.start != held[0].slot.length:
+        raise Question(
+            "request",
+            Say("ask.one_request", options=tuple(each.request for each in held)),
+            [wish.but(requests=(each.request,), tags=wish.tags - {"list"}) for each in held],
+        )
+    by = first.start - held[0].slot.start
+    return [
+        first.model_copy(update={"request": each.request, "start": each.slot.start + by, "end": each.slot.end + by})
+        for each in held
+    ]
 
 
 def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
@@ -247,6 +305,10 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
         wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
     ):
         return False
+    names_none = wish.pointer == Pointer() and not (wish.requests or wish.has("mine", "latest"))
+    was_new = scene.memory.last == "talk" and (scene.memory.wish or {}).get("intent") in ("book", "series")
+    if names_none and not scene.memory.request and (was_new or (wish.has("learned") and not scene.subject.instruments)):
+        return False  # "Finish at 10, then" is about the request that was refused.
     if wish.has("correct") and not any(each.request in wish.requests for each in scene.held):
         return False  # It is over, so its record is meant.
     if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
@@ -327,14 +389,11 @@ def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
     return pointing.pointed_at(wish.pointer, dates, scene) if wish.pointer.when.weekday_only else dates
 
 
-def _week_of(held: Held, scene: Scene) -> tuple[date, date]:
-    monday = scene.lab.day_of(scene.lab.week_of(held.slot.start).start)
-    return monday, monday + timedelta(days=6)
-
-
 def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:
     """ "The other one" is another of its pool, or else one that is called the same."""
     now = scene.lab.instrument(held.instrument) if held else None
+    if now and now.id in wish.instruments and not wish.has("other"):
+        return now if len(wish.instruments) == 1 else None  # "The confocal" is the one that is booked.
     if not (now and wish.has("other")):
         return one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
     alike = scene.lab.pool(now.pool) or [each for each in scene.lab.instruments if set(each.aliases) & set(now.aliases)]

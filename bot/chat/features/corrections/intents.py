@@ -14,7 +14,7 @@ from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import values
+from bot.chat.grammar.tokens import has_any, values
 from ledger.booking.changes import MoveRequest
 from ledger.booking.use.corrections import CorrectUse, ReportUse
 from ledger.core.callers import Role
@@ -59,7 +59,10 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     entered = tuple(each.upper() for each in _ENTERED.findall(said.message.text)) if not wish.requests else ()
     words, scene = said.words, said.message.scene
-    wish = wish.but(people=wish.people or tuple(values(said.message.tokens, "person"))[: scene.role is Role.DESK])
+    is_another = has_any(said.core, "person") or scene.role is Role.DESK  # "So that Lina is billed" names no user.
+    wish = wish.but(
+        people=wish.people * is_another or tuple(values(said.message.tokens, "person"))[: scene.role is Role.DESK]
+    )
     joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
     if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
         wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
@@ -105,11 +108,21 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note)
 
 
+def _whose(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """In "put it on ERC-7, Lina says so", she is not the holder."""
+    is_theirs = said.message.scene.role is Role.DESK or any(
+        one.has("person") and two.has("possessive") for one, two in pairwise(said.core)
+    )
+    return wish.but(people=wish.people * is_theirs), None
+
+
 def _recharge(wish: Wish, scene: Scene) -> Outcome:
     """One that is still to come gets a new revision, and one that is over a correction."""
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people, requests=wish.requests)
     ahead, past = pointing.pointed_at(pointer, scene.held, scene), _past_bookings(wish, scene)
     is_new = not wish.has("cued") and (wish.when.end or wish.when.minutes or pointer == Pointer())
+    if wish.account and wish.people and scene.role is not Role.DESK and not is_new:
+        return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
     if not wish.account or is_new or not (ahead or past or wish.requests):
         return None
     if ahead and not (past and wish.when.weekday_only and wish.has("past")) and scene.role is not Role.DESK:
@@ -117,17 +130,17 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
         *others, last = as_it_would_be(request, scene)
         times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
         action = MoveRequest.model_validate({"request": request, "account": wish.account, **times})
-        return action if wish.has("cued") else Checked(action)
+        return action if wish.has("cued", "sure") else Checked(action)
     if not past:
         return Say("use.account_ahead", outcome="refused", code="not_over") if ahead else None
     day = scene.lab.day_of(past[-1].slot.start)
     correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
-    return correction if wish.has("cued") else Checked(correction)
+    return correction if wish.has("cued", "sure") else Checked(correction)
 
 
 _TAKES = ("instrument", "person", *TIME)
 INTENTS = (
     Intent("report_use", _report, (ReportUse,), _TAKES, "changes", gather=_gather),
     Intent("correct_use", _correct, (CorrectUse,), ("request", *_TAKES), "changes", explains=True, gather=_gather),
-    Intent("recharge", _recharge, (CorrectUse,), ("request", *_TAKES), "changes"),
+    Intent("recharge", _recharge, (CorrectUse,), ("request", *_TAKES), "changes", gather=_whose),
 )

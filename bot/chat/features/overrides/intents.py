@@ -26,6 +26,7 @@ def _which_rule(wish: Wish) -> Question:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     name = said.named("outsider")
     wish = wish.but(label=UserText(said.message.text[name.start + 1 : name.end - 1])) if name.text else wish
+    wish = wish.but(people=(said.message.scene.username,)) if wish.has("for_me") else wish
     return wish.but(purpose=said.message.purpose), None
 
 

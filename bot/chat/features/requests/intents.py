@@ -39,6 +39,9 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         wish = wish.tagged("may_hide_a_day")
     if len(wish.instruments) > 1 and wish.when.start and wish.when.end and not wish.when.minutes:
         wish = wish.but(when=wish.when.but(loose=False, window=False))  # "Whichever" is about the instrument.
+    named = {one for each in values(said.message.tokens, "instrument") for one in each}
+    if wish.has("replaces") and any(each.instrument in named for each in said.message.scene.held):
+        wish = wish.doubting()  # It may be a move.
     wish = _in_the_week_mentioned(wish, said)
     if wish.has("same", "week_later"):
         wish = _as_before(wish, said)
@@ -48,10 +51,10 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         first, last = wish.when.stretch  # "2-4pm Monday to Thursday".
         days = tuple(first + timedelta(days=step) for step in range(min((last - first).days, MOST_DATES) + 1))
         return wish.tagged("days").but(when=wish.when.but(days=days, stretch=None, listed=False)), None
-    named = sum(each.has("day") + each.has("both") for each in said.core)
+    count = sum(each.has("day") + each.has("both") for each in said.core)
     if (
         len(wish.when.days) > 1
-        and named + has_any(said.core, "both", "and") > 2
+        and count + has_any(said.core, "both", "and") > 2
         and not has_any(said.core, "correction")
     ):
         days, today = wish.when.days, said.message.scene.today
@@ -73,7 +76,7 @@ def _in_the_week_mentioned(wish: Wish, said: Said) -> Wish:
     """ "Time course next week: the FACS on Monday and Friday"."""
     remarks = (each for run in said.remarks for each in said.tokens_at(run) if each.start < said.start)
     weeks, days = [each for each in remarks if each.has("day") and each["day"].stretch], values(said.core, "day")
-    if len(weeks) != 1 or not days or any(each.weekday is None for each in days):
+    if len(weeks) != 1 or "weekend" in weeks[0].text or not days or any(each.weekday is None for each in days):
         return wish
     named = details_from([*(each for each in said.core if each.has("day")), *weeks], said.message.scene).when
     there = wish.but(when=wish.when.but(days=named.days, weekday_only=False))

@@ -121,7 +121,7 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
         raise Question("meaning", Say("ask.which_limit", options=options), [bare.tagged(each) for each in named])
     [limit], amount = named, wish.amount
     if limit == "rate" and wish.has("dated"):
-        return Say("rule.no_later_rate", outcome="refused", code="cannot")
+        return Say("rule.not_ahead", outcome="refused", code="cannot")
     if limit == "rate" and amount is None and not wish.has("none"):
         return Say("ask.which_rate", outcome="refused", code="bad_number")
     if (
@@ -148,6 +148,8 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
         return Say("rule.weekly_only", outcome="refused", code="cannot")
     if wish.has("a_group") and not (wish.group or wish.has("per_group")):
         return Say("refusal.unknown_group", outcome="refused", code="unknown_group")
+    if min(wish.when.stretch or wish.when.days, default=scene.today) > scene.today:
+        return Say("rule.not_ahead", outcome="refused", code="cannot")
     minutes = wish.minutes.get("weekly") or wish.when.minutes
     if not (minutes or wish.has("none")):
         raise Question("length", Say("ask.how_much"))

@@ -6,14 +6,21 @@ from pydantic import ValidationError
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_or_a_pool
-from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.reading import Held, Scene
 from bot.chat.grammar.times.slots import slot_to_book
 from bot.chat.grammar.times.when import When
+from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.waitlist.tools import JoinWaitlist, LeaveWaitlist, MyWaitlist
+from ledger.core.values import RequestId, Slot
 
 
 def _join(wish: Wish, scene: Scene) -> Outcome:
-    refused = None
+    refused, offer = None, scene.memory.offer
+    if offer and not scene.memory.refused and offer.tool == "propose_booking" and wish.has("taking"):
+        freed = ProposeBooking.model_validate(offer.arguments)  # "If it has opened up, I'll take it", and it has.
+        held = Held(RequestId("R0"), freed.instrument, Slot(freed.start, freed.end), False, scene.username)
+        if pointing.pointed_at(Pointer(instruments=wish.instruments, when=wish.when), [held], scene):
+            return freed
     with suppress(ValidationError):  # It was stored by another version.
         refused = JoinWaitlist.model_validate(scene.memory.refused.arguments) if scene.memory.refused else None
     if refused and wish.instruments in ((), (refused.instrument,)):

@@ -10,6 +10,7 @@ from bot.chat.grammar.tokens import Match, Rules, Senses, Token, values
 DAYS = Rules()
 STRETCHES = Rules()  # Applied after the times, which have the first claim on "to".
 
+HAN_WEEKDAYS = "一二三四五六日"
 _WEEK = timedelta(days=7)
 # "3 November", said on the 6th, is a slip about this year rather than a plan for the next.
 _RECENT = timedelta(days=90)
@@ -60,9 +61,14 @@ def named_month(today: date, month: int) -> tuple[date, date]:
     return _month(today, (month - today.month) % 12)
 
 
-def _week(today: date, ahead: int) -> tuple[date, date]:
+def week_of(today: date, ahead: int = 0) -> tuple[date, date]:
     monday = today - timedelta(days=today.weekday()) + ahead * _WEEK
     return monday, monday + timedelta(days=6)
+
+
+def _starts_a_time(m: Match) -> bool:
+    """Of a number just matched. In "add 16 and 23 to my series" it does not."""
+    return m.after().has(*_STARTS_A_TIME, "unit", "until") and not m.after(2).has("my")
 
 
 def _count(token: Token) -> int:
@@ -100,7 +106,8 @@ def _iso_date(m: Match) -> Senses | None:
 
 @DAYS.rule("d=holiday")
 def _holiday(m: Match) -> Senses | None:
-    return _day([_date(m.today, *divmod(m["d"]["holiday"], 100))])
+    is_a_name = m.after().has("unknown") and m.elsewhere("month")  # "The Christmas closure is 24 December to …".
+    return {"work": True} if is_a_name else _day([_date(m.today, *divmod(m["d"]["holiday"], 100))])
 
 
 @DAYS.rule("d=figures")
@@ -121,7 +128,7 @@ def _date_in_figures(m: Match) -> Senses | None:
 
 @DAYS.rule("the? unit:week after next")
 def _week_after_next(m: Match) -> Senses | None:
-    return {"day": Day(stretch=_week(m.today, 2))}
+    return {"day": Day(stretch=week_of(m.today, 2))}
 
 
 @DAYS.rule(
@@ -219,7 +226,7 @@ def _day_alone(m: Match) -> Senses | None:
 def _two_days_of_a_month(m: Match) -> Senses | None:
     """ "Jan 12 to 14", and "17 and 24 Nov"."""
     word, leads = m["n"], m["n"].start < m["d"].start
-    timed = m.before().has("at", "dash", "to", "day") if leads else m.after().has(*_STARTS_A_TIME, "unit", "until")
+    timed = m.before().has("at", "dash", "to", "day") if leads else _starts_a_time(m)
     if len(m["d"]["day"].dates) != 1 or not any(map(str.isdigit, m["d"].text)) or (timed and word.has("number")):
         return None
     known = m["d"]["day"].dates[0]
@@ -280,20 +287,36 @@ def _month_of_a_year(m: Match) -> Senses | None:
     )
 
 
+@DAYS.rule("week_mark n=number|day_mark")
+def _then_a_weekday(m: Match) -> Senses | None:
+    """那周日 is "then Sunday", and not "that week"."""
+    is_one = not m.before().has("day", "ordinal") and m["n"].text in HAN_WEEKDAYS
+    return {"weekday": HAN_WEEKDAYS.index(m["n"].text)} if is_one else None
+
+
 @DAYS.rule("s=week_shift a? w=weekday")
 def _weekday_of_week(m: Match) -> Senses | None:
     ahead = m["s"]["week_shift"]
-    return {**_day([coming(m["w"]["weekday"], _week(m.today, ahead)[0])]), **_tense(ahead)}
+    return {**_day([coming(m["w"]["weekday"], week_of(m.today, ahead)[0])]), **_tense(ahead)}
 
 
 @DAYS.rule("the? s=shift|week_shift a? u=unit:week|unit:month|month_mark|weekend", "the? u=weekend")
 def _named_stretch(m: Match) -> Senses | None:
+    if (
+        m["u"].has("weekend") and m.after().has("of") and m.after(2).has("day", "number")
+    ):  # "The weekend of 23-24 January".
+        return {"filler": True}
     ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift", 0))
     if m["u"].has("month_mark") or m["u"].senses.get("unit") == "month":
         return {"day": Day(stretch=_month(m.today, ahead)), **_tense(ahead)}
-    first, last = _week(m.today, ahead)
+    first, last = week_of(m.today, ahead)
     first = last - timedelta(days=1) if m["u"].has("weekend") else first
     return {"day": Day(stretch=(first, last)), **_tense(ahead)}
+
+
+@DAYS.rule("the? end_of d=weekday|relative_day")
+def _end_of_a_day(m: Match) -> Senses | None:
+    return m["d"].senses if m.before().has("until", "to") else None
 
 
 @DAYS.rule(
@@ -314,7 +337,7 @@ def _end_of_a_stretch(m: Match) -> Senses | None:
     elif word.has("day"):
         stretch = word["day"].stretch
     elif unit == "week":
-        stretch = _week(m.today, 0)
+        stretch = week_of(m.today, 0)
     elif unit == "month" or word.has("month_mark"):
         stretch = _month(m.today, 0)
     else:
@@ -337,7 +360,7 @@ def _weekday_after_next(m: Match) -> Senses | None:
 
 def _next(weekday: int, today: date) -> tuple[date, date]:
     """ "Next Saturday", said on a Friday, is tomorrow to some and eight days on to others."""
-    return coming(weekday, today + timedelta(days=1)), coming(weekday, _week(today, 1)[0])
+    return coming(weekday, today + timedelta(days=1)), coming(weekday, week_of(today, 1)[0])
 
 
 @DAYS.rule("the? s=shift w=weekday")
@@ -405,7 +428,7 @@ def _days_ahead(m: Match) -> Senses | None:
     weeks, days = divmod(m["n"]["days"], 7)
     weekday = next((each.weekday for each in values(m.tokens, "day") if each.weekday is not None), None)
     if not days and weekday is not None:  # "Tuesday in two weeks" may come before two weeks are up, or after.
-        that_week = coming(weekday, _week(m.today, weeks)[0])
+        that_week = coming(weekday, week_of(m.today, weeks)[0])
         return _day([that_week, coming(weekday, m.today + weeks * _WEEK)])
     return _day([m.today + timedelta(days=m["n"]["days"])])
 
@@ -448,6 +471,14 @@ def _whole_month(m: Match) -> Senses | None:
 
 
 @STRETCHES.rule("the? week_of d=day", "d=day week_mark")
-def _week_of(m: Match) -> Senses | None:
+def _week_of_a_day(m: Match) -> Senses | None:
     days = dates_of(m["d"]["day"], m.today)
-    return {"day": Day(stretch=_week(days[0], 0)), "a_week": True} if days else None
+    return {"day": Day(stretch=week_of(days[0], 0)), "a_week": True} if days else None
+
+
+@STRETCHES.rule("the? d=days_on|next_day")
+def _beside_the_day_spoken_of(m: Match) -> Senses | None:
+    """ "The day before, then"."""
+    days, ahead = m.scene.subject.when.days[:1], m["d"].senses.get("days_on", 1)
+    is_its_own = m.elsewhere("day") or m.before().has("me", "until", "to") or m.after().has("my", "the")
+    return None if is_its_own or not days else _day([days[0] + timedelta(days=ahead)])

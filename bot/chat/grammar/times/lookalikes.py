@@ -12,6 +12,17 @@ BEFORE_AMOUNTS, AFTER_AMOUNTS = Rules(), Rules()
 _A_TIME = ("number", "clock", "part", "weekday", "relative_day", "ordinal", "choice", "next")
 
 
+@BEFORE_AMOUNTS.rule("the|a? w=instrument")
+def _a_plate(m: Match) -> Senses | None:
+    """ "I ran a plate on the qPCR" and "to plate them" name no plate reader, though PLATE is its id."""
+    entry = vocabulary().phrases.get((m["w"].text,))
+    is_a_word = (
+        entry is not None and not entry.senses.keys().isdisjoint(("work", "counted")) and m.elsewhere("instrument")
+    )
+    is_used_so = m.tokens[m.first].has("a") or m.before().has("number", "my", "to", "ordinal", "last", "unknown")
+    return {"work": True} if is_a_word and is_used_so else None
+
+
 @BEFORE_AMOUNTS.rule("w=namesake")
 def _tom(m: Match) -> Senses | None:
     """Tom is not tomorrow, also where the lab has none."""
@@ -24,6 +35,7 @@ def _tom(m: Match) -> Senses | None:
 def _now_block_it(m: Match) -> Senses | None:
     """ "Now book the HPLC on Monday" only goes on with the talk."""
     opens = not m.before().text or m.before().has("break", "yes", "joint")
+    opens |= m.after().has("break") and not m.before().has("from", "until", "to", "for")  # "Is Monday free now?"
     return (
         {"filler": True} if opens and m["w"].text == "now" and m.elsewhere("weekday", "relative_day", "month") else None
     )
@@ -49,17 +61,14 @@ def _box_b(m: Match) -> Senses | None:
 
 @BEFORE_AMOUNTS.rule("mark=unknown|a|neutral")
 def _a_not_b(m: Match) -> Senses | None:
-    """ "Sorry, A not B", after a request for Glovebox B."""
-    lab, request = m.scene.lab, m.scene.memory.request
-    named = {one for each in m.tokens for one in each.senses.get("instrument", ())}
-    bases = {lab.instrument_or_retired(each).name.lower()[:-1] for each in named} | {
-        lab.instrument_or_retired(each.instrument).name.lower()[:-1] for each in m.scene.held if each.request == request
-    }
+    """ "Sorry, A not B" and "B is fine", in talk of Glovebox A or B."""
+    lab = m.scene.lab
+    named = {one for each in m.tokens for one in each.senses.get("instrument", ())} or m.scene.subject.instruments
+    bases = {lab.instrument_or_retired(each).name.lower()[:-1] for each in named}
     meant = tuple(each.id for each in lab.instruments if each.name.lower() in {base + m["mark"].text for base in bases})
-    is_contrasted = has_any((m.before(), m.after()), "not", "revise", "correction") and not m.after().has(
-        "filler", "unit"
-    )
-    return {"instrument": meant} if meant and is_contrasted else None
+    is_contrasted = has_any((m.before(), m.after()), "not", "revise", "correction")
+    is_no_article = not m["mark"].has("a") or (is_contrasted and not m.after().has("filler", "unit"))
+    return {"instrument": meant} if meant and is_no_article and not m.after().has("work", "counted") else None
 
 
 @BEFORE_AMOUNTS.rule("n=number w=unknown")
@@ -96,6 +105,13 @@ def _approve_8(m: Match) -> Senses | None:
 @BEFORE_AMOUNTS.rule("w=nickname")
 def _nickname(m: Match) -> Senses | None:
     """ "The LC" and "the PCR machine", where nothing else is named."""
+    is_held = any(each.instrument in m["w"]["nickname"] for each in m.scene.held)
+    if (
+        is_held
+        and m.before().has("my", "possessive", "weekday", "relative_day")
+        and not m.after().has("work", "counted")
+    ):
+        return {"instrument": m["w"]["nickname"]}  # "My sort".
     if (
         m.elsewhere("instrument")
         or m.after().has("work", "counted")

@@ -103,7 +103,11 @@ class Placer:
         if when.overnight:
             minutes = [minute for minute in minutes if minute <= NOON]
         if start is None or last:
-            return [ahead + minute for minute in minutes if start is None or ahead + minute > start]
+            ends = [ahead + minute for minute in minutes if start is None or ahead + minute > start]
+            is_overnight = (
+                start is not None and start >= NOON and ahead == DAY_MINUTES
+            )  # "6pm until 8 the next morning".
+            return ends[:1] if is_overnight and when.end_day and when.end_day.following else ends
         if not minutes:
             return []
         end = min(start + ((minute - start) % DAY_MINUTES or DAY_MINUTES) for minute in minutes)

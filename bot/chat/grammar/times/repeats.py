@@ -10,7 +10,7 @@ from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
 from bot.chat.grammar.times.clocks import CLOCKS
-from bot.chat.grammar.times.days import DAYS, coming, named_month
+from bot.chat.grammar.times.days import DAYS, HAN_WEEKDAYS, coming, named_month
 from bot.chat.grammar.times.lookalikes import BEFORE_AMOUNTS
 from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import Match, Rules, Senses, Token, has_any
@@ -19,7 +19,6 @@ from ledger.core.values import Record
 ENDS = ("last", "count", "span", "months")
 
 _PATTERN, _SPANS, _BOUNDS = Rules(), Rules(), Rules()
-_HAN_WEEKDAYS = "一二三四五六日"
 _COUNTS = ("oclock", "unit", "a", "occasions", "month_mark", "day_mark")
 
 
@@ -186,7 +185,7 @@ def _daily(m: Match) -> Senses | None:
 @_PATTERN.rule("from? a=recurs|weekday to|dash b=weekday|number")
 def _monday_to_friday(m: Match) -> Senses | None:
     first = _weekdays(m["a"]) or ((m["a"]["weekday"],) if m["a"].has("weekday") and _is_pattern(m) else ())
-    in_han = m["b"].text in _HAN_WEEKDAYS and not m.after().has(*_COUNTS)
+    in_han = m["b"].text in HAN_WEEKDAYS and not m.after().has(*_COUNTS)
     if len(first) != 1 or not (m["b"].has("weekday") or in_han) or m.before().has("shift", "week_shift"):
         return None
     last = m["b"]["weekday"] if m["b"].has("weekday") else m["b"]["number"] - 1
@@ -199,9 +198,9 @@ def _weekdays_by_numeral(m: Match) -> Senses | None:
     """The 三 and 五 of 每周一、三、五."""
     before = m.before(2) if m.before().has("break", "and") else m.before()
     weekly = _weekdays(before) or before.senses.get("recurs", {}).get("cadence") == 14
-    if not weekly or m.after().has(*_COUNTS) or not set(m["w"].text) <= set(_HAN_WEEKDAYS):
+    if not weekly or m.after().has(*_COUNTS) or not set(m["w"].text) <= set(HAN_WEEKDAYS):
         return None
-    return _said(weekdays=tuple(map(_HAN_WEEKDAYS.index, m["w"].text)))
+    return _said(weekdays=tuple(map(HAN_WEEKDAYS.index, m["w"].text)))
 
 
 @_PATTERN.rule("s=slash")

@@ -9,7 +9,7 @@ from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import Record
 
 NOON = DAY_MINUTES // 2
-_NEARBY = 3 * 60
+_NEARBY, _EARLIEST = 3 * 60, 6 * 60
 
 Part = Literal["am", "pm", "dawn", "morning", "midday", "afternoon", "evening", "night"]
 
@@ -126,9 +126,10 @@ class When(Record):
         was = old._starts()
         if len(was) != 1 or self.start is None or self.start.style != "bare" or self.start.part or self.part:
             return self
-        if was[0] < NOON or abs(self.start.minute % NOON + NOON - was[0]) > _NEARBY:
-            return self
-        return self.but(start=self.start.model_copy(update={"part": "pm"}))
+        near = [each for each in self.start.readings() if abs(each - was[0]) <= _NEARBY and each >= _EARLIEST]
+        return (
+            self.but(start=self.start.model_copy(update={"part": "pm" if near[0] >= NOON else "am"})) if near else self
+        )
 
     def beside(self, old: "When") -> "When":
         """A bare "Tuesday" or "the 18th" lies in the week or month that was named. After a mere date, it may."""

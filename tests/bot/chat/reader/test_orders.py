@@ -76,8 +76,11 @@ GRANTS = {
     "RequestGrant INS-01,INS-02,INS-03 2027-02-28 sam trained_only": [
         "@sam may book any instrument if trained, until March"
     ],
-    "ask.until_when": ["everyone may book the HPLC", "everyone may book the HPLC | 3pm"],
-    "ask.nearest": ["everyone may book the HPLC until November", "revoke the HPLC one"],
+    "ask.until_when": [
+        "everyone may book the HPLC",
+        "everyone may book the HPLC | 3pm",
+        "everyone may book the HPLC until November",
+    ],
     "ask.confirm": [
         f"everyone may book the HPLC {limit} until March"
         for limit in (
@@ -109,6 +112,7 @@ GRANTS = {
     "ask.dropped": ["everyone may book the HPLC | never mind"],
     "Queue": ["everyone may book the HPLC | queue"],
     "ListGrants": [
+        "revoke the HPLC one",
         "grants",
         "show the standing approvals",
         "what grants are in force?",
@@ -307,8 +311,13 @@ OUTAGES = {
     "ask.series_time": ["outage confocal every Monday"],
     "RequestOutage INS-01 + RequestOutage INS-02": ["outage confocal and HPLC"],
     "ask.no_order": ["don't take the confocal out of service", "don't end X1", "共聚焦还没恢复"],
-    "ask.which_meaning": ["the confocal is down for a few days"],
-    "ask.confirm": ["confocal is down until after lunch", "extend X1 by a bit | 17 Nov 6pm", "end X1?", "end X1 later"],
+    "ask.confirm": [
+        "the confocal is down for a few days",
+        "confocal is down until after lunch",
+        "extend X1 by a bit | 17 Nov 6pm",
+        "end X1?",
+        "end X1 later",
+    ],
     "ChangeOutage X1 end=11-17 18:00": [
         "extend X1 until 2026-11-17 18:00",
         "延长 X1 到 2026-11-17 18:00",

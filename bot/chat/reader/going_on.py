@@ -1,0 +1,82 @@
+"""A message that goes on with the talk takes from it what it lacks: "ok, 1 to 3 then"."""
+
+from dataclasses import replace
+
+from bot.chat.grammar.intent import Doubt, Draft, Intent, Wish
+from bot.chat.grammar.message import Message
+from bot.chat.grammar.reading import Memory, Scene, Subject
+from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import has_any
+from bot.chat.reader.wishes import last_wish, was_refused
+from ledger.core.values import RequestId
+
+_ASK_FOR_TIME = ("book", "book_for", "wait", "outage")
+_POINT_BACK = ("pronoun", "same", "sequel", "particle")
+
+
+def with_subject(memory: Memory, scene: Scene) -> Memory:
+    after = replace(scene, memory=memory)
+    wish = last_wish(after) or ((draft := Draft.of(after)) and draft.wish)
+    kept = scene.memory.subject if memory.last == "talk" else Subject()
+    return memory.model_copy(update={"subject": subject_after(wish, memory.request, scene) if wish else kept})
+
+
+def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subject:
+    """What it names takes the place of what was named before. Another instrument begins another subject."""
+    there = tuple(each.instrument for each in scene.held if each.request in (*wish.requests, request))[:1]
+    instruments = wish.instruments or there or wish.pointer.instruments
+    old = scene.subject if set(instruments) <= set(scene.subject.instruments) else Subject()
+    when = When(days=wish.pointer.when.days).updated(wish.when) if wish.when != When() else wish.pointer.when
+    return Subject(
+        instruments=instruments or old.instruments,
+        when=when if when.has_day else old.when.updated(when),
+        people=wish.people or wish.pointer.people or old.people,
+    )
+
+
+def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
+    """With what the talk has of the thing that would otherwise be asked for."""
+    subject, words = message.scene.subject, message.words
+    is_the_same = bool(subject.instruments) and set(wish.instruments) <= set(subject.instruments)
+    if about == "instrument" and not wish.near_misses[1:] and not has_any(words, "near_miss"):
+        named = tuple(each for each in subject.instruments if each in (wish.instruments or subject.instruments))
+        return _on_that_day(wish.but(instruments=named), subject) if named else wish
+    if about == "person" and not wish.people and has_any(words, "third"):
+        return wish.but(people=subject.people)
+    if (
+        about == "request"
+        and not (wish.pointer.instruments or wish.instruments or wish.requests)
+        and subject.instruments
+    ):
+        theirs = {"instruments": subject.instruments, "people": wish.pointer.people or subject.people}
+        return wish.but(pointer=wish.pointer.model_copy(update=theirs)).tagged("unnamed").doubting(Doubt.SLIGHT)
+    if intent.name == "move" and about == "time" and wish.when == When():
+        return _to_there(wish, subject, message)
+    if intent.name not in _ASK_FOR_TIME or not (
+        is_the_same or has_any(words, "same", "sequel", "revise") or was_refused(message.scene)
+    ):
+        return wish
+    if (
+        about in ("day", "time")
+        and not (wish.when.start or wish.when.part)
+        and (
+            has_any(words, *_POINT_BACK) or (was_refused(message.scene) and wish.has("sure") and not wish.when.has_day)
+        )
+    ):
+        return wish.but(when=subject.when.updated(wish.when)) if subject.when.start else wish
+    return _on_that_day(wish, subject) if about == "day" and wish.when.has_time else wish
+
+
+def _on_that_day(wish: Wish, subject: Subject) -> Wish:
+    was = subject.when
+    if wish.intent not in _ASK_FOR_TIME or wish.when.has_day or wish.dates.model_dump(exclude_defaults=True):
+        return wish
+    when = wish.when.in_place_of(was).but(days=was.days, weekday_only=was.weekday_only)
+    return wish.but(when=when) if wish.when.has_time else wish
+
+
+def _to_there(wish: Wish, subject: Subject, message: Message) -> Wish:
+    """ "Is it free on Friday 9-11?", and then "move mine there"."""
+    if (message.scene.memory.wish or {}).get("intent") != "free" or not subject.when.start:
+        return wish
+    return wish.but(when=subject.when, instruments=wish.instruments or subject.instruments)
