@@ -26,7 +26,7 @@ from ledger.core.tools import Action
 _RAREST, _FAINTEST = 4, 0.06  # Leaving out rarer signs and smaller weights keeps the file small.
 _CLASSES = {  # Any other label is its intent's name.
     "series": "book",
-    "dates": "more_dates|move",
+    "dates": "move|more_dates",
     "waitlist": "wait",
     "revoke": "revoke_grant",
     "end": "end_outage",

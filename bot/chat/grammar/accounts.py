@@ -30,12 +30,13 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
         rf"(?P<name>{codes})",
         rf"{short}(?:\s*(?:{label}))?",
         rf"(?P<name>{padded})",
+        rf"(?<=\w\s)(?:{lead})\s*(?P<name>{_either([each for each in whole if each.isalpha()])})",
     )
     for left in (re.sub(aside, lambda found: " " * len(found[0]), text, flags=re.IGNORECASE), text):
         for way in ways:
             places = re.finditer(rf"(?<!{_EDGE})(?P<lead>(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE)
-            if found := max(places, key=lambda each: bool(each["lead"]), default=None):
-                name = whole.get(found["name"].casefold(), found["name"]) if way in ways[-2:] else found["name"]
+            if found := max(reversed(list(places)), key=lambda each: bool(each["lead"]), default=None):
+                name = whole.get(found["name"].casefold(), found["name"]) if way in ways[-3:] else found["name"]
                 return left[: found.start()] + " " * len(found[0]) + left[found.end() :], name
     return text, None
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from bot.chat.grammar.message import Fit, Found, Message
 from bot.chat.grammar.sentences import Sentence
 from bot.chat.grammar.signs import ALWAYS, signs_of
-from bot.chat.grammar.tokens import Token
+from bot.chat.grammar.tokens import Token, has_any
 
 WEIGHTS = Path(__file__).parent / "words" / "weights.tsv"
 NO_ORDER = "nothing"
@@ -89,4 +89,6 @@ def pull_of(message: Message, token: Token) -> float:
 def is_sure(message: Message, fit: Fit) -> bool:
     """A sentence and the weights are two witnesses, so together they need lesser odds."""
     has_a_sentence = fit.is_cued and "learned" not in fit.tags and fit.intent != "book"
-    return leaning_of(message).to(fit.intent, LIKELY if has_a_sentence else SURE)
+    leaning = leaning_of(message)
+    is_a_new_one = fit.intent == "book" and leaning.to("move", SURE) and not has_any(message.tokens, "my", "possessive")
+    return is_a_new_one or leaning.to(fit.intent, LIKELY if has_a_sentence else SURE)

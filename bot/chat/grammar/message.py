@@ -183,7 +183,9 @@ def _clauses(tokens: Sequence[Token]) -> list[list[int]]:
         ):
             clauses.append([])
         clauses[-1].append(index)
-        pauses = token.has("symbol", "dash") and (before.end < token.start or token.end < after.start)
+        pauses = (
+            token.has("symbol", "dash") and token.text != "'" and (before.end < token.start or token.end < after.start)
+        )
         ends_a_sentence = token.has("time") and token.text[-2:-1].isdigit() and token.text.endswith(".")  # "To 12.30."
         if token.has("break") or ends_a_sentence or (pauses and not token.has("bot", "and", "at")):
             clauses.append([])

@@ -11,12 +11,12 @@ from bot.chat.grammar.said import OF_TIME, Said
 from bot.chat.grammar.times.clocks import clock_of
 from bot.chat.grammar.times.days import day_of_month
 from bot.chat.grammar.times.repeats import Repeat
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Senses, Token, has_any
 from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
 from bot.chat.reader.drafts import continued
 from bot.chat.reader.steps import Step, is_for
-from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused, wish_from
+from bot.chat.reader.wishes import BY_NAME, wish_from
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import UserText
 
@@ -75,9 +75,6 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return None
     if new.doubt >= (Doubt.UNSURE if scene.overheard else Doubt.DENIED) or not _says_something(new):
         return None
-    keeps_the_hours = new.has("same") or (new.when.has_day and was_refused(scene))
-    if keeps_the_hours and draft.about == "offer" and not new.when.has_time and (asked := last_wish(scene)):
-        new = new.but(when=asked.when.but(days=(), weekday_only=False).updated(new.when))  # As asked, not as offered.
     if _starts_afresh(draft, new, message) or (said.remarks and not said.tails and not any(map(said.takes, said.core))):
         return None
     is_hedged = has_any(message.tokens, "condition", "negation", "or", "elapsed") or has_any(said.core, *OF_TIME)
@@ -133,7 +130,8 @@ def _continues(draft: Draft, best: Step) -> bool:
     if _keeps_the_rest(wish, new):
         return True
     if new.intent == "move" and wish.intent != "move":
-        corrects = new.has("fix") or (new.has("revise") and not BY_NAME[wish.intent].points)
+        is_a_shift = new.has(*SHIFTS, "ends") and new.pointer == Pointer() and draft.about in ("offer", "last")
+        corrects = is_a_shift or new.has("fix") or (new.has("revise") and not BY_NAME[wish.intent].points)
         return corrects and not (new.requests or new.has("mine"))
     return new.intent == wish.intent or (wish.intent, new.intent) in (
         ("series", "book"),

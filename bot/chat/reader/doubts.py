@@ -39,7 +39,9 @@ def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
     ids = [each for each in core if each.has("request", "id")]
     strays = [each for each in ids if each.start < said.start and not said.is_beside_the_verb(each)]
     corrects |= bool(strays) and any(map(said.is_beside_the_verb, ids))  # "OK R8, and reject R7".
-    is_asked_about = wish.intent == "fault" and not said.is_marked and said.is_a_question
+    is_asked_about = (
+        wish.intent == "fault" and not said.is_marked and said.is_a_question and not (is_sure and "report" in wish.tags)
+    )
     is_plain = (
         (is_sure and not at(said.message.tokens, 0).has("thanks"))
         or "outright" in wish.tags

@@ -5,15 +5,16 @@ from datetime import date
 
 from pydantic import ValidationError
 
-from bot.chat.grammar.intent import Draft, Pointer, Wish
+from bot.chat.grammar.intent import Doubt, Draft, Pointer, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Offer, Scene
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import as_said
-from bot.chat.grammar.times.when import Day, When
+from bot.chat.grammar.times.when import SHIFTS, Day, When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.choices import described_by
 from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused
+from ledger.core.lab import DAY_MINUTES
 from ledger.core.tools import Action
 from ledger.core.values import Slot
 from ledger.gate import tools_for
@@ -42,7 +43,9 @@ def open_draft(scene: Scene) -> Draft | None:
         # Neither a card nor a refusal has changed anything, so "9 to 1" after one may be a second try.
         intent, memory = BY_NAME[last.intent], scene.memory
         was_a_card = memory.last == "change" and intent.dated and intent.topic not in ("booking", "training")
-        return Draft(wish=last, about="last") if was_a_card or was_refused(scene) else None
+        return (
+            Draft(wish=last, about="last") if was_a_card or (was_refused(scene) and intent.topic != "looking") else None
+        )
     return draft if draft and draft.wish.intent in BY_NAME else None
 
 
@@ -51,10 +54,12 @@ def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | N
         return None
     start, end, minutes, starting = (given.get(name) for name in ("start", "end", "minutes", "starting"))
     when = as_said(Slot(start, end), scene, minutes)  # type: ignore[arg-type]
-    asked = scene.subject.when if was_refused(scene) else When()
-    if asked.days and when.days and scene.lab.open_spans(None, scene.lab.days(asked.days[0])):
-        # "8 to 10, then" is on the day that was asked for, whichever one is offered.
-        when = when.but(days=asked.days[:1])
+    if was_refused(scene) and (asked := last_wish(scene)) and asked.intent == _RECALLED[offer.tool] != "series":
+        # "8 to 10, then" changes what was asked for, and not what is offered in its place, unless that day is closed.
+        days = asked.when.days[:1] or scene.subject.when.days[:1]
+        is_closed = days and not scene.lab.open_spans(None, scene.lab.days(*days))
+        when = asked.when.but(days=when.days, weekday_only=False) if is_closed else asked.when
+        return Draft(wish=asked.but(when=when, doubt=Doubt.NONE).tagged("cued"), about="offer")
     day = When(days=(scene.lab.day_of(starting),)) if starting else When()  # type: ignore[arg-type]
     wish = Wish.model_validate(
         {
@@ -109,6 +114,8 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         and not has_any(message.words, "at", "from", "revise")
     ):
         when = When(end=when.start)  # Asked how long, "4pm" is the end.
+    if old.intent in ("book", "book_for") and about in ("offer", "last"):
+        when = _adjusted(old.when, when, message)
     if new.has("same") and old.instruments and not has_any(message.tokens, "instrument"):
         new = new.but(instruments=())  # Only the time is taken from the other booking.
     narrowed = tuple(each for each in new.instruments if each in old.instruments)
@@ -122,6 +129,21 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
     if "series" not in (old.intent, new.intent):
         return wish
     return wish.but(intent="series", when=wish.when.but(days=(), stretch=None, weekday_only=False))
+
+
+def _adjusted(old: When, new: When, message: Message) -> When:
+    """ "An hour later" and "finish at 10" say how a slot that was never booked should differ."""
+    tags = message.fits["move"].tags if "move" in message.fits else set()
+    if "ends" in tags and new.start and not (new.end or new.minutes):
+        return new.but(start=None, end=new.start)
+    if "say" in tags and new.end and not (new.start or has_any(message.words, "until")):  # "Slide it to 3pm".
+        return new.but(start=new.end, end=None)
+    manner = next((each for each in SHIFTS if each in tags), None)
+    if not (manner and old.start and new.minutes and new == When(minutes=new.minutes)) or new.minutes >= DAY_MINUTES:
+        return new
+    first, last = (step * new.minutes for step in SHIFTS[manner])
+    minutes = old.minutes and max(old.minutes + last - first, 1)
+    return When(start=old.start.later(first), end=old.end and old.end.later(last), minutes=minutes)
 
 
 def _dates(old: Wish, new: Wish, about: str) -> Repeat:

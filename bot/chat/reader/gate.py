@@ -18,6 +18,7 @@ from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.exchanges import GiveBooking, SwapBookings
 from ledger.booking.faults import ReportFault
+from ledger.booking.reminders import StartReminders
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
 from ledger.core.values import RequestId, Slot
@@ -31,7 +32,7 @@ Verdict = tuple[Sequence[Action] | Say, Memory]
 # Each only brings a card that shows all that it would do, or only passes a word on. Its reply is its read-back.
 _HARMLESS = (
     *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow, NameManager),
-    *(CheckIn, TellNeighbour, RequestTraining),
+    *(CheckIn, TellNeighbour, RequestTraining, StartReminders),
 )
 _ASK_ANOTHER = (GiveBooking, SwapBookings)
 _ONLY_ASKS = (ReportFault, *_ASK_ANOTHER)
@@ -89,7 +90,7 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     )
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
-    if isinstance(action, FinishBooking) and wish.has("sure") and wish.note is not None and wish.has("say"):
+    if isinstance(action, FinishBooking) and wish.has("sure") and (wish.note or not wish.has("alone")):
         return is_quiet
     if wish.pointer != Pointer():
         return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _is_wide(wish, scene)

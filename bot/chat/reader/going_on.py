@@ -29,7 +29,7 @@ def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subjec
     when = When(days=wish.pointer.when.days).updated(wish.when) if wish.when != When() else wish.pointer.when
     return Subject(
         instruments=instruments or old.instruments,
-        when=when if when.has_day else old.when.updated(when),
+        when=when if when.has_day and (when.has_time or when.days[:1] != old.when.days[:1]) else old.when.updated(when),
         people=wish.people or wish.pointer.people or old.people,
     )
 
@@ -59,9 +59,7 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
     if (
         about in ("day", "time")
         and not (wish.when.start or wish.when.part)
-        and (
-            has_any(words, *_POINT_BACK) or (was_refused(message.scene) and wish.has("sure") and not wish.when.has_day)
-        )
+        and (has_any(words, *_POINT_BACK) or (wish.has("sure") and "day" not in message.entities))
     ):
         return wish.but(when=subject.when.updated(wish.when)) if subject.when.start else wish
     return _on_that_day(wish, subject) if about == "day" and wish.when.has_time else wish
@@ -77,6 +75,8 @@ def _on_that_day(wish: Wish, subject: Subject) -> Wish:
 
 def _to_there(wish: Wish, subject: Subject, message: Message) -> Wish:
     """ "Is it free on Friday 9-11?", and then "move mine there"."""
-    if (message.scene.memory.wish or {}).get("intent") != "free" or not subject.when.start:
+    if (message.scene.memory.wish or {}).get("intent") not in ("free", "timetable") or not (
+        subject.when.start or (subject.when.days and has_any(message.words, "same"))
+    ):
         return wish
     return wish.but(when=subject.when, instruments=wish.instruments or subject.instruments)

@@ -89,6 +89,8 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
         if (_is_only_news(one) and two.is_cued and two.wish.intent != one.wish.intent) or _is_far_fetched(two):
             continue
+        if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
+            continue  # It is the reason.
         if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
             continue
         if (

@@ -6,9 +6,10 @@ from dataclasses import replace
 from bot.chat.feature_list import FORMS, INTENTS
 from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
-from bot.chat.grammar.leaning import NO_ORDER, leaning_of
+from bot.chat.grammar.leaning import NO_ORDER, SURE, leaning_of
 from bot.chat.grammar.message import HARMLESS, Fit, Message
 from bot.chat.grammar.reading import Memory, Reading, Say, Scene
+from bot.chat.grammar.times.when import SHIFTS
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import answers, drafts, gate, passages
 from bot.chat.reader.gate import Verdict
@@ -68,7 +69,14 @@ def _sentences(message: Message) -> Verdict | None:
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None
-    if message.says_only("thanks") and not (best and best[0].is_cued):
+    if (
+        message.account
+        and scene.memory.request
+        and not any(each.actions for each in best)
+        and not any(message.entities)
+    ):
+        best = [Step.of(Wish(intent="recharge", tags=frozenset({"cued"}), account=message.account), scene)]
+    if message.says_only("thanks") and not message.account and not (best and best[0].is_cued):
         return Say("ask.welcome", outcome="info"), scene.memory
     is_read = best and not _is_a_poor_reading(best[0], message)
     if is_read and not (is_for(scene.role, BY_NAME[best[0].wish.intent]) and _could_be_theirs(best[0], scene)):
@@ -198,7 +206,11 @@ def _plain_look(message: Message) -> Verdict | None:
 def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict | None:
     """A correction of an order that was refused, or that only brought a card. That card is taken back."""
     scene, tokens = message.scene, message.tokens
-    if best and best[0].is_cued and not (best[0].wish.has("fix") or best[0].wish.intent == draft.wish.intent == "move"):
+    if (
+        best
+        and best[0].is_cued
+        and not (best[0].wish.has("fix", *SHIFTS, "ends") or best[0].wish.intent == draft.wish.intent == "move")
+    ):
         return None
     if (
         len(tokens) > 2
@@ -299,6 +311,8 @@ def _for_the_other_bot(step: Step, scene: Scene) -> Say:
 def _unread(message: Message) -> Say:
     if has_any(message.words, "quoted") and message.says_only("quoted"):
         return Say("ask.no_order", outcome="info")
+    if has_any(message.words, "thanks") and leaning_of(message).to(NO_ORDER, SURE):
+        return Say("ask.welcome", outcome="info")
     if all(each.has("greeting", "break", "symbol", "please") for each in message.words):
         return Say("help", outcome="info")
     if message.says_only("yes", "no", "negation"):

@@ -80,13 +80,18 @@ def likeliest_steps(message: Message) -> list[Step]:
     """The sentences' best reading, unless the message leans to another. The better the one, the more it must lean."""
     found, leaning = steps_by_sentences(message), leaning_of(message)
     first = next((each for each in found if each.is_cued), None)
-    has_no_words = all(each.has(*HARMLESS, *FACTS, "no") for each in message.tokens)
-    if leaning.odds < LIKELY or has_no_words or message.scene.overheard or (first and _stands(first, found)):
+    has_no_words = not message.account and all(each.has(*HARMLESS, *FACTS, "no") for each in message.tokens)
+    if (
+        leaning.odds < LIKELY
+        or has_no_words
+        or message.scene.overheard
+        or (first and is_for(message.scene.role, BY_NAME[first.wish.intent]) and _stands(first, found))
+    ):
         return found
     agreed = [each for each in found if leaning.to(each.wish.intent)]
     if agreed and agreed[0].actions and agreed[0].wish.doubt < Doubt.UNSURE:
         return agreed[:1] if leaning.odds >= SURE else found
-    is_outweighed = leaning.odds >= (LIKELY if agreed or not first else _odds_to_upset(first))
+    is_outweighed = leaning.odds >= (LIKELY if agreed or not first else _odds_to_upset(first, message.scene))
     is_outweighed &= not (first and leaning.to("book") and not has_any(message.tokens, "day", "time"))
     others = (
         [_going_on(each, message) for each in _leaning_steps(message)]
@@ -94,14 +99,16 @@ def likeliest_steps(message: Message) -> list[Step]:
         else []
     )
     is_a_report = first is not None and (leaning.to(NO_ORDER) or first.wish.intent == "fault")
-    is_disputed = leaning.odds >= SURE and not (agreed or is_a_report)
+    is_disputed = leaning.odds >= SURE and not (agreed or is_a_report or leaning.to("move"))
     return _least_in_doubt(others) or [
         replace(each, wish=each.wish.doubting()) if is_disputed and each.actions and not only_reads(each) else each
         for each in found
     ]
 
 
-def _odds_to_upset(step: Step) -> float:
+def _odds_to_upset(step: Step, scene: Scene) -> float:
+    if not is_for(scene.role, BY_NAME[step.wish.intent]):
+        return LIKELY
     is_clean = step.said is not None and not (step.wish.doubt or step.said.remarks)
     if step.wish.doubt >= Doubt.UNSURE or not (step.actions or is_clean or step.wish.intent == "cancel"):
         return LIKELY
@@ -132,7 +139,9 @@ def _leaning_steps(message: Message) -> Iterator[Step]:
     own = [Step.of(wish_from(each, BY_NAME[each.fit.intent]), message.scene, each) for each in ranked]
     yield from own
     is_read = any(each.outcome is not None for each in own)
-    names = dict.fromkeys([*(each.fit.intent for each in ranked), *leaning.intents])
+    if not (is_read or is_for(message.scene.role, BY_NAME[leaning.intents[0]]) or leaning.odds >= CERTAIN):
+        return
+    names = dict.fromkeys([*(each.fit.intent for each in ranked), leaning.intents[0]])
     for name in () if is_read else names:  # The weights add readings. They take no doubt from a sentence's.
         said = _said(message, learned_fit(message, name))
         wish = wish_from(said, BY_NAME[name])

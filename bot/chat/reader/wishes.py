@@ -102,7 +102,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
 def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "My cells are ready on Thursday, so can I have the confocal from 2 to 5?" """
     is_a_series = wish.intent == "series" or wish.has("repeats")
-    if (not (tokens := said.borrowed()) and not is_a_series) or intent.name == "mine":
+    if (not (tokens := said.borrowed()) and not is_a_series) or intent.name in ("mine", "reminders"):
         return wish
     scene = said.message.scene
     is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1
@@ -112,7 +112,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     is_the_last = scene.memory.request in own_there if own_there else scene.memory.request
     if intent.points and ((is_clear and intent.topic == "requests") or (is_the_last and has_any(said.core, "pronoun"))):
         return wish  # "Decline it, he should try the XRD first".
-    own = wish
+    own, is_their_own = wish, intent.points and scene.role is Role.PROPOSER
     lent, days = (
         details_from(tokens, scene),
         details_from([each for each in tokens if each.has("day", "part")], scene).when,
@@ -121,7 +121,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
         instruments=wish.instruments or (() if wish.requests or wish.ids else lent.instruments),
         requests=wish.requests or lent.requests,
         ids=wish.ids or tuple(values(tokens, "id")),
-        people=wish.people or (() if wish.requests else lent.people),
+        people=wish.people or (() if wish.requests or is_their_own else lent.people),
     )
     if intent.name == "free" and wish.people and not wish.instruments:
         return wish  # "Today is his last day. What has he still got?"
@@ -247,7 +247,7 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
         fits = not wish.instruments or wish.has("follows") or set(wish.instruments) <= set(last.instruments)
         takes_its_day = not wish.instruments or (last.intent == "free" and bool(wish.when.start))
         was = last.when if points_back or wish.when == When() or not last.when.start else When(days=last.when.days)
-        was = was.but(part=None) if wish.when.start else was
+        was = was.but(part=None, minutes=None if wish.when.end else was.minutes) if wish.when.start else was
         wish = wish.but(when=was.updated(wish.when)) if fits and (points_back or takes_its_day) else wish
     adds_another = last.intent == intent.name == "book" and (has_any(tokens[:1], "and") or has_any(tokens, "also"))
     is_that_day = last.intent == "book" and intent.name in ("book", "free") and points_back and not wish.instruments

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, timedelta
-from itertools import permutations
+from itertools import pairwise
 
 from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
 from bot.chat.grammar import pointing
@@ -12,7 +12,7 @@ from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.days import week_of
 from bot.chat.grammar.times.slots import as_said, slot_to_book
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.overrides.tools import MoveBooking
@@ -21,13 +21,11 @@ from ledger.core.lab import Instrument
 from ledger.core.values import RequestId, Slot
 
 _MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
-# How far the start and the end move, in lengths.
-_SHIFTS = {"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)}
 _AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "later": (1, 0)}
 
 
 def _manner(wish: Wish) -> str | None:
-    said = [each for each in _SHIFTS if wish.has(each)]
+    said = [each for each in SHIFTS if wish.has(each)]
     return None if said in (["longer", "shorter"], ["later", "earlier"]) else next(iter(said), None)
 
 
@@ -63,16 +61,21 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         day = wish.pointer.when.beside(When(stretch=wish.when.stretch))
         day = day.but(days=day.days[:1], weekday_only=False)
         wish = wish.but(pointer=wish.pointer.model_copy(update={"when": day}), when=wish.when.but(stretch=None))
+    if wish.has("there") and not wish.when.has_day and scene.subject.when.days:  # The day that was just looked at.
+        wish = wish.but(
+            when=When(days=scene.subject.when.days[:1]).updated(wish.when if wish.when.has_time else scene.subject.when)
+        )
     wish = wish.but(when=_sense_of(wish, words))
     if said.named("since").text:
         wish = wish.but(hint=details_from([said.named("since")], scene).when)
     days = [details_from([each], scene).when for each in said.core if each.has("day")]
     left = None if len(days) == 2 and len(wish.when.days) > 1 and not wish.when.weekday_only else left
-    for was, new in (
-        permutations(days)
-        if not left and len(days) == 2 and not set(days[0].days) & set(days[1].days) and all(each.days for each in days)
-        else ()
-    ):
+    is_a_pair = (
+        not left and len(days) == 2 and all(each.days for each in days) and not set(days[0].days) & set(days[1].days)
+    )
+    is_turned = any(one.has("not") and two.has("day") for one, two in pairwise(said.core))
+    is_a_fix = is_turned and wish.has("fix") and scene.memory.last == "change"  # It is about the last request.
+    for was, new in [days[::-1] if is_turned else days] * (is_a_pair and not is_a_fix):
         # "Can my Wednesday one be Thursday?", and "Thursday rather than Wednesday".
         if pointing.pointed_at(old := Pointer(instruments=wish.instruments, when=was), own, scene):
             hours = wish.when.but(days=(), weekday_only=False)
@@ -95,7 +98,12 @@ def _at_a_joint(
         if is_a_verb or not is_a_joint or (word.has("for") and _manner(wish)):
             continue
         is_a_length = at(words, index + 2).has("unit", "a") or after.has("length")
-        is_an_end = word.has("until") or (wish.has("longer", "shorter", "to_an_end") and not is_a_length)
+        opens = word.language == "zh" and (index == 0 or at(words, index - 1).has("break", "pronoun"))  # 那到5点.
+        is_an_end = (
+            word.has("until")
+            or (opens and word.has("to"))
+            or (wish.has("longer", "shorter", "to_an_end") and not is_a_length)
+        )
         old = details_of(words[:index], scene)
         new = details_of([word.meaning({"until" if is_an_end else "revise": True}), *words[index + 1 :]], scene)
         pointer, when = Pointer(instruments=old.instruments, when=old.when.but(minutes=None)), new.when
@@ -147,7 +155,8 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
             when=When(minutes=when.minutes),
         )
     replaces_the_last = wish.has("instead") and scene.memory.last == "change" and not wish.has("mine")
-    if (wish.has("fix") or replaces_the_last) and scene.memory.request and not wish.requests:
+    is_a_fix = wish.has("fix") and scene.memory.last != "news"
+    if (is_a_fix or replaces_the_last) and scene.memory.request and not wish.requests:
         return wish
     day = When(days=when.days, weekday_only=when.weekday_only, stretch=when.stretch)
     if day != When() and pointing.pointed_at(pointer := Pointer(instruments=wish.instruments, when=day), own, scene):
@@ -174,8 +183,8 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
 def _move(wish: Wish, scene: Scene) -> Outcome:
     if not _has_something_to_move(wish, scene):
         return None
-    listed = pointing.pointed_at(wish.pointer, scene.held, scene) if wish.has("list") else []
-    if len(listed) == len({each.instrument for each in listed}) > 1 and not wish.instruments:
+    listed = pointing.pointed_at(wish.pointer, scene.held, scene) if wish.has("list", "together") else []
+    if len(listed) == len({each.instrument for each in listed}) > 1 and not (wish.instruments or wish.requests):
         return _all_alike(wish, sorted(listed, key=lambda each: each.slot), scene)
     if wish.has("total"):
         wish = wish.but(tags=wish.tags - {"at_start"})
@@ -203,7 +212,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
             more = carried_on(dates, scene.lab.day_of(dates[-1].slot.start) + by, scene)
             return more if len(dates) > 1 else Checked(more)
         slot = _shifted(
-            held.slot, (_AT_THE_START if wish.has("at_start") else _SHIFTS).get(manner, _SHIFTS[manner]), by, scene
+            held.slot, (_AT_THE_START if wish.has("at_start") else SHIFTS).get(manner, SHIFTS[manner]), by, scene
         )
     elif (
         held
@@ -229,7 +238,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         and (manner, slot.length < held.slot.length, slot.length > held.slot.length)
         in (("longer", True, False), ("shorter", False, True))
     ):
-        raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(_SHIFTS)))
+        raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
     if len(several) > 1 and not (named or minutes):
         return all_moved(several, slot, scene)
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
@@ -386,7 +395,11 @@ def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
     since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
     ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)
     dates = [each for each in ahead if scene.lab.day_of(each.slot.start) >= since]
-    return pointing.pointed_at(wish.pointer, dates, scene) if wish.pointer.when.weekday_only else dates
+    return (
+        pointing.pointed_at(wish.pointer, dates, scene)
+        if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards"))
+        else dates
+    )
 
 
 def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from bot.chat.features.series.intents import as_it_would_be
 from bot.chat.grammar import pointing
-from bot.chat.grammar.details import details_of
+from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
+from bot.chat.grammar.message import Fit, Message
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
@@ -59,21 +60,40 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     entered = tuple(each.upper() for each in _ENTERED.findall(said.message.text)) if not wish.requests else ()
     words, scene = said.words, said.message.scene
-    is_another = has_any(said.core, "person") or scene.role is Role.DESK  # "So that Lina is billed" names no user.
+    is_another = scene.role is Role.DESK or has_any(said.core[:3], "person")  # "So that Lina is billed" names no user.
     wish = wish.but(
         people=wish.people * is_another or tuple(values(said.message.tokens, "person"))[: scene.role is Role.DESK]
     )
     joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
     if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
         wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
-    wish = wish.but(tags=wish.tags - {"ended"}) if said.named("start").has("time") else wish
-    for side in ("start", "end"):  # "It ended at 11", "I didn't start until 8:30".
-        if (token := said.named(side)).has("time"):
-            other = {"start": "end", "end": "start"}[side]
-            clock = token["time"].end or token["time"].start
-            cleared = {other: None} if getattr(wish.when, other) == clock else {}
-            wish = wish.but(when=wish.when.but(**{side: clock}, **cleared))
+    wish = _with_the_hours(_with_the_day(wish, said), said.message)
     return wish.but(ids=entered[:1], purpose=said.message.purpose), None
+
+
+def _with_the_day(wish: Wish, said: Said) -> Wish:
+    """A story of the past may name its day in any clause, or have named it in the message before."""
+    scene, days = said.message.scene, [each for each in said.message.tokens if each.has("day", "part")]
+    told = details_from(days, scene).when if len(values(days, "day")) == 1 else When()
+    if not (told.days or has_any(days, "part")) and wish.intent == "report_use":
+        told = When(days=scene.subject.when.days, weekday_only=scene.subject.when.weekday_only)
+    return wish if wish.when.has_day else wish.but(when=told.but(**wish.when.said))
+
+
+def _with_the_hours(wish: Wish, message: Message) -> Wish:
+    """ "It ended at 11", "I didn't start until 8:30" and "I began 20 minutes late", in whichever clause."""
+    fit = message.fits.get(wish.intent, Fit(wish.intent))
+    named = {name: message.tokens[index] for name, index in fit.named.items()}
+    clocks = {side: named[side]["time"] for side in ("start", "end") if side in named and not named[side].has("range")}
+    if clocks:
+        said = {side: when.end or when.start for side, when in clocks.items()}
+        wish = wish.but(
+            when=wish.when.but(start=None, end=None, minutes=None, window=False).but(**said), tags=wish.tags - {"ended"}
+        )
+    elif (ranges := [each for each in message.tokens if each.has("range")]) and not wish.when.has_time:
+        wish = wish.but(when=wish.when.updated(ranges[-1]["time"]))
+    lengths = {name: each["length"] for name, each in named.items() if each.has("length")}
+    return wish.but(minutes=lengths)
 
 
 def _correct(wish: Wish, scene: Scene) -> Outcome:
@@ -91,15 +111,17 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("unused"):
         day = scene.lab.day_of(last.slot.start) if last else min(in_the_past(wish.when, scene).days, default=None)
         return CorrectUse(name=name, day=day, reason=wish.note)
-    if last and (by := wish.minutes.get("over", 0) - wish.minutes.get("under", 0)):
-        end = last.slot.end + timedelta(minutes=by)
-        return CorrectUse(name=name, start=last.slot.start, end=end, reason=wish.note)
+    later = wish.minutes.get("late", 0) - wish.minutes.get("early", 0)
+    longer = wish.minutes.get("over", 0) - wish.minutes.get("under", 0)
+    if last and (later or longer):
+        start, end = last.slot.start + timedelta(minutes=later), last.slot.end + timedelta(minutes=longer)
+        return CorrectUse(name=name, start=start, end=end, reason=wish.note)
     hours = wish.when.but(days=(), weekday_only=False, part=None)
     if hours.start and wish.has("ended") and not (hours.end or hours.minutes):
         hours = hours.but(start=None, end=hours.start)
     if last and hours.start and not (hours.end or hours.minutes):
         hours = hours.but(end=as_said(Slot(last.slot.end, last.slot.end), scene).start)
-    if not (hours.has_time or hours.minutes):
+    if not (hours.start or hours.end or (hours.minutes and not wish.has("learned"))):
         raise Question("time", Say("ask.used_when"))
     if not (last or wish.when.has_day):
         raise Question("day", Say("ask.what_day"))
@@ -125,7 +147,11 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
         return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
     if not wish.account or is_new or not (ahead or past or wish.requests):
         return None
-    if ahead and not (past and wish.when.weekday_only and wish.has("past")) and scene.role is not Role.DESK:
+    if (
+        ahead
+        and not (past and wish.has("past") and (wish.when.weekday_only or not wish.when.has_day))
+        and scene.role is not Role.DESK
+    ):
         request = pointing.one_request(wish.but(pointer=pointer), scene, scene.held)
         *others, last = as_it_would_be(request, scene)
         times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}

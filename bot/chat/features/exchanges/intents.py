@@ -65,6 +65,9 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
     there = list(dict.fromkeys(each.request for each in pointing.pointed_at(wish.pointer, scene.held, scene)))
     if at_desk and len(sides) < len(there) == 2 and not named:  # "Swap tomorrow's two confocal bookings".
         named = there
+    both = [{each.instrument for each in ahead if each.username == who} for who in sides]
+    if len(both) == 2 and not wish.pointer.instruments and len(shared := both[0] & both[1]) == 1:
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": tuple(shared)}))
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
         named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))
@@ -107,7 +110,11 @@ def _meant(wish: Wish, among: Sequence[Exchange]) -> list[Exchange]:
 def _is_an_answer(wish: Wish, scene: Scene) -> bool:
     """ "Sounds good" and "I'll pass" are one only while the offer is the last thing that was said."""
     offer = scene.memory.offer
-    return wish.has("say", "named") or (offer is not None and offer.tool == "accept_exchange")
+    return (
+        wish.has("say", "named")
+        or (wish.has("sure") and scene.memory.last == "news")
+        or (offer is not None and offer.tool == "accept_exchange")
+    )
 
 
 def _accept(wish: Wish, scene: Scene) -> Outcome:

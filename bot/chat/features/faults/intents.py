@@ -1,6 +1,7 @@
 """Reporting a fault, asking after faults, and closing one."""
 
 from bot.chat.grammar import pointing
+from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Wish, instruments, one_instrument
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
@@ -22,6 +23,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     is_no_report = any(each.has("range") for each in said.message.tokens) or _is_ahead(wish, said.message.scene)
     is_no_report = is_no_report or (not has_any(said.core, "instrument") and has_any(said.core[:2], "my"))
     wish = wish.but(note=UserText(said.message.whole[first:].strip()), when=When())
+    named = [each for each in said.core if each.has("instrument")]
+    if named and any(each.text in ".!" for each in said.core if named[0].start < each.start < named[-1].start):
+        wish = wish.but(instruments=details_from(said.clause_of(named[0]), said.message.scene).instruments)
     words = [each for each in said.core if not each.has("the")]
     for part, joint, whole in zip(words, words[1:], words[2:], strict=False):  # "The plate on the cryostat".
         if part.has("instrument") and joint.has("on", "of", "in") and whole.has("instrument"):

@@ -166,6 +166,12 @@ def _book(wish: Wish, scene: Scene) -> Outcome:
         return None
     if scene.role is Role.DESK and not (wish.when.has_time or (wish.has("cued") and wish.doubt < Doubt.UNSURE)):
         return None
+    own = [each for each in (*scene.held, *scene.others) if each.username == scene.username]
+    is_booked = wish.when.has_day and pointing.pointed_at(
+        Pointer(instruments=wish.instruments, when=wish.when), own, scene
+    )
+    if wish.account and is_booked and not (wish.when.start or wish.when.minutes):
+        return None  # "Use 44107 for today's HPLC" is about the booking that is there.
     if wish.has("another") and scene.role is Role.DESK:
         return None
     if wish.has("another"):

@@ -148,7 +148,7 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
         return Say("rule.weekly_only", outcome="refused", code="cannot")
     if wish.has("a_group") and not (wish.group or wish.has("per_group")):
         return Say("refusal.unknown_group", outcome="refused", code="unknown_group")
-    if min(wish.when.stretch or wish.when.days, default=scene.today) > scene.today:
+    if wish.has("later") and min(wish.when.stretch or wish.when.days, default=scene.today) > scene.today:
         return Say("rule.not_ahead", outcome="refused", code="cannot")
     minutes = wish.minutes.get("weekly") or wish.when.minutes
     if not (minutes or wish.has("none")):

@@ -68,6 +68,10 @@ def _look(wish: Wish, scene: Scene) -> Outcome:
 def _request(wish: Wish, scene: Scene) -> Outcome:
     needing = tuple(each.id for each in scene.lab.instruments if each.training_required)
     wish = wish.but(near_misses=needing) if len(needing) <= MOST_OPTIONS and not wish.near_misses else wish
+    spoken_of = [each for each in dict.fromkeys((*wish.instruments, *scene.subject.instruments)) if each in needing]
+    is_beside_the_point = wish.note or len(wish.instruments) > 1  # "The Leica, as the Zeiss is always full".
+    if spoken_of and is_beside_the_point and not set(wish.instruments) <= set(needing):
+        wish = wish.but(instruments=(spoken_of[0],))
     return [RequestTraining(instrument=each, note=wish.note) for each in instruments(wish, scene)]
 
 

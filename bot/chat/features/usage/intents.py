@@ -71,7 +71,7 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
         return None
     if wish.has("unclear") and not wish.when.stretch:
         raise Question("day", Say("ask.which_period"))
-    if wish.has("stranger") and not wish.people:
+    if wish.has("stranger") and not (wish.people or wish.has("charges")):
         raise Question("person", Say("ask.who"), wish=wish.but(note=None))  # "Usage for" a name that is nobody's.
     first, last = wish.when.stretch or (None, None)
     if first and last and wish.has("since", "before", "after", "up_to"):

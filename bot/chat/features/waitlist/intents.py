@@ -40,7 +40,8 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("when_free") and not wish.when.has_time:
         return None  # "Tell me when the HPLC is free" asks what is free.
     instrument, name = one_or_a_pool(wish, scene)
-    settled = slot_to_book(wish.when, instrument, scene)
+    is_a_slot = wish.when.start and wish.when.end and not wish.when.minutes  # "Any cancellation 2-4".
+    settled = slot_to_book(wish.when.but(loose=False, window=False) if is_a_slot else wish.when, instrument, scene)
     about = {"start": settled.slot.start, "end": settled.slot.end, "purpose": wish.note, "account": wish.account}
     return [
         JoinWaitlist.model_validate({"instrument": each.id, "minutes": settled.minutes, **about})

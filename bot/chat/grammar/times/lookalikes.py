@@ -81,7 +81,9 @@ def _thursdays_slot(m: Match) -> Senses | None:
     """ "Thursdays HPLC" has lost its apostrophe, if the sender has that booking."""
     weekday, after = int(m["w"]["each_weekday"][1]), m.after()
     own = (
-        each for each in m.scene.held if each.instrument in after.senses.get("instrument", ()) or after.has("booking")
+        each
+        for each in (*m.scene.held, *m.scene.others)
+        if each.instrument in after.senses.get("instrument", ()) or after.has("booking")
     )
     is_theirs = any(m.scene.lab.day_of(each.slot.start).weekday() == weekday for each in own)
     return {"weekday": weekday} if is_theirs and not m.elsewhere("number", "clock", "every") else None

@@ -10,6 +10,8 @@ from ledger.core.values import Record
 
 NOON = DAY_MINUTES // 2
 _NEARBY, _EARLIEST = 3 * 60, 6 * 60
+# How far the start and the end move, in lengths.
+SHIFTS = {"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)}
 
 Part = Literal["am", "pm", "dawn", "morning", "midday", "afternoon", "evening", "night"]
 
@@ -48,6 +50,9 @@ class Clock(Record):
     def is_open(self) -> bool:
         """Whether it could be either half of the day."""
         return self.style in ("bare", "padded")
+
+    def later(self, minutes: int) -> Self:
+        return self.model_copy(update={"minute": (self.minute + minutes) % DAY_MINUTES})
 
     def readings(self, part: Part | None = None) -> list[int]:
         """The minutes after midnight that this may mean. One o'clock at night is past the day's end."""
@@ -125,6 +130,8 @@ class When(Record):
         """After "7pm", a bare "8" is in the evening too, whatever the opening hours would make of it."""
         was = old._starts()
         if len(was) != 1 or self.start is None or self.start.style != "bare" or self.start.part or self.part:
+            return self
+        if self.end and self.end.style == "marked":  # "6-8pm" says it itself.
             return self
         near = [each for each in self.start.readings() if abs(each - was[0]) <= _NEARBY and each >= _EARLIEST]
         return (
