@@ -12,7 +12,7 @@ from pathlib import Path
 from bot.chat.grammar.message import Fit, Found, Message
 from bot.chat.grammar.sentences import Sentence
 from bot.chat.grammar.signs import ALWAYS, signs_of
-from bot.chat.grammar.tokens import Token, has_any
+from bot.chat.grammar.tokens import Token, has_any, values
 
 WEIGHTS = Path(__file__).parent / "words" / "weights.tsv"
 NO_ORDER = "nothing"
@@ -90,5 +90,12 @@ def is_sure(message: Message, fit: Fit) -> bool:
     """A sentence and the weights are two witnesses, so together they need lesser odds."""
     has_a_sentence = fit.is_cued and "learned" not in fit.tags and fit.intent != "book"
     leaning = leaning_of(message)
-    is_a_new_one = fit.intent == "book" and leaning.to("move", SURE) and not has_any(message.tokens, "my", "possessive")
+    is_a_new_one = fit.intent == "book" and leaning.to("move", SURE) and not may_move_ones_own(message)
     return is_a_new_one or leaning.to(fit.intent, LIKELY if has_a_sentence else SURE)
+
+
+def may_move_ones_own(message: Message) -> bool:
+    """It leans to a move, and speaks of what its writer holds: "sorter to Friday 10-12"."""
+    named = {each for some in values(message.tokens, "instrument") for each in some}
+    holds_it = any(each.instrument in named and each.username == message.scene.username for each in message.scene.held)
+    return leaning_of(message).to("move") and (holds_it or has_any(message.tokens, "my", "possessive"))

@@ -30,6 +30,7 @@ _SECOND_THOUGHTS = ("correction", "no", "negation", "request", "id", "query", "q
 _NO_REASON = (*COURTESY, "me", "for", "behalf", "pronoun", "yes", "booking", "the")
 _LONGEST_WORD = 30
 _BEFORE_A_MARK = 3  # Words that may stand between the id and the colon without being the reason.
+_HAVE_HEADINGS = ("outage", "close_lab")  # "Service for the SEM: Friday 9-12".
 _CAUTIOUS = ("doubtful", "another", "repeats", "but")  # Tags that count wherever they are found.
 
 
@@ -54,6 +55,7 @@ def _reason_at(message: Message, fit: Fit, takes: Collection[str]) -> tuple[int 
     ids = [each for each in range(word) if entities[each] in takes and tokens[each].has("request", "id")]
     if mark and (mark < word + _BEFORE_A_MARK or not ids):
         is_a_heading = {"instrument", "time"} <= set(entities[mark:]) - set(entities[:mark]) and "form" not in fit.tags
+        is_a_heading |= fit.intent in _HAVE_HEADINGS and "day" in entities[mark : mark + 2] and not ids
         return (mark, True) if (any(entities[:mark]) or "form" in fit.tags) and not is_a_heading else (None, False)
     is_a_reason = any(
         is_of_substance(each) or each.has("person", "statement", "not", "quoted") for each in tokens[word:]

@@ -10,7 +10,7 @@ from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Offer, Scene
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import as_said
-from bot.chat.grammar.times.when import SHIFTS, Day, When
+from bot.chat.grammar.times.when import NOON, SHIFTS, Day, When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.choices import described_by
 from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused
@@ -137,7 +137,10 @@ def _adjusted(old: When, new: When, message: Message) -> When:
     if "ends" in tags and new.start and not (new.end or new.minutes):
         return new.but(start=None, end=new.start)
     if "say" in tags and new.end and not (new.start or has_any(message.words, "until")):  # "Slide it to 3pm".
-        return new.but(start=new.end, end=None)
+        new = new.but(start=new.end, end=None)
+    if new.start and old.start and old.end and not (new.end or new.minutes or old.end_day):
+        turn = NOON if old.start.is_open or old.end.is_open else DAY_MINUTES
+        return new.but(minutes=(old.end.minute - old.start.minute) % turn or turn)
     manner = next((each for each in SHIFTS if each in tags), None)
     if not (manner and old.start and new.minutes and new == When(minutes=new.minutes)) or new.minutes >= DAY_MINUTES:
         return new

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.chat.grammar.details import FACTS, details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
-from bot.chat.grammar.message import Message, is_of_substance
+from bot.chat.grammar.message import HARMLESS, Message, is_of_substance
 from bot.chat.grammar.reading import Memory, Scene
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import Token, has_any, values
@@ -64,7 +64,11 @@ def last_order(message: Message) -> Step | None:
     """ "Is the Nikon free then? If so, I'll take it". The sentences before the order are the talk that led to it."""
     stops = [each for each in message.tokens[1:-1] if each.text in ".?!;" and not message.is_cut]
     for stop in stops[-_MOST_PAUSES:]:
-        if (scene := _after(Message(message.text[: stop.end], message.scene))) is None:
+        talk = Message(message.text[: stop.end], message.scene)
+        is_a_stray = any(talk.entities) and all(
+            each.has(*HARMLESS, *FACTS) for each in talk.tokens
+        )  # "Tomorrow! HPLC …".
+        if is_a_stray or (scene := _after(talk)) is None:
             return None
         for step in best_steps(Message(message.whole[stop.end :], scene))[:1]:
             # Which booking it would repeat or change is not known.

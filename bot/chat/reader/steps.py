@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 
 from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Checked, Doubt, Intent, Outcome, Question, Wish
-from bot.chat.grammar.leaning import CERTAIN, LIKELY, NO_ORDER, SURE, leaning_of, learned_fit, learned_intents
+from bot.chat.grammar.leaning import (
+    CERTAIN,
+    LIKELY,
+    NO_ORDER,
+    SURE,
+    leaning_of,
+    learned_fit,
+    learned_intents,
+    may_move_ones_own,
+)
 from bot.chat.grammar.message import HARMLESS, Fit, Message, is_of_substance
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
@@ -59,11 +68,9 @@ def best_steps(message: Message) -> list[Step]:
 def _going_on(step: Step, message: Message) -> Step:
     """Its questions are answered from the talk so far, as far as they can be."""
     is_meant = step.is_cued or leaning_of(message).to(step.wish.intent)
-    is_for_today = (
-        step.wish.intent == "book" and step.actions and not (step.wish.when.has_day or "instrument" in message.entities)
-    )
-    if is_meant and is_for_today:  # With no day, it would be for today.
-        return Step.of(filled_in(step.wish, BY_NAME["book"], "day", message), message.scene, step.said)
+    is_for_today = step.wish.intent in ("book", "book_for") and step.actions and not step.wish.when.has_day
+    if is_meant and is_for_today and "instrument" not in message.entities:  # With no day, it would be for today.
+        return Step.of(filled_in(step.wish, BY_NAME[step.wish.intent], "day", message), message.scene, step.said)
     if not (is_meant and isinstance(step.outcome, Question)):
         return step
     wish = filled_in(step.wish, BY_NAME[step.wish.intent], step.outcome.about, message)
@@ -81,9 +88,10 @@ def likeliest_steps(message: Message) -> list[Step]:
     found, leaning = steps_by_sentences(message), leaning_of(message)
     first = next((each for each in found if each.is_cued), None)
     has_no_words = not message.account and all(each.has(*HARMLESS, *FACTS, "no") for each in message.tokens)
+    may_move = leaning.odds >= SURE and may_move_ones_own(message)
     if (
         leaning.odds < LIKELY
-        or has_no_words
+        or (has_no_words and not may_move)
         or message.scene.overheard
         or (first and is_for(message.scene.role, BY_NAME[first.wish.intent]) and _stands(first, found))
     ):
@@ -99,7 +107,7 @@ def likeliest_steps(message: Message) -> list[Step]:
         else []
     )
     is_a_report = first is not None and (leaning.to(NO_ORDER) or first.wish.intent == "fault")
-    is_disputed = leaning.odds >= SURE and not (agreed or is_a_report or leaning.to("move"))
+    is_disputed = leaning.odds >= SURE and not (agreed or is_a_report or (leaning.to("move") and not may_move))
     return _least_in_doubt(others) or [
         replace(each, wish=each.wish.doubting()) if is_disputed and each.actions and not only_reads(each) else each
         for each in found
@@ -124,7 +132,7 @@ def _stands(step: Step, found: Sequence[Step]) -> bool:
         step.wish.requests
         or step.wish.ids
         or step.wish.intent == "undo"
-        or step.wish.has("next", "waiting")
+        or step.wish.has("next", "waiting", "booking")
         or step.wish.intent not in learned_intents()
     ):
         return True
@@ -141,7 +149,7 @@ def _leaning_steps(message: Message) -> Iterator[Step]:
     is_read = any(each.outcome is not None for each in own)
     if not (is_read or is_for(message.scene.role, BY_NAME[leaning.intents[0]]) or leaning.odds >= CERTAIN):
         return
-    names = dict.fromkeys([*(each.fit.intent for each in ranked), leaning.intents[0]])
+    names = dict.fromkeys([*(each.fit.intent for each in ranked), *leaning.intents])
     for name in () if is_read else names:  # The weights add readings. They take no doubt from a sentence's.
         said = _said(message, learned_fit(message, name))
         wish = wish_from(said, BY_NAME[name])

@@ -13,7 +13,7 @@ from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader.doubts import doubt_of
 from ledger.core.callers import Role
@@ -34,6 +34,7 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         wish = wish.but(intent="series") if intent.name == "book" else wish
         wish = wish.but(when=rest.when) if wish.intent in ("series", "more_dates") or wish.has("repeats") else wish
     wish = _with_the_last(_with_borrowed(wish, said, intent), said, intent)
+    wish = _on_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
         kept = details_from(said.tokens_at(sorted(said.spared)), scene)
@@ -46,6 +47,19 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
         doubt_of(said, left if gathered is None else gathered, wish)
     )
+
+
+def _on_that_day(wish: Wish, said: Said) -> Wish:
+    """ "That morning" and "from that day on" are on the day that was last spoken of."""
+    words, was = said.message.words, said.message.scene.subject.when
+    points_back = has_any(words, "that_day") or any(
+        one.text == "that" and two.has("part") for one, two in pairwise(words)
+    )
+    if not points_back or len(was.days) != 1 or (wish.intent != "series" and "day" in said.message.entities):
+        return wish
+    if wish.intent == "series":
+        return wish.but(dates=wish.dates.model_copy(update={"first": wish.dates.first or Day(dates=was.days)}))
+    return wish if wish.when.has_day or wish.dates != Repeat() else wish.but(when=wish.when.but(days=was.days))
 
 
 def _repeats(said: Said, details: Details) -> bool:

@@ -35,8 +35,10 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".
         was = values([said.named("was")], "instrument") or [wish.pointer.instruments or wish.instruments]
         day = When(days=wish.when.days, weekday_only=wish.when.weekday_only, part=wish.when.part)
-        pointer = Pointer(instruments=was[0], when=wish.pointer.when if wish.pointer.when != When() else day)
-        hours = wish.when.but(days=(), weekday_only=False, part=None)
+        is_its_day = bool(pointing.pointed_at(Pointer(instruments=was[0], when=day), scene.held, scene))
+        old = wish.pointer.when if wish.pointer.when != When() or not is_its_day else day
+        pointer = Pointer(instruments=was[0], when=old)
+        hours = wish.when.but(days=(), weekday_only=False, part=None) if old == day else wish.when
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
     if scene.role is not Role.DESK:
         return wish, left
@@ -100,7 +102,7 @@ def _at_a_joint(
         is_a_length = at(words, index + 2).has("unit", "a") or after.has("length")
         opens = word.language == "zh" and (index == 0 or at(words, index - 1).has("break", "pronoun"))  # 那到5点.
         is_an_end = (
-            word.has("until")
+            (word.has("until") and not wish.has("put_off"))
             or (opens and word.has("to"))
             or (wish.has("longer", "shorter", "to_an_end") and not is_a_length)
         )
@@ -125,6 +127,8 @@ def _at_a_joint(
 def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
     """Which of the clocks and lengths say what the booking becomes."""
     when, manner = wish.when, _manner(wish)
+    if wish.has("put_off") and not when.start:  # "Can it wait until 2?"
+        return when.but(start=when.end, end=None)
     if wish.has("to_an_end") and not (when.start and when.end):
         return when.but(start=None, end=when.end or when.start)
     if when.start and when.end:  # "An hour earlier, 8 to 11".
@@ -227,7 +231,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         )
     else:
         old = as_said(held.slot, scene) if held else When()
-        if held and wish.has("at_start") and when.start and not (when.end or when.minutes):
+        if held and wish.has("at_start", "longer", "shorter") and when.start and not (when.end or when.minutes):
             old = old.but(minutes=None, start=None, end=as_said(Slot(held.slot.end, held.slot.end), scene).start)
         settled = slot_to_book(old.updated(when), instrument, scene)
         slot, minutes = settled.slot, settled.minutes

@@ -120,9 +120,13 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
         options = tuple(Say(f"rule.limit.{each}") for each in named)
         raise Question("meaning", Say("ask.which_limit", options=options), [bare.tagged(each) for each in named])
     [limit], amount = named, wish.amount
+    if wish.has("lifted"):  # "Scrap the 4-hour cap" names what goes.
+        return [SetLimit(instrument=each, limit=limit, value=None) for each in meant]
+    if wish.has("by") and limit != "rate":  # "Up by an hour" is not one hour.
+        raise Question("length", Say("ask.how_much"), wish=wish.but(amount=None, when=When(), tags=wish.tags - {"by"}))
     if limit == "rate" and wish.has("dated"):
         return Say("rule.not_ahead", outcome="refused", code="cannot")
-    if limit == "rate" and amount is None and not wish.has("none"):
+    if limit == "rate" and (amount is None or wish.has("by")) and not wish.has("none"):
         return Say("ask.which_rate", outcome="refused", code="bad_number")
     if (
         amount is None
@@ -151,8 +155,8 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("later") and min(wish.when.stretch or wish.when.days, default=scene.today) > scene.today:
         return Say("rule.not_ahead", outcome="refused", code="cannot")
     minutes = wish.minutes.get("weekly") or wish.when.minutes
-    if not (minutes or wish.has("none")):
-        raise Question("length", Say("ask.how_much"))
+    if not ((minutes or 0) % (7 * DAY_MINUTES) or wish.has("none")):  # In "12 a week", the week is no length.
+        raise Question("length", Say("ask.how_much"), wish=wish.but(minutes={}, when=When()))
     everything = tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ()
     action = SetQuota(
         instruments=everything or instruments(wish.tagged("list"), scene),

@@ -19,6 +19,7 @@ from bot.chat.grammar.intent import (
 )
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.tokens import at
 from ledger.booking.schedule import LabState
 from ledger.core.callers import Role
 from ledger.core.values import InstrumentId
@@ -27,7 +28,16 @@ from ledger.people.training import ListTrainings, RecordTraining, RequestTrainin
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """ "Ana on the SEM, and Ben on the sorter" gives each their own."""
-    tokens = [each for each in said.core if each.has("person", "instrument")]
+    core = said.core
+    trainers = [
+        each["person"]
+        for place, each in enumerate(core)
+        if each.has("person") and at(core, place + 2).has("third") and not at(core, place + 1).has("break", "and")
+    ]
+    wish = wish.but(
+        people=tuple(each for each in wish.people if each not in trainers) or wish.people
+    )  # "Ivan saw her".
+    tokens = [each for each in core if each.has("person", "instrument")]
     runs = [details_from(list(run), said.message.scene) for _, run in groupby(tokens, lambda each: each.has("person"))]
     if len(runs) < 3 or len(wish.people) < 2 or len(wish.instruments) < 2:
         return wish, None
