@@ -161,7 +161,8 @@ def _when(row: list[Token], today: date) -> tuple[When, bool]:
         days.append(Day(dates=(today,)))
     after = next((row[index:] for index, token in enumerate(row) if token.has("range")), [])
     trailing = [token["day"] for token in after if token.has("day")]
-    if len(days) == 2 and trailing == days[1:] and "end_day" not in said and _runs_past_midnight(said):
+    is_overnight = said.get("overnight") or (trailing == days[1:] and _runs_past_midnight(said))
+    if len(days) == 2 and is_overnight and "end_day" not in said:
         first, second = (dates_of(day, today) for day in days)
         if first and second and (second[0] - first[0]).days == 1:  # "Tonight 10pm to 2am tomorrow".
             said["end_day"], days, trailing = days[1], days[:1], []

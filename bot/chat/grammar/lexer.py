@@ -277,7 +277,7 @@ class _Lexer:
         if atom.lastgroup != "word":
             return 1, self._symbol(atom), None
         if following and following.lastgroup == "digits":
-            if atom[0] == "r" and len(following[0]) <= 12 and following[0].isascii():
+            if atom[0] == "r" and re.fullmatch("[1-9][0-9]{0,11}", following[0]):  # An R01 is a grant.
                 return 2, {"request": f"R{int(following[0])}"}, None
             if following.start() == atom.end():  # A label such as HEK293, or a username.
                 label: Senses = {"unknown": True, "label": True}

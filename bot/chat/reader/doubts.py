@@ -31,9 +31,8 @@ _FACTS = ("day", "time", "instrument", "request")
 
 def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
     is_sure = wish.has("sure")
-    words = (
-        each for each in core if not (wish.people and each.has("third")) and not (is_sure and _is_talk(said, each))
-    )
+    spare = [*["third"] * bool(wish.people), *["every"] * (wish.intent == "series")]
+    words = (each for each in core if not each.has(*spare) and not (is_sure and _is_talk(said, each)))
     doubts = [*(_of_a_word(said, each) for each in words), *_of_remarks(said, wish, is_sure)]
     corrects = len(wish.ids) > 1 and has_any(core, "correction")
     ids = [each for each in core if each.has("request", "id")]
@@ -41,6 +40,11 @@ def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
     corrects |= bool(strays) and any(map(said.is_beside_the_verb, ids))  # "OK R8, and reject R7".
     is_asked_about = (
         wish.intent == "fault" and not said.is_marked and said.is_a_question and not (is_sure and "report" in wish.tags)
+    )
+    is_asked_about &= not (
+        _is_certain(said)
+        and not has_any(said.message.tokens[:2], "auxiliary", "query")
+        and not has_any(said.clause_of(said.message.tokens[0]), "question")
     )
     is_plain = (
         (is_sure and not at(said.message.tokens, 0).has("thanks"))

@@ -91,6 +91,8 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             continue
         if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
             continue  # It is the reason.
+        if _is_only_news(one) and two.wish.intent == "outage" and not two.wish.when.has_day:
+            continue  # "The engineer comes on Tuesday, block it 9-1".
         if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
             continue
         if (

@@ -68,6 +68,9 @@ def scene_for(
         for each, name in names.items():
             if each != user and not words.isdisjoint(re.split("[._-]", name)):
                 others += held(calendar.booked_by(tx.db, each, since), booked=True)
+        for instrument, day in zip(memory.subject.instruments[:1], memory.subject.when.days, strict=False):
+            seen = calendar.booked_on(tx.db, instrument, tx.lab.days(day))  # "That slot", after a look at the day.
+            others += held([each for each in seen if each.slot.end > tx.now], booked=True)
         for request in _requests_in(tx, text) if caller.role is Role.DESK else ():
             past = (
                 Entry(it.request, it.instrument, slot, it.holder)

@@ -132,7 +132,8 @@ def _stands(step: Step, found: Sequence[Step]) -> bool:
         step.wish.requests
         or step.wish.ids
         or step.wish.intent == "undo"
-        or step.wish.has("next", "waiting", "booking")
+        or step.wish.has("next", "waiting")
+        or {"how", "booking"} <= step.wish.tags
         or step.wish.intent not in learned_intents()
     ):
         return True

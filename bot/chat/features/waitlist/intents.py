@@ -31,11 +31,15 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people)
     if (
         wish.people
-        and len(
-            theirs := pointing.pointed_at(pointer, [each for each in scene.others if each.slot.end > scene.now], scene)
+        or (
+            wish.instruments
+            and wish.when.has_day
+            and not (wish.when.start or wish.when.minutes)
+            and wish.has("that_one")
         )
-        == 1
-    ):
+    ) and len(
+        theirs := pointing.pointed_at(pointer, [each for each in scene.others if each.slot.end > scene.now], scene)
+    ) == 1:
         return JoinWaitlist(instrument=theirs[0].instrument, start=theirs[0].slot.start, end=theirs[0].slot.end)
     if wish.has("when_free") and not wish.when.has_time:
         return None  # "Tell me when the HPLC is free" asks what is free.
