@@ -8,6 +8,7 @@ from ledger.booking.requests.freeing import running_booking
 from ledger.booking.requests.proposals import next_revision, own_request
 from ledger.booking.requests.state import Request, Revision, find_request, known_request
 from ledger.booking.requests.together import obstacle_to_any, submit_all
+from ledger.booking.requests.tools import Account
 from ledger.booking.rules import HasBegun
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, text_of
@@ -68,6 +69,7 @@ class AcceptExchange(Action):
 
     request: RequestArgument
     in_return: RequestArgument | None = Field(None, description="The sender's own booking, if it is a swap")
+    account: Account = None
 
 
 class TurnDownExchange(Action):
@@ -132,6 +134,7 @@ def accept_exchange(tx: Transaction, caller: Caller, action: AcceptExchange) -> 
     if exchange.to.user != caller.user or action.in_return != (exchange.takes and exchange.takes.request):
         return NoSuchExchange(action.request)
     parts = _parts(tx, exchange)
+    parts[0] = parts[0].model_copy(update={"payer": payer_for(tx, exchange.to, action.account)})
     if refused := obstacle_to_any(tx, parts):
         return refused
     tx.record(ExchangeAnswered(exchange=exchange, accepted=True))

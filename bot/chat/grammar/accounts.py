@@ -28,6 +28,7 @@ def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
         rf"(?P<name>{names})\s*(?:{label})",
         rf"(?:{label})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
         rf"(?P<name>{codes})",
+        rf"{_WORDS['article']}(?:new\s+)?(?P<name>(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]{{4,40}})\s*(?:{label})",
         rf"{short}(?:\s*(?:{label}))?",
         rf"(?P<name>{padded})",
         rf"(?<=\w\s)(?:{lead})\s*(?P<name>{_either([each for each in whole if each.isalpha()])})",

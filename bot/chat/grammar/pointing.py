@@ -95,7 +95,7 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     when = wish.pointer.when
     if wish.spared != Pointer():
         spared = pointed_at(wish.spared, dates, scene)
-        if wish.spared.when != When() and not spared and len(dates) > 1 and not wish.has("all"):
+        if wish.spared.when != When() and not spared and len(dates) > 1 and not (wish.has("all") or when.days):
             return []
         plain = wish.but(spared=Pointer(), tags=wish.tags - {"but"}).tagged(*["all"] * bool(spared))
         return [each for each in dates_meant(plain, dates, scene) if each not in spared]

@@ -89,6 +89,8 @@ def _is_talk(said: Said, token: Token) -> bool:
         return not after.has("number", *_FACTS) and not has_any(earlier[-1:], "number")  # "Before it, Friday 9-10".
     if token.has(*_NEVER_TALK, *OF_TIME) or entity_of(token, message.scene):
         return False
+    if token.has("negation") and all(each.has(*HARMLESS, "negation") for each in said.clause_of(token)):
+        return False  # It has nothing else to deny.
     if token.has("negation") and said.fit.intent not in _SAID_WITH_A_NO:
         later = [each for each in said.core if each.start >= said.clause_of(token)[-1].end]
         is_a_reason = len(said.clause_of(token)) >= _A_SENTENCE and any(

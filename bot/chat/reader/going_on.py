@@ -1,14 +1,16 @@
 """A message that goes on with the talk takes from it what it lacks: "ok, 1 to 3 then"."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
-from bot.chat.grammar.intent import Doubt, Draft, Intent, Wish
+from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Wish
 from bot.chat.grammar.message import Message
-from bot.chat.grammar.reading import Memory, Scene, Subject
+from bot.chat.grammar.pointing import pointed_at
+from bot.chat.grammar.reading import Held, Memory, Scene, Subject
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.wishes import last_wish, was_refused
-from ledger.core.values import RequestId
+from ledger.core.values import InstrumentId, RequestId, Slot
 
 _ASK_FOR_TIME = ("book", "book_for", "wait", "outage")
 _POINT_BACK = ("pronoun", "same", "sequel", "particle")
@@ -41,6 +43,8 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
     if about == "instrument" and not wish.near_misses[1:] and not has_any(words, "near_miss"):
         named = tuple(each for each in subject.instruments if each in (wish.instruments or subject.instruments))
         return _on_that_day(wish.but(instruments=named), subject) if named else wish
+    if about == "length" and (minutes := _offered_length(wish, message.scene)):
+        return wish.but(when=wish.when.but(minutes=minutes))
     if about == "person" and not wish.people and has_any(words, "third"):
         return wish.but(people=subject.people)
     if (
@@ -63,6 +67,17 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
     ):
         return wish.but(when=subject.when.updated(wish.when)) if subject.when.start else wish
     return _on_that_day(wish, subject) if about == "day" and wish.when.has_time else wish
+
+
+def _offered_length(wish: Wish, scene: Scene) -> int | None:
+    """ "I'll take it at 11" names the slot that was offered by its start."""
+    given = scene.memory.offer.arguments if scene.memory.offer else {}
+    if not (wish.intent == "book" and wish.when.start and {"instrument", "start", "end"} <= given.keys()):
+        return None
+    slot = Slot(*(datetime.fromisoformat(str(given[each])) for each in ("start", "end")))
+    offered = Held(RequestId("R0"), InstrumentId(str(given["instrument"])), slot, False, scene.username)
+    is_it = pointed_at(Pointer(instruments=wish.instruments, when=wish.when), [offered], scene)
+    return slot.length // timedelta(minutes=1) if is_it else None
 
 
 def _on_that_day(wish: Wish, subject: Subject) -> Wish:

@@ -89,6 +89,13 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
         if (_is_only_news(one) and two.is_cued and two.wish.intent != one.wish.intent) or _is_far_fetched(two):
             continue
+        if (
+            one.wish.intent == "give"
+            and two.wish.intent != "give"
+            and "swap" in message.fits
+            and message.fits["swap"].is_cued
+        ):
+            continue  # "Give mine to Tom, and I'll take his".
         if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
             continue  # It is the reason.
         if _is_only_news(one) and two.wish.intent == "outage" and not two.wish.when.has_day:

@@ -7,6 +7,7 @@ from bot.chat.grammar.details import FACTS, details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
 from bot.chat.grammar.message import HARMLESS, Message, is_of_substance
 from bot.chat.grammar.reading import Memory, Scene
+from bot.chat.grammar.said import OF_TIME, QUALIFIERS
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.reader.going_on import subject_after
@@ -65,9 +66,12 @@ def last_order(message: Message) -> Step | None:
     stops = [each for each in message.tokens[1:-1] if each.text in ".?!;" and not message.is_cut]
     for stop in stops[-_MOST_PAUSES:]:
         talk = Message(message.text[: stop.end], message.scene)
-        is_a_stray = any(talk.entities) and all(
-            each.has(*HARMLESS, *FACTS) for each in talk.tokens
-        )  # "Tomorrow! HPLC …".
+        rest = [each for each in talk.tokens if not each.has(*HARMLESS)]  # "Tomorrow! HPLC Monday 2-4" has two days.
+        is_a_stray = rest and all(
+            each.has(*FACTS, *QUALIFIERS, *OF_TIME, "negation", "retraction")
+            and (each.has("not") or not each.has("no"))
+            for each in rest
+        )
         if is_a_stray or (scene := _after(talk)) is None:
             return None
         for step in best_steps(Message(message.whole[stop.end :], scene))[:1]:

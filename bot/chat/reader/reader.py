@@ -150,7 +150,7 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if scene.memory.offer and (yes := answers.says_yes(message, best, draft)) is not False:
         if yes is None:
             return None if scene.overheard else (Say("ask.yes_or_no", yes_or_no=True), scene.memory)
-        actions = drafts.offered(scene)
+        actions = [_on_account(each, message.account) for each in drafts.offered(scene) or ()]
         return (
             gate.run(actions, scene)
             if actions
@@ -176,6 +176,11 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
+
+
+def _on_account(action: Action, account: str | None) -> Action:
+    """ "Yes, on 55012"."""
+    return action.model_copy(update={"account": account}) if account and hasattr(action, "account") else action
 
 
 def _after_a_grumble(message: Message, best: Sequence[Step]) -> Verdict | None:

@@ -55,6 +55,8 @@ def _on_that_day(wish: Wish, said: Said) -> Wish:
     points_back = has_any(words, "that_day") or any(
         one.text == "that" and two.has("part") for one, two in pairwise(words)
     )
+    if wish.intent == "free" and wish.when == When() and has_any(words[-2:], "sequel") and was.has_day:
+        return wish.but(when=was)  # "Is another one free then?"
     if not points_back or len(was.days) != 1 or (wish.intent != "series" and "day" in said.message.entities):
         return wish
     if wish.intent == "series":

@@ -120,7 +120,9 @@ def _is_an_answer(wish: Wish, scene: Scene) -> bool:
 def _accept(wish: Wish, scene: Scene) -> Outcome:
     theirs = [each for each in scene.exchanges if each.to.name.raw == scene.username]
     for each in _meant(wish, theirs if _is_an_answer(wish, scene) else ()):
-        return AcceptExchange(request=each.gives.request, in_return=each.takes and each.takes.request)
+        return AcceptExchange(
+            request=each.gives.request, in_return=each.takes and each.takes.request, account=wish.account
+        )
     return Say("exchange.none", outcome="refused", code="no_offer") if wish.has("named") else None
 
 

@@ -153,11 +153,11 @@ def _book(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("cued") and wish.doubt >= Doubt.UNSURE and not (wish.when.minutes or wish.when.has_time):
         return None
     if (
-        not wish.has("cued")
+        (not wish.has("cued") or (wish.has("learned") and wish.when.soonest))
         and wish.has("question")
         and not wish.note
         and wish.instruments
-        and not (wish.when.has_time or wish.when.minutes)
+        and (wish.when.soonest or not (wish.when.has_time or wish.when.minutes))
     ):
         return None  # "The AFM this week?" asks what is free.
     is_bare = not wish.has("cued") and not (wish.instruments or wish.near_misses)

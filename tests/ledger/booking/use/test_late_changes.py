@@ -148,3 +148,15 @@ def test_offboarding_ends_what_was_offered_to_that_person(core):
     core.member("ben", GiveBooking(request=request, username="ana"))
     core.by_card(Offboard(username="ana"))
     assert core.member("ana", AcceptExchange(request=request)).code == "no_offer"
+
+
+def test_a_gift_goes_on_the_account_that_its_taker_names(core):
+    request = core.book("ben", "q1", "Mon 10:00-12:00")
+    core.member("ben", GiveBooking(request=request, username="ana"))
+    assert core.member("ana", AcceptExchange(request=request, account="b1")).code == "unknown_account"
+    core.member("ana", AcceptExchange(request=request, account="a2"))
+    core.approve(request)
+    at_each(core, "Mon 10:00")
+    core.member("ana", CheckIn())
+    at_each(core, "Mon 12:00")
+    assert [account for _, account, *_ in charges(core)] == ["a2"]
