@@ -35,7 +35,7 @@ def _tom(m: Match) -> Senses | None:
 def _now_block_it(m: Match) -> Senses | None:
     """ "Now book the HPLC on Monday" only goes on with the talk."""
     opens = not m.before().text or m.before().has("break", "yes", "joint")
-    opens |= m.after().has("break") and not m.before().has("from", "until", "to", "for")  # "Is Monday free now?"
+    opens |= m.after().has("question") and not m.before().has("from", "until", "to", "for")  # "Is Monday free now?"
     return (
         {"filler": True} if opens and m["w"].text == "now" and m.elsewhere("weekday", "relative_day", "month") else None
     )
