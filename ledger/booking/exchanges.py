@@ -1,6 +1,6 @@
 """Giving a booking to another member, and swapping two. Each agrees for themselves, and then it takes approval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
@@ -134,7 +134,8 @@ def accept_exchange(tx: Transaction, caller: Caller, action: AcceptExchange) -> 
     if exchange.to.user != caller.user or action.in_return != (exchange.takes and exchange.takes.request):
         return NoSuchExchange(action.request)
     parts = _parts(tx, exchange)
-    parts[0] = parts[0].model_copy(update={"payer": payer_for(tx, exchange.to, action.account)})
+    if action.account:
+        parts[0] = parts[0].model_copy(update={"payer": payer_for(tx, exchange.to, action.account)})
     if refused := obstacle_to_any(tx, parts):
         return refused
     tx.record(ExchangeAnswered(exchange=exchange, accepted=True))
@@ -157,10 +158,19 @@ def transferable(tx: Transaction, request: Request) -> Revision:
     return booked.only(ahead)
 
 
-def in_other_hands(tx: Transaction, booked: Revision, holder: Holder, entered_by: Holder | None = None) -> Revision:
-    """Its purpose and its account were the former holder's."""
-    theirs = {"holder": holder, "payer": payer_for(tx, holder), "purpose": None, "entered_by": entered_by}
-    return next_revision(known_request(tx.db, booked.request), slots=booked.slots, **theirs)
+def in_other_hands(
+    tx: Transaction, passing: Sequence[tuple[Revision, Holder]], entered_by: Holder | None = None
+) -> list[Revision]:
+    """The purpose and the account were the former holder's. In a swap, each member keeps their own."""
+    given = {booked.holder.user: booked for booked, _ in passing}
+    parts = []
+    for booked, holder in passing:
+        payer, own = payer_for(tx, holder), given.get(holder.user)
+        if own and own.payer and payer and own.payer.group == payer.group:
+            payer = own.payer
+        theirs = {"holder": holder, "payer": payer, "purpose": own and own.purpose, "entered_by": entered_by}
+        parts.append(next_revision(known_request(tx.db, booked.request), slots=booked.slots, **theirs))
+    return parts
 
 
 def open_exchanges(tx: Transaction, user: UserId) -> list[Exchange]:
@@ -184,11 +194,9 @@ def _open(tx: Transaction, caller: Caller, request: RequestId) -> Exchange:
 
 def _parts(tx: Transaction, exchange: Exchange) -> list[Revision]:
     passing = ((exchange.gives, exchange.to), (exchange.takes, exchange.gives.holder))
-    return [
-        in_other_hands(tx, transferable(tx, known_request(tx.db, booked.request)), holder)
-        for booked, holder in passing
-        if booked
-    ]
+    return in_other_hands(
+        tx, [(transferable(tx, known_request(tx.db, booked.request)), holder) for booked, holder in passing if booked]
+    )
 
 
 def _offer(tx: Transaction, caller: Caller, exchange: Exchange) -> Result:

@@ -37,7 +37,7 @@ class Leaning:
 
 @cache
 def _rows() -> dict[str, str]:
-    return dict(line.split("	") for line in WEIGHTS.read_text(encoding="utf-8").splitlines())
+    return dict(line.split("\t") for line in WEIGHTS.read_text(encoding="utf-8").splitlines())
 
 
 @lru_cache(maxsize=4096)

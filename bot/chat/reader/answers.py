@@ -41,6 +41,7 @@ def says_no(message: Message) -> bool:
         message.says_only("no", "negation", "retraction", "dismissal", "correction")
         and has_any(message.words, "no", "negation", "retraction", "dismissal")
         and not has_any(message.words, "everything", "booking")
+        and not (has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"))  # "Yes, but not …".
     )
 
 
@@ -63,7 +64,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return None
     intent = BY_NAME[wish.intent]
     if best and _is_whole(best[0]) and not _keeps_the_rest(wish, whole := best[0].wish):
-        held = pointed_at(Pointer(instruments=whole.instruments, when=When(days=whole.when.days)), scene.held, scene)
+        when = whole.when if wish.intent == "cancel" else When(days=whole.when.days)
+        held = [] if when.whole else pointed_at(Pointer(instruments=whole.instruments, when=when), scene.held, scene)
         describes_one = any(not wish.requests or each.request in wish.requests for each in held)
         if not (draft.about in SHOWS_THE_TARGET and describes_one):
             return None

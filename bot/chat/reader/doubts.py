@@ -227,7 +227,9 @@ def _of_remarks(said: Said, wish: Wish, is_sure: bool) -> Iterator[Doubt]:
         is_apart = is_sure and len(words) >= _A_SENTENCE and run not in said.tails
         if not (is_apart or said.fit.is_cued or has_any(said.core, "please")) and _only_tells(words, follows):
             yield Doubt.UNSURE
-        if said.fit.intent == "book" and (_is_for_another(words) or _names_another_thing(words, before)):
+        if said.fit.intent == "book" and _is_for_another(words):
+            yield Doubt.UNSURE
+        if said.fit.intent in ("book", "done") and _names_another_thing(words, before):
             yield Doubt.UNSURE
         if run in said.tails and not (is_certain or (is_sure and said.fit.intent != "book") or said.is_opened(run)):
             yield from _of_a_bare_tail(words, before, said.fit.is_cued)

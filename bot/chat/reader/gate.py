@@ -16,7 +16,7 @@ from ledger.booking.attendance.check_in import CheckIn
 from ledger.booking.attendance.neighbours import TellNeighbour
 from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import FinishBooking, MoveRequest
-from ledger.booking.exchanges import GiveBooking, SwapBookings
+from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.faults import ReportFault
 from ledger.booking.reminders import StartReminders
 from ledger.core.callers import Level, Role
@@ -34,8 +34,9 @@ _HARMLESS = (
     *(Offboard, CloseLab, ReopenLab, AddInstrument, SetLimit, SetQuota, MarkAsNoShow, NameManager),
     *(CheckIn, TellNeighbour, RequestTraining, StartReminders),
 )
-_ASK_ANOTHER = (GiveBooking, SwapBookings)
-_ONLY_ASKS = (ReportFault, *_ASK_ANOTHER)
+_ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)
+# Under a standing approval, nobody else checks these. So they need a sentence, however sure the weights are.
+_CONSENTS = (GiveBooking, SwapBookings, AcceptExchange, TurnDownExchange, FinishBooking)
 
 
 def judge(step: Step, scene: Scene) -> Verdict:
@@ -54,9 +55,10 @@ def judge(step: Step, scene: Scene) -> Verdict:
     if wish.doubt is Doubt.DENIED:
         return _nothing(scene)
     is_plain = wish.has("cued") and not wish.has("doubtful") and (wish.has("sure") or not wish.has("learned"))
-    harmless = (*_HARMLESS, *_ASK_ANOTHER) if wish.has("sure") else _HARMLESS
-    if is_plain and outcome is step.outcome and all(isinstance(each, harmless) for each in actions):
+    if is_plain and outcome is step.outcome and all(isinstance(each, _HARMLESS) for each in actions):
         wish = wish.but(doubt=Doubt.NONE)
+    if wish.has("learned") and not wish.has("shown") and any(isinstance(each, _CONSENTS) for each in actions):
+        wish = wish.doubting()
     grave = [each for each in actions if is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
         grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))

@@ -40,7 +40,7 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
     """With what the talk has of the thing that would otherwise be asked for."""
     subject, words = message.scene.subject, message.words
     is_the_same = bool(subject.instruments) and set(wish.instruments) <= set(subject.instruments)
-    if about == "instrument" and not wish.near_misses[1:] and not has_any(words, "near_miss"):
+    if about == "instrument" and not wish.near_misses and not has_any(words, "near_miss"):
         named = tuple(each for each in subject.instruments if each in (wish.instruments or subject.instruments))
         return _on_that_day(wish.but(instruments=named), subject) if named else wish
     if about == "length" and (minutes := _offered_length(wish, message.scene)):

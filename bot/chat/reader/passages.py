@@ -51,7 +51,16 @@ def one_order(message: Message) -> Step | None:
     is_clear = not has_any(before, *_SECOND_THOUGHTS, "request") and not has_any(
         after, *_SECOND_THOUGHTS, *FACTS, "correction", "no", "not"
     )
+    is_clear &= not _changes_something_else(step, message)
     return replace(step, wish=step.wish.doubting(Doubt.SLIGHT if is_clear else Doubt.UNSURE))
+
+
+def _changes_something_else(step: Step, message: Message) -> bool:
+    """In "late on the SEM, need another hour", the last request may be for another instrument."""
+    named = {each for some in values(message.tokens, "instrument") for each in some}
+    requests = () if step.wish.requests else [getattr(each, "request", None) for each in step.actions]
+    there = {each.instrument for each in message.scene.held if each.request in requests}
+    return bool(named and there) and named.isdisjoint(there)
 
 
 def _is_whole(step: Step) -> bool:

@@ -154,8 +154,7 @@ def _leaning_steps(message: Message) -> Iterator[Step]:
     for name in () if is_read else names:  # The weights add readings. They take no doubt from a sentence's.
         said = _said(message, learned_fit(message, name))
         wish = wish_from(said, BY_NAME[name])
-        is_an_answer = wish.intent in ("accept", "turn_down") and leaning.odds >= SURE
-        if wish.has("learned") and not is_an_answer:  # With no sentence behind it, it never gives up time unasked.
+        if wish.has("learned"):  # With no sentence behind it, it never gives up time unasked.
             wish = wish.doubting(Doubt.SLIGHT if leaning.odds >= SURE else Doubt.UNSURE)
         yield Step.of(wish, message.scene, said)
 

@@ -201,7 +201,7 @@ def swap_holders(tx: Transaction, caller: Caller, action: SwapHolders) -> Result
 def _pass_on(tx: Transaction, caller: Caller, passing: Sequence[tuple[Request, Holder]]) -> Result:
     if any(holder.user in (None, request.holder.user) for request, holder in passing):
         return NotAnother()
-    parts = [in_other_hands(tx, transferable(tx, request), holder, caller.holder) for request, holder in passing]
+    parts = in_other_hands(tx, [(transferable(tx, request), holder) for request, holder in passing], caller.holder)
     if not all(may_decide(tx, caller.user, each) for each in parts):
         return OutOfScope()
     return obstacle_to_any(tx, parts) or submit_all(tx, caller, parts, caller.user)

@@ -40,6 +40,10 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         pointer = Pointer(instruments=was[0], when=old)
         hours = wish.when.but(days=(), weekday_only=False, part=None) if old == day else wish.when
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
+    spoken_of = tuple(each for some in values(said.message.tokens, "instrument") for each in some)
+    if not (wish.requests or wish.instruments or wish.pointer.instruments or wish.has("other")) and _manner(wish):
+        # "Running late on the SEM, need another hour" is about no other instrument.
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": spoken_of}))
     if scene.role is not Role.DESK:
         return wish, left
     wish = wish.doubting() if not left and details_from(said.core, scene).clash else wish
@@ -67,6 +71,8 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         wish = wish.but(
             when=When(days=scene.subject.when.days[:1]).updated(wish.when if wish.when.has_time else scene.subject.when)
         )
+    if (moment := wish.when.moment) and wish.has("ends"):  # "I'll be done in 20 minutes".
+        wish = wish.but(when=When(end=as_said(Slot(moment, moment), scene).start))
     wish = wish.but(when=_sense_of(wish, words))
     if said.named("since").text:
         wish = wish.but(hint=details_from([said.named("since")], scene).when)
@@ -276,6 +282,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
             and not wish.has("other")
         )
         or len(several) > 1
+        or (held in pointing.under_way(scene) and slot.start > scene.now and wish.has("learned"))
         or (manner in ("later", "earlier") and when.minutes and when.but(part=None) != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )
@@ -423,7 +430,7 @@ def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument
 
 def _finish(wish: Wish, scene: Scene) -> Outcome:
     running = pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), pointing.under_way(scene), scene)
-    if wish.pointer.when.start or wish.pointer.when.end:
+    if wish.pointer.when.start or wish.pointer.when.end or (wish.pointer.when.moment or scene.now) > scene.now:
         return None
     if wish.requests:
         return FinishBooking(request=wish.requests[0])  # The ledger says whose it is, or that it has not begun.

@@ -13,7 +13,7 @@ from bot.chat.grammar.message import Found
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, at, values
+from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.core.callers import Role
 from ledger.core.edits import Limit
 from ledger.core.lab import DAY_MINUTES
@@ -81,6 +81,8 @@ def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
         lengths = [each["length"] for each in tokens if each.has("length") and each.start >= said.start]
         lengths = values(said.core, "length") or ([] if said.named("aside").text else lengths)
         limits = _limits_in_order(said)
+        if wish.has("learned") and has_any(said.message.words, "cap"):  # In "2 hours max", it is part of the length.
+            wish = wish.but(tags=wish.tags - {"min_minutes"}).tagged("max_minutes")
         wish = wish.but(minutes=dict(zip(limits, lengths, strict=True)) if len(limits) == len(lengths) > 1 else {})
         return wish.but(
             amount=Decimal(lengths[0]) if len(lengths) == 1 else None,

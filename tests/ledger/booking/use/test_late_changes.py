@@ -8,8 +8,9 @@ import pytest
 from ledger.booking.attendance.check_in import CheckIn
 from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import FinishBooking
-from ledger.booking.exchanges import AcceptExchange, GiveBooking
+from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings
 from ledger.booking.overrides.tools import BookFor, HandOver
+from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ProposeSeries
 from ledger.booking.use.corrections import CorrectUse
 from ledger.booking.use.hours import GroupHours
@@ -160,3 +161,14 @@ def test_a_gift_goes_on_the_account_that_its_taker_names(core):
     core.member("ana", CheckIn())
     at_each(core, "Mon 12:00")
     assert [account for _, account, *_ in charges(core)] == ["a2"]
+
+
+def test_in_a_swap_each_keeps_the_account_that_they_chose(core):
+    core.member("ana", ProposeBooking(instrument="f", account="a2", **between("Mon 10:00-12:00")))
+    core.approve("R1")
+    other = core.book("ben", "f", "Mon 13:00-14:00")
+    core.member("ana", SwapBookings(request="R1", other=other))
+    core.member("ben", AcceptExchange(request="R1", in_return=other))
+    core.approve("R1")
+    at_each(core, "Tue 08:00")
+    assert [account for _, account, *_ in charges(core)] == ["b1", "a2"]
