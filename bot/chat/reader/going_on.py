@@ -65,7 +65,8 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
         and not (wish.when.start or wish.when.part)
         and (has_any(words, *_POINT_BACK) or (wish.has("sure") and "day" not in message.entities))
     ):
-        return wish.but(when=subject.when.updated(wish.when)) if subject.when.start else wish
+        is_had = message.scene.memory.last == "change" and not any(message.entities)  # It would be asked for twice.
+        return wish.but(when=subject.when.updated(wish.when)) if subject.when.start and not is_had else wish
     return _on_that_day(wish, subject) if about == "day" and wish.when.has_time else wish
 
 

@@ -42,3 +42,11 @@ def test_no_booking_goes_unnamed_and_nothing_raises(bio, seed):
                     assert request in asked or re.search(NAMES[request], " ".join(said)), (request, said)
             asked = bio.last.text
     assert lost, "no conversation gave anything up, so this shows nothing"
+
+
+def test_dates_that_were_used_are_not_said_to_be_released(bio):
+    bio.trial.start_again()
+    bio.it_is("2026-11-25T10:00")
+    assert bio.say("ana: cancel R9") == "cancel R9"
+    released, used = bio.last.text.splitlines()[:2]
+    assert ("1 Dec" in released, "Nov" in released, "24 Nov" in used) == (True, False, True)

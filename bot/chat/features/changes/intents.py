@@ -40,6 +40,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         pointer = Pointer(instruments=was[0], when=old)
         hours = wish.when.but(days=(), weekday_only=False, part=None) if old == day else wish.when
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
+    wish = wish.but(minutes=_shifts_of(said))
+    if len(set(values(said.core, "length"))) > max(len(wish.minutes), 1) and _manner(wish) and not wish.has("total"):
+        wish = wish.doubting()
     spoken_of = tuple(each for some in values(said.message.tokens, "instrument") for each in some)
     if not (wish.requests or wish.instruments or wish.pointer.instruments or wish.has("other")) and _manner(wish):
         # "Running late on the SEM, need another hour" is about no other instrument.
@@ -51,6 +54,17 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if (whose := named or [scene.username] * wish.has("mine")) and not wish.requests:
         wish = wish.but(pointer=wish.pointer.model_copy(update={"people": tuple(whose)}))
     return wish, [each for each in left or said.core if len(named) != 1 or not each.has("person", "third")]
+
+
+def _shifts_of(said: Said) -> dict[str, int]:
+    """In "an hour later and 30 min longer", each way has its own length."""
+    found = (each for each in said.fit.found if each.sentence.tag in SHIFTS)
+    lengths = {
+        each.sentence.tag: lengths[0]
+        for each in found
+        if len(lengths := values(said.tokens_at([*said.message.tokens_in(each.places)]), "length")) == 1
+    }
+    return lengths if len(lengths) == said.message.entities.count("length") > 1 else {}
 
 
 def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
@@ -215,7 +229,11 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
-    if held and manner and when == When(minutes=when.minutes) and not wish.has("total"):
+    if held and wish.minutes and when == When(minutes=when.minutes):
+        slot = held.slot
+        for each, length in wish.minutes.items():
+            slot = _shifted(slot, SHIFTS[each], length * _MINUTE, scene)
+    elif held and manner and when == When(minutes=when.minutes) and not wish.has("total"):
         by = (when.minutes or 0) * _MINUTE
         if manner == "longer" and not by % _WEEK and scene.role is not Role.DESK:  # And never one booking of 338 hours.
             dates = as_it_would_be(request, scene)

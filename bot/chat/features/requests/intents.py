@@ -59,11 +59,14 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
     ):
         days, today = wish.when.days, said.message.scene.today
         first, *rest = values(said.core, "day")
-        if first.weekday is None and len(first.dates) == 1 and rest and all(each.weekday is not None for each in rest):
-            days = (
-                *first.dates,
-                *(coming(each.weekday, first.dates[0]) for each in rest),
-            )  # "Next Monday and Tuesday".
+        # Of the two days that "next Monday" may be, the later is read back.
+        unsure = {
+            day for each in said.core if each.has("day") and not each.has("both") for day in each["day"].dates[:-1]
+        }
+        days, firsts = tuple(each for each in days if each not in unsure), set(first.dates) - unsure
+        wish = wish.doubting() if unsure else wish
+        if first.weekday is None and len(firsts) == 1 and rest and all(each.weekday is not None for each in rest):
+            days = (*firsts, *(coming(each.weekday, min(firsts)) for each in rest))  # "Next Monday and Tuesday".
         wish = wish.tagged("days").but(
             when=wish.when.but(
                 days=tuple(day for day in days if day - timedelta(weeks=1) != today or today not in days)
