@@ -55,6 +55,8 @@ def requests(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequenc
     fitting = pointed_at(pointer, among, scene)
     if scene.memory.last in ("change", "look") and not wish.has("all"):
         fitting = [each for each in fitting if each.request == scene.memory.request] or fitting
+    if wish.has("all") and wish.has("whose") and len({each.username for each in fitting}) > 1:
+        raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:
         return _ids(fitting)
     for narrower in (

@@ -102,6 +102,8 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
             people=people or kept.people,
         )
         return wish.but(pointer=pointer).tagged(*["shown"] * (about != "request" or not new.has("all")))
+    if about == "person" and new.pointer.people and BY_NAME[old.intent].points:
+        return wish.but(pointer=old.pointer.model_copy(update={"people": new.pointer.people}))
     if picked := described_by(draft, new.when):
         return picked.but(doubt=doubt)
     when = new.when if new.when != When() else new.pointer.when

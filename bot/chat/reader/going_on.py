@@ -45,6 +45,8 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
         return _on_that_day(wish.but(instruments=named), subject) if named else wish
     if about == "length" and (minutes := _offered_length(wish, message.scene)):
         return wish.but(when=wish.when.but(minutes=minutes))
+    if about == "person" and wish.has("whose"):
+        return wish.but(pointer=wish.pointer.model_copy(update={"people": subject.people[:1]}))
     if about == "person" and not wish.people and has_any(words, "third"):
         return wish.but(people=subject.people)
     if (

@@ -96,6 +96,11 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             and message.fits["swap"].is_cued
         ):
             continue  # "Give mine to Tom, and I'll take his".
+        if (one.wish.intent, two.wish.intent) == ("offboard", "cancel") and not two.wish.pointer.people:
+            continue  # Offboarding does that.
+        if two.wish.has("whose") and one.wish.people and not (two.wish.pointer.people or two.wish.requests):
+            theirs = two.wish.pointer.model_copy(update={"people": one.wish.people})
+            two = Step.of(two.wish.but(pointer=theirs), scene, two.said)
         if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
             continue  # It is the reason.
         if _is_only_news(one) and two.wish.intent == "outage" and not two.wish.when.has_day:

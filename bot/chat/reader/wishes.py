@@ -40,6 +40,7 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         kept = details_from(said.tokens_at(sorted(said.spared)), scene)
         spared = Pointer(instruments=kept.instruments, when=kept.when, people=kept.people, requests=kept.requests)
         wish = wish.but(instruments=(), when=When(), people=(), spared=spared)
+        wish = wish.tagged(*["whose"] * (scene.role is Role.DESK and has_any(said.message.words, "one_person")))
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=scene.account) if scene.account else wish.doubting()
     wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
@@ -118,7 +119,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
 def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "My cells are ready on Thursday, so can I have the confocal from 2 to 5?" """
     is_a_series = wish.intent == "series" or wish.has("repeats")
-    if (not (tokens := said.borrowed()) and not is_a_series) or intent.name in ("mine", "reminders"):
+    if (not (tokens := said.borrowed()) and not is_a_series) or intent.name in ("mine", "reminders", "undo"):
         return wish
     scene = said.message.scene
     is_clear = len({each.request for each in scene.held if each.username in wish.people and not each.booked}) == 1

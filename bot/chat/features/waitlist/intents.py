@@ -24,6 +24,9 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
     with suppress(ValidationError):  # It was stored by another version.
         refused = JoinWaitlist.model_validate(scene.memory.refused.arguments) if scene.memory.refused else None
     if refused and wish.instruments in ((), (refused.instrument,)):
+        pool = scene.lab.pool(scene.lab.instrument_or_retired(refused.instrument).pool)
+        if wish.when == When() and len(pool) > 1 and {each.id for each in pool} == set(scene.subject.instruments):
+            return [refused.model_copy(update={"instrument": each.id}) for each in pool]  # Any of them was asked for.
         if wish.when == When():
             return refused
         when = wish.when if wish.when.has_day else wish.when.but(days=(scene.lab.day_of(refused.start),))
