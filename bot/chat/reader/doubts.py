@@ -82,6 +82,8 @@ def _is_talk(said: Said, token: Token) -> bool:
     after = next((each for each in message.tokens if each.start >= token.end), token)
     if (token.has("not") and after.has("number", *_FACTS)) or (token.has("number") and has_any(earlier[-1:], "not")):
         return said.fit.intent in ("move", "correct_use")  # "At 10 rather than 9".
+    if token.has("unknown") and after.has("book") and said.clause_of(token)[:1] == [token]:
+        return False  # It may be someone who is told to.
     is_certain = _is_certain(said)
     if token.has("capital") or (has_any(earlier[-2:], "behalf") and not has_any(earlier[-2:], "me", "my")):
         return not said.is_beside_the_verb(token) or said.fit.intent != "book"  # It may be another person.

@@ -1,5 +1,6 @@
 """A long message that reads badly as a whole may hold one plain order, among talk of other things."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -73,6 +74,7 @@ def _is_whole(step: Step) -> bool:
 def last_order(message: Message) -> Step | None:
     """ "Is the Nikon free then? If so, I'll take it". The sentences before the order are the talk that led to it."""
     stops = [each for each in message.tokens[1:-1] if each.text in ".?!;" and not message.is_cut]
+    stops = [each for each in stops if not re.match("[A-Za-z0-9]", message.text[each.end :])]  # As in a file's name.
     for stop in stops[-_MOST_PAUSES:]:
         talk = Message(message.text[: stop.end], message.scene)
         rest = [each for each in talk.tokens if not each.has(*HARMLESS)]  # "Tomorrow! HPLC Monday 2-4" has two days.

@@ -159,7 +159,7 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if scene.memory.offer and answers.says_no(message) and (no := drafts.calls(scene, scene.memory.otherwise)):
         return gate.run(no, scene)
     if draft and draft.about == "last":
-        return _second_try(draft, message, best)
+        return None if answers.says_no(message) else _second_try(draft, message, best)
     if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about in _AFTERTHOUGHTS):
         return Say("ask.dropped", outcome="info"), Memory(last="talk")
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
