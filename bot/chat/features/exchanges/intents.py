@@ -40,7 +40,17 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
         return None  # "Tom can have his slot" approves it.
     kind = HandOver if scene.role is Role.DESK else GiveBooking
     action = kind(request=request, username=people(wish, scene)[0])
-    is_one_of_several = wish.pointer.when != When() and len(pointing.dates_of(request, scene, booked=True)) > 1
+    dates, when = pointing.dates_of(request, scene, booked=True), wish.pointer.when
+    is_a_part = (
+        when.has_day
+        and pointing.pointed_at(
+            Pointer(when=When(days=when.days, weekday_only=when.weekday_only, stretch=when.stretch)), dates, scene
+        )
+        != dates
+    )
+    if is_a_part:
+        return Say("exchange.whole_only", {"request": request}, "refused", "cannot")
+    is_one_of_several = when != When() and len(dates) > 1
     return Checked(action) if len(wish.people) > 1 or is_one_of_several else action
 
 
@@ -75,7 +85,9 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
         raise Question("person", Say("ask.who"))
     action = (SwapHolders if at_desk else SwapBookings)(request=named[0], other=named[1])
     dates = {(each.request, each.slot) for each in ahead if each.booked and each.request in named}
-    return Checked(action) if len(dates) > 2 and not wish.requests else action  # A series goes whole.
+    return (
+        Checked(action) if len(dates) > 2 and (not wish.requests or wish.pointer.when.has_day) else action
+    )  # A series goes whole.
 
 
 def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> RequestId:

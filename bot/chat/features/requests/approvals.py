@@ -61,7 +61,8 @@ def why_it_failed(voice: Voice, view: RequestCard) -> Markup:
 def _as_of_now(voice: Voice, view: RequestCard) -> Iterator[Markup | None]:
     revision = view.revision
     if view.replaces:
-        yield voice("approval.card.replaces", **facts(voice, view.replaces))
+        ahead = view.replaces.unfinished(voice.now) or view.replaces.slots  # What is over stays as it was.
+        yield voice("approval.card.replaces", **facts(voice, view.replaces.only(ahead)))
     if view.obstacles:
         yield voice(
             "approval.card.obstacle", why=phrases.explain(voice, view.obstacles[0], instrument=revision.instrument)
