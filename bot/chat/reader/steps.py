@@ -18,11 +18,14 @@ from bot.chat.grammar.leaning import (
 from bot.chat.grammar.message import HARMLESS, Fit, Message, is_of_substance
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.slots import as_said
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.going_on import filled_in
 from bot.chat.reader.wishes import BY_NAME, last_wish, wish_from
+from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
+from ledger.core.values import Slot
 from ledger.features import TOOLS
 from ledger.gate import tools_for
 
@@ -62,7 +65,23 @@ def is_for(role: Role, intent: Intent) -> bool:
 
 
 def best_steps(message: Message) -> list[Step]:
-    return [_going_on(each, message) for each in likeliest_steps(message)]
+    return [_as_a_revision(_going_on(each, message), message) for each in likeliest_steps(message)]
+
+
+def _as_a_revision(step: Step, message: Message) -> Step:
+    """After a request for 1 to 4, "just 1 to 3 then" asks for no rival to it."""
+    scene, asked = (
+        message.scene,
+        [each for each in step.actions if isinstance(each, ProposeBooking) and not each.minutes],
+    )
+    last = [each for each in scene.held if each.request == scene.memory.request]
+    if len(asked) != 1 or len(last) != 1 or scene.memory.last != "change" or "instrument" in message.entities:
+        return step
+    slot = Slot(asked[0].start, asked[0].end)
+    if last[0].instrument not in step.wish.instruments or last[0].slot == slot or not last[0].slot.overlaps(slot):
+        return step
+    wish = step.wish.but(intent="move", requests=(last[0].request,), instruments=(), when=as_said(slot, scene))
+    return Step.of(wish.tagged("say", "cued").doubting(Doubt.SLIGHT), scene, step.said)
 
 
 def _going_on(step: Step, message: Message) -> Step:

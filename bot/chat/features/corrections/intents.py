@@ -135,7 +135,8 @@ def _whose(wish: Wish, said: Said) -> tuple[Wish, None]:
     is_theirs = said.message.scene.role is Role.DESK or any(
         one.has("person") and two.has("possessive") for one, two in pairwise(said.core)
     )
-    return wish.but(people=wish.people * is_theirs), None
+    accepts = said.message.fits.get("accept", Fit("accept")).is_cued  # "I'll take it" is of no booking that one has.
+    return (wish.doubting() if accepts else wish).but(people=wish.people * is_theirs), None
 
 
 def _recharge(wish: Wish, scene: Scene) -> Outcome:
