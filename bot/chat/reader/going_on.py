@@ -67,8 +67,15 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
         and not (wish.when.start or wish.when.part)
         and (has_any(words, *_POINT_BACK) or (wish.has("sure") and "day" not in message.entities))
     ):
-        is_had = message.scene.memory.last == "change" and not any(message.entities)  # It would be asked for twice.
-        return wish.but(when=subject.when.updated(wish.when)) if subject.when.start and not is_had else wish
+        # What was just requested, or just refused, is not asked for again.
+        is_spent = message.scene.memory.last == "change" and not any(message.entities)
+        is_spent |= (
+            is_the_same
+            and (was_refused(message.scene) or message.scene.memory.refused is not None)
+            and set(filter(None, message.entities)) == {"instrument"}
+            and not has_any(words, *_POINT_BACK)
+        )
+        return wish.but(when=subject.when.updated(wish.when)) if subject.when.start and not is_spent else wish
     return _on_that_day(wish, subject) if about == "day" and wish.when.has_time else wish
 
 
