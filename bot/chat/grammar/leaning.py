@@ -12,7 +12,7 @@ from pathlib import Path
 from bot.chat.grammar.message import Fit, Found, Message
 from bot.chat.grammar.sentences import Sentence
 from bot.chat.grammar.signs import ALWAYS, signs_of
-from bot.chat.grammar.tokens import Token, has_any, values
+from bot.chat.grammar.tokens import Token, has_any
 
 WEIGHTS = Path(__file__).parent / "words" / "weights.tsv"
 NO_ORDER = "nothing"
@@ -96,6 +96,6 @@ def is_sure(message: Message, fit: Fit) -> bool:
 
 def may_move_ones_own(message: Message) -> bool:
     """It leans to a move, and speaks of what its writer holds: "sorter to Friday 10-12"."""
-    named = {each for some in values(message.tokens, "instrument") for each in some}
+    named = message.instruments
     holds_it = any(each.instrument in named and each.username == message.scene.username for each in message.scene.held)
     return leaning_of(message).to("move") and (holds_it or has_any(message.tokens, "my", "possessive"))

@@ -12,8 +12,9 @@ from bot.chat.grammar.details import parse
 from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_shown, lex
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences, skipped, spelt
-from bot.chat.grammar.tokens import Token, at, has_any
+from bot.chat.grammar.tokens import Token, at, has_any, values
 from bot.chat.grammar.vocabulary import atoms_of
+from ledger.core.values import InstrumentId
 
 _MOST_WORDS, _LONGEST_RUN = 300, 5
 _IDS = {"G": "grant", "F": "fault", "X": "outage", "W": "wait"}
@@ -147,6 +148,16 @@ class Message:
         if not places or self.places[min(places)][0].isascii():
             return False
         return self.places[min(places) - 1][1] == self.places[max(places)][1]
+
+    @property
+    def instruments(self) -> tuple[InstrumentId, ...]:
+        """All that it names, in any clause."""
+        return tuple(each for some in values(self.tokens, "instrument") for each in some)
+
+    @property
+    def opens_with_yes(self) -> bool:
+        """An "ok" does not count."""
+        return has_any(self.words[:1], "yes") and not has_any(self.words[:1], "nod")
 
     def tokens_in(self, places: Iterable[int]) -> set[int]:
         return {index for place in places if (index := self.places[place][1]) is not None}

@@ -67,7 +67,7 @@ def _talk_so_far(message: Message) -> Iterator[str]:
 def _bookings_meant(message: Message) -> Iterator[str]:
     """Whether it could be about a booking that is under way, ahead or over."""
     scene, tokens = message.scene, message.tokens
-    named = tuple(each for ids in values(tokens, "instrument") for each in ids)
+    named = message.instruments
     days = [details_from([each], scene).when for each in tokens if each.has("day")]
     own = [each for each in scene.others if each.username in (scene.username, *values(tokens, "person"))]
     kinds = {

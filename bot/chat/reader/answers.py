@@ -41,7 +41,7 @@ def says_no(message: Message) -> bool:
         message.says_only("no", "negation", "retraction", "dismissal", "correction")
         and has_any(message.words, "no", "negation", "retraction", "dismissal")
         and not has_any(message.words, "everything", "booking")
-        and not (has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod"))  # "Yes, but not …".
+        and not message.opens_with_yes  # "Yes, but not …".
     )
 
 

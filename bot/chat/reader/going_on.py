@@ -55,7 +55,7 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
         and subject.instruments
     ):
         theirs = {"instruments": subject.instruments, "people": wish.pointer.people or subject.people}
-        return wish.but(pointer=wish.pointer.model_copy(update=theirs)).tagged("unnamed").doubting(Doubt.SLIGHT)
+        return wish.but(pointer=wish.pointer.model_copy(update=theirs)).doubting(Doubt.SLIGHT)
     if intent.name == "move" and about == "time" and wish.when == When():
         return _to_there(wish, subject, message)
     if intent.name not in _ASK_FOR_TIME or not (

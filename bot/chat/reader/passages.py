@@ -58,7 +58,7 @@ def one_order(message: Message) -> Step | None:
 
 def _changes_something_else(step: Step, message: Message) -> bool:
     """In "late on the SEM, need another hour", the last request may be for another instrument."""
-    named = {each for some in values(message.tokens, "instrument") for each in some}
+    named = set(message.instruments)
     requests = () if step.wish.requests else [getattr(each, "request", None) for each in step.actions]
     there = {each.instrument for each in message.scene.held if each.request in requests}
     return bool(named and there) and named.isdisjoint(there)

@@ -99,9 +99,8 @@ def _sentences(message: Message) -> Verdict | None:
         return _for_the_other_bot(step, scene), memory
     if isinstance(step.outcome, Say) and step.outcome.key == "ask.dropped":
         return step.outcome, Memory(last="talk")
-    says_yes = has_any(message.words[:1], "yes") and not has_any(message.words[:1], "nod")
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
-    if scene.memory.offer and says_yes and not is_its_own:
+    if scene.memory.offer and message.opens_with_yes and not is_its_own:
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
     return gate.judge(step, scene)
 

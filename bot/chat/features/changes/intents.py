@@ -43,10 +43,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     wish = wish.but(minutes=_shifts_of(said))
     if len(set(values(said.core, "length"))) > max(len(wish.minutes), 1) and _manner(wish) and not wish.has("total"):
         wish = wish.doubting()
-    spoken_of = tuple(each for some in values(said.message.tokens, "instrument") for each in some)
     if not (wish.requests or wish.instruments or wish.pointer.instruments or wish.has("other")) and _manner(wish):
         # "Running late on the SEM, need another hour" is about no other instrument.
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": spoken_of}))
+        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": said.message.instruments}))
     if scene.role is not Role.DESK:
         return wish, left
     wish = wish.doubting() if not left and details_from(said.core, scene).clash else wish
@@ -97,7 +96,8 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     )
     is_turned = any(one.has("not") and two.has("day") for one, two in pairwise(said.core))
     is_a_fix = is_turned and wish.has("fix") and scene.memory.last == "change"  # It is about the last request.
-    for was, new in [days[::-1] if is_turned else days] * (is_a_pair and not is_a_fix):
+    if is_a_pair and not is_a_fix:
+        was, new = days[::-1] if is_turned else days
         # "Can my Wednesday one be Thursday?", and "Thursday rather than Wednesday".
         if pointing.pointed_at(old := Pointer(instruments=wish.instruments, when=was), own, scene):
             hours = wish.when.but(days=(), weekday_only=False)

@@ -39,7 +39,7 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         wish = wish.tagged("may_hide_a_day")
     if len(wish.instruments) > 1 and wish.when.start and wish.when.end and not wish.when.minutes:
         wish = wish.but(when=wish.when.but(loose=False, window=False))  # "Whichever" is about the instrument.
-    named = {one for each in values(said.message.tokens, "instrument") for one in each}
+    named = said.message.instruments
     if wish.has("replaces") and any(each.instrument in named for each in said.message.scene.held):
         wish = wish.doubting()  # It may be a move.
     wish = _in_the_week_mentioned(wish, said)
