@@ -63,7 +63,7 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
     if draft.about == "meaning":
         return None
     intent = BY_NAME[wish.intent]
-    if best and _is_whole(best[0]) and not _keeps_the_rest(wish, whole := best[0].wish):
+    if best and _is_whole(best[0], draft) and not _keeps_the_rest(wish, whole := best[0].wish):
         when = whole.when if wish.intent == "cancel" else When(days=whole.when.days)
         held = [] if when.whole else pointed_at(Pointer(instruments=whole.instruments, when=when), scene.held, scene)
         describes_one = any(not wish.requests or each.request in wish.requests for each in held)
@@ -100,9 +100,10 @@ def _stands_alone(step: Step, scene: Scene) -> bool:
     return not wish.note or (step.said.opens_the_message and (step.said.is_marked or bool(wish.requests or wish.ids)))
 
 
-def _is_whole(step: Step) -> bool:
+def _is_whole(step: Step, draft: Draft) -> bool:
     """A request that needs nothing from the draft inherits nothing from it."""
     is_complete = step.outcome is not None and not isinstance(step.outcome, Question | Say)
+    is_complete |= draft.about == "request" and not draft.choices and step.wish.intent == "book"
     has_its_own = step.wish.when.has_day or step.wish.dates != Repeat()
     return (
         is_complete

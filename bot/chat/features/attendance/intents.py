@@ -63,13 +63,13 @@ def _missed(wish: Wish, scene: Scene) -> MarkAsNoShow:
 def _neighbour(wish: Wish, scene: Scene) -> Outcome:
     if not (word := next((each for each in reversed(get_args(Word)) if wish.has(each)), None)):
         return None
-    wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
-    if wants_more and word != "waiting" and not wish.has("tell"):
-        return None  # "Running late, it will go till 12" asks for more time.
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
     near = pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), own, scene)
     if not (near := [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]):
         return Say("refusal.nothing_near", outcome="info")
+    wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
+    if wants_more and word != "waiting" and not wish.has("tell"):
+        return None  # "Running late, it will go till 12" asks for more time.
     is_one = len({each.request for each in near}) == 1
     return TellNeighbour(word=word, request=near[0].request if is_one else None, minutes=wish.when.minutes)
 

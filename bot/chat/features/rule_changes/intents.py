@@ -141,8 +141,11 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _gather_quota(wish: Wish, said: Said) -> tuple[Wish, None]:
-    """In "4 peak hours", that word is part of the length."""
-    return wish.tagged(*["peak"] * any("peak" in each.text for each in said.message.tokens if each.has("length"))), None
+    """In "4 peak hours", that word is part of the length. In "12 a week", the week is no length."""
+    lengths = [each for each in said.message.tokens if each.has("length")]
+    if all(each.has("days") and not each["days"] % 7 for each in lengths):
+        wish = wish.but(minutes={}, when=wish.when.but(minutes=None))
+    return wish.tagged(*["peak"] * any("peak" in each.text for each in lengths)), None
 
 
 def _quota(wish: Wish, scene: Scene) -> Outcome:
@@ -157,7 +160,7 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("later") and min(wish.when.stretch or wish.when.days, default=scene.today) > scene.today:
         return Say("rule.not_ahead", outcome="refused", code="cannot")
     minutes = wish.minutes.get("weekly") or wish.when.minutes
-    if not ((minutes or 0) % (7 * DAY_MINUTES) or wish.has("none")):  # In "12 a week", the week is no length.
+    if not (minutes or wish.has("none")):
         raise Question("length", Say("ask.how_much"), wish=wish.but(minutes={}, when=When()))
     everything = tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ()
     action = SetQuota(

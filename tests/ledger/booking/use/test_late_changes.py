@@ -10,6 +10,7 @@ from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import FinishBooking
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings
 from ledger.booking.overrides.tools import BookFor, HandOver
+from ledger.booking.requests.state import find_request
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ProposeSeries
 from ledger.booking.use.corrections import CorrectUse
@@ -163,8 +164,8 @@ def test_a_gift_goes_on_the_account_that_its_taker_names(core):
     assert [account for _, account, *_ in charges(core)] == ["a2"]
 
 
-def test_in_a_swap_each_keeps_the_account_that_they_chose(core):
-    core.member("ana", ProposeBooking(instrument="f", account="a2", **between("Mon 10:00-12:00")))
+def test_in_a_swap_each_keeps_the_account_and_the_purpose_that_they_gave(core):
+    core.member("ana", ProposeBooking(instrument="f", account="a2", purpose="beads", **between("Mon 10:00-12:00")))
     core.approve("R1")
     other = core.book("ben", "f", "Mon 13:00-14:00")
     core.member("ana", SwapBookings(request="R1", other=other))
@@ -172,3 +173,5 @@ def test_in_a_swap_each_keeps_the_account_that_they_chose(core):
     core.approve("R1")
     at_each(core, "Tue 08:00")
     assert [account for _, account, *_ in charges(core)] == ["b1", "a2"]
+    held = [core.read(lambda tx, each=each: find_request(tx.db, each)).booking for each in ("R1", other)]
+    assert [each.purpose and each.purpose.raw for each in held] == [None, "beads"]
