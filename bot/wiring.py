@@ -33,8 +33,10 @@ from bot.service.changes import Changes
 from bot.service.clock import clock_fault, wall_clock, watch_clock
 from bot.service.directory import Directory, OwnRoster
 from bot.service.listening import bind, serve, tls_of
+from bot.service.pruning import prune_daily
 from bot.service.service import Service
 from bot.service.timers import run_timers
+from bot.service.workers import Effort, Worker
 from bot.web.feeds import feed_routes
 from bot.web.routes import application
 from config.lab_file import read_lab
@@ -80,10 +82,12 @@ async def run_service(
 
         clients = await stack.enter_async_context(as_both_bots(connection)) if connection else None
         server = clients[Bot.PROPOSER].server if clients else None
+        workers = {each: Worker(settings.database_url) for each in Effort}
         service = Service(
             ledger,
             partial(announce, key),
             lambda tx: clock_fault(tx, server.now() if server and server.has_told_the_time else None),
+            workers,
         )
         stack.callback(service.close)
         door = MattermostDoor(settings, clients, service, key, pulse) if clients else None
@@ -116,6 +120,7 @@ async def run_service(
                 for work in (
                     serve(app, listening, tls),
                     changes.run(),
+                    *(each.run() for each in workers.values()),
                     _stay_sole_runner(renew_claim),
                     watch_clock(service),
                 ):
@@ -127,6 +132,7 @@ async def run_service(
                     about = await _open_without_chat(service, record)
                 service.is_open.set()
                 group.create_task(run_timers(service))
+                group.create_task(prune_daily(service))
                 group.create_task(keep_lab_file_true(service, settings.lab_file))
                 group.create_task(back_up_daily(service, settings.backup_dir, settings.lab_file, key.fingerprint))
                 service.health.well("start")

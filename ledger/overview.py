@@ -1,7 +1,7 @@
 """The facts about the lab that go with every result, so that a door can show it without reading anything more."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
@@ -48,6 +48,11 @@ class LabView:
     def is_without_chat(self) -> bool:
         """Before its first run, a lab may yet turn out to have one."""
         return self.authority.pi.user is not None and not self.has_chat
+
+    def with_person(self, seen: Person) -> Self:
+        """As a door sees them now, which may not be stored yet."""
+        seen = seen.over(self.people.get(seen.user))
+        return self if seen == self.people.get(seen.user) else replace(self, people={**self.people, seen.user: seen})
 
     def name_of(self, holder: Holder) -> str:
         """A member's username as last seen, or an outsider's name."""

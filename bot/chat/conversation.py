@@ -3,7 +3,6 @@
 It never answers a card. It only tells a typed answer from other talk, and leaves that to the door, which has the proof.
 """
 
-import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,26 +12,28 @@ from typing import Any
 import structlog
 
 from bot.chat import typed_answers
-from bot.chat.addressing import is_for_someone_else
+from bot.chat.addressing import bare_text, is_for_someone_else
 from bot.chat.feature_list import INTENTS
 from bot.chat.features.manners.intents import TOPICS
 from bot.chat.features.manners.replies import Help
 from bot.chat.grammar.lexer import language_of
-from bot.chat.grammar.reading import Memory, Reading, Say, Scene
+from bot.chat.grammar.reading import Memory, Offer, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
+from bot.chat.reader.drafts import calls
 from bot.chat.reader.reader import read
 from bot.chat.reader.scenes import scene_for
 from bot.chat.sending.exchange import Exchange, Silence
+from bot.chat.sending.long_lists import NextPage, asks_for_more, next_page
 from bot.chat.sending.mail import memory_of
-from bot.chat.sending.replies import worded
 from bot.chat.typed_answers import Choice, Unclear
-from bot.chat.wording.bots import Bot
+from bot.chat.wording.bots import Bot, bot_names
 from bot.service.directory import Directory
 from bot.service.service import Service
 from ledger.booking.requests.approvals import REQUEST
 from ledger.booking.undo import LastChange, Undo
 from ledger.cards.state import find_card
 from ledger.cards.terms import NotAddressee, UnknownCard
+from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Level
 from ledger.core.refusals import NotApprover
 from ledger.core.tools import Action, Result
@@ -61,6 +62,7 @@ class _Setting:
     admitted: bool  # By the desk, if it is for the desk.
     recent_messages: int
     was_warned: bool
+    next_page: NextPage | None  # If the message asks for it.
 
 
 class Conversation:
@@ -104,6 +106,9 @@ class Conversation:
         setting = await self._service.read(self._service.on_time(partial(_survey, exchange, caller, overheard)))
         scene, continues, refusal = setting.scene, setting.continues, refusal if setting.admitted else NotApprover()
         reading = None if refusal else read(text, scene)
+        if reading and (more := setting.next_page) and (actions := calls(scene, *more.calls)):
+            reading = Reading(scene.language, actions[0], scene.memory, tuple(actions[1:]))
+            caller = replace(caller, page=more.page)
         if reading and reading.meaning is None and continues and not overheard:
             # It names the bot but does not answer the other thread's question, so it starts afresh.
             scene, continues = replace(scene, memory=Memory(), overheard=False), None
@@ -124,8 +129,7 @@ class Conversation:
             case Action() as action:
                 caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
                 if reading.asked:
-                    result, lab = await self._service.query(caller, reading.asked)
-                    exchange.aside = (await asyncio.to_thread(worded, lab, exchange.to, result)).message
+                    exchange.aside = (await self._service.query(caller, reading.asked, exchange.wording())).message
                 return await self.act(exchange, caller, action, *reading.more)
             case Say("help", fields):
                 return await self.say(exchange, await self._service.read(partial(_help, caller, fields)))
@@ -141,9 +145,10 @@ class Conversation:
                 caller = replace(caller, named={**caller.named, **await self._named(caller, action)})
         if tool.level is not Level.OBSERVE:
             return await self._service.execute(caller, actions, exchange)
-        result, lab = await self._service.query(caller, actions)
-        await self.say(exchange, await asyncio.to_thread(exchange.word, lab, result))  # It may draw a picture.
-        return result
+        page = caller.page or 1
+        exchange.next_page = NextPage(calls=tuple(map(Offer.of, actions)), project=caller.project, page=page + 1)
+        said = await self._service.query(replace(caller, page=page), actions, exchange.wording(page))
+        return await self.say(exchange, said)
 
     async def say(self, exchange: Exchange, result: Result) -> Result:
         return await self._service.write(lambda tx: result, exchange)
@@ -161,8 +166,7 @@ class Conversation:
         """Let a model try what the reader lacked the words for. With no model, the reader's word is the last."""
 
         async def look(action: Action) -> str:
-            result, lab = await self._service.query(caller, action)
-            return (await asyncio.to_thread(worded, lab, exchange.to, result)).message.text
+            return (await self._service.query(caller, action, exchange.wording())).message.text
 
         if self._model is None or scene.project not in (None, LAB_PROJECT):
             return reading
@@ -206,7 +210,10 @@ def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction
     )
     scene = replace(scene, thread=_hub_thread(tx, exchange))
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)
-    return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post))
+    wants_more = asks_for_more(bare_text(exchange.post, bot_names(notes.read_all(tx))))
+    more = next_page(tx, to) if wants_more else None
+    more = more if more and more.project == caller.project else None
+    return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post), more)
 
 
 def _hub_thread(tx: Transaction, exchange: Exchange) -> tuple[str, str] | None:

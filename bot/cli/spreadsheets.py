@@ -123,10 +123,13 @@ def usage(
         if not isinstance(result, Usage | Charges):
             known = ", ".join(each.id for each in tx.lab.instruments)
             raise Refused(f"The lab has no instrument `{instrument}`. Give one of: {known}.")
-    content = spreadsheet(result) if isinstance(result, Usage) else sheets.spreadsheet(result)
+        if isinstance(result, Usage):
+            content, rows, _ = spreadsheet(result)
+        else:
+            content, rows = sheets.spreadsheet(result), sheets.count_rows(result)
     if file:
         file.write_bytes(content)
-        print(f"Wrote {file}. Rows: {len(result.uses if isinstance(result, Usage) else list(sheets.rows_of(result)))}.")
+        print(f"Wrote {file}. Rows: {rows}.")
     elif sys.stdout.isatty():
         print(*map(one_line, content.decode("utf-8-sig").splitlines()), sep="\n")
     else:

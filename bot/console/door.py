@@ -17,14 +17,15 @@ from starlette.routing import BaseRoute, Route
 from bot.chat.wording.inert import escaped
 from bot.chat.wording.messages import Outcome
 from bot.console import guards, timetable
-from bot.console.drawing import address, draw, language_of, theme_of, voice_for
+from bot.console.drawing import address, draw, language_of, place_of, theme_of, voice_for
 from bot.console.forms import Form, Said
 from bot.console.frame import frame_for
 from bot.console.guards import Guards
-from bot.console.live import changes_for
-from bot.console.pages import FORMS, PAGES
+from bot.console.live import Live
+from bot.console.pages import FORMS, PAGES, REPORTS
 from bot.console.signing_in import SigningIn
 from bot.console.visit import Download, Gather, Page, Parts, Visit
+from bot.service.workers import Effort
 from config.errors import ConfigError
 from ledger.audit.signing import SigningKey
 from ledger.core.refusals import Refused
@@ -44,6 +45,7 @@ class Console:
     def __init__(self, parts: Parts, key: SigningKey, framed_by: Sequence[str] = ()) -> None:
         self._parts, self._guards = parts, Guards(parts.settings.public_url, key, framed_by)
         self._signing_in = SigningIn(parts, self._guards)
+        self._live = Live(parts)
         self._files = {each.name: each.read_bytes() for each in Path(__file__).with_name("static").iterdir()}
         self._files["grid.css"] = timetable.stylesheet().encode()
         pages: dict[str, Endpoint] = {
@@ -87,11 +89,10 @@ class Console:
         return guarded
 
     async def _events(self, request: Request) -> Response:
-        if (visitor := await self._signing_in.visitor(request)) is None:
+        if await self._signing_in.visitor(request) is None:
             return PlainTextResponse("Sign in first.", 401)
-        return EventSourceResponse(
-            changes_for(self._parts, visitor[1].user, partial(self._signing_in.visitor, request))
-        )
+        secret = request.cookies[self._guards.session_cookie]
+        return EventSourceResponse(self._live.changes_for(secret, partial(self._signing_in.visitor, request)))
 
     async def _page(self, gather: Gather, request: Request) -> Response:
         if (visitor := await self._signing_in.visitor(request)) is None:
@@ -121,23 +122,11 @@ class Console:
                 visit, person=visitor[1], projects=visitor[2], sent=dict(fields), was_refused=said.is_refused
             )
 
-        def look(tx: Transaction) -> tuple[Page | Download, dict[str, Any]]:
-            try:
-                page = gather(tx, visit)
-            except Refused:
-                page = _MISSING
-            return page, {"frame": frame_for(tx, visit), "voice": voice_for(visit.view(tx), visit.user, visit.language)}
-
-        page, around = await service.read(look)
-        if isinstance(page, Download):
-            headers = {"Content-Disposition": f'attachment; filename="{page.name}"'}
-            return Response(
-                await asyncio.to_thread(page.content), headers=headers, media_type="application/octet-stream"
-            )
-        base = self._guards.base_url(request)
-        around |= {"visit": visit, "said": said, "key": guards.form_key(secret), "url": page.url, "base_url": base}
-        html = await asyncio.to_thread(draw, request, page.template, visit.language, **around, **page.facts)
-        return HTMLResponse(html, 409 if visit.was_refused else 404 if page is _MISSING else 200)
+        around = {"said": said, "key": guards.form_key(secret), "base_url": self._guards.base_url(request)}
+        if gather in REPORTS:
+            request.state.patience.reschedule(None)
+        work = partial(_drawn, gather, visit, around | place_of(request))
+        return await service.render(work, Effort.REPORT if gather in REPORTS else Effort.GLANCE)
 
     async def _carry_out(self, form: Form) -> Said:
         began = time.perf_counter()
@@ -152,8 +141,20 @@ class Console:
         return form.said
 
 
-_MISSING = Page("missing.html", {})
+def _drawn(gather: Gather, visit: Visit, around: dict[str, Any], tx: Transaction) -> Response:
+    try:
+        page, status = gather(tx, visit), 200
+    except Refused:
+        page, status = Page("missing.html", {}), 404
+    if isinstance(page, Download):
+        headers = {"Content-Disposition": f'attachment; filename="{page.name}"'}
+        return Response(page.content, headers=headers, media_type="application/octet-stream")
+    voice = voice_for(visit.view(tx), visit.user, visit.language)
+    around = around | {"frame": frame_for(tx, visit), "voice": voice, "visit": visit, "url": page.url}
+    return HTMLResponse(
+        draw(page.template, visit.language, **around, **page.facts), 409 if visit.was_refused else status
+    )
 
 
 def _trouble(request: Request, what: str, status: int) -> Response:
-    return HTMLResponse(draw(request, "trouble.html", language_of(request), what=what), status)
+    return HTMLResponse(draw("trouble.html", language_of(request), what=what, **place_of(request)), status)

@@ -1,17 +1,18 @@
 """Turns facts into HTML. Every value is escaped, and only the bots' own wording is read as Markdown."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
 from jinja2.runtime import Context
 from markdown_it import MarkdownIt
 from markupsafe import Markup as Html
+from markupsafe import escape
 from starlette.requests import Request
 
 from bot.chat.features.approvers.replies import title_of
@@ -24,7 +25,8 @@ from bot.chat.wording.catalogue import flat, reworded
 from bot.chat.wording.inert import spelt_out
 from bot.chat.wording.voice import Voice
 from bot.console import diffs
-from ledger.core.lab import Instrument, Language
+from ledger.core.derived import derived
+from ledger.core.lab import LANGUAGES, Instrument, Language
 from ledger.core.values import Holder, Slot, UserId, UserText, stamp
 from ledger.hub.evidence import names_in
 from ledger.hub.gate import changes_asked
@@ -53,12 +55,8 @@ def voice_for(lab: LabView, reader: UserId, language: Language) -> Voice:
 
 def language_of(request: Request, otherwise: Language | None = None) -> Language:
     wanted = (request.query_params.get("lang"), request.cookies.get("lq_lang"), otherwise)
-    for each in (*wanted, request.headers.get("accept-language", "")[:2]):
-        for known in get_args(Language):
-            if each == known:
-                language: Language = known
-                return language
-    return "en"
+    asked = (*wanted, request.headers.get("accept-language", "")[:2])
+    return next((known for each in asked for known in LANGUAGES if each == known), "en")
 
 
 def theme_of(request: Request) -> str:
@@ -98,6 +96,31 @@ def _in_line(text: str | None) -> Html:
     return Html(_MARKDOWN.renderInline(text or ""))
 
 
+def _options(choices: Iterable[tuple[object, object]], chosen: object) -> Html:
+    """A loop in a template would take longer for some hundred of them than all the rest of a page."""
+    return Html(
+        "".join(
+            f'<option value="{escape(value)}"{" selected" if value == chosen else ""}>{escape(text)}</option>'
+            for value, text in choices
+        )
+    )
+
+
+@derived
+def _instrument_options(instruments: Sequence[Instrument]) -> str:
+    return str(_options(((each.id, each.name) for each in instruments), None))
+
+
+def _instruments(among: Sequence[Instrument], chosen: str | None) -> Html:
+    its = f'<option value="{escape(chosen)}"'
+    return Html(_instrument_options(among).replace(its, its + " selected") if chosen else _instrument_options(among))
+
+
+@derived
+def _pools(instruments: Sequence[Instrument]) -> list[str]:
+    return list(dict.fromkeys(each.pool for each in instruments if each.pool))
+
+
 def address(path: str, /, **query: object) -> str:
     given = {name: stamp(each) if isinstance(each, datetime) else each for name, each in query.items() if each}
     return f"{path}?{urlencode(given, safe=':')}" if given else path
@@ -118,12 +141,17 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {each.__name__: each for each in phrases} | {"t": _say, "hub": hub, "diffs": diffs}
     environment.filters |= {"md": _markdown, "in_line": _in_line, "stamp": stamp, "gist": hub.gist}
     environment.filters |= {"zip": zip, "tuple": tuple, "as_written": UserText}
+    environment.filters |= {"options": _options, "instrument_options": _instruments, "pools": _pools}
     environment.filters["name_in"] = lambda holder, lab: lab.name_of(holder)
     return environment
 
 
-def draw(request: Request, template: str, language: Language, /, **facts: Any) -> str:
-    """Every address in a page is relative, so that it also works under a proxy's sub-path."""
+def place_of(request: Request) -> dict[str, object]:
+    """What a template knows of its request. Its addresses are relative, so that they work under a proxy's sub-path."""
     path = request.url.path.lstrip("/")
-    where = {"root": "../" * path.count("/") or "./", "path": path, "query": dict(request.query_params)}
-    return _environment().get_template(template).render(language=language, theme=theme_of(request), **where, **facts)
+    root = "../" * path.count("/") or "./"
+    return {"root": root, "path": path, "query": dict(request.query_params), "theme": theme_of(request)}
+
+
+def draw(template: str, language: Language, /, **facts: Any) -> str:
+    return _environment().get_template(template).render(language=language, **facts)

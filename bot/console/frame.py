@@ -7,7 +7,7 @@ from bot.chat.wording.bots import Bot
 from bot.console.visit import Visit
 from ledger.booking.exchanges import Exchange, open_exchanges
 from ledger.booking.faults import Fault, open_faults
-from ledger.cards.state import Card, all_open_cards
+from ledger.cards.state import Card, cards_for
 from ledger.core.transaction import Transaction
 from ledger.gate import may_use_desk
 from ledger.hub.browsing import room_of
@@ -53,7 +53,8 @@ def frame_for(tx: Transaction, visit: Visit) -> Frame:
         attention = replace(attention, topics=topics)
     unread = {bot: letters.unread(tx, user, bot) for bot in bots_for(tx, visit)}
     is_the_pi, reviews = is_pi(tx, user), tuple(_reviews(tx, visit))
-    faults = tuple(each for each in open_faults(tx.db) if authority(tx).approver(each.instrument).user == user)
+    deciding = authority(tx)
+    faults = tuple(each for each in open_faults(tx.db) if deciding.approver(each.instrument).user == user)
     waits = is_the_pi and roster_waits(tx.db)
     exchanges = tuple(each for each in open_exchanges(tx, user) if each.to.user == user)
     return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, faults, exchanges, unread, waits)
@@ -71,7 +72,7 @@ def _reviews(tx: Transaction, visit: Visit) -> Iterator[TopicView]:
 
 def own_cards(tx: Transaction, visit: Visit) -> tuple[Card, ...]:
     """One for each question: chat may have brought the same one twice, or a short one to confirm it."""
-    theirs = (each for each in all_open_cards(tx.db) if each.addressee == visit.user and not each.confirms)
+    theirs = (each for each in cards_for(tx.db, visit.user) if not each.confirms)
     return tuple({each.subject: each for each in theirs}.values())
 
 

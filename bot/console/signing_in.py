@@ -8,7 +8,7 @@ import structlog
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from bot.console.drawing import draw, language_of
+from bot.console.drawing import draw, language_of, place_of
 from bot.console.guards import Guards, address_of, browser_of
 from bot.console.visit import Parts
 from ledger.core.callers import Caller, Role
@@ -71,7 +71,7 @@ class SigningIn:
 
             new, known = await service.keep(service.on_time(give))
         facts = {"link": link, "ready": ready, "code": known.code if known and not link else None}
-        html = draw(request, "sign_in.html", language_of(request), **facts)
+        html = draw("sign_in.html", language_of(request), **facts, **place_of(request))
         page = HTMLResponse(html, 403 if link and not ready else 200)
         if new:
             self.guards.set_cookie(request, page, self.guards.code_cookie, new)

@@ -1,6 +1,6 @@
 """Who is looking, what they asked for, and the page that they get."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Protocol, TypeVar
@@ -10,8 +10,10 @@ from bot.service.changes import Changes
 from bot.service.directory import Directory
 from bot.service.service import Service
 from config.settings import Settings
+from ledger.booking.week import INSTRUMENTS_AT_ONCE
 from ledger.core.callers import BY_SESSION, LAB_PROJECT, Caller, Role
-from ledger.core.lab import Language
+from ledger.core.lab import Instrument, Lab, Language
+from ledger.core.paging import Part, part_of
 from ledger.core.refusals import NotPermitted, Refusal, Refused
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
@@ -25,6 +27,7 @@ from ledger.people.roster.names import Person
 from ledger.people.sessions.state import Session
 
 R = TypeVar("R", bound=Result)
+T = TypeVar("T")
 
 
 class Welcome(Protocol):
@@ -65,8 +68,7 @@ class Visit:
         return LAB_PROJECT in self.projects
 
     def view(self, tx: Transaction) -> LabView:
-        lab = LabView.of(tx)
-        return replace(lab, people={**lab.people, self.user: replace(self.person, language=self.language)})
+        return LabView.of(tx).with_person(replace(self.person, language=self.language))
 
     def caller(self, action: Action, project: str | None = None, *, at_desk: bool = False) -> Caller:
         """Raises `Refused` where they do not belong. The desk's tools and the console's own see to that themselves."""
@@ -103,6 +105,21 @@ class Visit:
         given = self.asked.get(name, "")
         return int(given) if given.isascii() and given.isdecimal() and len(given) < 10 else None
 
+    def part(self, items: Sequence[T], size: int, name: str = "page") -> Part[T]:
+        return part_of(items, self.number(name) or 1, size)
+
+    def is_sought(self, *names: str | None) -> bool:
+        """Whether each word in the search box, if there is any, is part of one of those."""
+        words = self.asked.get("q", "").casefold().replace("@", " ").split()
+        return all(any(word in each.casefold() for each in names if each) for word in words)
+
+    def instruments(self, lab: Lab, meant: Instrument | None = None) -> Part[Instrument]:
+        """Unless the address names a page, the one with the instrument that is meant."""
+        sought = (it for it in lab.instruments if self.is_sought(it.id, it.name, it.pool, it.location, *it.aliases))
+        found = [*sought] if self.asked.get("q") else lab.instruments
+        place = next((place for place, each in enumerate(found) if each is meant), 0) if meant else 0
+        return part_of(found, self.number("page") or place // INSTRUMENTS_AT_ONCE + 1, INSTRUMENTS_AT_ONCE)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -114,7 +131,7 @@ class Page:
 @dataclass(frozen=True)
 class Download:
     name: str
-    content: Callable[[], bytes]  # It is made after the snapshot has ended.
+    content: bytes
 
 
 Gather = Callable[[Transaction, Visit], Page | Download]

@@ -13,7 +13,7 @@ from bot.mattermost.router import Router
 from bot.service.service import Service
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserId
-from ledger.mail import inbox
+from ledger.mail import cursors, inbox
 from ledger.mail.inbox import Incoming
 
 log = structlog.get_logger()
@@ -52,6 +52,8 @@ class Intake:
 
 def _stored(tx: Transaction, post: Incoming) -> Incoming | None:
     """The post, or word that it was edited since it was stored."""
+    if post.written_at < (cursors.beginning(tx) or 0):  # It may have been handled, and forgotten.
+        return None
     if inbox.store(tx, post):
         return post
     edit = replace(post, is_edit=True, written_at=max(post.edited_at, post.written_at))

@@ -39,6 +39,7 @@ OVERLAP_MS = 5 * 60 * 1000
 # How long the channels that have been fetched wait for one that has not.
 STRAGGLER_SECONDS = 5.0
 _FETCHES_AT_ONCE = 4
+_NOTE_EVERY_MS = 60 * 1000
 _HIDDEN = "Mattermost's limit of messages hides some that were written while the bot was away. They get no answer."
 
 T = TypeVar("T")
@@ -70,7 +71,7 @@ class Listener:
         self._direct: set[str] = set()
         self._groups: set[str] = set()
         self._projects: dict[str, int] = {}  # Their channels, and since when each is read.
-        self._beginning = 0
+        self._beginning = self._heard = 0
         self._gaps = 0  # Reported by the socket, and not yet filled.
         self._behind: dict[str, list[Post]] = {}  # The channels that are stuck, and their live posts meanwhile.
         self._group = asyncio.TaskGroup()
@@ -136,6 +137,7 @@ class Listener:
                 if direct or in_group:
                     (self._direct if direct else self._groups).add(post.channel)
                 await self._store([post], advance=True)
+                await self._note_heard(min(post.created_at, self._workspace.server.now()))
             case Edited(post) if post.edited_at:  # Pinning also says "edited".
                 await self._store([post], advance=False)
             case UserChanged(user) if self._bot is Bot.PROPOSER:
@@ -148,6 +150,7 @@ class Listener:
         for channel in self._behind:
             self._health.notes.pop(self._part(channel), None)
         self._behind.clear()
+        asked_at = self._workspace.server.now()
         channels = [
             each for each in await self._until_done(self._progress, self._client.channels) if not each.deleted_at
         ]
@@ -157,10 +160,12 @@ class Listener:
         positions = await self._service.read(cursors.positions)
         # Little is stored from a group, so it has no cursor to speak of, and an old mention there needs no answer.
         positions |= dict.fromkeys(self._groups, max(positions.values(), default=0))
+        heard = await self._service.read(partial(cursors.heard_by, bot=self._bot))
+        quiet_before = heard - OVERLAP_MS if heard < asked_at + OVERLAP_MS else 0  # Else the server's clock went back.
         since = {
             each.id: max(self._since(each.id), positions.get(each.id, 0) - OVERLAP_MS)
             for each in channels
-            if self._reads(each.id)
+            if each.id in self._projects or (self._reads(each.id) and each.last_post_at >= quiet_before)
         }
         fetches = {self._start(self._fetch(channel, at)): channel for channel, at in since.items()}
         stuck = await _stragglers(fetches)
@@ -176,9 +181,16 @@ class Listener:
         log.info(
             "caught_up", agent=self._bot, posts=await self._store(missed, advance=True), channels_behind=len(stuck)
         )
+        await self._note_heard(asked_at)
         if self._bot is Bot.PROPOSER:
             self._report_channel(lost=all(each.id != self._workspace.channel for each in channels))
         self._report_progress()
+
+    async def _note_heard(self, until: int) -> None:
+        """All that was posted until about then is stored, so a later gap can skip channels with nothing newer."""
+        if not self._behind and abs(until - self._heard) > _NOTE_EVERY_MS:
+            await self._service.keep(partial(cursors.note_heard, bot=self._bot, until=until))
+            self._heard = until
 
     async def _fetch(self, channel: str, since: int) -> list[Post] | None:
         """None if the server refuses to show the channel."""

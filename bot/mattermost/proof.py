@@ -124,7 +124,7 @@ class _Click:
             name, minute = f"click/{self.user}/{self.card}", f"{said.message.code} {stamp(tx.minute)}"
             known = postings.find(tx, name)
             if not (known and known.shows == minute):
-                postings.show(tx, name, "", minute)
+                postings.note(tx, name, "", minute)
                 mail.say(to, said)
         return news
 

@@ -93,7 +93,7 @@ def plain(lab: LabView, value: object) -> Any:
 
 
 def _spans(result: Availability) -> Iterator[tuple[Slot, str, dict[str, object]]]:
-    for each in result.instruments:
+    for each in result.instruments.items:
         on = each.instrument.id
         for slot in each.free:
             yield slot, on, {"state": "free"}

@@ -23,8 +23,10 @@ from bot.service.directory import Directory
 from bot.service.service import Service
 from ledger.audit.chain import head_of
 from ledger.core.callers import Caller, Role
+from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
 from ledger.hub.tools.briefing import WaitForWork
+from ledger.overview import LabView
 from ledger.people.agents import credentials, presence
 from ledger.people.agents.state import OutsideAgent
 
@@ -114,8 +116,8 @@ class Gateway:
             is_last = loop.time() >= deadline
             async with asyncio.timeout(PATIENCE_SECONDS):
                 head = await self._service.read(head_of)
-                result, lab = await self._service.query(caller, call.action, partial(admit, bearer.token_hash))
-            given = result.answer if isinstance(result, Answered) else answer(lab, caller, result, call.page)
+                show = partial(_answer_to, caller, call.page)
+                given = await self._service.query(caller, call.action, show, partial(admit, bearer.token_hash))
             if is_last or given.facts.get("arrived", True):
                 return given
             with suppress(TimeoutError):
@@ -128,6 +130,10 @@ class Gateway:
         if last is None or abs(now - last) >= _SEEN_EVERY:
             self._seen[agent.key] = now
             await self._service.keep(self._service.on_time(lambda tx: presence.seen(tx, agent.name, agent.project)))
+
+
+def _answer_to(caller: Caller, page: int, lab: LabView, result: Result) -> Answer:
+    return result.answer if isinstance(result, Answered) else answer(lab, caller, result, page)
 
 
 def _bearer(token_hash: str, tx: Transaction) -> _Bearer | None:

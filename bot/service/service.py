@@ -1,7 +1,7 @@
 """The service's first two verbs, query and execute. The third, answering a card, is in `answering`."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -13,6 +13,8 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from bot.service.citations import look_up
 from bot.service.health import Health
+from bot.service.workers import Effort, Worker
+from ledger.audit.chain import head_of
 from ledger.core.callers import Caller
 from ledger.core.errors import StorageFault
 from ledger.core.feature import News
@@ -20,7 +22,7 @@ from ledger.core.store import Ledger
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
 from ledger.features import news_of
-from ledger.gate import perform
+from ledger.gate import perform, tool_of
 from ledger.hub.tools.repositories import repositories_for, to_look_up
 from ledger.mail import outbox
 from ledger.overview import LabView
@@ -30,6 +32,7 @@ Step = Callable[[Transaction], Result]
 Actions = Action | Sequence[Action]
 Announce = Callable[[Transaction, Iterable[News]], None]
 
+LARGE = 5000  # Events. With fewer, no rendering takes long enough to be worth a process.
 _CLOCK_PAUSE = 0.5
 _STORAGE_PAUSE = wait_exponential_jitter(multiplier=0.2, max=5, jitter=0.2)
 
@@ -55,8 +58,18 @@ def transact(tx: Transaction, step: Step, announce: Announce, source: Source | N
     return result
 
 
-def _each(tx: Transaction, caller: Caller, actions: Actions) -> Result:
-    return perform(tx, caller, *([actions] if isinstance(actions, Action) else actions))
+def _listed(actions: Actions) -> Sequence[Action]:
+    return [actions] if isinstance(actions, Action) else actions
+
+
+def _shown(
+    caller: Caller,
+    actions: Actions,
+    show: Callable[[LabView, Result], T],
+    first: Callable[[Transaction], Result | None] | None,
+    tx: Transaction,
+) -> T:
+    return show(LabView.of(tx), (first(tx) if first else None) or perform(tx, caller, *_listed(actions)))
 
 
 class _WrongClock(Exception):
@@ -67,8 +80,13 @@ class Service:
     """No SQL runs on the event loop. Every call waits while the database is away."""
 
     def __init__(
-        self, ledger: Ledger, announce: Announce, clock_fault: Callable[[Transaction], str | None] = lambda tx: None
+        self,
+        ledger: Ledger,
+        announce: Announce,
+        clock_fault: Callable[[Transaction], str | None] = lambda tx: None,
+        workers: Mapping[Effort, Worker] | None = None,
     ) -> None:
+        self._workers, self._is_large = workers, False
         self.ledger, self._announce, self.clock_fault = ledger, announce, clock_fault
         self.health = Health()
         self.is_open = asyncio.Event()  # Until it is set, the ledger may be an old copy.
@@ -84,18 +102,42 @@ class Service:
             pool.shutdown(cancel_futures=True)
 
     async def query(
-        self, caller: Caller, action: Actions, first: Callable[[Transaction], Result | None] = lambda tx: None
-    ) -> tuple[Result, LabView]:
-        """Run a tool that only reads, on a snapshot and with no lock. A result from `first` stands in its place."""
-        return await self.read(self.on_time(lambda tx: (first(tx) or _each(tx, caller, action), LabView.of(tx))))
+        self,
+        caller: Caller,
+        action: Actions,
+        show: Callable[[LabView, Result], T],
+        first: Callable[[Transaction], Result | None] | None = None,
+    ) -> T:
+        """Run a tool that only reads, and render its view. A result from `first` stands in the tool's place."""
+        is_slow = any(tool_of(each).is_slow for each in _listed(action))
+        work = partial(_shown, caller, action, show, first)
+        return await self.render(work, Effort.REPORT if is_slow else Effort.GLANCE, on_time=True)
+
+    async def render(
+        self, work: Callable[[Transaction], T], effort: Effort = Effort.GLANCE, *, on_time: bool = False
+    ) -> T:
+        """Like `read`, for work that nobody else should wait for. In a large lab it is pickled for a worker."""
+        if self._workers and not self._is_large:
+            self._is_large = (await self.read(head_of)).seq >= LARGE
+        if self._workers and self._is_large:
+            worker = self._workers[effort]
+            worker.start()
+            if worker.is_ready or effort is not Effort.GLANCE:  # A glance is over before a worker has started.
+
+                async def send() -> T:
+                    now = await self.read(self.on_time(lambda tx: tx.now)) if on_time else self.ledger.clock()
+                    return await worker.do(work, now)
+
+                return await self._patiently(send, "ledger reads")
+        return await self.read(self.on_time(work) if on_time else work)
 
     async def execute(self, caller: Caller, action: Actions, source: Source | None = None) -> Result:
         """Run a tool, or several, in one write transaction."""
-        for each in [action] if isinstance(action, Action) else action:
+        for each in _listed(action):
             paths = await self.read(partial(repositories_for, caller=caller, action=each)) if to_look_up(each) else ()
             if paths:
                 caller = replace(caller, found=caller.found | await asyncio.to_thread(look_up, paths, to_look_up(each)))
-        return await self.write(lambda tx: _each(tx, caller, action), source)
+        return await self.write(lambda tx: perform(tx, caller, *_listed(action)), source)
 
     async def write(self, step: Step, source: Source | None = None) -> Result:
         """For an input that runs no tool, or does more than that."""
@@ -134,6 +176,9 @@ class Service:
             with begin() as tx:
                 return work(tx)
 
+        return await self._patiently(lambda: asyncio.get_running_loop().run_in_executor(pool, run), part)
+
+    async def _patiently(self, work: Callable[[], Awaitable[T]], part: str) -> T:
         def pause(state: RetryCallState) -> float:
             fault = state.outcome and state.outcome.exception()
             if isinstance(fault, StorageFault) and self.health.trouble(part, str(fault)):
@@ -142,7 +187,7 @@ class Service:
 
         async for attempt in AsyncRetrying(retry=retry_if_exception_type((StorageFault, _WrongClock)), wait=pause):
             with attempt:
-                result = await asyncio.get_running_loop().run_in_executor(pool, run)
+                result = await work()
         if self.health.well(part):
             log.info("storage_recovered")
         return result

@@ -1,6 +1,7 @@
 """Serves the calendar feeds."""
 
 import asyncio
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -11,8 +12,11 @@ from bot.chat.features.feeds.replies import FEED_PATH, feed_file
 from bot.chat.wording.voice import Voice
 from bot.service.directory import Directory
 from bot.service.service import Service
-from ledger.booking.feeds.appointments import appointments_in
+from bot.service.workers import Effort
+from ledger.booking.feeds.appointments import appointments_in, version_of
+from ledger.booking.feeds.state import Feed
 from ledger.booking.feeds.tools import feed_at
+from ledger.core.transaction import Transaction
 from ledger.overview import LabView
 
 _PATIENCE_SECONDS = 20
@@ -20,26 +24,40 @@ _HEADERS = {"Cache-Control": "private, no-cache", "X-Content-Type-Options": "nos
 
 
 def feed_routes(service: Service, directory: Directory) -> list[BaseRoute]:
-    # However many subscribers call at once, chat keeps a reader of the ledger to itself.
     one_at_a_time = asyncio.Lock()
-
-    async def calendar_at(secret: str) -> bytes | None:
-        await directory.current()
-        feed = await service.read(lambda tx: feed_at(tx, secret))
-        if feed is None:
-            return None
-        async with one_at_a_time:
-            lab, dates = await service.read(service.on_time(lambda tx: (LabView.of(tx), appointments_in(tx, feed))))
-            return await asyncio.to_thread(feed_file, Voice(lab, feed.user), feed, dates)
+    latest: dict[str, bytes] = {}  # The calendar that was made last, by its version, for those who waited for it too.
 
     async def serve(request: Request) -> Response:
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                content = await calendar_at(request.path_params["secret"])
+                await directory.current()
+                found = await service.render(partial(_look_up, request.path_params["secret"]), on_time=True)
         except TimeoutError:
             return PlainTextResponse("The bot is not ready. Try again later.", 503, {"Retry-After": "60"})
-        if content is None:
+        if found is None:
             return PlainTextResponse("Not Found", 404)
-        return Response(content, headers=_HEADERS, media_type=MEDIA_TYPE)
+        feed, version = found
+        if f'"{version}"' in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=_headers(version))
+        async with one_at_a_time:
+            if version not in latest:
+                version, content = await service.render(partial(_calendar, feed), Effort.REPORT, on_time=True)
+                latest.clear()
+                latest[version] = content
+            return Response(latest[version], headers=_headers(version), media_type=MEDIA_TYPE)
 
     return [Route(FEED_PATH, serve)]
+
+
+def _look_up(secret: str, tx: Transaction) -> tuple[Feed, str] | None:
+    feed = feed_at(tx, secret)
+    return (feed, version_of(tx, feed)) if feed else None
+
+
+def _calendar(feed: Feed, tx: Transaction) -> tuple[str, bytes]:
+    return version_of(tx, feed), feed_file(Voice(LabView.of(tx), feed.user), feed, appointments_in(tx, feed))
+
+
+def _headers(version: str) -> dict[str, str]:
+    """The tag is weak, since each copy also says when it was made."""
+    return _HEADERS | {"ETag": f'W/"{version}"'}

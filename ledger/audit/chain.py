@@ -15,7 +15,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 from ledger.core.events import GENESIS, canonical, digest
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.dumps import Progress
-from ledger.core.storage.tables import events, head, metadata, state_tables, untyped
+from ledger.core.storage.tables import events, head, metadata, state_tables, table_stamps, untyped
 from ledger.core.transaction import Transaction
 from ledger.features import EVENTS
 
@@ -95,7 +95,7 @@ def verify(tx: Transaction, progress: Progress | None = None) -> Head:
             with scratch.begin() as connection:
                 replayed = Database(connection)
                 connection.exec_driver_sql("PRAGMA synchronous=OFF")
-                metadata.create_all(connection, state_tables())
+                metadata.create_all(connection, [*state_tables(), table_stamps])
                 last = _replay(tx, replayed, progress)
                 for table in state_tables():
                     _compare(table, tx.db, replayed)

@@ -6,23 +6,24 @@ from pathlib import Path
 
 from ledger.audit.backups import back_up
 from ledger.core.history import ledger_id
-from ledger.core.storage.dumps import Progress
 from ledger.core.transaction import Transaction
 
 KEPT = 14
 
 
-def make(tx: Transaction, folder: Path, lab_file: Path, key: str, progress: Progress | None = None) -> Path | None:
-    """None if today has its backup. Older ones go only once the new one is whole."""
-    path = folder / f"{tx.lab.day_of(tx.now)}{_ending(tx)}"
-    if path.exists() and path.stat().st_size:
-        return None
+def is_due(tx: Transaction, folder: Path) -> bool:
+    return not ((path := _todays(tx, folder)).exists() and path.stat().st_size)
+
+
+def make(tx: Transaction, folder: Path, lab_file: Path, key: str) -> Path:
+    """Older ones go only once the new one is whole."""
+    path = _todays(tx, folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.unlink(missing_ok=True)  # A crash can leave the name without its content.
     for draft in folder.glob(".labquorum-*"):
         if draft.stat().st_mtime < tx.now.timestamp() - 86_400:
             shutil.rmtree(draft, ignore_errors=True)
-    back_up(tx, path, key=key, lab_file=lab_file.read_bytes() if lab_file.is_file() else None, progress=progress)
+    back_up(tx, path, key=key, lab_file=lab_file.read_bytes() if lab_file.is_file() else None)
     for _, old in sorted(kept(tx, folder).items())[:-KEPT]:
         if old != path:
             old.unlink()
@@ -32,6 +33,10 @@ def make(tx: Transaction, folder: Path, lab_file: Path, key: str, progress: Prog
 def kept(tx: Transaction, folder: Path) -> dict[date, Path]:
     files = folder.glob(f"[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]{_ending(tx)}")
     return {date.fromisoformat(each.name[:10]): each for each in files}
+
+
+def _todays(tx: Transaction, folder: Path) -> Path:
+    return folder / f"{tx.lab.day_of(tx.now)}{_ending(tx)}"
 
 
 def _ending(tx: Transaction) -> str:

@@ -100,6 +100,10 @@ def all_asks(db: Database, after: datetime) -> list[Entry]:
     return _read(db, _ASKS.unfinished, start=after)
 
 
+def unfinished_bookings(db: Database, after: datetime) -> list[Entry]:
+    return _read(db, _BOOKINGS.unfinished, start=after)
+
+
 def all_bookings(db: Database) -> Iterator[Entry]:
     return map(entry_of, db.stream(sa.select(bookings).order_by("start", "request")))
 

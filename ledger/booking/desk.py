@@ -1,9 +1,13 @@
 """What the desk does for an approver: read, check, decline, and ask for a card. It cannot commit."""
 
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
+
+from pydantic import Field
 
 from ledger.booking import calendar
 from ledger.booking.planning import obstacles_to, rivals_of
+from ledger.booking.pools import instruments_named
 from ledger.booking.requests.approvals import (
     REQUEST,
     ask_approver,
@@ -15,18 +19,22 @@ from ledger.booking.requests.approvals import (
     turn_down,
 )
 from ledger.booking.requests.state import ReasonGiven, Request, Revision
-from ledger.cards.state import all_open_cards, open_cards
+from ledger.cards.state import cards_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong
-from ledger.core.tools import Action, RequestArgument, Result, tool
+from ledger.core.tools import Action, RequestArgument, Result, Username, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import FOREVER, Entry, Handle, Holder, RequestId, Slot, UserId, UserText
+from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, UserId, UserText
 from ledger.people.approvers.authority import authority
+from ledger.people.roster.names import name_of
 
 
 class Queue(Action):
     """List the requests that wait for a decision."""
+
+    instruments: tuple[InstrumentId, ...] = Field((), max_length=1000, description="Only those for these")
+    people: tuple[Username, ...] = Field((), max_length=100, description="Only those of these members")
 
 
 class GetRequest(Action):
@@ -65,6 +73,7 @@ class Waiting(Result):
     asks: tuple[Entry, ...]
     cards: Mapping[str, Handle]  # By request.
     other_cards: tuple[Handle, ...]
+    left_out: int = 0  # Requests that wait too, but were not asked about.
 
 
 class Details(Result):
@@ -99,11 +108,13 @@ class CardBrought(Result):
 
 @tool(Level.OBSERVE, Role.DESK)
 def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
-    own = [card for card in all_open_cards(tx.db) if card.addressee == caller.user]
+    own, waiting = cards_for(tx.db, caller.user), asks_in_scope(tx, caller.user)
     cards = {card.subject.id: card.handle for card in own if card.subject.kind == REQUEST}
-    return Waiting(
-        tuple(asks_in_scope(tx, caller.user)), cards, tuple(card.handle for card in own if card.subject.terms)
-    )
+    instruments = {each.id for name in action.instruments for each in instruments_named(tx, name)}
+    asks = [each for each in waiting if not instruments or each.instrument in instruments]
+    asks = [each for each in asks if not action.people or name_of(tx, each.holder) in action.people]
+    left_out = len({each.request for each in waiting} - {each.request for each in asks})
+    return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.subject.terms), left_out)
 
 
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
@@ -112,11 +123,10 @@ def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
 
 
 def bookings_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
-    deciding, ahead = authority(tx), Slot(tx.now, FOREVER)
-    own = (each.id for each in tx.lab.instruments if deciding.may_decide(user, each.id))
-    return sorted(
-        (entry for each in own for entry in calendar.booked_on(tx.db, each, ahead)), key=lambda each: each.slot
-    )
+    deciding = authority(tx)
+    own = {each.id for each in tx.lab.instruments if deciding.may_decide(user, each.id)}
+    ahead = calendar.unfinished_bookings(tx.db, tx.now) if own else ()
+    return sorted((each for each in ahead if each.instrument in own), key=attrgetter("slot.start", "slot.end"))
 
 
 @tool(Level.OBSERVE, Role.DESK)

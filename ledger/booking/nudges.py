@@ -9,7 +9,7 @@ from ledger.booking.batches import BatchTerms
 from ledger.booking.calendar import asks
 from ledger.booking.requests.approvals import REQUEST, known_revision
 from ledger.booking.requests.state import Revision
-from ledger.cards.state import Card, all_open_cards, cards, known_card
+from ledger.cards.state import Card, cards, cards_for, known_card
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
@@ -85,9 +85,8 @@ def nudge(tx: Transaction, caller: Caller, action: Nudge) -> Result:
     if action in due(tx):
         waiting = tuple(
             card.handle
-            for card in all_open_cards(tx.db)
-            if card.addressee == action.user
-            and card.subject.kind != BatchTerms.kind
+            for card in cards_for(tx.db, action.user)
+            if card.subject.kind != BatchTerms.kind
             and (card.subject.kind == REQUEST or card.issued_at > tx.now - _STALE)
         )
         soon = _urgent_before(tx.lab, tx.now) + _NEARLY

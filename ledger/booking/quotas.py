@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from ledger.booking import calendar
 from ledger.booking.requests.state import Revision
-from ledger.booking.use.tariffs import Tariffs
+from ledger.booking.use.tariffs import all_tariffs
 from ledger.core.lab import WEEKDAYS, Group, Hours, Lab, Quota
 from ledger.core.transaction import Transaction
 from ledger.core.values import DAWN, Entry, InstrumentId, RequestId, Slot, UserId
@@ -44,8 +44,9 @@ def shares_of(
             continue
         whole = group if quota.per == "group" else None
         users = {each.user for each in members_of(tx, whole) if each.user} | {user} if whole else {user}
-        covered = {each.id for each in tx.lab.instruments if quota.covers(each)}
-        theirs = _held_by(tx, whole, since) if whole else calendar.booked_by(tx.db, user, since)
+        theirs = list(_held_by(tx, whole, since)) if whole else calendar.booked_by(tx.db, user, since)
+        concerned = map(tx.lab.instrument, {each.instrument for each in theirs} | {each.instrument for each in beside})
+        covered = {each.id for each in concerned if each and quota.covers(each)}
         held = [each for each in theirs if each.instrument in covered]
         replaced, past = {request, *(each.request for each in beside)}, Slot(DAWN, tx.minute)
         others = [each.slot for each in held if each.request not in replaced]
@@ -58,7 +59,7 @@ def shares_of(
 
 def _held_by(tx: Transaction, group: Group, since: datetime) -> Iterator[Entry]:
     """Time counts for the group that its holder was in when it began."""
-    tariffs = Tariffs(tx.db)
+    tariffs = all_tariffs(tx.db)
     for member in members_of(tx, tariffs.with_those_who_left(group, since)):
         held = calendar.booked_by(tx.db, member.user, since) if member.user else ()
         yield from (each for each in held if tariffs.was_in(group, member, each.slot.start))

@@ -9,9 +9,11 @@ from ledger.booking.planning import Planner
 from ledger.booking.pools import instruments_named
 from ledger.booking.rules import LONGEST
 from ledger.booking.search import free_spans
+from ledger.booking.week import INSTRUMENTS_AT_ONCE
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, Lab
+from ledger.core.paging import Part, part_of
 from ledger.core.refusals import Backwards
 from ledger.core.tools import Action, Moment, Result, tool
 from ledger.core.transaction import Transaction
@@ -67,7 +69,7 @@ class Occupancy:
 
 class Availability(Result):
     during: Slot
-    instruments: tuple[Occupancy, ...]
+    instruments: Part[Occupancy]
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.AGENT)
@@ -86,7 +88,8 @@ def check_availability(tx: Transaction, caller: Caller, action: CheckAvailabilit
         return Backwards()
     instruments = tx.lab.instruments if action.instrument is None else instruments_named(tx, action.instrument)
     during = Slot(action.start, min(action.end, action.start + LONGEST))
-    return Availability(during, tuple(_occupancy(tx, caller, each, during) for each in instruments))
+    shown = part_of(instruments, caller.page, INSTRUMENTS_AT_ONCE)
+    return Availability(during, shown.map(lambda each: _occupancy(tx, each, during)))
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
@@ -94,8 +97,8 @@ def describe_instrument(tx: Transaction, caller: Caller, action: DescribeInstrum
     return Described(instruments_named(tx, action.instrument))
 
 
-def _occupancy(tx: Transaction, caller: Caller, instrument: Instrument, during: Slot) -> Occupancy:
-    planner = Planner(tx, instrument, caller.user)
+def _occupancy(tx: Transaction, instrument: Instrument, during: Slot) -> Occupancy:
+    planner = Planner(tx, instrument, None)
     booked = planner.bookings(during)
     free = free_spans(planner.case, during, booked)
     ever_open = bool(tx.lab.open_spans(instrument, during))

@@ -3,18 +3,23 @@
 from dataclasses import dataclass
 from datetime import date
 
+from pydantic import Field
+
 from ledger.booking.calendar import asked_on, booked_on, last_begun
 from ledger.booking.outages.state import Outage, outages_during
+from ledger.booking.pools import instruments_named
 from ledger.booking.use.entered import all_entered
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, without
+from ledger.core.paging import Part, part_of
 from ledger.core.refusals import Refusal, instrument_named
 from ledger.core.tools import Action, Day, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, InstrumentId, RequestId, Slot
 
 LAST_USES = 10
+INSTRUMENTS_AT_ONCE = 30
 
 
 class ShowWeek(Action):
@@ -28,6 +33,7 @@ class ShowDay(Action):
     """Show every instrument's bookings on one day, as a picture. By default today."""
 
     day: Day | None = None
+    instruments: tuple[InstrumentId, ...] = Field((), max_length=1000, description="Only these")
 
 
 class InstrumentHistory(Action):
@@ -54,7 +60,7 @@ class Week(Result):
 
 class LabDay(Result):
     day: date
-    timetables: tuple[Timetable, ...]
+    timetables: Part[Timetable]
 
 
 class History(Result):
@@ -76,7 +82,9 @@ def show_day(tx: Transaction, caller: Caller, action: ShowDay) -> Result:
     day = action.day or tx.lab.day_of(tx.now)
     during = tx.lab.days(day)
     outages = outages_during(tx.db, during)
-    return LabDay(day, tuple(_timetable(tx, each, during, outages) for each in tx.lab.instruments))
+    wanted = [each for name in action.instruments for each in instruments_named(tx, name)] or tx.lab.instruments
+    shown = part_of(wanted, caller.page, INSTRUMENTS_AT_ONCE)
+    return LabDay(day, shown.map(lambda each: _timetable(tx, each, during, outages)))
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)

@@ -42,6 +42,7 @@ cards = state_table(
     column("issued_at", Time),
     column("confirms", null=True),
     sa.Index("cards_by_state", "state", "kind", "subject"),
+    sa.Index("cards_by_addressee", "addressee", "state"),
 )
 
 
@@ -104,6 +105,11 @@ def cards_changed(tx: Transaction, kind: str, subject: str) -> list[CardChanged]
 
 def all_open_cards(db: Database) -> list[Card]:
     return [_card(row) for row in _open_rows(db)]
+
+
+def cards_for(db: Database, user: UserId | None) -> list[Card]:
+    """Those that are open."""
+    return [_card(row) for row in _open_rows(db, addressee=user)]
 
 
 def open_cards(db: Database, kind: str, subject: str) -> list[Card]:

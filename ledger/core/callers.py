@@ -47,6 +47,7 @@ class Caller:
     by_ai: bool = False  # An AI assistant wrote it in this person's name, so it may only read and ask.
     direct: bool = False  # A person said it in private.
     proof: str | None = None  # How the door knows who answered a card or sent a form, such as `click`.
+    page: int | None = None  # Of a view that is costly to make whole. None: all of it.
 
     @property
     def member(self) -> UserId:

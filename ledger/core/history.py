@@ -2,6 +2,7 @@
 
 import json
 import sys
+from bisect import bisect_left
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from datetime import datetime
@@ -17,16 +18,17 @@ from ledger.core.storage.tables import events
 
 E = TypeVar("E", bound=Event)
 
+_NEWEST = sa.select(sa.func.max(events.c.seq))
 _LAST = sa.select(events.c.body).order_by(events.c.seq.desc()).limit(1)
 
 
 def began_at(db: Database) -> datetime:
-    return datetime.fromisoformat(json.loads(db.select(events, seq=1)[0].body)["at"])
+    return _time_of(db.select(events, seq=1)[0].body)
 
 
 def last_event_at(db: Database) -> datetime | None:
     body = db.scalar(_LAST)
-    return datetime.fromisoformat(json.loads(body)["at"]) if body else None
+    return _time_of(body) if body else None
 
 
 def ledger_id(db: Database) -> str:
@@ -34,13 +36,24 @@ def ledger_id(db: Database) -> str:
     return str(db.select(events, seq=1)[0].hash)[:20]
 
 
+def last_before(db: Database, moment: datetime) -> int:
+    """The number of the last event before that time, or 0. Events are in the order of their times."""
+    newest = db.scalar(_NEWEST) or 0
+    return bisect_left(range(1, newest + 1), moment, key=lambda seq: _time_of(db.select(events, seq=seq)[0].body))
+
+
+def _time_of(body: str) -> datetime:
+    return datetime.fromisoformat(json.loads(body)["at"])
+
+
 def past_events(db: Database, *kinds: type[E], since: datetime | None = None) -> Iterator[tuple[datetime, Role, E]]:
     """Newest first, each with when and in what role it was recorded.
 
-    It has no index to go by, so it is for an action, and not for a timer's `due`.
+    It searches the text of every event since then, so it is for an action, and not for a timer's `due`.
     """
     by_name, before = {each.kind: each for each in kinds}, sys.maxsize
-    while rows := db.execute(_page_of(*by_name), {"before": before}):
+    after = last_before(db, since) if since else 0
+    while rows := db.execute(_page_of(*by_name), {"after": after, "before": before}):
         for row in rows:
             body = json.loads(row.body)
             at = datetime.fromisoformat(body["at"])
@@ -75,4 +88,5 @@ def is_named_in_events(db: Database, user: str, but: tuple[type[Event], ...]) ->
 def _page_of(*kinds: str) -> sa.Executable:
     # Quotation marks in people's text are escaped, so nothing that they wrote can match.
     wanted = sa.or_(*(events.c.body.contains(f'"type":"{kind}"') for kind in kinds))
-    return sa.select(events).where(wanted, events.c.seq < sa.bindparam("before")).order_by(sa.desc("seq")).limit(20)
+    between = (events.c.seq > sa.bindparam("after"), events.c.seq < sa.bindparam("before"))
+    return sa.select(events).where(wanted, *between).order_by(sa.desc("seq")).limit(20)

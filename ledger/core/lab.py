@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
+from ledger.core.derived import derived
 from ledger.core.values import UNLESS_EMPTY, InstrumentId, Record, Slot
 
 Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = get_args(Language)
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS: tuple[Weekday, ...] = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 DAY_MINUTES = 24 * 60
@@ -96,8 +98,7 @@ class Lab(Record):
         return ZoneInfo(self.timezone)
 
     def instrument(self, instrument_id: str) -> Instrument | None:
-        wanted = instrument_id.casefold()
-        return next((each for each in self.instruments if each.id.casefold() == wanted), None)
+        return _by_id(self.instruments).get(instrument_id.casefold())
 
     def instrument_or_retired(self, instrument_id: InstrumentId) -> Instrument:
         """Bookings outlive an instrument that is taken out of the lab file."""
@@ -110,7 +111,7 @@ class Lab(Record):
         return next((each for each in self.groups if each.name.casefold() == name.casefold()), None)
 
     def group_of(self, username: str) -> Group | None:
-        return next((each for each in self.groups if username.casefold() in each.people), None)
+        return _by_member(self.groups).get(username.casefold())
 
     def hours_of(self, instrument: Instrument | None) -> Hours | None:
         return self.hours if instrument is None or instrument.hours is None else instrument.hours
@@ -167,6 +168,16 @@ class Lab(Record):
                 start, end = max(self.at(day, opens), during.start), min(self.at(day, closes), during.end)
                 if start < end:
                     yield Slot(start, end)
+
+
+@derived
+def _by_id(instruments: tuple[Instrument, ...]) -> dict[str, Instrument]:
+    return {each.id.casefold(): each for each in reversed(instruments)}
+
+
+@derived
+def _by_member(groups: tuple[Group, ...]) -> dict[str, Group]:
+    return {name: each for each in reversed(groups) for name in each.people}
 
 
 def _joined(spans: Iterator[Slot]) -> list[Slot]:

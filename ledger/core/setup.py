@@ -1,16 +1,16 @@
 """The lab's rules, its PI, and where it talks."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from ledger.core.errors import LedgerError
 from ledger.core.events import Event, text_of
 from ledger.core.lab import Lab
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import column, state_table
 from ledger.core.values import Record, UserId
 
-setup = state_table("setup", column("name", key=True), column("value"))
+setup = stamped(state_table("setup", column("name", key=True), column("value")))
 
 
 class Binding(Record):
@@ -63,13 +63,10 @@ def is_configured(db: Database) -> bool:
     return db.find(setup) is not None
 
 
+@until_changed(setup)
 def read_setup(db: Database) -> Setup:
     values = {row.name: row.value for row in db.select(setup)}
     if "lab" not in values:
         raise LedgerError("The ledger knows no lab yet. Run `lq init`.")
-    return _parsed(values["lab"], values.get("pins"))
-
-
-@lru_cache(maxsize=8)
-def _parsed(lab: str, binding: str | None) -> Setup:
-    return Setup(Lab.model_validate_json(lab), Binding.model_validate_json(binding) if binding else None)
+    binding = Binding.model_validate_json(values["pins"]) if "pins" in values else None
+    return Setup(Lab.model_validate_json(values["lab"]), binding)

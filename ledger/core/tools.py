@@ -77,6 +77,7 @@ class Tool(Generic[A]):
     admits: Admits | None  # Who may use it at the desk, or in the console. None: any approver, or anyone.
     per_project: bool  # It works in any project's channel. The others work only in the lab's.
     due: Due | None = None  # The calls that a timer should make now. Asked every few seconds, so keep it cheap.
+    is_slow: bool = False  # It only reads, but may read every booking.
 
     @property
     def description(self) -> str:
@@ -90,11 +91,12 @@ def tool(
     admits: Admits | None = None,
     per_project: bool = False,
     due: Due | None = None,
+    is_slow: bool = False,
 ) -> Callable[[Callable[[Transaction, Caller, A], Result]], Tool[A]]:
     """Declare a tool. Its name is the function's, and its arguments are the type of the parameter `action`."""
 
     def declare(run: Callable[[Transaction, Caller, A], Result]) -> Tool[A]:
         action: Any = get_type_hints(run)["action"]
-        return Tool(run.__name__, action, level, frozenset(callers), run, read_back, admits, per_project, due)
+        return Tool(run.__name__, action, level, frozenset(callers), run, read_back, admits, per_project, due, is_slow)
 
     return declare

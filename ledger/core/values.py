@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NewType, Self
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
@@ -105,6 +106,7 @@ class Holder(Record):
     name: UserText
 
 
+@lru_cache(maxsize=4096)
 def holder_of(user: UserId | None, name: str) -> Holder:
     return Holder(user=user, name=UserText(name))
 

@@ -18,8 +18,17 @@ def begin_at(tx: Transaction, position: int) -> None:
     tx.db.upsert(cursors, channel=_BEGINNING, position=position)
 
 
+def heard_by(tx: Transaction, bot: str) -> int:
+    """Until when that bot has stored all its channels, the quiet ones too."""
+    return _position(tx, _BEGINNING + bot) or 0
+
+
+def note_heard(tx: Transaction, bot: str, until: int) -> None:
+    tx.db.upsert(cursors, channel=_BEGINNING + bot, position=until)
+
+
 def positions(tx: Transaction) -> dict[str, int]:
-    return {row.channel: row.position for row in tx.db.select(cursors) if row.channel != _BEGINNING}
+    return {row.channel: row.position for row in tx.db.select(cursors) if not row.channel.startswith(_BEGINNING)}
 
 
 def advance(tx: Transaction, channel: str, position: int) -> None:

@@ -34,6 +34,7 @@ inbox = sa.Table(
     sa.UniqueConstraint("post", "is_edit", name="inbox_once"),
     sa.Index("inbox_by_outcome", "outcome", "user_id", "written_at"),
     sa.Index("inbox_by_user", "user_id", "written_at"),
+    sa.Index("inbox_by_age", "received_at"),
 )
 
 IGNORED = "ignored"

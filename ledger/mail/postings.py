@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from ledger.core.storage.tables import column, metadata
+from ledger.core.storage.tables import Time, column, metadata
 from ledger.core.transaction import Transaction
 
 postings = sa.Table(
@@ -15,6 +15,7 @@ postings = sa.Table(
     column("shows"),
     column("post", null=True),
     column("latest", null=True),
+    column("noted_at", Time, null=True),  # Of one that is not kept current, and so can be forgotten.
     sa.Index("postings_by_post", "post"),
 )
 
@@ -39,6 +40,11 @@ def name_at(tx: Transaction, post: str) -> str | None:
 
 def show(tx: Transaction, name: str, key: str, shows: str) -> None:
     tx.db.upsert(postings, keeping=("key",), name=name, key=key, shows=shows)
+
+
+def note(tx: Transaction, name: str, key: str, shows: str = "") -> None:
+    """For one that only needs to be known for a while."""
+    tx.db.upsert(postings, keeping=("key",), name=name, key=key, shows=shows, noted_at=tx.now)
 
 
 def mark_posted(tx: Transaction, name: str, post: str) -> None:

@@ -4,7 +4,7 @@ from ledger.core.lab import Group
 from ledger.core.refusals import Refusal, Refused
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, Record, UserId, UserText, holder_of
-from ledger.people.roster.names import all_people, name_of
+from ledger.people.roster.names import by_username, name_of
 from ledger.people.roster.state import roster
 
 
@@ -34,9 +34,8 @@ def group_of(tx: Transaction, user: UserId | None) -> Group | None:
 
 def members_of(tx: Transaction, group: Group) -> list[Holder]:
     """Former members too: what they have booked still counts."""
-    known = {user: holder_of(user, each.username) for user, each in all_people(tx.db).items()}
-    everyone = {user: each.holder for user, each in roster(tx.db).items()} | known
-    return [each for each in everyone.values() if each.name.raw.casefold() in group.people]
+    known = by_username(tx.db)
+    return [each for name in group.people for each in known.get(name, ())]
 
 
 def default_payer(group: Group | None) -> Payer | None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -33,7 +34,12 @@ class Training:
 
 
 trainings = state_table(
-    "trainings", column("user_id", key=True), column("instrument", key=True), column("until", null=True)
+    "trainings",
+    column("user_id", key=True),
+    column("instrument", key=True),
+    column("until", null=True),
+    sa.Index("trainings_by_instrument", "instrument"),
+    sa.Index("trainings_by_end", "until"),
 )
 
 
@@ -217,23 +223,16 @@ def list_trainings(tx: Transaction, caller: Caller, action: ListTrainings) -> Re
     deciding, today, former = authority(tx), tx.lab.day_of(tx.now), former_members(tx.db)
     if action.instrument and not deciding.may_decide(caller.user, action.instrument):
         return OutOfScope()
-    known = {user: each.holder for user, each in roster(tx.db).items()}
-    found = [
-        Trained(
-            known.get(user) or holder_of(user, user),
-            instrument,
-            until and date.fromisoformat(until),
-        )
-        for user, on, until in tx.db.select(trainings, order_by="instrument")
-        if action.instrument in (None, on) and (instrument := tx.lab.instrument(on))
-        if user not in former and deciding.may_decide(caller.user, on)
-    ]
-    wishes = tuple(
-        (known.get(user) or holder_of(user, user), instrument)
-        for user, on, _ in tx.db.select(training_wishes, order_by="at")
-        if action.instrument in (None, on) and (instrument := tx.lab.instrument(on))
-        if user not in former and deciding.may_decide(caller.user, on)
-    )
+    known, chosen = roster(tx.db), {"instrument": action.instrument} if action.instrument else {}
+    in_scope = cache(lambda on: tx.lab.instrument(on) if deciding.may_decide(caller.user, on) else None)
+
+    def rows(table: sa.Table, order_by: str) -> Iterator[tuple[Holder, Instrument, Any]]:
+        for user, on, third in tx.db.select(table, order_by=order_by, **chosen):
+            if user not in former and (instrument := in_scope(on)):
+                yield known[user].holder if user in known else holder_of(user, user), instrument, third
+
+    found = [Trained(who, on, until and date.fromisoformat(until)) for who, on, until in rows(trainings, "instrument")]
+    wishes = tuple((who, on) for who, on, _ in rows(training_wishes, "at"))
     current = tuple(each for each in found if (each.until or today) >= today)
     return WhoIsTrained(action.instrument, current, wishes, action.format)
 

@@ -11,6 +11,7 @@ from functools import partial
 
 from bot.chat.grammar.reading import Memory
 from bot.chat.sending.mail import announce
+from bot.chat.sending.replies import Worded
 from bot.chat.wording.bots import Bot
 from bot.service.service import Service
 from bot.trial.door import DirectMessages
@@ -47,11 +48,24 @@ class FixedMembers:
         return f"id-{username}" if username in MEMBERS else None
 
 
+class Watched(Service):
+    """It keeps the view behind the last read, of which a door gets only the words."""
+
+    view = None
+
+    async def query(self, caller, action, show, first=None):
+        def noting(lab, result):
+            self.view = result
+            return show(lab, result)
+
+        return await super().query(caller, action, noting, first)
+
+
 class Talk(Story):
     def __init__(self, ledger, url, language="en"):
         super().__init__(ledger, url)
         self.heard, self.latest, self.result = [], [], None
-        self.service = Service(ledger, partial(announce, None))
+        self.service = Watched(ledger, partial(announce, None))
         self.door = DirectMessages(self.service, FixedMembers())
         with ledger.write() as tx:
             for name in MEMBERS:
@@ -119,6 +133,7 @@ class Talk(Story):
             return await work, await self.door.deliver()
 
         self.result, posts = _LOOP.submit(asyncio.run, and_deliver()).result()
+        self.result = self.service.view if isinstance(self.result, Worded) else self.result
         self.latest = [Heard(each) for each in posts]
         self.heard += self.latest
         return self.result

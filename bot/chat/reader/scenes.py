@@ -1,7 +1,7 @@
 """What the reader is handed with a message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -16,6 +16,7 @@ from ledger.booking.outages.state import unended_outages
 from ledger.booking.requests.state import Request, find_request, missed_since
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
+from ledger.core.derived import derived
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
@@ -24,8 +25,7 @@ from ledger.hub.tools.declaring import owned_by
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
 from ledger.people.projects import all_projects
-from ledger.people.roster.names import all_people, name_of
-from ledger.people.roster.state import roster
+from ledger.people.roster.names import all_people, name_of, usernames
 
 _MOST_IDS = 10
 _SECOND_THOUGHTS = timedelta(minutes=30)
@@ -35,9 +35,7 @@ _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 def scene_for(
     tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool = False
 ) -> Scene:
-    user, known = caller.member, all_people(tx.db)
-    names = {each: member.holder.name.raw for each, member in roster(tx.db).items()}
-    names |= {each: person.username for each, person in known.items() if each in names or not names}
+    user, known, names = caller.member, all_people(tx.db), usernames(tx.db)
 
     def held(entries: list[Entry], *, booked: bool) -> list[Held]:
         return [
@@ -65,9 +63,8 @@ def scene_for(
             set(re.findall("[a-z0-9]+", f"{text} {memory.draft or ''}".casefold())),  # An answer names nobody again.
         )
         words |= {each.removesuffix("s") for each in words}  # "Lucys slot".
-        for each, name in names.items():
-            if each != user and not words.isdisjoint(re.split("[._-]", name)):
-                others += held(calendar.booked_by(tx.db, each, since), booked=True)
+        for each in sorted({each for word in words for each in _by_part(names).get(word, ())} - {user}):
+            others += held(calendar.booked_by(tx.db, each, since), booked=True)
         for instrument, day in zip(memory.subject.instruments[:1], memory.subject.when.days, strict=False):
             seen = calendar.booked_on(tx.db, instrument, tx.lab.days(day))  # "That slot", after a look at the day.
             others += held([each for each in seen if each.slot.end > tx.now], booked=True)
@@ -81,7 +78,9 @@ def scene_for(
         for it in missed_since(tx.db, tx.now - _RECENT):
             if caller.role is Role.DESK or it.holder.user == user:
                 others.append(replace(held([it], booked=False)[0], missed=True))
-        others = [each for each in dict.fromkeys(others) if each not in own]
+        if others:
+            taken = set(own)
+            others = [each for each in dict.fromkeys(others) if each not in taken]
     scene = Scene(
         tx.lab,
         written,
@@ -93,7 +92,7 @@ def scene_for(
         overheard,
         tuple(bot_names(notes.read_all(tx)).values()),
         caller.project,
-        tuple(sorted(name.casefold() for name in names.values())),
+        _in_lower_case(names),
         tuple(others),
         has_a_desk=is_approver(tx, user),
     )
@@ -127,6 +126,21 @@ def scene_for(
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
         outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
     )
+
+
+@derived
+def _in_lower_case(names: Mapping[UserId, str]) -> tuple[str, ...]:
+    return tuple(sorted(name.casefold() for name in names.values()))
+
+
+@derived
+def _by_part(names: Mapping[UserId, str]) -> dict[str, list[UserId]]:
+    """`ana.diaz` is also called Ana, and Diaz."""
+    found: dict[str, list[UserId]] = {}
+    for user, name in names.items():
+        for part in re.split("[._-]", name):
+            found.setdefault(part, []).append(user)
+    return found
 
 
 def _just_answered(tx: Transaction, user: UserId) -> Iterator[Asked]:

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from bot.chat.grammar.reading import Memory, Offer
+from bot.chat.sending import long_lists
+from bot.chat.sending.long_lists import NextPage
 from bot.chat.sending.mail import Mail
 from bot.chat.sending.replies import Worded, worded
 from bot.chat.wording.bots import Bot
@@ -45,6 +48,7 @@ class Exchange:
     memory: Memory | None = None  # None leaves the conversation as it is.
     continues: Address | None = None  # The thread whose question it answered, if that is another.
     aside: Message | None = None  # The answer to a question that came with the order.
+    next_page: NextPage | None = None  # Of a read, in case its answer goes on.
     counted: bool = False  # Against the sender's messages per minute.
     answer: Message | None = None
 
@@ -59,10 +63,11 @@ class Exchange:
         age = self.age()
         return now - age if age > _JUST_NOW else now
 
-    def word(self, lab: LabView, result: Result) -> Worded:
-        if sender := self.sender:  # What this message shows of them may not be stored yet.
-            lab = replace(lab, people={**lab.people, sender.user: sender.over(lab.people.get(sender.user))})
-        said = worded(lab, self.to, result)
+    def wording(self, page: int | None = None) -> Callable[[LabView, Result], Worded]:
+        """It can be pickled."""
+        return partial(_worded, self.sender, self.to, page)
+
+    def _completed(self, lab: LabView, said: Worded) -> Worded:
         if self.aside and (self.to.direct or not self.aside.private):
             both = lines(self.aside.text, said.message.text)
             said = replace(said, message=replace(said.message, text=both, files=self.aside.files, precedes_card=True))
@@ -85,7 +90,10 @@ class Exchange:
         if isinstance(result, Silence):
             inbox.mark_handled(tx, post, inbox.IGNORED, result.why, counted=False)
             return news
-        said = result if isinstance(result, Worded) else self.word(mail.lab, result)
+        said = result if isinstance(result, Worded) else self.wording()(mail.lab, result)
+        said = self._completed(mail.lab.with_person(self.sender) if self.sender else mail.lab, said)
+        if self.next_page:
+            long_lists.note(tx, self.to, self.next_page if said.has_more else None)
         self.answer = said.message
         mail.answer(said, self.to, post)
         inbox.mark_handled(tx, post, said.message.outcome, said.message.code, counted=self.counted)
@@ -117,3 +125,7 @@ class Exchange:
             threads.forget(tx, ended)
         if memory != Memory():
             threads.keep(tx, to, memory.model_dump_json(), follow=memory.awaits_answer)
+
+
+def _worded(sender: Person | None, to: Address, page: int | None, lab: LabView, result: Result) -> Worded:
+    return worded(lab.with_person(sender) if sender else lab, to, result, page)

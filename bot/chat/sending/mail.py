@@ -68,7 +68,7 @@ class Mail:
         if message.posting and not (
             post.root or is_in_console(self.lab, to)
         ):  # People go on in the thread of their own post.
-            postings.show(self._tx, own := f"{message.posting}/{post.post}", outbox.new_key(), "")
+            postings.note(self._tx, own := f"{message.posting}/{post.post}", outbox.new_key())
             postings.mark_posted(self._tx, own, post.post)
         if not to.direct:
             self._change_subject(to.in_private, message.props.get("request"))
@@ -104,7 +104,7 @@ class Mail:
             letters.add(self._tx, Outgoing(to=to, text=text, props=props, buttons=answers, files=attached))
             return
         if posting := message.posting and f"{message.posting}/{key}":
-            postings.show(self._tx, posting, key, "")
+            postings.note(self._tx, posting, key)
         self._queue(Outgoing(to=to, text=text, props=props, buttons=answers, posting=posting, **files), key)
         if said.whole:  # As `info`, so that a program does not count one decision twice.
             self.say(to.in_private, Worded(Message(said.whole.text, about=said.whole.about)))

@@ -87,12 +87,14 @@ class Worded(Result):
 
     message: Message
     whole: Message | None = None
+    has_more: bool = False  # A list in it goes on.
 
 
-def worded(lab: LabView, to: Address, view: object) -> Worded:
-    voice = Voice(lab, to.reader, Bot(to.bot), in_public=not to.direct, in_console=is_in_console(lab, to))
+def worded(lab: LabView, to: Address, view: object, page: int | None = None) -> Worded:
+    voice = Voice(lab, to.reader, Bot(to.bot), in_public=not to.direct, in_console=is_in_console(lab, to), page=page)
     message = reply(voice, view)
-    return Worded(message, reply(Voice(lab, to.reader, Bot(to.bot)), view) if voice.withheld else None)
+    whole = reply(Voice(lab, to.reader, Bot(to.bot), page=page), view) if voice.withheld else None
+    return Worded(message, whole, voice.has_more)
 
 
 def is_in_console(lab: LabView, to: Address) -> bool:

@@ -1,9 +1,10 @@
 """Fills in the catalogue for one reader. Every field is rendered by its type, so nothing reaches a post unescaped."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from itertools import groupby
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from bot.chat.grammar.reading import Mention, Say
@@ -13,8 +14,11 @@ from bot.chat.wording.catalogue import catalogue, reworded
 from bot.chat.wording.inert import Markup
 from ledger.booking.requests.state import Revision
 from ledger.core.lab import Instrument, Language
+from ledger.core.paging import Part, part_of
 from ledger.core.values import FOREVER, Holder, Slot, UserId, UserText
 from ledger.overview import LabView
+
+T = TypeVar("T")
 
 LONGEST_LIST = 25
 
@@ -29,7 +33,10 @@ class Voice:
         in_public: bool = False,
         in_console: bool = False,
         templates: Mapping[str, str] | None = None,
+        page: int | None = None,
     ) -> None:
+        self.page = page  # Of the lists in it. None where nobody can ask for the next.
+        self.has_more = False
         self.view, self.lab, self.now, self.reader, self.bot = view, view.lab, view.now, reader, bot
         self.in_public = in_public  # Others can read it too.
         self.withheld = False  # Something was left out for that reason.
@@ -112,6 +119,20 @@ class Voice:
         shown = self._at_most(most, [item for item in items if item])
         # Without the blank line, what follows would join the last item.
         return Markup("".join(f"- {item}\n" for item in shown))
+
+    def listed(
+        self, items: Sequence[T], entry: Callable[[T], Markup], most: int = LONGEST_LIST, narrow: str | None = None
+    ) -> Markup:
+        """Bullets, of which the reader can ask for more. `narrow` is the key of how to ask for fewer."""
+        part = part_of(items, self.page or 1, most)
+        return lines(self.bullets(map(entry, part.items), most), self.rest_of(part, narrow))
+
+    def rest_of(self, part: Part[T], narrow: str | None = None) -> Markup | None:
+        if part.is_whole:
+            return None
+        self.has_more |= (goes_on := self.page is not None and part.last < part.total)
+        shown = self("form.part", first=part.skipped + 1, last=part.last, total=part.total)
+        return self.sentences(shown, self("form.say_more") if goes_on else None, self(narrow) if narrow else None)
 
     def _at_most(self, most: int | None, items: list[Markup]) -> list[Markup]:
         """Those beyond `most` are only counted."""

@@ -30,3 +30,4 @@ _MODULES = (
 
 PAGES: dict[str, Gather] = {path: each for module in _MODULES for path, each in module.PAGES.items()}
 FORMS: dict[str, Handler] = {name: each for module in _MODULES for name, each in module.FORMS.items()}
+REPORTS = {*usage.PAGES.values(), *charges.PAGES.values()}  # They may read every booking.

@@ -21,7 +21,7 @@ from ledger.core.values import Handle
 from ledger.operating.restore.confirmation import RequestConfirmation, what_waits
 from ledger.people.approvers.authority import is_pi
 
-_MOST = 50
+_MOST = 20
 
 
 @dataclass(frozen=True)
@@ -72,15 +72,14 @@ def approvals(tx: Transaction, visit: Visit) -> Page:
     linked = find_card(tx.db, Handle(visit.asked.get("card", "")))
     linked = linked if linked and linked.addressee == visit.user else None
     first = [_shown(tx, visit, linked)] if linked else []
-    cards = first + cards_shown(
-        tx, visit, lambda card: not linked or linked.subject != card.subject or linked.state != "open"
-    )
-    asks = {each.request: each for each in reversed(asks_in_scope(tx, visit.user))}
+    rest = [each for each in own if not linked or linked.subject != each.subject or linked.state != "open"]
+    shown, on_cards = visit.part(rest, _MOST), {each.subject.id for each in own}
+    asks = {each.request: each for each in reversed(asks_in_scope(tx, visit.user)) if each.request not in on_cards}
     waits = what_waits(tx)
     facts = {
-        "cards": cards,
-        "more": max(0, len(own) - _MOST),
-        "without_card": [each for each in asks.values() if all(one.subject.id != each.request for one in own)][::-1],
+        "cards": first + [_shown(tx, visit, each) for each in shown.items],
+        "shown": shown,
+        "without_card": visit.part([*reversed(asks.values())], _MOST, "other"),
         "to_confirm": is_pi(tx, visit.user)
         and (waits.grants or waits.seats)
         and all(each.subject.kind != waits.kind for each in own),

@@ -1,11 +1,11 @@
 """The chain of events, and its last verification. It is the PI's to read."""
 
-import asyncio
 from functools import partial
 
 from bot.console.forms import Form
 from bot.console.visit import Page, Visit, require
 from bot.operating.event_lines import summary
+from bot.service.workers import Effort
 from ledger.audit import chain
 from ledger.audit.outcome import last_audit, note_audit
 from ledger.core.transaction import Transaction
@@ -28,12 +28,8 @@ async def verify_audit(form: Form) -> None:
     service = form.parts.service
     require(await service.read(lambda tx: is_pi(tx, form.visit.user)))
 
-    def verify() -> int:
-        with service.ledger.read() as tx:
-            return chain.verify(tx).seq
-
-    try:  # In a thread of its own, since it may take minutes.
-        await service.keep(partial(note_audit, events=await asyncio.to_thread(verify)))
+    try:
+        await service.keep(partial(note_audit, events=(await service.render(chain.verify, Effort.AUDIT)).seq))
     except chain.Broken as broken:
         await service.keep(partial(note_audit, problem=str(broken)))
 

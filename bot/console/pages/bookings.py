@@ -19,9 +19,7 @@ from ledger.core.values import Entry, Slot
 
 def bookings(tx: Transaction, visit: Visit) -> Page:
     mine = visit.look(tx, MyRequests(), Mine)
-    lately = (
-        each for each in lines_in(tx, Slot(tx.now - timedelta(days=30), tx.now)) if each.holder.user == visit.user
-    )
+    lately = lines_in(tx, Slot(tx.now - timedelta(days=30), tx.now), holder=visit.user)
     past = (each for each in lately if not each.used or each.used.end <= tx.now)
     requests = {each.request for each in (*mine.booked, *mine.pending)}
     facts = {

@@ -37,16 +37,21 @@ def calendar(tx: Transaction, visit: Visit) -> Page:
     sent = _moment(lab, visit.sent.get("start", ""))
     day = lab.day_of(sent) if sent else visit.day("day", lab.day_of(slot.start if slot else tx.now))
     week_of = (week_of and lab.instrument(visit.sent.get("instrument", ""))) or week_of
+    shown = visit.instruments(lab, instrument)
     if week_of:
         week = visit.look(tx, ShowWeek(instrument=week_of.id, day=day), Week).timetable
         days = [(week, lab.day_of(week.during.start) + timedelta(days=each)) for each in range(7)]
     else:
-        days = [(each, day) for each in visit.look(tx, ShowDay(day=day), LabDay).timetables]
+        ids = tuple(each.id for each in shown.items)
+        tables = visit.look(tx, ShowDay(day=day, instruments=ids), LabDay).timetables.items if ids else ()
+        days = [(each, day) for each in tables]
     drafted = (instrument.id, slot) if instrument and slot and start else None
     next_hour = max(tx.now.replace(minute=0, second=0) + timedelta(hours=1), lab.at(day, 9 * 60))
-    view = {"day": day.isoformat(), "week": week_of and week_of.id}
+    view = {"day": day.isoformat(), "week": week_of and week_of.id, "q": visit.asked.get("q")}
+    view["page"] = str(shown.page) if shown.skipped and not week_of else None
     facts = {
         "day": day,
+        "shown": shown,
         "week_of": week_of,
         "view": view,
         "grid": timetable.grid(lab, tx.now, days, drafted),

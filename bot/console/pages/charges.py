@@ -1,6 +1,5 @@
 """For an approver: hours and charges by account, each instrument's utilisation, and what was missed."""
 
-from functools import partial
 from typing import Any
 
 from bot.chat.features.recharge.sheets import spreadsheet
@@ -30,7 +29,7 @@ def download(tx: Transaction, visit: Visit) -> Download:
     period, kind, per = _period(tx, visit), visit.asked["kind"], visit.asked.get("per", "account")
     require(kind in ("csv", "xlsx") and per in ("booking", "account", "instrument"))
     found = visit.look(tx, ExportCharges(**period, per=per, format=kind), Charges, at_desk=True)
-    return Download(f"usage-by-{per}-{period['first']}-{period['last']}.{kind}", partial(spreadsheet, found))
+    return Download(f"usage-by-{per}-{period['first']}-{period['last']}.{kind}", spreadsheet(found))
 
 
 PAGES = {"/charges": charges, "/charges.{kind}": download}

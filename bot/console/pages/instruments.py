@@ -1,7 +1,5 @@
 """The instruments with their rules, trainings, faults and outages, and the standing approvals."""
 
-from functools import partial
-
 from bot.chat.features.training.replies import spreadsheet
 from bot.console.forms import Form, tools
 from bot.console.pages.approvals import cards_of, cards_shown
@@ -12,16 +10,22 @@ from ledger.booking.grants.tools import Grants, ListGrants, RequestGrant, Revoke
 from ledger.booking.outages.card import OutageTerms
 from ledger.booking.outages.tools import EndOutage, RequestOutage
 from ledger.core.transaction import Transaction
-from ledger.people.approvers.authority import is_approver
+from ledger.people.approvers.authority import authority
 from ledger.people.roster.state import roster
 from ledger.people.training import ListTrainings, RequestTraining, WhoIsTrained, trainings_of
 
 
 def instruments(tx: Transaction, visit: Visit) -> Page:
+    shown, deciding = visit.instruments(tx.lab), authority(tx)
     facts = {
+        "shown": shown,
         "troubles": visit.look(tx, ListFaults(), Troubles),
         "trainings": trainings_of(tx.db, visit.user),
-        "who": visit.look(tx, ListTrainings(), WhoIsTrained) if is_approver(tx, visit.user) else None,
+        "who": {
+            each.id: visit.look(tx, ListTrainings(instrument=each.id), WhoIsTrained)
+            for each in shown.items
+            if deciding.may_decide(visit.user, each.id)
+        },
         "cards": cards_of(tx, visit, OutageTerms),
     }
     return Page("instruments.html", facts)
@@ -29,7 +33,7 @@ def instruments(tx: Transaction, visit: Visit) -> Page:
 
 def trainings(tx: Transaction, visit: Visit) -> Download:
     require((kind := visit.asked["kind"]) in ("csv", "xlsx"))
-    return Download(f"trainings.{kind}", partial(spreadsheet, visit.look(tx, ListTrainings(format=kind), WhoIsTrained)))
+    return Download(f"trainings.{kind}", spreadsheet(visit.look(tx, ListTrainings(format=kind), WhoIsTrained)))
 
 
 async def request_outage(form: Form) -> None:

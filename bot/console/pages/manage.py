@@ -34,9 +34,8 @@ def manage(tx: Transaction, visit: Visit) -> Page:
     asks = [each for each in asks_in_scope(tx, visit.user) if fits(each) and each.slot.overlaps(during)]
     facts = {
         "cards": cards_of(tx, visit, CancelTerms, UseTerms),
-        "lines": lines[:_MOST],
-        "asks": asks[:_MOST],
-        "is_cut": max(len(lines), len(asks)) > _MOST,
+        "lines": visit.part(lines, _MOST),
+        "asks": visit.part(asks, _MOST, "other"),
         "theirs": [each for each in lab.instruments if deciding.may_decide(visit.user, each.id)],
         "members": roster(tx.db).values(),
     }

@@ -39,7 +39,7 @@ def attachment(tx: Transaction, visit: Visit) -> Download:
     files = (one for each in own if each.number == visit.number("letter") for one in each.content.files)
     found = [each for each in files if each.name == visit.asked["name"]]
     require(found)
-    return Download(found[0].name, lambda: found[0].content)
+    return Download(found[0].name, found[0].content)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """The lab file, as forms: the first run, and every change after it. The file and the ledger change together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bot.console.drawing import words
 from bot.console.forms import Form
@@ -9,7 +9,7 @@ from config import lab_values
 from config.errors import ConfigError
 from config.lab_edits import Content, as_number, edit_lab_file, is_blank
 from ledger.core.events import digest, text_of
-from ledger.core.lab import WEEKDAYS, Lab
+from ledger.core.lab import WEEKDAYS, Instrument, Lab
 from ledger.core.refusals import Refusal, Refused
 from ledger.core.tools import Action, Result
 from ledger.core.transaction import Transaction
@@ -28,12 +28,14 @@ _TICKS = ("training_required", "exempt_from_closures")
 def settings(tx: Transaction, visit: Visit) -> Page:
     require(is_pi(tx, visit.user))
     facts = {"zones": lab_values.places(), "weekdays": WEEKDAYS, "as_text": lab_values.hours_text}
-    return Page("settings.html", facts | {"hashes": _hashes(tx.lab)})
+    return Page(
+        "settings.html", facts | {"shown": (shown := visit.instruments(tx.lab)), "hashes": _hashes(shown.items)}
+    )
 
 
-def _hashes(lab: Lab) -> dict[str, str]:
+def _hashes(instruments: Iterable[Instrument]) -> dict[str, str]:
     """A form names its instrument's, so that saving cannot undo what a card has changed since it was shown."""
-    return {each.id: digest(text_of(each)) for each in lab.instruments}
+    return {each.id: digest(text_of(each)) for each in instruments}
 
 
 def first_run(tx: Transaction, visit: Visit) -> Page:

@@ -4,19 +4,29 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
 
+import sqlalchemy as sa
+
 from ledger.booking import calendar
 from ledger.booking.feeds.state import Feed
-from ledger.booking.requests.state import Request, Revision, Stored, known_request
+from ledger.booking.requests.state import Request, Revision, Stored, known_request, revisions
+from ledger.core.events import digest
 from ledger.core.history import ledger_id
 from ledger.core.restores import all_restores
+from ledger.core.setup import setup
 from ledger.core.storage.database import Database
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, Slot, UserId, UserText
+from ledger.people.roster.names import find_person, name_of
 
 FEED_LOOKS_BACK = timedelta(days=90)
-
-
 FEED_LOOKS_AHEAD = timedelta(days=2 * 366)
+
+_AT_ONCE = 500
+_CHANGES = (
+    sa.select(revisions.c.request, sa.func.max(revisions.c.changes))
+    .where(revisions.c.request.in_(sa.bindparam("requests", expanding=True)))
+    .group_by(revisions.c.request)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +38,26 @@ class Appointment:
     cancelled: bool = False
 
 
-def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:
+def entries_in(tx: Transaction, feed: Feed) -> list[Entry]:
     """What stands. A subscriber drops what is no longer listed."""
     during = Slot(tx.now - FEED_LOOKS_BACK, tx.now + FEED_LOOKS_AHEAD)
     if feed.instrument:
-        entries = calendar.booked_on(tx.db, feed.instrument, during)
-    else:
-        entries = [each for each in calendar.booked_by(tx.db, feed.user, during.start) if each.slot.overlaps(during)]
+        return calendar.booked_on(tx.db, feed.instrument, during)
+    return [each for each in calendar.booked_by(tx.db, feed.user, during.start) if each.slot.overlaps(during)]
+
+
+def version_of(tx: Transaction, feed: Feed) -> str:
+    """It changes with all that the feed's calendar shows, and takes far less to find than the calendar does."""
+    entries, counts = entries_in(tx, feed), dict[str, object]()
+    requests = sorted({each.request for each in entries})
+    for first in range(0, len(requests), _AT_ONCE):
+        counts |= tx.db.execute(_CHANGES, {"requests": requests[first : first + _AT_ONCE]})
+    dates = [(it.request, counts[it.request], it.instrument, it.slot, name_of(tx, it.holder)) for it in entries]
+    return digest(repr((feed, dates, find_person(tx, feed.user), tx.db.stamps.get(setup.name))))[:32]
+
+
+def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:
+    entries = entries_in(tx, feed)
     listed = {(each.request, each.slot) for each in entries}
     return [
         each
@@ -74,13 +97,13 @@ def _sequence_floor(db: Database) -> int:
     return max([0, *((each.resumed_at or 0) // 1000 - 1_700_000_000 for each in all_restores(db))])
 
 
-def _numbered_dates(revisions: tuple[Stored, ...]) -> dict[int, Slot]:
+def _numbered_dates(history: tuple[Stored, ...]) -> dict[int, Slot]:
     """Each date's number and the last times that it had, those of the last revision first."""
     dates: dict[int, Slot] = {}  # As they were proposed.
     last: dict[int, Slot] = {}
     standing: list[int] = []
     numbers = count(1)
-    for stored in revisions:
+    for stored in history:
         if stored.state not in ("booked", "superseded", "released"):
             continue
         slots = stored.as_proposed.slots

@@ -9,7 +9,7 @@ from ledger.booking.requests.freeing import WhichDate
 from ledger.booking.requests.tools import Account
 from ledger.booking.use.entered import EnteredUse, UseEntered, all_entered
 from ledger.booking.use.lines import Line, details_of, lines_in
-from ledger.booking.use.tariffs import Tariffs
+from ledger.booking.use.tariffs import all_tariffs
 from ledger.cards.state import Card, open_cards
 from ledger.cards.terms import ForACard, Terms, put_on_card, subject_of
 from ledger.core.callers import Caller, Level, Role
@@ -143,7 +143,7 @@ def report_use(tx: Transaction, caller: Caller, action: ReportUse) -> Result:
             return correct_use.run(
                 tx, caller, CorrectUse.model_validate({"name": line.name, "account": action.account, **times})
             )
-    then = None if action.account else Tariffs(tx.db).at(action.start).payers.get(name_of(tx, holder))
+    then = None if action.account else all_tariffs(tx.db).at(action.start).payers.get(name_of(tx, holder))
     payer = then or payer_for(tx, holder, action.account)
     what = {"used": used, "purpose": action.purpose, "payer": payer}
     return _ask(tx, caller, UseTerms(use=EnteredUse(name="", instrument=instrument.id, holder=holder, **what)))

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from operator import add
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from ledger.booking.pools import instruments_named
 from ledger.booking.quotas import shares_of
 from ledger.booking.use.lines import Line, length_in, lines_in
-from ledger.booking.use.tariffs import Tariffs
+from ledger.booking.use.tariffs import all_tariffs
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, Lab, Quota
@@ -30,7 +30,10 @@ Per = Literal["day", "week", "month", "year", "all"]
 FileKind = Literal["csv", "xlsx"]
 Standing = Literal["member", "outsider", "synthetic"]
 
-_DAY = timedelta(days=1)
+_Person = tuple[str, Standing, str, str]  # To sort by: their name in lower case, standing, name and id.
+_Lengths = dict[tuple[_Person, InstrumentId], list[timedelta]]
+
+_DAY, _SECOND = timedelta(days=1), timedelta(seconds=1)
 _LONG_AGO = datetime(1000, 1, 1, tzinfo=UTC)
 
 
@@ -101,8 +104,7 @@ class OwnHours(Result):
     allowances: tuple[Allowance, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Use:
+class Use(NamedTuple):
     first: date
     last: date
     person: UserText
@@ -114,7 +116,9 @@ class Use:
 
 class Usage(Result):
     asked: ExportUsage
-    uses: tuple[Use, ...]
+    # By period, person and instrument. So that years of them take no more memory than one period, they are read as
+    # they are taken: once, and before the transaction ends.
+    uses: Iterator[Use]
     only: tuple[Instrument, ...]  # Empty if it covers every instrument.
 
 
@@ -122,19 +126,17 @@ class EmptyPeriod(Refusal):
     code = "backwards"
 
 
-@tool(Level.OBSERVE, Role.DESK, Role.OPERATOR)
+@tool(Level.OBSERVE, Role.DESK, Role.OPERATOR, is_slow=True)
 def export_usage(tx: Transaction, caller: Caller, action: ExportUsage) -> Result:
     only = in_reach(tx, caller, action.instrument)
-    uses = [each for each in _uses(tx, action, only) if _is_of(each, action.person)]
-    uses.sort(key=lambda each: (each.first, each.person.raw.casefold(), each.standing, each.instrument.id))
-    return Usage(action, tuple(uses), only)
+    return Usage(action, _uses(tx, action, action.period(tx), only), only)
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def my_hours(tx: Transaction, caller: Caller, action: MyHours) -> Result:
     during = _days(tx, action)
     used, to_come = defaultdict[InstrumentId, timedelta](timedelta), defaultdict[InstrumentId, timedelta](timedelta)
-    for line in (each for each in lines_in(tx, during) if each.holder.user == caller.user):
+    for line in lines_in(tx, during, holder=caller.member):
         for totals, length in zip((used, to_come), _so_far(tx, line, during), strict=True):
             if length:
                 totals[line.instrument] += length
@@ -149,13 +151,14 @@ def group_hours(tx: Transaction, caller: Caller, action: GroupHours) -> Result:
         return UnknownGroup(UserText(action.group))
     if group is None or not (group.lead == caller.username.casefold() or authority(tx).may_decide(caller.user, None)):
         return NotTheLead()
-    tariffs = Tariffs(tx.db)
+    tariffs = all_tariffs(tx.db)
     ever = members_of(tx, tariffs.with_those_who_left(group, during.start))
     members = {each.user: each for each in ever if name in (None, each.name.raw)}
     totals = {user: [timedelta(), timedelta()] for user in members}
-    for line in lines_in(tx, during):
-        if (user := line.holder.user) in members and tariffs.was_in(group, members[user], line.start):
-            totals[user] = [*map(add, totals[user], _so_far(tx, line, during))]
+    for user, member in members.items():
+        for line in lines_in(tx, during, holder=user) if user else ():
+            if tariffs.was_in(group, member, line.start):
+                totals[user] = [*map(add, totals[user], _so_far(tx, line, during))]
     quotas = [each for each in lab.quotas if name or each.per == "group"]
     current = [each for each in members_of(tx, group) if each.user in members]
     allowances = _allowances(tx, current[0].user, quotas, during) if current else ()
@@ -190,46 +193,49 @@ def in_reach(tx: Transaction, caller: Caller, wanted: InstrumentId | None) -> tu
     return unless_refused(own or OutOfScope())
 
 
-def _is_of(use: Use, person: str | None) -> bool:
-    return person is None or use.person.raw.casefold() == person.casefold()
-
-
-def _uses(tx: Transaction, action: ExportUsage, only: tuple[Instrument, ...]) -> Iterator[Use]:
-    lab, zone = tx.lab, tx.lab.zone
-    during, wanted = action.period(tx), {each.id for each in only}
-
-    @cache
-    def period_of(day: date) -> tuple[tuple[date, date], datetime]:
-        return _period(lab, day, action)
-
-    @cache
-    def person_of(holder: Holder, is_synthetic: bool) -> tuple[str, Standing, UserId | None]:
-        standing: Standing = "member" if holder.user else "synthetic" if is_synthetic else "outsider"
-        return name_of(tx, holder), standing, holder.user
-
-    parts: dict[tuple[tuple[date, date], tuple[str, Standing, UserId | None], InstrumentId], list[timedelta]]
-    parts = defaultdict(list)
+def _uses(tx: Transaction, action: ExportUsage, during: Slot, only: tuple[Instrument, ...]) -> Iterator[Use]:
+    lab, zone, wanted = tx.lab, tx.lab.zone, {each.id for each in only}
+    period_of, instrument_of = cache(partial(_period, lab, action)), cache(lab.instrument_or_retired)
+    periods = defaultdict[tuple[date, date, datetime], _Lengths](lambda: defaultdict(list))
     earliest, latest = FOREVER, _LONG_AGO
+
+    @cache
+    def person_of(holder: Holder, is_synthetic: bool) -> _Person:
+        name = name_of(tx, holder)
+        standing: Standing = "member" if holder.user else "synthetic" if is_synthetic else "outsider"
+        return name.casefold(), standing, name, holder.user or ""
+
+    def ended_by(moment: datetime) -> Iterator[Use]:
+        for period in sorted(each for each in periods if each[2] <= moment):
+            first, last, _ = period
+            if action.per == "all":
+                first, last = action.first or lab.day_of(earliest), action.last or lab.day_of(latest - _SECOND)
+            for ((_, standing, name, _), instrument), lengths in sorted(periods.pop(period).items()):
+                total = sum(lengths, timedelta())
+                yield Use(first, last, as_text(name), standing, instrument_of(instrument), len(lengths), total)
+
+    as_text, next_look = cache(UserText), _LONG_AGO
     for line in lines_in(tx, during):
         if not (line.used and line.used.overlaps(during)) or (wanted and line.instrument not in wanted):
             continue
+        person = person_of(line.holder, line.is_synthetic)
+        if action.person is not None and person[0] != action.person.casefold():
+            continue
         start, end = max(line.used.start, during.start), min(line.used.end, during.end)
         earliest, latest = min(earliest, start), max(latest, end)
+        if start >= next_look:
+            next_look = start + _DAY
+            yield from ended_by(start - _DAY)
         while start < end:
-            days, stop = period_of(start.astimezone(zone).date())
+            period = period_of(start.astimezone(zone).date())
             # Where the clocks go back across midnight, a day's date shows again after the day has ended.
-            stop = min(end, stop) if stop > start else end
-            parts[days, person_of(line.holder, line.is_synthetic), line.instrument].append(stop - start)
+            stop = min(end, period[2]) if period[2] > start else end
+            periods[period][person, line.instrument].append(stop - start)
             start = stop
-    instrument_of = cache(lab.instrument_or_retired)
-    for ((first, last), (name, standing, _), instrument), lengths in parts.items():
-        if action.per == "all":
-            first, last = action.first or lab.day_of(earliest), action.last or lab.day_of(latest - timedelta(seconds=1))
-        total = sum(lengths, timedelta())
-        yield Use(first, last, UserText(name), standing, instrument_of(instrument), len(lengths), total)
+    yield from ended_by(FOREVER + 2 * _DAY)
 
 
-def _period(lab: Lab, day: date, action: ExportUsage) -> tuple[tuple[date, date], datetime]:
+def _period(lab: Lab, action: ExportUsage, day: date) -> tuple[date, date, datetime]:
     """The first and last day of the period that holds this day, and the moment at which it ends."""
     match action.per:
         case "day":
@@ -243,7 +249,7 @@ def _period(lab: Lab, day: date, action: ExportUsage) -> tuple[tuple[date, date]
             first, last = date(day.year, 1, 1), date(day.year, 12, 31)
         case "all":
             first, last = date.min, FOREVER.date()
-    return (max(first, action.first or first), min(last, action.last or last)), lab.at(last + _DAY)
+    return max(first, action.first or first), min(last, action.last or last), lab.at(last + _DAY)
 
 
 FEATURE = Feature(tools=(export_usage, my_hours, group_hours))

@@ -1,11 +1,11 @@
 """One line for each date that was booked or used: the calendar, with what was given up late and what was corrected."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import chain
-from typing import Literal
+from heapq import merge
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,6 +15,7 @@ from ledger.booking.requests.state import Revision, unused_time
 from ledger.booking.rules import LONGEST
 from ledger.booking.use.entered import EnteredUse, all_entered
 from ledger.core.storage.database import Row
+from ledger.core.storage.tables import Time
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, Holder, InstrumentId, Slot, holder_of
 
@@ -23,16 +24,16 @@ Mark = Literal["", "no_show", "late_cancellation", "unbooked", "corrected"]
 _NAMES = ("request", "revision", "instrument", "holder", "holder_name", "start", "end")
 
 
-def _during(table: sa.Table, last: str) -> sa.Executable:
-    columns = (table.c[name] for name in (*_NAMES, last))
-    return sa.select(*columns).where(table.c.end > sa.bindparam("after"), table.c.start < sa.bindparam("before"))
+@cache
+def _during(table: sa.Table, last: str, *match: str) -> sa.Executable:
+    # As an expression, the start cannot tempt the database into an index by which it would walk the whole past.
+    start = sa.type_coerce(table.c.start.concat(sa.literal_column("''")), Time)
+    during = (table.c.end > sa.bindparam("after"), start < sa.bindparam("before"))
+    chosen = (table.c[name] == sa.bindparam(name) for name in match)
+    return sa.select(*(table.c[name] for name in (*_NAMES, last))).where(*during, *chosen).order_by(start)
 
 
-_BOOKED, _UNUSED = _during(bookings, "basis"), _during(unused_time, "why")
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     name: str  # A request's id, or an entered use's.
     instrument: InstrumentId
     holder: Holder
@@ -50,38 +51,35 @@ class Line:
         return slot.start
 
 
-def lines_in(tx: Transaction, during: Slot) -> Iterator[Line]:
-    """Those of which any time lies in the period, whole, and in no order."""
+def lines_in(tx: Transaction, during: Slot, **match: str) -> Iterator[Line]:
+    """Those of which any time lies in the period, whole, and by start. `match` is a `holder` or an `instrument`."""
     # A booking that ended early may have only its used part, or only its unused part, in the period.
-    wide = {"after": during.start - LONGEST, "before": during.end}
-    unused, entered = tx.db.execute(_UNUSED, wide | {"before": FOREVER}), all_entered(tx.db)
+    unused = tx.db.execute(
+        _during(unused_time, "why", *match), {"after": during.start - LONGEST, "before": FOREVER, **match}
+    )
+    entered = [
+        each
+        for each in all_entered(tx.db)
+        if match.items() <= {("holder", each.holder.user), ("instrument", each.instrument)}
+    ]
     early = {(row.request, row.start): row.end for row in unused if row.why == "finished_early"}
     corrected = {(each.name, each.booked.start) for each in entered if each.booked}
-    holder = cache(holder_of)
 
     def booked(row: Row) -> Line:
-        end = row.end
-        while (row.request, end) in early:
-            end = early[row.request, end]
-        times = Slot(row.start, end), Slot(row.start, row.end)
-        who = holder(row.holder, row.holder_name)
-        return Line(row.request, row.instrument, who, *times, revision=row.revision, is_synthetic=row.basis == "seed")
+        request, revision, instrument, user, name, start, end, basis = row
+        used = whole = Slot(start, end)
+        while (request, whole.end) in early:
+            whole = Slot(start, early[request, whole.end])
+        return Line(request, instrument, holder_of(user, name), whole, used, "", revision, None, basis == "seed")
 
-    rows = tx.db.stream(_BOOKED, wide | {"after": during.start - timedelta(days=1)})
-    given_up = (
-        Line(
-            it.request,
-            it.instrument,
-            holder(it.holder, it.holder_name),
-            Slot(it.start, it.end),
-            None,
-            it.why,
-            it.revision,
-        )
-        for it in unused
-        if it.why != "finished_early"
-    )
-    standing = (each for each in chain(map(booked, rows), given_up) if (each.name, each.start) not in corrected)
+    def given_up(row: Row) -> Line:
+        who = holder_of(row.holder, row.holder_name)
+        return Line(row.request, row.instrument, who, Slot(row.start, row.end), None, row.why, row.revision)
+
+    near = {"after": during.start - timedelta(days=1), "before": during.end, **match}
+    rows, start = tx.db.stream(_during(bookings, "basis", *match), near), attrgetter("start")
+    lines = merge(map(booked, rows), (given_up(it) for it in unused if it.why != "finished_early"), key=start)
+    standing = (each for each in lines if (each.name, each.start) not in corrected)
     marks = {(row.request, row.start): row.why for row in unused if row.why != "finished_early"}
 
     def mark_of(use: EnteredUse) -> Mark:
@@ -91,7 +89,11 @@ def lines_in(tx: Transaction, during: Slot) -> Iterator[Line]:
         return "corrected" if use.used else kept
 
     added = (Line(it.name, it.instrument, it.holder, it.booked, it.used, mark_of(it), entered=it) for it in entered)
-    return (it for it in chain(standing, added) if any(each and each.overlaps(during) for each in (it.booked, it.used)))
+    return (
+        it
+        for it in merge(standing, sorted(added, key=start), key=start)
+        if (it.booked and it.booked.overlaps(during)) or (it.used and it.used.overlaps(during))
+    )
 
 
 def details_of(tx: Transaction, line: Line) -> EnteredUse | Revision:

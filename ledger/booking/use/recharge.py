@@ -1,7 +1,7 @@
 """Hours and charges: for each booking, for each group's account, and as each instrument's utilisation."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -15,7 +15,7 @@ from ledger.booking.outages.state import outages_during
 from ledger.booking.pools import instruments_named
 from ledger.booking.use.hours import NotTheLead, OverDays, in_reach
 from ledger.booking.use.lines import Line, details_of, length_in, lines_in
-from ledger.booking.use.tariffs import Tariffs
+from ledger.booking.use.tariffs import all_tariffs
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, without
@@ -97,7 +97,7 @@ class MissedOnes(Result):
     charges: tuple[Charge, ...]
 
 
-@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.OPERATOR)
+@tool(Level.OBSERVE, Role.PROPOSER, Role.DESK, Role.OPERATOR, is_slow=True)
 def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Result:
     during, group = action.period(tx), tx.lab.group(action.group) if action.group else None
     if action.group and group is None:
@@ -109,7 +109,7 @@ def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Re
     else:
         only = instruments_named(tx, action.instrument) if action.instrument else ()
         action = action if group else action.model_copy(update={"person": caller.username})
-    charges = charges_in(tx, during, only, action.person)
+    charges = _charges(tx, lines_in(tx, during), during, only, action.person)
     charges = [each for each in charges if group is None or (each.payer and each.payer.group == group.name)]
     ends = [it for each in charges for it in (each.line.booked, each.line.used) if it] or [Slot(tx.now, tx.now)]
     start = during.start if action.first else tx.lab.at(tx.lab.day_of(min(each.start for each in ends)))
@@ -136,15 +136,15 @@ def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Re
 @tool(Level.OBSERVE, Role.DESK)
 def list_missed(tx: Transaction, caller: Caller, action: ListMissed) -> Result:
     during = action.model_copy(update={"future": True}).period(tx)  # What was cancelled late may lie ahead still.
-    charges = charges_in(tx, during, in_reach(tx, caller, action.instrument), action.person)
-    return MissedOnes(tuple(each for each in charges if each.line.mark in ("no_show", "late_cancellation")))
+    missed = (each for each in lines_in(tx, during) if each.mark in ("no_show", "late_cancellation"))
+    return MissedOnes(tuple(_charges(tx, missed, during, in_reach(tx, caller, action.instrument), action.person)))
 
 
-def charges_in(
-    tx: Transaction, during: Slot, only: Sequence[Instrument] = (), person: str | None = None
+def _charges(
+    tx: Transaction, lines: Iterable[Line], during: Slot, only: Sequence[Instrument], person: str | None
 ) -> list[Charge]:
-    rules, wanted, named, found = Tariffs(tx.db), {each.id for each in only}, cache(partial(name_of, tx)), []
-    for line in list(lines_in(tx, during)):
+    rules, wanted, named, found = all_tariffs(tx.db), {each.id for each in only}, cache(partial(name_of, tx)), []
+    for line in lines:
         name = named(line.holder)
         if (not wanted or line.instrument in wanted) and (person is None or name.casefold() == person.casefold()):
             tariff, details = rules.at(line.start), details_of(tx, line)

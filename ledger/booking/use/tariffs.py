@@ -11,17 +11,19 @@ from pydantic import Field
 
 from ledger.booking.calendar import bookings
 from ledger.booking.use.entered import entered_use
+from ledger.core.derived import derived
 from ledger.core.events import Event, text_of
 from ledger.core.feature import Feature
 from ledger.core.lab import Group, Lab
 from ledger.core.setup import LabConfigured
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.transaction import Transaction
 from ledger.core.values import DAWN, FOREVER, Holder, InstrumentId, Record
 from ledger.people.groups import Payer, default_payer
 
-tariffs = state_table("tariffs", column("since", Time, key=True), column("content"))
+tariffs = stamped(state_table("tariffs", column("since", Time, key=True), column("content")))
 _ANY_USE = sa.select(bookings.c.start).where(bookings.c.start < sa.bindparam("now")).limit(1)
 
 
@@ -35,6 +37,14 @@ class Tariff(Record):
         rates = {each.id: each.rate for each in lab.instruments if each.rate is not None}
         payers = {name: payer for group in lab.groups for name in group.people if (payer := default_payer(group))}
         return cls(currency=lab.currency, rates=rates, payers=payers)
+
+
+@derived
+def _by_group(tariff: Tariff) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, payer in tariff.payers.items():
+        found.setdefault(payer.group, []).append(name)
+    return found
 
 
 class TariffSet(Event):
@@ -61,13 +71,16 @@ class Tariffs:
 
     def with_those_who_left(self, group: Group, since: datetime) -> Group:
         held = map(self._nth, range(bisect_right(self._since, since), len(self._since) + 1))
-        names = {name for each in held for name, payer in each.payers.items() if payer.group == group.name}
+        names = {name for each in held for name in _by_group(each).get(group.name, ())}
         return group.model_copy(update={"members": tuple(sorted(names))})
+
+
+all_tariffs = until_changed(tariffs)(Tariffs)
 
 
 def note_tariff(tx: Transaction, event: LabConfigured) -> None:
     """A lab with no past yet has nothing to alter, and its first tariff also holds for what it imports or enters."""
-    if (new := Tariff.of(event.lab)) != Tariffs(tx.db).at(FOREVER):
+    if (new := Tariff.of(event.lab)) != all_tariffs(tx.db).at(FOREVER):
         is_first = not (tx.db.find(tariffs) or tx.db.find(entered_use) or tx.db.first(_ANY_USE, {"now": tx.now}))
         tx.record(TariffSet(since=DAWN if is_first else tx.now, tariff=new))
 

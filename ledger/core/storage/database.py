@@ -1,10 +1,13 @@
 """One connection, with the few ways in which the ledger uses it."""
 
+import secrets
 from collections.abc import Generator, Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import sqlalchemy as sa
+
+from ledger.core.storage.tables import table_stamps
 
 LOCK_WAIT_SECONDS = 15
 
@@ -63,16 +66,30 @@ class Database:
 
     def insert(self, table: sa.Table, /, **row: object) -> None:
         self.execute(_insert(table), row)
+        self._changed(table)
 
     def upsert(self, table: sa.Table, /, *, keeping: tuple[str, ...] = (), **row: object) -> None:
         """Insert the row. If its key is taken, overwrite the given columns there, but for those in `keeping`."""
         self.execute(_upsert(table, keeping, *row), row)
+        self._changed(table)
 
     def update(self, table: sa.Table, match: Values, /, **changes: object) -> None:
         self.execute(_update(table, *match), {f"old_{name}": value for name, value in match.items()} | changes)
+        self._changed(table)
 
     def delete(self, table: sa.Table, /, **match: object) -> None:
         self.execute(_delete(table, *match), match)
+        self._changed(table)
+
+    @cached_property
+    def stamps(self) -> dict[str, str]:
+        """By table. See `stamps.py`."""
+        return dict(self.select(table_stamps))
+
+    def _changed(self, table: sa.Table) -> None:
+        if table.info.get("stamped"):
+            self.stamps[table.name] = secrets.token_hex(12)
+            self.upsert(table_stamps, name=table.name, stamp=self.stamps[table.name])
 
 
 # Each statement is built once, since `FastSqlite` knows a compiled one by its identity.

@@ -1,4 +1,4 @@
-"""Column types, and the three tables that the chain itself needs."""
+"""Column types, and the tables that storage and the chain themselves need."""
 
 from datetime import datetime
 from typing import Any
@@ -61,3 +61,5 @@ head = sa.Table("head", metadata, column("id", sa.Integer, key=True), column("se
 
 # The last number given out under each prefix: R for requests, A for cards.
 counters = state_table("counters", column("prefix", key=True), column("last", sa.BigInteger))
+
+table_stamps = sa.Table("table_stamps", metadata, column("name", key=True), column("stamp"))

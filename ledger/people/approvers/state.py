@@ -4,16 +4,19 @@ from datetime import datetime
 
 from ledger.core.events import Event
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import Time, column, flag, state_table
 from ledger.core.values import Holder, InstrumentId, Record, UserId, holder_of
 
-seats = state_table(
-    "seats",
-    column("instrument", key=True),
-    column("user_id"),
-    column("username"),
-    column("until", Time, null=True),
-    flag("waiting"),
+seats = stamped(
+    state_table(
+        "seats",
+        column("instrument", key=True),
+        column("user_id"),
+        column("username"),
+        column("until", Time, null=True),
+        flag("waiting"),
+    )
 )
 
 _DEPUTY = ""  # In place of an instrument.
@@ -52,6 +55,7 @@ def mark_seat_waiting(db: Database, seat: Seat, *, waiting: bool) -> None:
     db.update(seats, {"instrument": seat.instrument or _DEPUTY}, waiting=waiting)
 
 
+@until_changed(seats)
 def all_seats(db: Database) -> tuple[Seat, ...]:
     """Including one whose end has passed and has not been recorded yet."""
     return tuple(

@@ -1,5 +1,7 @@
 """What each person is called today, and whom a username means. A name is never evidence of who spoke."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -8,18 +10,21 @@ from ledger.core.callers import Caller
 from ledger.core.lab import Language
 from ledger.core.refusals import HasLeft, UnknownMember
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import column, metadata
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, UserId, UserText, holder_of
-from ledger.people.roster.state import former_members
+from ledger.people.roster.state import former_members, members, roster
 
-people = sa.Table(
-    "people",
-    metadata,
-    column("user_id", key=True),
-    column("username"),
-    column("timezone", null=True),
-    column("language", null=True),
+people = stamped(
+    sa.Table(
+        "people",
+        metadata,
+        column("user_id", key=True),
+        column("username"),
+        column("timezone", null=True),
+        column("language", null=True),
+    )
 )
 
 
@@ -35,12 +40,30 @@ class Person:
 
 
 def find_person(tx: Transaction, user: UserId | None) -> Person | None:
-    row = tx.db.find(people, user_id=user)
-    return None if row is None else Person(*row)
+    return all_people(tx.db).get(user) if user else None
 
 
-def all_people(db: Database) -> dict[UserId, Person]:
+@until_changed(people)
+def all_people(db: Database) -> Mapping[UserId, Person]:
     return {row.user_id: Person(*row) for row in db.select(people)}
+
+
+@until_changed(people, members)
+def usernames(db: Database) -> Mapping[UserId, str]:
+    """Of everyone who is or was on the roster, as last seen and in that order. With no roster yet, of all who wrote."""
+    listed = {user: each.holder.name.raw for user, each in roster(db).items()}
+    seen = {user: each.username for user, each in all_people(db).items() if user in listed or not listed}
+    return dict(sorted((listed | seen).items(), key=lambda each: each[1]))
+
+
+@until_changed(people, members)
+def by_username(db: Database) -> Mapping[str, list[Holder]]:
+    """In lower case. A rename can leave two people under one name."""
+    seen = {user: holder_of(user, each.username) for user, each in all_people(db).items()}
+    found = defaultdict(list)
+    for each in ({user: each.holder for user, each in roster(db).items()} | seen).values():
+        found[each.name.raw.casefold()].append(each)
+    return dict(found)
 
 
 def name_of(tx: Transaction, holder: Holder) -> str:

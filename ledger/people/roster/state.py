@@ -1,5 +1,6 @@
 """The roster: who is a member of the lab, who was, and with which outside account."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,18 +10,21 @@ from ledger.core.events import Event
 from ledger.core.restores import all_restores
 from ledger.core.setup import read_setup, setup
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import column, state_table
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, Record, UserId, holder_of
 
 OWN_ID = "person-"  # How the id begins of someone who was put on the roster by hand.
 
-members = state_table(
-    "members",
-    column("user_id", key=True),
-    column("username"),
-    column("former", sa.Boolean),
-    column("account", null=True),
+members = stamped(
+    state_table(
+        "members",
+        column("user_id", key=True),
+        column("username"),
+        column("former", sa.Boolean),
+        column("account", null=True),
+    )
 )
 
 
@@ -95,17 +99,19 @@ def roster_waits(db: Database) -> bool:
     return restores > (int(confirmed.value) if confirmed else 0) and not read_setup(db).has_chat
 
 
-def roster(db: Database) -> dict[UserId, Member]:
+@until_changed(members)
+def roster(db: Database) -> Mapping[UserId, Member]:
     rows = db.select(members)
     return {row.user_id: Member(holder_of(row.user_id, row.username), row.former, row.account) for row in rows}
 
 
-def former_members(db: Database) -> dict[UserId, Holder]:
+@until_changed(members)
+def former_members(db: Database) -> Mapping[UserId, Holder]:
     return {row.user_id: holder_of(row.user_id, row.username) for row in db.select(members, former=True)}
 
 
 def has_left(tx: Transaction, user: UserId | None) -> bool:
-    return tx.db.find(members, user_id=user, former=True) is not None
+    return user in former_members(tx.db)
 
 
 def on_roster(db: Database, username: str) -> Member | None:

@@ -84,7 +84,7 @@ async def test_an_approver_waives_a_quota(shared):
 async def test_offboarding(solo):
     await solo.books()
     sam = await solo.browser("sam")
-    await fills(await solo.browser("boss"), "/people", f"offboard-{solo.holder('sam').user}")
+    await fills(await solo.browser("boss"), "/people?person=sam", f"offboard-{solo.holder('sam').user}")
     await solo.approves("/people")
     assert (solo.to_come(), await sam.is_signed_in()) == ([], False)
 

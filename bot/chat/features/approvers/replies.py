@@ -43,7 +43,9 @@ def approvers(voice: Voice, result: Approvers) -> Message:
         voice("seat.waits" if each.waiting else "seat.rests", member=each.holder, role=title_of(voice, each))
         for each in result.resting
     ]
-    return Message(lines(voice.bullets([pi, *seats, *resting], most=100), voice("seat.order") if seats else None))
+    return Message(
+        lines(voice.listed([pi, *seats, *resting], Markup, most=100), voice("seat.order") if seats else None)
+    )
 
 
 def title_of(voice: Voice, seat: Seat) -> Markup:

@@ -60,13 +60,14 @@ _POINTERS = ("request", "instrument", "person", "day", "time", "part")
 
 def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
+    queue = Queue(instruments=wish.instruments, people=wish.people)
     if not scene.owns_agents:
-        return Queue()
-    return [Queue(), ShowAttention()] if scene.has_a_desk else ShowAttention()
+        return queue
+    return [queue, ShowAttention()] if scene.has_a_desk else ShowAttention()
 
 
 INTENTS = (
-    Intent("queue", _queue, (Queue,), ("instrument", "day"), "requests"),
+    Intent("queue", _queue, (Queue,), ("instrument", "person", "day"), "requests"),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
     Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),

@@ -16,19 +16,20 @@ def waiting(voice: Voice, result: Waiting) -> Message:
     by_request: dict[str, list[Entry]] = {}
     for each in result.asks:
         by_request.setdefault(each.request, []).append(each)
-    entries = (
-        voice(
-            "desk.entry",
-            **entry_facts(voice, asks[0]) | {"when": voice.dates([each.slot for each in asks])},
-            next=_next(voice, request, result.cards.get(request)),
-        )
-        for request, asks in by_request.items()
+
+    def entry(asks: list[Entry]) -> Markup:
+        when, request = voice.dates([each.slot for each in asks]), asks[0].request
+        about = entry_facts(voice, asks[0]) | {"when": when}
+        return voice("desk.entry", **about, next=_next(voice, request, result.cards.get(request)))
+
+    entries = voice.listed(list(by_request.values()), entry, most=50, narrow="desk.narrow")
+    text = lines(
+        voice("desk.waiting", count=len(by_request)) if entries else None,
+        entries,
+        voice("desk.left_out" if entries else "desk.only_others", count=result.left_out) if result.left_out else None,
+        voice("desk.other_cards", cards=voice.series(result.other_cards)) if result.other_cards else None,
     )
-    requests = (
-        lines(voice("desk.waiting", count=len(by_request)), voice.bullets(entries, most=50)) if by_request else None
-    )
-    others = voice("desk.other_cards", cards=voice.series(result.other_cards)) if result.other_cards else None
-    return Message(lines(requests, others) or voice("desk.nothing_waits"))
+    return Message(text or voice("desk.nothing_waits"))
 
 
 def details(voice: Voice, result: Details) -> Message:

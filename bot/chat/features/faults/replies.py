@@ -35,7 +35,7 @@ def mended(voice: Voice, result: Mended) -> Message:
 def troubles(voice: Voice, result: Troubles) -> Message:
     faults = [voice("fault.entry", **fault_facts(voice, each)) for each in result.faults]
     outages = [voice("outage.entry", **outage_facts(voice, each)) for each in result.outages]
-    return Message(voice.bullets([*outages, *faults], most=50) or voice("fault.none"))
+    return Message(voice.listed([*outages, *faults], Markup, most=50) or voice("fault.none"))
 
 
 def fault_facts(voice: Voice, fault: Fault) -> dict[str, object]:

@@ -21,7 +21,7 @@ def charges(voice: Voice, result: Charges) -> Message:
     if not result.charges:
         return Message(voice.sentences(voice("recharge.none"), only, whose), private=True)
     entries = _by_instrument(voice, result) if asked.per == "instrument" else _by_account(voice, result)
-    text = lines(voice.sentences(voice("recharge.heading", when=when), only, whose), voice.bullets(entries))
+    text = lines(voice.sentences(voice("recharge.heading", when=when), only, whose), voice.listed([*entries], Markup))
     sheet = Attachment(name=f"charges-by-{asked.per}.{asked.format}", content=spreadsheet(result))
     return Message(text, files=(sheet,), private=True)
 
@@ -46,7 +46,7 @@ def _hours(voice: Voice, length: timedelta) -> Markup:
 
 
 def missed(voice: Voice, result: MissedOnes) -> Message:
-    entries = voice.bullets(
+    entries = [
         voice(
             f"recharge.mark.{line.mark}",
             name=line.name,
@@ -55,8 +55,10 @@ def missed(voice: Voice, result: MissedOnes) -> Message:
             when=line.booked,
         )
         for line in (each.line for each in result.charges)
+    ]
+    return Message(
+        voice.listed(entries, Markup, narrow="form.name_a_period") or voice("recharge.none_missed"), private=True
     )
-    return Message(entries or voice("recharge.none_missed"), private=True)
 
 
 FEATURE = ChatFeature(replies={Charges: charges, MissedOnes: missed})

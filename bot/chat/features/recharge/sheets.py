@@ -22,13 +22,19 @@ _HEADERS = {
 
 
 def spreadsheet(result: Charges) -> bytes:
-    header, rows = _HEADERS[result.asked.per], list(rows_of(result))
+    header, rows = _HEADERS[result.asked.per], _rows(result)
     return as_xlsx("Charges", header, rows) if result.asked.format == "xlsx" else as_csv(header, rows)
 
 
-def rows_of(result: Charges) -> Iterator[tuple[Cell, ...]]:
+def count_rows(result: Charges) -> int:
+    rows = {"booking": result.charges, "account": result.accounts, "instrument": result.instruments}
+    return len(rows[result.asked.per])
+
+
+def _rows(result: Charges) -> Iterator[tuple[Cell, ...]]:
     if result.asked.per == "booking":
-        yield from (_booking(result, each) for each in result.charges)
+        names = {each.id: each.name for each, _, _ in result.instruments}
+        yield from (_booking(result, each, names[each.line.instrument]) for each in result.charges)
     elif result.asked.per == "account":
         for payer, currency, total in result.accounts:
             yield *_payer(payer), *_totals(total), _money(total.amount), currency or ""
@@ -42,13 +48,12 @@ def utilisation(total: Total, open_for: timedelta) -> Decimal | str:
     return Decimal(f"{100 * total.used / open_for:.1f}") if open_for else ""
 
 
-def _booking(result: Charges, charge: Charge) -> tuple[Cell, ...]:
+def _booking(result: Charges, charge: Charge, name: str) -> tuple[Cell, ...]:
     def local(slot: Slot | None) -> list[str]:
         ends = (slot.start, slot.end) if slot else ()
         return [each.astimezone(result.zone).isoformat(timespec="minutes") for each in ends] or ["", ""]
 
     line = charge.line
-    name = next(each.name for each, _, _ in result.instruments if each.id == line.instrument)
     who: tuple[Cell, ...] = (line.name, charge.person.raw, *_payer(charge.payer))
     what: tuple[Cell, ...] = (line.instrument, name, charge.purpose.raw if charge.purpose else "")
     time: tuple[Cell, ...] = (*local(line.booked), *local(line.used), _minutes(charge.booked), _minutes(charge.used))

@@ -116,8 +116,10 @@ def mine(voice: Voice, result: Mine) -> Message:
     if not (result.booked or result.pending):
         keys = ("theirs.none", "theirs.none_during") if result.of else ("mine.none", "mine.none_during")
         return Message(voice(keys[bool(during)], when=during, who=result.of))
-    booked = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.booked)
-    waiting = voice.bullets(voice("mine.entry", **entry_facts(voice, each)) for each in result.pending)
+    booked, waiting = (
+        voice.listed(each, lambda it: voice("mine.entry", **entry_facts(voice, it)), narrow="form.name_a_period")
+        for each in (result.booked, result.pending)
+    )
     heading = voice("theirs.booked" if result.of else "mine.booked", who=result.of)
     return Message(lines(booked and heading, booked, waiting and voice("mine.pending"), waiting))
 

@@ -1,6 +1,8 @@
 """Replies about the instruments, the opening hours and who has what."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from bot.chat.features.faults.replies import warning
 from bot.chat.features.schedule import intents
@@ -10,6 +12,7 @@ from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.phrases import entry_facts, outage_facts
 from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
 from ledger.booking.schedule import Availability, Described, Instruments, Occupancy, Overview
+from ledger.booking.week import INSTRUMENTS_AT_ONCE
 from ledger.core.lab import Instrument
 from ledger.core.values import Slot
 
@@ -17,7 +20,7 @@ from ledger.core.values import Slot
 def instruments(voice: Voice, result: Instruments) -> Message:
     if not result.instruments:
         return Message(voice("schedule.no_instruments"))
-    return Message(voice.bullets((_rules(voice, each) for each in result.instruments), most=80))
+    return Message(voice.listed(result.instruments, partial(_rules, voice), INSTRUMENTS_AT_ONCE, "schedule.narrow"))
 
 
 def described(voice: Voice, result: Described) -> Message:
@@ -74,20 +77,26 @@ def overview(voice: Voice, result: Overview) -> Message:
         voice("schedule.now", lab=result.lab.name, now=result.now, zone=result.lab.timezone),
         voice("schedule.hours", hours=phrases.weekly_hours(voice, result.lab.hours)),
         voice("schedule.trainings" if relevant else "schedule.no_training_needed"),
-        voice.bullets(map(training, relevant), most=80),
+        voice.listed(relevant, training, most=80),
     )
     return Message(text)
 
 
 def availability(voice: Voice, result: Availability) -> Message:
-    if not result.instruments:
+    if not (shown := result.instruments).items:
         return Message(voice("schedule.no_instruments"))
-    most = max(3, 2 * LONGEST_LIST // len(result.instruments))
-    blocks = [_occupancy(voice, each, result.during, most) for each in result.instruments]
-    return Message(lines(*blocks, voice("schedule.only_looked")))
+    most = max(3, 2 * LONGEST_LIST // len(shown.items))
+
+    def listing(rows: list[Markup]) -> Markup:
+        if shown.total == 1:
+            return voice.listed(rows, Markup, most, "form.name_a_period")
+        return lines(voice.bullets(rows, most), voice("schedule.see_all") if len(rows) > most else None)
+
+    blocks = [_occupancy(voice, each, result.during, listing) for each in shown.items]
+    return Message(lines(*blocks, voice.rest_of(shown, "form.name_an_instrument"), voice("schedule.only_looked")))
 
 
-def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, most: int) -> Markup:
+def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, listing: Callable[[list[Markup]], Markup]) -> Markup:
     rows = [(slot, voice("schedule.free", when=voice.near(slot, during))) for slot in occupancy.free]
     for key, entries in (("schedule.booked", occupancy.booked), ("schedule.asked", occupancy.asked)):
         rows += [(each.slot, voice(key, **entry_facts(voice, each, during))) for each in entries]
@@ -95,7 +104,7 @@ def _occupancy(voice: Voice, occupancy: Occupancy, during: Slot, most: int) -> M
     nothing = voice("schedule.nothing_left" if occupancy.ever_open else "schedule.closed")
     shown = [text for _, text in sorted(rows)] or [nothing]
     heading = voice("schedule.heading", instrument=occupancy.instrument, when=voice.period(during))
-    return lines(heading, warning(voice, occupancy.instrument.id), voice.bullets(shown, most))
+    return lines(heading, warning(voice, occupancy.instrument.id), listing(shown))
 
 
 FEATURE = ChatFeature(

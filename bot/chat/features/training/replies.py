@@ -3,7 +3,7 @@
 from adapters.spreadsheets.writing import as_csv, as_xlsx
 from bot.chat.features.training import intents
 from bot.chat.wording import phrases
-from bot.chat.wording.inert import in_code
+from bot.chat.wording.inert import Markup, in_code
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
 from ledger.mail.outbox import Attachment
@@ -38,15 +38,12 @@ def yours_revoked(voice: Voice, event: TrainingRevoked) -> Message:
 
 
 def who_is_trained(voice: Voice, result: WhoIsTrained) -> Message:
-    entries = (
-        voice("trained.entry_until" if each.until else "trained.entry", **vars(each)) for each in result.trainings
-    )
-    wishes = voice.bullets(voice("trained.entry", member=member, instrument=on) for member, on in result.wishes)
-    listed = (
-        lines(voice("trained.heading"), voice.bullets(entries, most=100))
-        if result.trainings
-        else voice("trained.nobody")
-    )
+    def entry(each: Trained) -> Markup:
+        return voice("trained.entry_until" if each.until else "trained.entry", **vars(each))
+
+    entries = voice.listed(result.trainings, entry, most=100, narrow=None if result.instrument else "trained.narrow")
+    wishes = voice.listed(result.wishes, lambda each: voice("trained.entry", member=each[0], instrument=each[1]))
+    listed = lines(voice("trained.heading"), entries) if entries else voice("trained.nobody")
     files = (Attachment(name=f"trainings.{result.format}", content=spreadsheet(result)),) if result.format else ()
     return Message(lines(listed, wishes and voice("trained.wishes"), wishes), files=files)
 

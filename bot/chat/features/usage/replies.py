@@ -1,7 +1,8 @@
 """The usage spreadsheet, and the desk's reply that carries it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from adapters.spreadsheets.writing import Cell, as_csv, as_xlsx
 from bot.chat.features.usage import intents
@@ -17,13 +18,27 @@ from ledger.mail.outbox import Attachment
 _HEADER = ("first_day", "last_day", "person", "kind", "instrument", "instrument_name", "bookings", "minutes", "hours")
 
 
-def spreadsheet(result: Usage) -> bytes:
-    rows = [_row(each) for each in result.uses]
-    return as_xlsx("Usage", _HEADER, rows) if result.asked.format == "xlsx" else as_csv(_HEADER, rows)
+class Sheet(NamedTuple):
+    content: bytes
+    rows: int
+    length: timedelta  # Of all its rows together.
+
+
+def spreadsheet(result: Usage) -> Sheet:
+    count, length = 0, timedelta()
+
+    def rows() -> Iterator[tuple[Cell, ...]]:
+        nonlocal count, length
+        for each in result.uses:
+            count, length = count + 1, length + each.length
+            yield _row(each)
+
+    content = as_xlsx("Usage", _HEADER, rows()) if result.asked.format == "xlsx" else as_csv(_HEADER, rows())
+    return Sheet(content, count, length)
 
 
 def _row(use: Use) -> tuple[Cell, ...]:
-    minutes = use.length / timedelta(minutes=1)
+    minutes = use.length.total_seconds() / 60
     who, what = (use.person.raw, use.standing), (use.instrument.id, use.instrument.name)
     return (use.first, use.last, *who, *what, use.bookings, round(minutes), round(minutes / 60, 2))
 
@@ -36,9 +51,9 @@ def usage(voice: Voice, result: Usage) -> Message:
         voice("usage.only_instruments", instruments=voice.series(result.only)) if result.only else None,
         voice("usage.only_person", person=UserText(asked.person)) if asked.person else None,
     )
-    if not result.uses:
+    if not (sheet := spreadsheet(result)).rows:
         return Message(voice.sentences(voice("usage.none", period=period), *limits), private=True)
-    hours = f"{sum((each.length for each in result.uses), timedelta()) / timedelta(hours=1):.2f}"
+    hours = f"{sheet.length / timedelta(hours=1):.2f}"
     ahead = asked.future and (asked.last is None or asked.last >= voice.lab.day_of(voice.now))
     text = voice.sentences(
         voice("usage.sent", period=period, hours=hours.rstrip("0").rstrip(".")),
@@ -46,7 +61,7 @@ def usage(voice: Voice, result: Usage) -> Message:
         voice("usage.includes_future") if ahead else None,
     )
     name = "".join(["usage", *(f"-{end}-{day}" for end, day in ends.items() if day), f".{asked.format}"])
-    return Message(text, files=(Attachment(name=name, content=spreadsheet(result)),), private=True)
+    return Message(text, files=(Attachment(name=name, content=sheet.content),), private=True)
 
 
 def own_hours(voice: Voice, result: OwnHours) -> Message:
@@ -55,7 +70,7 @@ def own_hours(voice: Voice, result: OwnHours) -> Message:
         key = "hours.entry_with_more" if hours["to_come"] else "hours.entry"
         return voice(key, instrument=voice.lab.instrument_or_retired(instrument), **hours)
 
-    entries, when = voice.bullets(map(entry, {**result.used, **result.to_come})), voice.period(result.during)
+    entries, when = voice.listed([*{**result.used, **result.to_come}], entry), voice.period(result.during)
     used = lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when)
     return Message(lines(used, _allowances(voice, result.allowances)))
 
@@ -67,7 +82,7 @@ def members_hours(voice: Voice, result: MembersHours) -> Message:
     )
     heading = voice("hours.of_group", group=result.group, when=voice.period(result.during))
     return Message(
-        lines(heading, voice.bullets(entries, most=100), _allowances(voice, result.allowances)), private=True
+        lines(heading, voice.listed([*entries], Markup, most=100), _allowances(voice, result.allowances)), private=True
     )
 
 

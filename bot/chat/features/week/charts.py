@@ -32,7 +32,7 @@ class Charts:
     def day(self, result: LabDay) -> Chart:
         tracks = tuple(
             self._track(each, result.day, (each.instrument.name, each.instrument.id), each.instrument.id)
-            for each in result.timetables
+            for each in result.timetables.items
         )
         return self._chart((self._date(result.day),), self._lab.name, "", tracks, [result.day])
 

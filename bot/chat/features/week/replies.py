@@ -42,12 +42,13 @@ def week(voice: Voice, result: Week) -> Message:
 def lab_day(voice: Voice, result: LabDay) -> Message:
     from adapters.pictures.timetables import day_picture
 
-    timetables = result.timetables
+    timetables = result.timetables.items
     if not timetables:
         return Message(voice("schedule.no_instruments"))
     text = lines(
-        voice("week.day_heading", day=result.day),
+        voice("week.day_heading" if len(timetables) == len(voice.lab.instruments) else "week.some", day=result.day),
         _listing(voice, [_Line(each.instrument, each, result.day) for each in timetables]),
+        voice.rest_of(result.timetables, "form.name_an_instrument"),
     )
     picture = Attachment(name=f"day-{result.day}.png", content=day_picture(Charts(voice).day(result)))
     return Message(text, files=(picture,))

@@ -1,0 +1,75 @@
+"""Forgets what the doors keep outside the chain, once it is too old to matter. Some rows at a time, so nobody waits."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from ledger.booking.calendar import asks, bookings
+from ledger.cards.state import cards
+from ledger.core.history import last_before
+from ledger.core.storage.tables import Time
+from ledger.core.transaction import Transaction
+from ledger.mail import cursors, outbox
+from ledger.mail.card_posts import card_posts
+from ledger.mail.inbox import inbox
+from ledger.mail.postings import postings
+from ledger.mail.threads import conversations, request_threads
+from ledger.people.sessions.state import IDLE, sessions
+
+KEPT_FOR = timedelta(days=90)
+# A post is forgotten well after the time from which posts are taken in, so that none can be answered a second time,
+# and no answer that is still read looks like one from a newer copy of the ledger.
+_TAKEN_IN_FOR = timedelta(days=60)
+_AT_ONCE = 500
+
+_BEFORE = sa.bindparam("before", type_=Time)
+
+
+def _some(table: sa.Table, *old: sa.ColumnElement[bool]) -> sa.Executable:
+    key = list(table.primary_key)
+    chosen = sa.select(*key).where(*old).limit(_AT_ONCE).correlate(None)
+    return table.delete().where(sa.tuple_(*key).in_(chosen)).returning(key[0])
+
+
+def _is_over(table: sa.Table) -> sa.ColumnElement[bool]:
+    return ~sa.exists().where(table.c.request == request_threads.c.request, table.c.end >= _BEFORE)
+
+
+_POSTS = _some(
+    inbox, inbox.c.outcome.is_not(None), inbox.c.received_at < _BEFORE, inbox.c.written_at < sa.bindparam("written")
+)
+_THREADS = _some(request_threads, request_threads.c.event < sa.bindparam("old"), _is_over(bookings), _is_over(asks))
+_CARDS = _some(
+    card_posts,
+    sa.exists().where(cards.c.handle == card_posts.c.handle, cards.c.state != "open", cards.c.issued_at < _BEFORE),
+)
+_GIVEN_UP = _some(outbox.outbox, outbox.outbox.c.failure.is_not(None), outbox.outbox.c.queued_at < _BEFORE)
+_POSTINGS = _some(postings, postings.c.noted_at < _BEFORE)
+_TALK = _some(conversations, conversations.c.expires_at < _BEFORE)
+_SESSIONS = _some(sessions, sessions.c.seen_at < _BEFORE)
+
+
+def prune(tx: Transaction) -> bool:
+    """Returns whether there may be more."""
+    old = {"before": tx.now - KEPT_FOR}
+    deletions: list[tuple[sa.Executable, dict[str, object]]] = [
+        (_POSTS, {**old, "written": _stop_taking_in(tx)}),
+        (_THREADS, {**old, "old": last_before(tx.db, old["before"])}),
+        (_GIVEN_UP, {**old}),
+        (_POSTINGS, {**old}),
+        (_TALK, {"before": tx.now}),
+        (_SESSIONS, {"before": tx.now - IDLE}),
+    ]
+    if not outbox.backlog(tx)[0]:  # A card that has just closed may be waiting to be rewritten.
+        deletions.append((_CARDS, {**old}))
+    return any(len(tx.db.execute(statement, values)) == _AT_ONCE for statement, values in deletions)
+
+
+def _stop_taking_in(tx: Transaction) -> int:
+    """Returns a time before which no post is taken in any more. It goes by the newest post, so downtime loses none."""
+    now, beginning = round(tx.now.timestamp() * 1000), cursors.beginning(tx)
+    if beginning is None:
+        return now
+    newest = max(cursors.positions(tx).values(), default=beginning)
+    cursors.begin_at(tx, later := max(beginning, min(newest, now) - _TAKEN_IN_FOR // timedelta(milliseconds=1)))
+    return later
