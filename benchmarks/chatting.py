@@ -5,7 +5,7 @@ import json
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from websockets.asyncio.client import connect
 
 from benchmarks import peers
+from bot.service.background import in_background
 from tests.support.basics import eventually
 from tests.support.lab import open_lab
 from tests.support.processes import LQ, environment, lq_run
@@ -26,6 +27,7 @@ class Ears:
 
     def __init__(self, socket):
         self._socket, self._first, self._news = socket, defaultdict(asyncio.Event), asyncio.Event()
+        self.cards = defaultdict(asyncio.Future)  # By request.
         self.answers = defaultdict(list)  # When each was seen, and the post, by what it answers.
 
     async def listen(self):
@@ -33,6 +35,8 @@ class Ears:
             seen, event = time.perf_counter(), json.loads(frame)
             if event.get("event") == "posted":
                 post = Post(json.loads(event["data"]["post"]))
+                if post.outcome == "card" and not self.cards[post.request].done():
+                    self.cards[post.request].set_result(post)
                 if asked := post.reply_to or (not post.props and post.root):
                     self.answers[asked].append((seen, post))
                     self._first[asked].set()
@@ -55,8 +59,8 @@ class Ears:
 
 
 class Room:
-    def __init__(self, lab, process, ears, pinger, people):
-        self.lab, self.process, self.ears, self.pinger, self.people = lab, process, ears, pinger, people
+    def __init__(self, lab, ears, ping, people):
+        self.lab, self.ears, self.ping, self.people = lab, ears, ping, people
         tomorrow = datetime.now(UTC).date() + timedelta(days=2)
         days = (tomorrow + timedelta(days=count) for count in range(2000))
         rules = lab.read(lambda tx: tx.lab)
@@ -68,53 +72,64 @@ class Room:
         start, end = (f"{8 + each // 4:02}:{15 * (each % 4):02}" for each in (quarter, quarter + 1))
         return f"@{self.lab.labops.name} book INS-02 {self._days[day]} {start}-{end}"
 
-    @property
-    def ping(self):
-        return f"@{self.pinger.name} ping"
-
 
 @asynccontextmanager
-async def open_room(people, *, peer=True, **running):
-    """On the server in LQ_TEST_MATTERMOST_URL, or else on `lq sandbox` in a process of its own."""
+async def open_server():
+    """The one in LQ_TEST_MATTERMOST_URL, or else `lq sandbox` in a process of its own."""
     async with AsyncExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         url = REAL_URL
         if not url:
-            sandbox = await stack.enter_async_context(_running([*LQ, "sandbox", "--port=0"], asyncio.subprocess.PIPE))
+            sandbox = await stack.enter_async_context(running([*LQ, "sandbox", "--port=0"], asyncio.subprocess.PIPE))
             url = (await sandbox.stdout.readline()).decode().split()[-1]
-        site = await stack.enter_async_context(open_site(url=url))
-        lab = await stack.enter_async_context(open_lab(site, home))
-        members = [await site.new_person(f"member{number}") for number in range(people)]
-        pinger = await site.new_bot("pinger")
-        for each in members:
-            await site.join(lab.channel, each)
-        # A channel each, or each bot would be timed while the other reads the same posts.
-        lab.ping_channel = await site.new_channel("pings", lab.rao, pinger, *members)
-        process = await stack.enter_async_context(lq_run(lab, **running))
-        address = url.replace("http", "ws", 1) + "/api/v4/websocket"
-        as_pi = {"additional_headers": {"Authorization": f"Bearer {lab.rao.token}"}, "proxy": None, "max_queue": None}
-        ears = Ears(await stack.enter_async_context(connect(address, **as_pi)))
-        stack.callback(asyncio.create_task(ears.listen()).cancel)
-        room = Room(lab, process, ears, pinger, members)
-        if peer:
-            where = urlsplit(url)
-            arguments = [f"{where.scheme}://{where.hostname}", str(where.port), site.team["name"]]
-            command = [*peers.command(peers.MMPY_BOT, "ping_bot.py"), *arguments]
-            await stack.enter_async_context(_running(command, asyncio.subprocess.DEVNULL, PING_TOKEN=pinger.token))
-            await eventually(lambda: _is_answered(room), "mmpy-bot to connect")
-        yield room
-
-
-async def _is_answered(room):
-    post = await room.lab.rao.post(room.lab.ping_channel, room.ping)
-    try:
-        return await room.ears.answer_to(post, patience=1)
-    except TimeoutError:
-        return None
+        yield await stack.enter_async_context(open_site(url=url))
 
 
 @asynccontextmanager
-async def _running(command, output, **variables):
+async def ears_of(account):
+    address = account.site.url.replace("http", "ws", 1) + "/api/v4/websocket"
+    headers = {"Authorization": f"Bearer {account.token}"}
+    async with connect(address, additional_headers=headers, proxy=None, max_queue=None, ping_interval=None) as socket:
+        ears = Ears(socket)
+        async with in_background(ears.listen()):
+            yield ears
+
+
+@asynccontextmanager
+async def pinged(lab, ears, people):
+    """Runs mmpy-bot, and yields a channel and the text that it answers there.
+
+    In the lab's own channel, each bot would be timed while the other reads the same posts.
+    """
+    site, where = lab.site, urlsplit(lab.site.url)
+    pinger = await site.new_bot("pinger")
+    channel = await site.new_channel(f"pings{site.suffix}", lab.rao, pinger, *people)
+    arguments = [f"{where.scheme}://{where.hostname}", str(where.port), site.team["name"]]
+
+    async def is_answered():
+        with suppress(TimeoutError):
+            return await ears.answer_to(await lab.rao.post(channel, f"@{pinger.name} ping"), patience=1)
+
+    async with running([*peers.command(peers.MMPY_BOT, "ping_bot.py"), *arguments], PING_TOKEN=pinger.token):
+        await eventually(is_answered, "mmpy-bot to connect")
+        yield channel, f"@{pinger.name} ping"
+
+
+@asynccontextmanager
+async def open_room(people):
+    async with AsyncExitStack() as stack:
+        site = await stack.enter_async_context(open_server())
+        lab = await stack.enter_async_context(open_lab(site, Path(stack.enter_context(tempfile.TemporaryDirectory()))))
+        members = [await site.new_person(f"member{number}") for number in range(people)]
+        for each in members:
+            await site.join(lab.channel, each)
+        await stack.enter_async_context(lq_run(lab))
+        ears = await stack.enter_async_context(ears_of(lab.rao))
+        lab.ping_channel, ping = await stack.enter_async_context(pinged(lab, ears, members))
+        yield Room(lab, ears, ping, members)
+
+
+@asynccontextmanager
+async def running(command, output=asyncio.subprocess.DEVNULL, **variables):
     quiet = asyncio.subprocess.DEVNULL
     process = await asyncio.create_subprocess_exec(*command, env=environment(**variables), stdout=output, stderr=quiet)
     try:

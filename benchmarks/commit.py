@@ -1,55 +1,30 @@
 """Checking the rules and committing one booking, with 100,000 in the ledger, taking turns with NEMO."""
 
 import argparse
-import json
-import shutil
-import subprocess
-import tempfile
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from benchmarks import history, peers
-from benchmarks.measuring import CACHE, Stopwatch, median_ms
+from benchmarks import history
+from benchmarks.measuring import Stopwatch, median_ms
+from benchmarks.peers.nemo import nemo_with
 from bot.chat.sending.mail import announce
 from bot.service.service import transact
 from ledger.audit.signing import SigningKey
 from ledger.booking.requests.card import Booked
-from ledger.core.values import stamp
+from ledger.core.values import Slot, stamp
 from tests.support.ledgers import DATABASES, PI, answering
 
 _LEDGER, _WHOLE, _NEMO = "LabQuorum: check and commit", "LabQuorum: with its posts queued", "NEMO: check and save"
 
 
-@contextmanager
-def nemo_with(bookings):
-    """Yields a function that makes one booking. NEMO reads the real clock, so its history ends near today."""
-    kept = CACHE / f"nemo-{bookings}-{datetime.now(UTC).date()}.db"
-    shift = datetime.now(UTC).date() - history.TODAY + timedelta(days=1)
-
-    def row(instrument, name, slot):
-        return [instrument, name, stamp(slot.start + shift), stamp(slot.end + shift)]
-
-    def start(path):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        process = subprocess.Popen([*peers.command(peers.NEMO, "nemo_bookings.py"), path], cwd=folder, **pipes)
-        print(json.dumps([row(*history.booking(number)) for number in range(bookings)]), file=process.stdin, flush=True)
-        assert int(process.stdout.readline()) == bookings
-        return process
-
-    def book(*what):
-        print(json.dumps([row(*what)]), file=nemo.stdin, flush=True)
-        return map(float, nemo.stdout.readline().split())
-
-    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        if not kept.exists():
-            start(f"{folder}/new.db").communicate()
-            shutil.move(f"{folder}/new.db", kept)
-        with start(shutil.copy(kept, folder)) as nemo:
-            yield book
+_SHIFT = datetime.now(UTC).date() - history.TODAY + timedelta(days=1)  # NEMO reads the real clock.
 
 
-def measure(story, nemo_books, rounds):
+def _for_nemo(instrument, name, slot):
+    return instrument, name, Slot(slot.start + _SHIFT, slot.end + _SHIFT)
+
+
+def measure(story, nemo, rounds):
     watch, key = Stopwatch(), SigningKey.generate()
     for number in range(rounds):
         instrument, name, slot = wanted = history.free_slot(number)
@@ -61,7 +36,8 @@ def measure(story, nemo_books, rounds):
             with watch(_WHOLE), story.ledger.write() as tx:
                 result = transact(tx, answering(click, PI), partial(announce, key))
         assert isinstance(result, Booked), result
-        watch.add(_NEMO, *nemo_books(*wanted))
+        theirs = _for_nemo(*wanted)[2]
+        watch.add(_NEMO, *nemo("book", instrument, name, stamp(theirs.start), stamp(theirs.end)))
     return watch
 
 
@@ -71,8 +47,12 @@ def main():
     parser.add_argument("--bookings", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=200)
     options = parser.parse_args()
-    with history.story_with(options.bookings, options.database) as story, nemo_with(options.bookings) as nemo_books:
-        watch = measure(story, nemo_books, options.rounds)
+
+    def past():
+        return (_for_nemo(*history.booking(number)) for number in range(options.bookings))
+
+    with history.story_with(options.bookings, options.database) as story, nemo_with(options.bookings, past) as nemo:
+        watch = measure(story, nemo, options.rounds)
     print(f"{options.bookings} bookings on {options.database}; medians".ljust(60))
     for name in (_NEMO, _LEDGER, _WHOLE):
         cpu, wall = median_ms(watch.cpu[name]), median_ms(watch.wall[name])

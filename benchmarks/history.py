@@ -16,14 +16,14 @@ from benchmarks.measuring import CACHE
 from ledger.booking.requests.approvals import ask_approver
 from ledger.booking.requests.state import Committed, Proposed, Revision
 from ledger.cards.state import CardClosed
-from ledger.core.callers import Level, Role
+from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import digest
 from ledger.core.lab import Instrument
 from ledger.core.storage.engines import MIGRATIONS
 from ledger.core.storage.tables import metadata
-from ledger.core.values import Slot
+from ledger.core.values import Slot, holder_of
 from ledger.people.roster.names import Person, note_person
-from tests.support.ledgers import LAB, PI, at, caller, open_story
+from tests.support.ledgers import LAB, PI, at, open_story
 from tests.support.postgres import fresh_schema
 
 INSTRUMENTS = tuple(Instrument(id=f"INS-{number:02}", name=f"Instrument {number}") for number in range(1, 11))
@@ -60,8 +60,7 @@ def story_with(bookings, database):
     original = kept(bookings)
     if database == "postgresql":
         with fresh_schema() as url, open_story(url) as story:
-            _copy_rows(original, story)
-            story.by_hand("ANALYZE")
+            copy_rows(original, story)
             yield story
         return
     with (
@@ -71,9 +70,14 @@ def story_with(bookings, database):
         yield story
 
 
+def kept_ledgers():
+    """A folder for each schema."""
+    return CACHE / digest("".join(each.read_text() for each in sorted(MIGRATIONS.glob("versions/*.py"))))[:12]
+
+
 def kept(bookings):
     """The path of a SQLite ledger with that many bookings, made once from the largest smaller one."""
-    folder = CACHE / digest("".join(each.read_text() for each in sorted(MIGRATIONS.glob("versions/*.py"))))[:12]
+    folder = kept_ledgers()
     path, draft = folder / f"{bookings}.db", folder / "draft"
     if not path.exists():
         shutil.rmtree(draft, ignore_errors=True)
@@ -87,7 +91,7 @@ def kept(bookings):
     return path
 
 
-def _copy_rows(path, story):
+def copy_rows(path, story):
     with (
         open_story(f"sqlite:///{path}", create=False) as source,
         source.ledger.read() as ours,
@@ -99,6 +103,8 @@ def _copy_rows(path, story):
             with tx.db.connection.connection.cursor().copy(f'COPY "{table.name}" ({columns}) FROM STDIN') as copy:
                 for row in ours.db.stream(sa.text(f'SELECT {columns} FROM "{table.name}"')):
                     copy.write_row(row)
+        tx.db.execute(sa.text("SELECT setval(pg_get_serial_sequence('inbox', 'number'), max(number)) FROM inbox"))
+    story.by_hand("ANALYZE")
 
 
 def _fill(story, bookings):
@@ -108,17 +114,17 @@ def _fill(story, bookings):
             for name in (PI, *PEOPLE):
                 note_person(tx, Person(f"id-{name}", name))
             for number in range(first, min(first + _AT_ONCE, bookings)):
-                _book(tx, f"R{number + 1}", *booking(number))
+                instrument, name, slot = booking(number)
+                what = {"holder": holder_of(f"id-{name}", name), "instrument": instrument, "slots": (slot,)}
+                book_by_card(tx, Revision(request=f"R{number + 1}", revision=1, **what))
         print(f"\rMaking a ledger: {min(first + _AT_ONCE, bookings)} of {bookings} bookings", end="\r", file=sys.stderr)
 
 
-def _book(tx, request, instrument, name, slot):
+def book_by_card(tx, revision):
     """The events of a request and its approval. No rule is asked, as the time is mostly past."""
-    member = caller(Role.PROPOSER, name)
-    revision = Revision(request=request, revision=1, holder=member.holder, instrument=instrument, slots=(slot,))
-    tx.act_as(member, Level.OWN, "tool:propose_booking")
+    tx.act_as(Caller(Role.PROPOSER, revision.holder.user, revision.holder.name.raw), Level.OWN, "tool:propose_booking")
     content_hash = tx.record(Proposed(content=revision, hash=digest(revision.content))).hash
-    card = ask_approver(tx, revision, content_hash, f"id-{PI}")
-    tx.act_as(caller(Role.CARD, PI), Level.PERSON, f"card:{card}")
-    tx.record(Committed(request=request, revision=1, hash=content_hash, basis="card", card=card))
+    card = ask_approver(tx, revision, content_hash, tx.pi.user)
+    tx.act_as(Caller(Role.CARD, tx.pi.user, PI), Level.PERSON, f"card:{card}")
+    tx.record(Committed(request=revision.request, revision=1, hash=content_hash, basis="card", card=card))
     tx.record(CardClosed(card=card, how="approved"))

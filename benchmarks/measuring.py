@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing, percentiles, a process's use of the machine, and a cache."""
+"""What the benchmarks share: timing, percentiles and a cache."""
 
 import os
 import time
@@ -35,12 +35,8 @@ class Stopwatch:
         self.wall[name].append(wall)
 
 
-def resident_mib(pid):
-    """Linux only."""
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
-def cpu_seconds(pid):
-    """Linux only."""
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+async def timed(awaitable):
+    """The seconds that it took, and what it gave."""
+    began = time.perf_counter()
+    result = await awaitable
+    return time.perf_counter() - began, result

@@ -153,7 +153,7 @@ async def add_instrument(form: Form) -> None:
 
 async def change_instrument(form: Form) -> None:
     def change(tx: Transaction, lab: Content) -> None:
-        if form.text("hash") not in ("", *_hashes(tx.lab).values()):
+        if form.text("hash") not in ("", *_hashes(tx.lab.instruments).values()):
             raise ConfigError(words(form.visit.language)["invalid.changed_since"])
         _fill_in(form, _table_of(form, lab))
 

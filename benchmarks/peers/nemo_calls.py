@@ -1,23 +1,27 @@
 """NEMO on SQLite, as it comes. Its argument is a database file.
 
-Each line of standard input is a JSON list of [tool, user, start, end]. The first is the history, which is loaded unless
-the file has it. Each later one is checked against the policy and saved, and the CPU and wall seconds are printed.
+The first line of standard input is a JSON list of [tool, user, start, end], which is loaded unless the file has it.
+Each later one is ["book" or "week", tool, user, start, end], and is answered with its CPU and wall seconds.
 """
 
 import json
 import sys
 import time
+from base64 import b64encode
 from datetime import datetime
+from functools import cache
 
 import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
+from django.test import Client
 from NEMO.tests import test_settings
 
 own = {name: value for name, value in vars(test_settings).items() if name.isupper()}
 database = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": sys.argv[1]}}
 quiet = {"DEBUG": False, "EMAIL_BACKEND": "django.core.mail.backends.locmem.EmailBackend", "LOGGING": {}}
+quiet["ALLOWED_HOSTS"] = ["testserver"]
 settings.configure(**own | quiet | {"DATABASES": database})
 django.setup()
 call_command("migrate", verbosity=0)
@@ -46,11 +50,30 @@ with transaction.atomic():
         Reservation.objects.bulk_create(reservation(tools[tool], users[user], *times) for tool, user, *times in history)
 print(Reservation.objects.count(), flush=True)
 
+
+def book(tool, user, start, end):
+    new = reservation(tool, user, start, end)
+    problems, _ = policy.check_to_save_reservation(None, new, user, False)
+    assert not problems, problems
+    new.save()
+
+
+@cache
+def browser_of(user):
+    return Client(
+        REMOTE_USER=user.username, HTTP_AUTHORIZATION="Basic " + b64encode(f"{user.username}:".encode()).decode()
+    )
+
+
+def week(tool, user, start, end):
+    asked = {"event_type": "reservations", "item_type": "tool", "item_id": tool.id, "start": start, "end": end}
+    page, events = browser_of(user).get("/calendar/"), browser_of(user).get("/event_feed/", asked)
+    assert page.status_code == 200, page
+    assert len(json.loads(events.content)) >= 7, events.content
+
+
 for line in sys.stdin:
-    for tool, user, *times in json.loads(line):
-        cpu, wall = time.process_time(), time.perf_counter()
-        new = reservation(tools[tool], users[user], *times)
-        problems, _ = policy.check_to_save_reservation(None, new, users[user], False)
-        assert not problems, problems
-        new.save()
-        print(time.process_time() - cpu, time.perf_counter() - wall, flush=True)
+    name, tool, user, *times = json.loads(line)
+    cpu, wall = time.process_time(), time.perf_counter()
+    {"book": book, "week": week}[name](tools[tool], users[user], *times)
+    print(time.process_time() - cpu, time.perf_counter() - wall, flush=True)

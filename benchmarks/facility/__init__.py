@@ -1,0 +1,1 @@
+"""A large facility, and one a tenth of its size, each on a real `lq run`."""
