@@ -18,6 +18,8 @@ from tests.support.processes import LQ, environment
 
 _IDLE_SECONDS = 60
 _REST_SECONDS = 0.1
+_PEAK = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
+_REPORT = f"import atexit, os; atexit.register(lambda: print(*os.times()[:2], {_PEAK}))"
 
 
 async def idle(lab, rounds):
@@ -38,8 +40,7 @@ async def export(lab, rounds):
     today = lab.facility.today.date()
     for days, options in ((1, []), (32, []), (1000, ["--future"])):
         began = ["--from", str(today - timedelta(days=days))]
-        report = "import atexit, resource; atexit.register(lambda: print(*resource.getrusage(0)[:3]))"
-        command = [*LQ[:2], f"{report}; {LQ[2]}", "export", "usage", lab.home / "usage.xlsx", *began, *options]
+        command = [*LQ[:2], f"{_REPORT}; {LQ[2]}", "export", "usage", lab.home / "usage.xlsx", *began, *options]
         process = await asyncio.create_subprocess_exec(*command, env=environment(**lab.environment()), stdout=-1)
         *_, rows, user, system, peak = (await process.communicate())[0].decode().split()
         print(f"{rows[:-1]:>7} rows: {float(user) + float(system):.1f} s of CPU, {int(peak) / 1024:.0f} MiB at most")

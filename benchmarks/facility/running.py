@@ -53,12 +53,13 @@ class Running(Lab):
         self.channel = found.json()["id"] if found.is_success else await site.new_channel("bookings")
         names = [PI, *self.facility.names]
         self.accounts = {each["username"]: each["id"] for each in await admin.call("POST /users/usernames", names)}
-        is_in = await admin.call(f"POST /channels/{self.channel}/members/ids", [admin.id, *self.accounts.values()])
+        pages = [await admin.call("GET /users", in_channel=self.channel, per_page=200, page=it) for it in range(len(names) // 200 + 2)]
+        is_in = {each["username"] for page in pages for each in page}
         for name in names:
             if name not in self.accounts:
                 person = {"username": name, "email": f"{name}@example.org", "password": PASSWORD}
                 self.accounts[name] = (await admin.call("POST /users", person))["id"]
-            if all(each["user_id"] != self.accounts[name] for each in is_in):
+            if name not in is_in:
                 member = {"team_id": site.team["id"], "user_id": self.accounts[name]}
                 await admin.call(f"POST /teams/{site.team['id']}/members", member)
                 await admin.call(f"POST /channels/{self.channel}/members", member)

@@ -104,7 +104,7 @@ def test_a_request_within_the_cleaning_gap_is_a_rival(story):
 def test_availability_tells_booked_from_asked_for_and_free(story):
     booked = story.book("ben", "confocal", "Tue 10:00-11:00")
     asked = story.pending("cho", "confocal", "Tue 12:00-13:00")
-    confocal, furnace, _ = story.member("ana", CheckAvailability(**between("Tue 09:00-14:00"))).instruments
+    confocal, furnace, _ = story.member("ana", CheckAvailability(**between("Tue 09:00-14:00"))).instruments.items
     assert confocal.free == (span("Tue 09:00-09:45"), span("Tue 11:15-14:00"))
     assert (requests(confocal.booked), requests(confocal.asked)) == ([booked], [asked])
     assert furnace.free == (span("Tue 09:00-14:00"),)
@@ -113,7 +113,7 @@ def test_availability_tells_booked_from_asked_for_and_free(story):
 def test_a_long_run_shows_in_a_week_in_its_middle(story):
     run = story.book("ana", "furnace", "2027-01-04 08:00 to 2027-02-26 18:00")
     week = between("2027-01-25 00:00 to 2027-02-01 00:00")
-    [furnace] = story.member("ben", CheckAvailability(instrument="furnace", **week)).instruments
+    [furnace] = story.member("ben", CheckAvailability(instrument="furnace", **week)).instruments.items
     assert (requests(furnace.booked), furnace.free) == ([run], ())
     assert requests(story.member("ana", MyRequests(**week)).booked) == [run]
 

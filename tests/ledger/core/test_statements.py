@@ -55,7 +55,7 @@ def test_an_upsert_leaves_alone_what_it_keeps_and_what_it_is_not_given(story):
         tx.db.upsert(postings, keeping=("key",), name="T1", key="second", shows="resolved")
         return tuple(tx.db.find(postings, name="T1"))
 
-    assert story.write(again) == ("T1", "first", "resolved", "p1", None)
+    assert story.write(again) == ("T1", "first", "resolved", "p1", None, None)
 
 
 def test_none_matches_no_row_even_one_whose_column_is_empty(story):

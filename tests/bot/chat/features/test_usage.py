@@ -1,5 +1,6 @@
 """The usage spreadsheet: its sums, who may have it, and that text in it stays text."""
 
+from ledger.gate import perform
 import csv
 from datetime import datetime
 from io import BytesIO, StringIO
@@ -9,7 +10,7 @@ from openpyxl import load_workbook
 
 from bot.chat.features.usage.replies import spreadsheet
 from ledger.booking.use.hours import ExportUsage
-from ledger.core.callers import Role
+from ledger.core.callers import OPERATOR, Role
 from ledger.people.approvers.tools import NameManager
 from tests.support.ledgers import DATABASES, empty_database, open_story
 from tests.support.processes import lq
@@ -27,7 +28,7 @@ def table(content):
 
 
 def everything(story, **asked):
-    return spreadsheet(story.operator(ExportUsage(future=True, **asked)))
+    return story.read(lambda tx: spreadsheet(perform(tx, OPERATOR, ExportUsage(**{"future": True} | asked))).content)
 
 
 def sums(story, **asked):
@@ -61,7 +62,7 @@ def test_only_time_that_was_booked_and_kept_counts(talk):
     talk.say("ana", "cancel R2")
 
     assert sums(talk) == ["2027-01-01 2027-01-31 sam furnace 1 0.5"]
-    assert talk.tell_desk("usage").outgoing.files[0].content == spreadsheet(talk.operator(ExportUsage()))
+    assert talk.tell_desk("usage").outgoing.files[0].content == everything(talk, future=None)
     assert talk.tell_desk("usage last month").outgoing.files == ()
     assert talk.tell_desk("usage 2027-01-05 to 2027-01-01").outcome == "refused"
 
