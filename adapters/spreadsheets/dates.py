@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 SERIALS = range(36526, 73051)  # The years 2000 to 2099, as a spreadsheet numbers its days.
 
+_LONGEST = 80  # The patterns below would take minutes over a cell of thousands of letters.
 _MONTHS = "january february march april may june july august september october november december"
 _TIME = re.compile(r"[t ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$")
 _NOISE = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b|星期.$")
@@ -51,6 +52,8 @@ def days_meant(text: str) -> list[date]:
 @lru_cache(maxsize=4096)
 def _readings(text: str) -> tuple[str, dict[str, date]]:
     """Its form, such as `n.n.yyyy`, and the day that it is in each order that gives one."""
+    if len(text) > _LONGEST:
+        return "", {}
     bare = _NOISE.sub("", _TIME.sub("", text.casefold())).strip(" ,.'")
     found = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", bare) or _PARTS.fullmatch(bare)
     if not found:

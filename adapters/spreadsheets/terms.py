@@ -67,7 +67,7 @@ class Terms:
             raise Doubt(f"The training begins on {self._one_day(row, column)}. Import the list again then.")
         month = days_meant(f"1 {cell}")  # "March 2025" will do where nothing is counted from it.
         past = days or (month and month[-1] <= self._today)
-        if not (past or words.is_yes(cell)) and any(each[column.index] for each in self._rows):
+        if not (past or words.is_yes(cell)) and column in self._filled:
             raise Denial(f"{column.quoting(row)}. If they were trained, write the day as 2025-03-14.")
 
     def _end(self, row: Row, column: Column, columns: Sequence[Column]) -> date | None:
@@ -98,6 +98,10 @@ class Terms:
     def _days(self, row: Row, column: Column) -> list[date]:
         cell = row[column.index]
         return min(self._orders[column].days(cell), self._order.days(cell), key=len) or day_numbered(cell)
+
+    @cached_property
+    def _filled(self) -> set[Column]:
+        return {each for each in self._columns if any(self._cells([each]))}
 
     @cached_property
     def _has_ticks(self) -> bool:

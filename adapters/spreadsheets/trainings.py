@@ -15,6 +15,7 @@ from ledger.core.lab import Instrument
 from ledger.core.values import InstrumentId
 
 _BARE_HEADER = Row(0, ("username", "instrument", "expires"))
+_MOST_NAMED = 20
 A_USERNAME = re.compile("[a-z0-9._-]{1,64}")
 
 
@@ -80,10 +81,11 @@ def read_trainings(
 
 def without_captions(rows: Sequence[Listed], members: Collection[str]) -> list[Listed]:
     """Raises Unreadable for a row that is no record. A member who has no mark in a matrix is left out."""
-    captions = dict.fromkeys(row.place for row in rows if row.may_be_caption and row.username not in members)
+    captions = list(dict.fromkeys(row.place for row in rows if row.may_be_caption and row.username not in members))
     if captions:
+        named = "; ".join(captions[:_MOST_NAMED]) + (" and more" if captions[_MOST_NAMED:] else "")
         raise Unreadable(
-            f"has rows that are no member's training, and may limit those around them: {'; '.join(captions)}. "
+            f"has rows that are no member's training, and may limit those around them: {named}. "
             "Delete them, and any rows that they rule out."
         )
     return [row for row in rows if row.instrument or not row.in_matrix]

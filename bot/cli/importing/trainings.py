@@ -91,11 +91,13 @@ def _fates(tx: Transaction, rows: Sequence[Listed], matches: Matches) -> list[Fa
             alike[row.username, row.instrument].append(index)
     for indexes in alike.values():
         denial = next((rows[each] for each in indexes if rows[each].denied), None)
+        first = rows[indexes[0]]
+        differing = next((rows[each] for each in indexes if rows[each].until != first.until), None)
         for index in (each for each in indexes if not rows[each].denied):
             row = rows[index]
             if denial:
                 fates[index] = Fate(row, skipped=f"The list does not allow it in {denial.place}. Keep one of the two.")
-            elif rival := next((rows[each] for each in indexes if rows[each].until != row.until), None):
+            elif rival := differing if row.until == first.until else first:
                 fates[index] = Fate(row, skipped=f"Its expiry differs from that in {rival.place}. Keep one of them.")
             elif index != indexes[0]:
                 fates[index] = Fate(row, "unchanged")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from datetime import date
 from io import BytesIO
 
@@ -232,6 +233,40 @@ def test_an_old_list_does_not_lengthen_what_the_desk_shortened(talk, bring):
 def test_a_denial_of_what_is_on_record_says_how_to_revoke_it(talk, bring):
     talk.train("sam")
     assert "`untrain @sam sem`" in bring("username,instrument,trained\nsam,sem,no")[0]
+
+
+def workbook_with(rows="", after=""):
+    """Sam's training, and then this XML among the sheet's rows and after them."""
+    book, plain, changed = Workbook(), BytesIO(), BytesIO()
+    for row in (["username", "instrument"], ["sam", "sem"]):
+        book.active.append(row)
+    book.save(plain)
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</sheetData>", f"{rows}</sheetData>{after}".encode()))
+    return changed.getvalue()
+
+
+def test_formatting_and_merging_to_the_end_of_a_sheet_do_no_harm(talk, bring):
+    last = '<row r="1048576"><c r="XFD1048576" s="0"/></row>'
+    assert bring(workbook_with(last, '<mergeCells><mergeCell ref="C3:XFD1048576"/></mergeCells>')) == []
+    assert trained(talk) == SAM
+
+
+TOO_BIG = {
+    "unzips to too much": (lambda: workbook_with(" " * 21 * 2**20), "Copy the list alone"),
+    "too many formatted cells": (lambda: workbook_with("<row><c/></row>" * 150_000), "Copy the list alone"),
+    "a far column": (lambda: workbook_with('<row r="3"><c r="XFD3"><v>1</v></c></row>'), "row 3 .* column 16384"),
+    "a large CSV": (lambda: "sam,sem\n" * 700_000, "larger than 5 MB"),
+    "too many rows": (lambda: "sam,sem\n" * 20_001, "more than 20,000 rows"),
+    "too many cells": (lambda: "," * 199 + "x\n" + "sam,sem\n" * 2_500, "more than 500,000 cells"),
+}
+
+
+@pytest.mark.parametrize(("content", "advice"), TOO_BIG.values(), ids=TOO_BIG)
+def test_a_list_that_is_too_big_is_refused_whole(talk, bring, content, advice):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
+        bring(content())
 
 
 def test_a_row_that_matches_nothing_names_the_encoding_that_was_assumed(talk, bring):
