@@ -9,20 +9,18 @@ from typing import Any
 
 from icalendar import Component, Event
 
-from adapters.calendars.files import MALFORMED, name_of
+from adapters.calendars.files import FACTS, FREE, MALFORMED, TIMES, name_of
+from adapters.calendars.limits import Tally
+from adapters.calendars.rules import fault_of_rule
 from adapters.calendars.zones import zone_meant
 
-_TIMES = ("DTSTART", "DTEND", "DURATION", "RECURRENCE-ID", "RRULE", "RDATE", "EXDATE")
+_FOR_THE_LIBRARY = frozenset((*TIMES, *FACTS, *FREE))
 _KINDS = {"DTSTART": date, "DTEND": date, "RECURRENCE-ID": date, "DURATION": timedelta}
-_FREE = {"TRANSP": "TRANSPARENT", "X-MICROSOFT-CDO-BUSYSTATUS": "FREE"}
-_FACTS = ("UID", "SEQUENCE", "STATUS", "SUMMARY", "LOCATION", "X-WR-CALNAME", "X-WR-TIMEZONE", "METHOD", "CLASS")
 _ZONE = re.compile(r'(?i);TZID=(?:"([^"]*)"|((?:\\;|[^;])*))')
 _ADDRESS = re.compile(r"(?i)(?:mailto:|email=\"?)([^\s\";:]+@[^\s\";:]+)")
 _CANCELLED = re.compile(r"(?i)(cancell?ed( event)?|已取消|annulée?|abgesagt)\s*[:：]")
 _EMPTY = re.compile("[^:]*:$")
-_SECONDS = {"SECONDLY": 1, "MINUTELY": 60, "HOURLY": 3600}
-_MOST_A_DAY = 96
-_FEW = 500
+_LONGEST_ZONE = 200
 
 
 @dataclass(slots=True)
@@ -52,7 +50,7 @@ class Parsed:
     @property
     def is_free(self) -> bool:
         """Its owner has said that it takes up no time."""
-        return any(self.text(name).upper() == value for name, value in _FREE.items())
+        return any(self.text(name).upper() == value for name, value in FREE.items())
 
     @property
     def is_private(self) -> bool:
@@ -69,9 +67,10 @@ class Parsed:
         return _listed(self.event.get("RRULE"))
 
 
-def parse(lines: Sequence[str]) -> Parsed:
+def parse(lines: Sequence[str], tally: Tally) -> Parsed:
     """Only the lines that matter are read, so a fault in any other does no harm."""
-    kept = [_mended(line) for line in lines if name_of(line) in (*_TIMES, *_FACTS, *_FREE) and not _EMPTY.match(line)]
+    kept = [_mended(line) for line in lines if name_of(line) in _FOR_THE_LIBRARY and not _EMPTY.match(line)]
+    tally.add_values(len(kept) + sum(line.count(",") for line in kept if name_of(line) in TIMES))
     event = _event(kept)
     if event is None:  # As for a zone's name that is a folder of zones. The line that is left out becomes the fault.
         event = _event([line for line in kept if _event([line]) is not None]) or Event()
@@ -105,7 +104,7 @@ def _mended(line: str) -> str:
     name = name_of(line)
     if name == "RRULE":  # Exchange writes `BYDAY=MO, TU`.
         return "".join(line.split()).upper().rstrip(";")
-    if name in _TIMES:
+    if name in TIMES:
         head, _, value = line.rpartition(":")
         return f"{_ZONE.sub(_mended_zone, head)}:{''.join(value.split()).rstrip(',')}"
     return line
@@ -113,7 +112,7 @@ def _mended(line: str) -> str:
 
 def _mended_zone(found: re.Match[str]) -> str:
     """Some programs leave out the quotation marks that a name with a colon or a comma needs."""
-    name = (found[1] or found[2] or "").replace("\\,", ",").replace("\\;", ";")
+    name = (found[1] or found[2] or "")[:_LONGEST_ZONE].replace("\\,", ",").replace("\\;", ";")
     return f';TZID="{zone_meant(name) or name}"' if name else ""
 
 
@@ -123,29 +122,13 @@ def _fault(parsed: Parsed, lines: Sequence[str]) -> str | None:
         return "it has no start"
     broken = {name for name, _ in event.errors} | (written - event.keys())
     broken |= {name for name, kind in _KINDS.items() if name in written and not isinstance(parsed.value(name), kind)}
-    if unreadable := [name for name in _TIMES if name in broken]:
+    if unreadable := [name for name in TIMES if name in broken]:
         return f"its {unreadable[0]} cannot be read"
-    for name in _TIMES:
+    for name in TIMES:
         for value in _listed(event.get(name)):
             if (zone := value.params.get("TZID")) and not zone_meant(str(zone)):
                 return f"its time zone, {zone}, is unknown and the file does not define it"
-    return next(filter(None, map(_fault_of_rule, parsed.rules)), None)
-
-
-def _fault_of_rule(rule: Any) -> str | None:
-    if rule.get("INTERVAL", [1])[0] < 1 or "FREQ" not in rule:
-        return "its RRULE cannot be read"
-    few = 0 < rule.get("COUNT", [0])[0] <= _FEW and not any(part.startswith("BY") for part in rule)
-    return f"it repeats more than {_MOST_A_DAY} times a day" if times_a_day(rule) > _MOST_A_DAY and not few else None
-
-
-def times_a_day(rule: Any) -> float:
-    """At most, and without working the rule out, which could take hours."""
-    step = _SECONDS.get(rule["FREQ"][0], 24 * 3600)
-    times: float = max(24 * 3600 / (step * rule.get("INTERVAL", [1])[0]), 1)
-    for part, seconds in (("BYHOUR", 3600), ("BYMINUTE", 60), ("BYSECOND", 1)):
-        times *= len(rule.get(part, [0])) if seconds < step else 1
-    return times
+    return next(filter(None, map(fault_of_rule, parsed.rules)), None)
 
 
 def _mend_end(rule: Any, start: date) -> None:

@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import chain
 from pathlib import Path
 
 import recurring_ical_events
 from icalendar import Calendar
 from icalendar.timezone import tzp
 
-from adapters.calendars.events import Parsed, parse, times_a_day
-from adapters.calendars.files import MALFORMED, Decode, Source, sources_in
+from adapters.calendars.events import Parsed, parse
+from adapters.calendars.files import MALFORMED, EncodingOf, Source, name_of, sources_in
+from adapters.calendars.limits import Tally
+from adapters.calendars.rules import MOST_REPEATS, Unworkable, count_dates
 from adapters.calendars.zones import learn_zones, zone_meant
 from ledger.core.values import Slot, UserText, stamp, storable
 
 FIRST_DAY, LAST_DAY = date(1971, 1, 2), date(2990, 1, 1)  # A window that reaches one of these is open at that end.
 
-_MOST_REPEATS = 20_000
-_TOO_MANY = f"it repeats more than {_MOST_REPEATS} times; narrow --from and --to"
 _AS_GOOD_AS_ENDLESS = 10  # Years ahead. Some programs write "never" as a distant day.
 _MARGIN = timedelta(days=2)  # The library compares days and floating times with no regard to zones.
+_UNREADABLE = "its times or rules cannot be read"
 _INDEX = "X-LQ-INDEX"
 
 
@@ -55,32 +57,39 @@ class Export:
     outside: int  # How many events have no date in the window.
 
 
-def read_export(path: Path, decode: Decode, window: Window, progress: Callable[[int, int], None]) -> Export:
+def read_export(path: Path, encoding_of: EncodingOf, window: Window, progress: Callable[[int, int], None]) -> Export:
     """All that overlaps the window. Raises `NotACalendar` or `OSError`; an event's own faults raise nothing."""
-    sources, zipped = sources_in(path, decode)
-    found: list[Occurrence] = []
-    names, endless, outside, done, total = [], 0, 0, 0, sum(len(each.events) for each in sources)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The libraries remark on each liberty that a file takes.
-        for source in sources:
-            reader = _Reader(source, window)
+    tally = Tally(path)
+    sources, zipped = sources_in(path, encoding_of, tally)
+    readers: list[_Reader] = []
+    dates: list[list[Occurrence]] = []
+    repeating, done, total = [], 0, sum(len(each.events) for each in sources)
+    with warnings.catch_warnings(action="ignore"):  # The libraries remark on each liberty that a file takes.
+        for index, source in enumerate(sources):
+            if index == 0 or source.zones != sources[index - 1].zones:
+                learn_zones(source.zones, tally)
+            readers.append(reader := _Reader(source, window, tally))
             for series in reader.all_series():
-                found += (dates := reader.occurrences(series))
-                outside += not dates
-                done += len(series)
-                progress(done, total)
-            names.append(reader.name)
-            endless += reader.endless
-    found.sort(key=lambda each: each.slot.start if each.slot else window.during.start)
-    return Export(found, tuple(dict.fromkeys(names)), zipped, endless, outside)
+                if any(each.rules for each in series):  # All are counted first, so that too many are refused at once.
+                    reader.count_repeats(series)
+                    repeating.append((len(dates), reader, series))
+                    dates.append([])
+                else:
+                    dates.append(reader.occurrences(series))
+                    progress(done := done + len(series), total)
+        for index, reader, series in repeating:
+            dates[index] = reader.occurrences(series)
+            progress(done := done + len(series), total)
+    found = sorted(chain(*dates), key=lambda each: each.slot.start if each.slot else window.during.start)
+    names = tuple(dict.fromkeys(each.name for each in readers))
+    return Export(found, names, zipped, sum(each.endless for each in readers), dates.count([]))
 
 
 class _Reader:
-    def __init__(self, source: Source, window: Window) -> None:
-        learn_zones(source.zones)
-        header = parse(source.header)
+    def __init__(self, source: Source, window: Window, tally: Tally) -> None:
+        header = parse(source.header, tally)
         self.name, self.endless = UserText(header.text("X-WR-CALNAME")), 0
-        self._source, self._window = source, window
+        self._source, self._window, self._tally = source, window, tally
         self._called_off = header.text("METHOD").upper() == "CANCEL"
         named = header.text("X-WR-TIMEZONE")
         known = zone_meant(named) if named else None
@@ -89,22 +98,49 @@ class _Reader:
 
     def all_series(self) -> Iterator[list[Parsed]]:
         """An event and its exceptions. The library would silently keep just one of two events that share a UID."""
-        by_uid: dict[object, list[Parsed]] = defaultdict(list)
+        by_uid: dict[object, list[list[str]]] = defaultdict(list)
         for number, lines in enumerate(self._source.events):
-            parsed = parse(lines)
-            start = parsed.value("DTSTART")
-            if self._unknown_zone and isinstance(start, datetime) and start.tzinfo is None:
-                parsed.fault = parsed.fault or f"its calendar's time zone, {self._unknown_zone}, is unknown"
-            by_uid[parsed.text("UID") or number].append(parsed)
-        for group in by_uid.values():
+            uid = next((line.partition(":")[2].strip() for line in lines if name_of(line) == "UID"), "")
+            by_uid[uid or number].append(lines)
+        for events in by_uid.values():
+            group = [self._parsed(lines) for lines in events]
             exceptions = [each for each in group if "RECURRENCE-ID" in each.event]
             mains = sorted((each for each in group if "RECURRENCE-ID" not in each.event), key=lambda e: -e.sequence)
             yield [*mains[:1], *exceptions]
             for other in mains[1:]:
                 if other.sequence < mains[0].sequence:
                     other.fault = "the file has a newer version of this event"
-                del other.event["UID"]
+                other.event.pop("UID", None)
                 yield [other]
+
+    def count_repeats(self, series: Sequence[Parsed]) -> None:
+        """A series that cannot be worked out gets a fault. Raises `NotACalendar` if the file has too many repeats."""
+        main, during = series[0], self._window.during
+        if main.fault or "RECURRENCE-ID" in main.event:
+            return
+        try:
+            # The library looks further by an event's length, and by how far "this and all later dates" were moved.
+            onward = [each for each in series[1:] if not each.fault and "RANGE" in each.event["RECURRENCE-ID"].params]
+            moves = (self._moment(e.value("DTSTART")) - self._moment(e.value("RECURRENCE-ID")) for e in onward)
+            moved = max(map(abs, moves), default=timedelta()) + _MARGIN
+            longest = max(abs(slot.length) for slot in map(self._as_written, (main, *onward)) if slot)
+            first, last = (during.start - longest - moved).date(), (self._end_of(main) + moved).date()
+            count = sum(count_dates(rule, main.value("DTSTART"), first, last, self._tally) for rule in main.rules)
+        except Unworkable as error:
+            main.fault = str(error)
+        except MALFORMED:
+            main.fault = _UNREADABLE
+        else:
+            # It goes through all the dates again for each exception of these kinds.
+            again = len(onward) + sum(bool(each.rules) for each in series[1:])
+            self._tally.add(repeats=count, steps=count * again // 20)
+
+    def _parsed(self, lines: Sequence[str]) -> Parsed:
+        parsed = parse(lines, self._tally)
+        start = parsed.value("DTSTART")
+        if self._unknown_zone and isinstance(start, datetime) and start.tzinfo is None:
+            parsed.fault = parsed.fault or f"its calendar's time zone, {self._unknown_zone}, is unknown"
+        return parsed
 
     def occurrences(self, series: Sequence[Parsed]) -> list[Occurrence]:
         main = series[0]
@@ -117,7 +153,7 @@ class _Reader:
         try:
             found = self._expanded(sound) if sound else []
         except MALFORMED:
-            found, broken = [], [*broken, *(replace(each, fault="its times or rules cannot be read") for each in sound)]
+            found, broken = [], [*broken, *(replace(each, fault=_UNREADABLE) for each in sound)]
         for each in broken:
             slot = self._as_written(each)
             # A rule that began before the window may have been meant to reach into it.
@@ -134,11 +170,8 @@ class _Reader:
             if slot is None:
                 raise ValueError("the event's times are out of range")
             return [self._occurrence(main, slot)] if self._is_wanted(slot) else []
-        end = window.during.end
-        if end > window.endless_until and any(map(self._is_endless, main.rules)):
-            end, self.endless = window.endless_until, self.endless + 1
-        if any(self._is_too_dense(main, rule, end) for rule in main.rules):
-            return [self._occurrence(replace(main, fault=_TOO_MANY), self._as_written(main))]
+        end = self._end_of(main)
+        self.endless += end < window.during.end
         calendar = Calendar()
         if key := getattr(self._own_zone, "key", None):  # A rule in UTC then keeps that zone's time of day.
             calendar.add("X-WR-TIMEZONE", key)
@@ -154,8 +187,6 @@ class _Reader:
             if self._is_wanted(slot) and slot.start < end:
                 found.append(self._occurrence(parsed, slot, event["RECURRENCE-ID"].dt))
                 unseen.pop(index, None)
-        if len(found) > _MOST_REPEATS:
-            return [replace(found[0], fault=_TOO_MANY)]
         if found and "RECURRENCE-ID" not in main.event:  # Its exceptions may stand for all of its dates.
             unseen.pop(0, None)
         return [*found, *self._without_a_date(unseen.values(), end)]
@@ -177,18 +208,15 @@ class _Reader:
                 why = "its rule and exceptions leave it no date in this period"
             yield self._occurrence(replace(each, fault=why), slot)
 
-    def _is_too_dense(self, main: Parsed, rule: dict[str, list[object]], end: datetime) -> bool:
-        if isinstance(until := rule.get("UNTIL", [None])[0], date) and until.year <= end.year:
-            end = min(end, self._moment(until))
-        days = (end - max(self._moment(main.value("DTSTART")), self._window.during.start)).days
-        counted = "COUNT" in rule and not self._is_endless(rule)
-        return not counted and times_a_day(rule) > 1 and times_a_day(rule) * days > 5 * _MOST_REPEATS
+    def _end_of(self, main: Parsed) -> datetime:
+        end = self._window.during.end
+        return min(end, self._window.endless_until) if any(map(self._is_endless, main.rules)) else end
 
     def _is_endless(self, rule: dict[str, list[object]]) -> bool:
         until, count = rule.get("UNTIL", [None])[0], rule.get("COUNT", [0])[0]
         if isinstance(until, date):
             return until.year > self._window.endless_until.year + _AS_GOOD_AS_ENDLESS
-        return not (isinstance(count, int) and 0 < count <= _MOST_REPEATS)
+        return not (isinstance(count, int) and 0 < count <= MOST_REPEATS)
 
     def _as_written(self, parsed: Parsed) -> Slot | None:
         start, end, length = (parsed.value(name) for name in ("DTSTART", "DTEND", "DURATION"))

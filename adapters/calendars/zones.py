@@ -7,25 +7,33 @@ from datetime import datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from icalendar import Timezone
+from icalendar import Timezone, vRecur
 from icalendar.timezone import tzp
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from adapters.calendars.files import MALFORMED, name_of
+from adapters.calendars.limits import Tally
+from adapters.calendars.rules import is_once_a_year
 
 _OFFSET = re.compile(r"\(?(?:UTC|GMT) ?(?:([+-])(\d\d?)(?:[:.]?(\d\d))?)?\)?", re.IGNORECASE)
 _PLACES = {"brasilia": "America/Sao_Paulo", "indiana": "America/Indianapolis", "west central africa": "Africa/Lagos"}
 _UNDER_TODAYS_RULES = 2037  # The zone database carries each zone's latest rule forward.
 
 
-def learn_zones(definitions: Sequence[Sequence[str]]) -> None:
+def learn_zones(definitions: Sequence[Sequence[str]], tally: Tally) -> None:
     """The library keeps one table of zones for the process, and two calendars may mean different zones by one name."""
     tzp.use_zoneinfo()
     for lines in definitions:
         name = next((line.partition(":")[2] for line in lines if name_of(line) == "TZID"), "")
         # A name that is known has its whole history, where Outlook writes only today's rule.
-        if not _is_a_zone(name):
-            with suppress(*MALFORMED):  # Events in that zone are then reported.
+        if _is_a_zone(name):
+            continue
+        rules = [line.partition(":")[2] for line in lines if name_of(line) == "RRULE"]
+        tally.add(zone_rules=max(len(rules), 1))
+        tally.add_values(sum(1 + line.count(",") for line in lines))
+        with suppress(*MALFORMED):  # Events in that zone are then reported.
+            # To place one time, the library goes through every change of the clocks before it.
+            if all(is_once_a_year(vRecur.from_ical(rule)) for rule in rules):
                 Timezone.from_ical("\r\n".join(line for line in lines if not name_of(line).startswith("X-")))
 
 

@@ -2,14 +2,13 @@
 
 import sys
 from datetime import datetime, timedelta
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bot.cli.shared import DAY, AsJson, Refused, lab_and_today, open_ledger, print_json, progress_bar, settings_and_logs
-from config.decoding import decode
+from config.decoding import decode, unicode_form
 from config.errors import one_line
 
 _ENDLESS_FOR = timedelta(days=365)
@@ -45,7 +44,7 @@ def calendar(
     as_json: AsJson = False,
 ) -> None:
     """Enter a calendar's events as bookings, past ones too. Safe to repeat."""
-    from adapters.calendars.files import NotACalendar
+    from adapters.calendars.limits import NotACalendar
     from adapters.calendars.reading import FIRST_DAY, LAST_DAY, Window, read_export
     from bot.cli.importing.entering import enter, summary
     from bot.cli.importing.holders import Holders, read_holders
@@ -70,7 +69,7 @@ def calendar(
         window = Window(Slot(lab.at(start or FIRST_DAY), lab.at(end or LAST_DAY)), lab.at(cut), lab.zone)
         try:
             with progress_bar("Reading") as progress:
-                export = read_export(file, partial(decode, encoding=encoding), window, progress)
+                export = read_export(file, lambda start: encoding or unicode_form(start), window, progress)
         except NotACalendar as error:
             raise Refused(one_line(str(error))) from None
         places = Places(lab, export, chosen)

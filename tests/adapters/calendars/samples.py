@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from adapters.calendars.reading import Window, read_export
-from config.decoding import decode
+from config.decoding import unicode_form
 from ledger.core.values import Slot
 from tests.support.ledgers import BERLIN
 
@@ -40,7 +40,7 @@ def calendar(*parts):
 def occurrences(path, first="1971-01-02", until="2990-01-01", zone=BERLIN):
     start, end = (datetime.fromisoformat(day).replace(tzinfo=zone) for day in (first, until))
     cut = end if end.year < 2990 else datetime(2028, 1, 1, tzinfo=zone)
-    return read_export(path, decode, Window(Slot(start, end), cut, zone), lambda done, total: None).occurrences
+    return read_export(path, unicode_form, Window(Slot(start, end), cut, zone), lambda done, total: None).occurrences
 
 
 def told(found):

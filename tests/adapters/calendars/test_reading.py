@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from adapters.calendars.files import NotACalendar
+from adapters.calendars.limits import NotACalendar
 from tests.adapters.calendars.samples import INVENTED_ZONE, calendar, event, occurrences, timed, told
 
 SHARED = Path(__file__).parents[4] / "shared" / "calendars"
@@ -158,7 +158,7 @@ def test_a_broken_event_is_reported_and_spoils_no_other(saved, broken, why):
 
 
 def test_a_zone_that_one_calendar_invents_is_not_anothers(saved):
-    eastern = calendar(INVENTED_ZONE, zoned("Customized Time Zone"))
+    eastern = calendar(INVENTED_ZONE, zoned("Customized Time Zone", "RRULE:FREQ=DAILY;COUNT=1"))
     found = occurrences(saved(eastern + eastern.replace("-05", "-07").replace("-04", "-06")))
     assert told(found) == ["2027-03-12 14:00 1h", "2027-03-12 16:00 1h"]
 
@@ -179,6 +179,14 @@ def test_a_zone_that_one_calendar_invents_is_not_anothers(saved):
 def test_however_the_file_was_saved_it_reads_the_same(saved, spell):
     [found] = occurrences(saved(spell(calendar(timed(*NINE, title="李\\, Müller")))))
     assert (told([found]), found.title.raw) == (["2027-03-22 08:00 1h"], "李, Müller")
+
+
+def test_it_does_not_matter_where_a_large_file_is_divided_for_reading(saved, monkeypatch):
+    text = " " + calendar("X-WR-CALNAME:Lab", timed(*NINE, title="李明 Mü\n ller"))
+    path = saved(text.encode().replace("明".encode(), b"\xe6\r\n \x98\x8e"))
+    for size in range(60, 160):
+        monkeypatch.setattr("adapters.calendars.files._CHUNK", size)
+        assert [(each.title.raw, each.calendar.raw) for each in occurrences(path)] == [("李明 Müller", "Lab")]
 
 
 def test_a_zip_gives_each_calendar_under_its_name(tmp_path):

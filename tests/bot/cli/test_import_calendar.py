@@ -12,7 +12,7 @@ from config.errors import ConfigError
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.overrides.tools import HandOver
 from ledger.mail import outbox
-from tests.adapters.calendars.samples import calendar, event, timed
+from tests.adapters.calendars.samples import INVENTED_ZONE, calendar, event, timed
 from tests.support.homes import open_home
 from tests.support.ledgers import span
 from tests.support.processes import lq
@@ -237,6 +237,47 @@ def test_a_private_title_names_no_holder(talk, bring, kind):
         assert "Patent" not in talk.say("ben", question).text
     assert fates(bring(series, moved, holders="Patent run,ana")) == ["R1", "R2"]
     assert holders_of(talk) == ["id-ana", "id-ana", "Ana"]
+
+
+@pytest.mark.parametrize(
+    ("line", "why"),
+    [
+        ("RRULE:FREQ=DAILY", "it repeats more than 20000 times; narrow --from and --to"),
+        ("RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30", "its rule for repeating never gives a date"),
+        ("RRULE:FREQ=HOURLY;BYSETPOS=2", "its RRULE cannot be read"),
+        ("EXDATE:" + "20270106T080000Z," * 40_000, "its EXDATE cannot be read"),
+    ],
+    ids=lambda value: value[:25],
+)
+def test_an_event_that_would_take_too_long_is_skipped_alone(bring, line, why):
+    options = ("--instrument", "confocal", "--from", "0001-01-01", "--to", "2990-01-01")
+    assert fates(bring(timed(*TUESDAY, line), timed(*FRIDAY, uid="two"), options=options)) == [why, "R1"]
+
+
+TOO_MUCH = {
+    "repeats": ([timed(*TUESDAY, "RRULE:FREQ=DAILY;COUNT=17000", uid=each) for each in "abc"], 1, "--from and --to"),
+    "lists of dates": ([timed(*TUESDAY, *["EXDATE:" + "1," * 10_000] * 8)], 1, "too long to work out"),
+    "events": (["BEGIN:VEVENT"], 100_001, "more than 100,000 events"),
+    "zones": (["BEGIN:VTIMEZONE\nTZID:Ours\nEND:VTIMEZONE"], 101, "too many time zones"),
+}
+
+
+@pytest.mark.parametrize(("parts", "times", "advice"), TOO_MUCH.values(), ids=TOO_MUCH)
+def test_a_calendar_that_holds_too_much_is_refused_whole(talk, bring, parts, times, advice):
+    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
+        bring(timed(*FRIDAY, uid="good"), *parts * times)
+
+
+def test_a_zone_whose_clocks_change_every_minute_is_unknown(bring):
+    zone = INVENTED_ZONE.replace("YEARLY;BYDAY=1SU;BYMONTH=11", "MINUTELY")
+    [why] = fates(bring(zone, timed(*TUESDAY).replace("Europe/Berlin", "Customized Time Zone")))
+    assert "is unknown" in why
+
+
+def test_enormous_lines_spoil_nothing_around_them(bring):
+    folded = "DESCRIPTION:" + ("🔬" * 18 + "\n ") * 30_000
+    first, second = bring(timed(*TUESDAY, folded, title="x" * 3_000_000), timed(*FRIDAY, folded, uid="two"))
+    assert (first["title"], second["title"], fates([first, second])) == ("x" * 500, "Ana", ["R1", "R2"])
 
 
 def test_events_outside_the_period_are_counted(bring):
