@@ -79,7 +79,7 @@ def _read(name: str, file: IO[bytes], encoding_of: EncodingOf, tally: Tally) -> 
     chunks = iter(lambda: _FOLD_IN_A_CHARACTER.sub(b"", file.read(_CHUNK) + file.readline(_CHUNK) + file.read(2)), b"")
     first = next(chunks, b"")
     try:
-        sources = list(_cut(_lines(codecs.iterdecode(chain([first], chunks), encoding_of(first)), tally), tally))
+        sources = list(_sources(_lines(codecs.iterdecode(chain([first], chunks), encoding_of(first)), tally), tally))
     except UnicodeError as error:
         before = error.object[: error.end].splitlines()[-1] if isinstance(error, UnicodeDecodeError) else first[:20]
         raise NotACalendar(
@@ -113,7 +113,7 @@ def _shortened(line: str) -> str:
     return line[:_LONGEST_LINE] + "…"
 
 
-def _cut(lines: Iterable[str], tally: Tally) -> Iterator[Source]:
+def _sources(lines: Iterable[str], tally: Tally) -> Iterator[Source]:
     source: Source | None = None
     into: list[str] = []
     inner: str | None = None  # The end of a component that is passed over, such as an alarm.

@@ -72,7 +72,7 @@ def is_once_a_year(rule: vRecur) -> bool:
 
 def _dates(rule: vRecur, start: datetime) -> Iterator[datetime]:
     endless = vRecur({part: value for part, value in rule.items() if part not in ("UNTIL", "COUNT")})
-    return iter(rrulestr(endless.to_ical().decode(), dtstart=start))
+    yield from rrulestr(endless.to_ical().decode(), dtstart=start)  # type: ignore[no-untyped-call]
 
 
 def _near_the_end(start: datetime) -> datetime:

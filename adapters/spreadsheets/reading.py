@@ -194,13 +194,14 @@ def _shown(cell: Any, written: Any, epoch: datetime) -> object:
 
 
 def _row(number: int, values: Sequence[object], struck: frozenset[int] = frozenset()) -> Row | None:
-    cells = list(map(_text, values))
+    cells = list(map(cell_text, values))
     while cells and not cells[-1]:
         cells.pop()
     return Row(number, tuple(cells), struck) if cells else None
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
+    """As it looks: with plain letters, single spaces and nothing invisible."""
     if value is None or isinstance(value, date):
         return f"{value:%Y-%m-%d}" if value else ""
     if isinstance(value, str) and value.isascii():

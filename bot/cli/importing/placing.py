@@ -1,10 +1,10 @@
 """Which instrument an event is for."""
 
 import re
-import unicodedata
 from functools import cache
 
 from adapters.calendars.reading import Export, Occurrence
+from adapters.spreadsheets.reading import cell_text
 from bot.cli.shared import Refused
 from config.errors import ConfigError
 from ledger.core.lab import Instrument, Lab
@@ -12,8 +12,8 @@ from ledger.core.values import InstrumentId, UserText
 
 
 def folded(text: str) -> str:
-    seen = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
-    return " ".join(seen.casefold().split())
+    """The form in which a title is compared with a name, or with a cell of the list of holders."""
+    return cell_text(text).casefold()
 
 
 def instrument_called(lab: Lab, name: str) -> Instrument:

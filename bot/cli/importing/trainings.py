@@ -50,14 +50,14 @@ class Fate:
 
 
 @dataclass(frozen=True, slots=True)
-class _Cut:
+class _Reduction:
     """The desk took a training away, or a part of it."""
 
     on: date
     until: date | None  # What it left. None if nothing.
 
 
-_Cuts = Mapping[tuple[UserId, InstrumentId], _Cut]
+_Reductions = Mapping[tuple[UserId, InstrumentId], _Reduction]
 
 
 def take(ledger: Ledger, rows: Sequence[Listed], matches: Matches, *, dry_run: bool) -> list[Fate]:
@@ -81,8 +81,8 @@ def _record(matches: Matches, fates: list[Fate], tx: Transaction) -> Result:
 
 
 def _fates(tx: Transaction, rows: Sequence[Listed], matches: Matches) -> list[Fate]:
-    today, cuts = tx.lab.day_of(tx.now), _cuts(tx)
-    fates = [_fate(tx, row, matches, cuts) for row in rows]
+    today, reductions = tx.lab.day_of(tx.now), _reductions(tx)
+    fates = [_fate(tx, row, matches, reductions) for row in rows]
     alike = defaultdict(list)
     for index, fate in enumerate(fates):
         row = fate.listed
@@ -104,25 +104,25 @@ def _fates(tx: Transaction, rows: Sequence[Listed], matches: Matches) -> list[Fa
     return fates
 
 
-def _cuts(tx: Transaction) -> _Cuts:
-    """A cut stands until the desk itself gives back as much as the member ever had."""
-    cuts: dict[tuple[UserId, InstrumentId], _Cut] = {}
+def _reductions(tx: Transaction) -> _Reductions:
+    """A reduction stands until the desk itself gives back as much as the member ever had."""
+    reductions: dict[tuple[UserId, InstrumentId], _Reduction] = {}
     longest: dict[tuple[UserId, InstrumentId], date] = {}
     for at, role, event in training_history(tx.db):
         training = event.user, event.instrument
         if isinstance(event, TrainingRevoked):
-            cuts[training] = _Cut(tx.lab.day_of(at), None)
+            reductions[training] = _Reduction(tx.lab.day_of(at), None)
             continue
         until = event.until or date.max
         longest[training] = max(until, longest.get(training, until))
         if role is not Role.OPERATOR and until < longest[training]:
-            cuts[training] = _Cut(tx.lab.day_of(at), until)
+            reductions[training] = _Reduction(tx.lab.day_of(at), until)
         elif role is not Role.OPERATOR:
-            cuts.pop(training, None)
-    return cuts
+            reductions.pop(training, None)
+    return reductions
 
 
-def _fate(tx: Transaction, row: Listed, matches: Matches, cuts: _Cuts) -> Fate:
+def _fate(tx: Transaction, row: Listed, matches: Matches, reductions: _Reductions) -> Fate:
     if row.denied:
         return Fate(row, skipped=f"{row.problem}{_still_trained(tx, row, matches)}")
     if why := row.problem or matches.others.get(row.username):
@@ -136,11 +136,11 @@ def _fate(tx: Transaction, row: Listed, matches: Matches, cuts: _Cuts) -> Fate:
         if row.in_matrix:
             fix = f'If that is the day of the training, head the column "{row.instrument} trained on".'
         return Fate(row, skipped=f"It expired on {row.until}. {fix}{_still_trained(tx, row, matches)}")
-    cut = cuts.get((user, row.instrument))
-    if cut and effect != "unchanged" and (row.until or date.max) > (cut.until or date.min):
-        what = f"shortened it to {cut.until}" if cut.until else "revoked it"
+    reduction = reductions.get((user, row.instrument))
+    if reduction and effect != "unchanged" and (row.until or date.max) > (reduction.until or date.min):
+        what = f"shortened it to {reduction.until}" if reduction.until else "revoked it"
         order = f"train @{row.username} {row.instrument}" + (f" until {row.until}" if row.until else "")
-        return Fate(row, skipped=f"The desk {what} on {cut.on}. To undo that, say `{order}` at the desk.")
+        return Fate(row, skipped=f"The desk {what} on {reduction.on}. To undo that, say `{order}` at the desk.")
     return Fate(row, effect)
 
 

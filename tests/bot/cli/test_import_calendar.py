@@ -254,18 +254,15 @@ def test_an_event_that_would_take_too_long_is_skipped_alone(bring, line, why):
     assert fates(bring(timed(*TUESDAY, line), timed(*FRIDAY, uid="two"), options=options)) == [why, "R1"]
 
 
-TOO_MUCH = {
-    "repeats": ([timed(*TUESDAY, "RRULE:FREQ=DAILY;COUNT=17000", uid=each) for each in "abc"], 1, "--from and --to"),
-    "lists of dates": ([timed(*TUESDAY, *["EXDATE:" + "1," * 10_000] * 8)], 1, "too long to work out"),
-    "events": (["BEGIN:VEVENT"], 100_001, "more than 100,000 events"),
-    "zones": (["BEGIN:VTIMEZONE\nTZID:Ours\nEND:VTIMEZONE"], 101, "too many time zones"),
-}
-
-
-@pytest.mark.parametrize(("parts", "times", "advice"), TOO_MUCH.values(), ids=TOO_MUCH)
-def test_a_calendar_that_holds_too_much_is_refused_whole(talk, bring, parts, times, advice):
-    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
-        bring(timed(*FRIDAY, uid="good"), *parts * times)
+def test_a_calendar_that_holds_too_much_is_refused_whole(talk, bring):
+    for parts, advice in [
+        ([timed(*TUESDAY, "RRULE:FREQ=DAILY;COUNT=17000", uid=each) for each in "abc"], "--from and --to"),
+        ([timed(*TUESDAY, "EXDATE:" + "1," * 80_000)], "too long to work out"),
+        (["BEGIN:VEVENT"] * 100_000, "more than 100,000 events"),
+        (["BEGIN:VTIMEZONE\nTZID:Ours\nEND:VTIMEZONE"] * 101, "too many time zones"),
+    ]:
+        with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
+            bring(timed(*FRIDAY, uid="good"), *parts)
 
 
 def test_a_zone_whose_clocks_change_every_minute_is_unknown(bring):

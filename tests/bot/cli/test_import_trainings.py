@@ -253,20 +253,17 @@ def test_formatting_and_merging_to_the_end_of_a_sheet_do_no_harm(talk, bring):
     assert trained(talk) == SAM
 
 
-TOO_BIG = {
-    "unzips to too much": (lambda: workbook_with(" " * 21 * 2**20), "Copy the list alone"),
-    "too many formatted cells": (lambda: workbook_with("<row><c/></row>" * 150_000), "Copy the list alone"),
-    "a far column": (lambda: workbook_with('<row r="3"><c r="XFD3"><v>1</v></c></row>'), "row 3 .* column 16384"),
-    "a large CSV": (lambda: "sam,sem\n" * 700_000, "larger than 5 MB"),
-    "too many rows": (lambda: "sam,sem\n" * 20_001, "more than 20,000 rows"),
-    "too many cells": (lambda: "," * 199 + "x\n" + "sam,sem\n" * 2_500, "more than 500,000 cells"),
-}
-
-
-@pytest.mark.parametrize(("content", "advice"), TOO_BIG.values(), ids=TOO_BIG)
-def test_a_list_that_is_too_big_is_refused_whole(talk, bring, content, advice):
-    with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
-        bring(content())
+def test_a_list_that_is_too_big_is_refused_whole(talk, bring):
+    for content, advice in [
+        (workbook_with(" " * 21 * 2**20), "Copy the list alone"),
+        (workbook_with("<row><c/></row>" * 150_000), "Copy the list alone"),
+        (workbook_with('<row r="3"><c r="XFD3"><v>1</v></c></row>'), "row 3 has something in column 16384"),
+        ("sam,sem\n" * 700_000, "larger than 5 MB"),
+        ("sam,sem\n" * 20_001, "more than 20,000 rows"),
+        ("," * 199 + "x\n" + "sam,sem\n" * 2_500, "more than 500,000 cells"),
+    ]:
+        with talk.nothing_recorded(), pytest.raises(shared.Refused, match=advice):
+            bring(content)
 
 
 def test_a_row_that_matches_nothing_names_the_encoding_that_was_assumed(talk, bring):
