@@ -39,16 +39,11 @@ class History:
         self._repo.close()
 
     def has_commit(self, digits: str) -> bool:
-        prefix = digits.lower().encode()
-        return any(self._repo.object_store.iter_prefix(prefix)) and any(
-            each.id.startswith(prefix) for each in self._commits()
-        )
+        return self._commit(digits) is not None
 
     def changes_in(self, digits: str, most_bytes: int) -> tuple[str, str, bool] | None:
         """A commit's message, its diff against its first parent, and whether that is all of the diff."""
-        prefix, store = digits.lower().encode(), self._repo.object_store
-        is_known = any(store.iter_prefix(prefix))
-        commit = next((each for each in self._commits() if each.id.startswith(prefix)), None) if is_known else None
+        commit, store = self._commit(digits), self._repo.object_store
         if commit is None:
             return None
         parent = self._repo[commit.parents[0]] if commit.parents else None
@@ -85,6 +80,12 @@ class History:
             if isinstance(blob, Blob)
             else None
         )
+
+    def _commit(self, digits: str) -> Commit | None:
+        prefix = digits.lower().encode()
+        if not any(self._repo.object_store.iter_prefix(prefix)):  # This spares a walk through the whole history.
+            return None
+        return next((each for each in self._commits() if each.id.startswith(prefix)), None)
 
     def _commits(self) -> Iterator[Commit]:
         """The latest first."""
