@@ -44,8 +44,12 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def aliases(value: object) -> tuple[str, ...]:
-    items: list[Any] = value if isinstance(value, list) else [value]
+    items = _listed(value)
     if not all(isinstance(item, str) for item in items):
         raise ValueError('is not a list of words. Write it like ["confocal", "scope"].')
     # A comma inside the quotes is a list written as one text, or one whose inner quotes an editor has curled.
@@ -150,7 +154,7 @@ def whole_number(least: int, most: int) -> Callable[[object], int]:
 
 def opening_times(value: object) -> tuple[tuple[int, int], ...]:
     """One day's (opens, closes) pairs in minutes after its midnight, in order. Raises ValueError."""
-    texts: list[Any] = value if isinstance(value, list) else [value]
+    texts = _listed(value)
     if not all(isinstance(text, str) for text in texts):
         raise ValueError(f"is not text in quotes. {_HOURS_FORM}")
     written = unicodedata.normalize("NFKC", ",".join(texts)).lower()
@@ -202,8 +206,7 @@ def amount(value: object) -> Decimal:
 
 def names(value: object) -> tuple[str, ...]:
     """Unlike an alias, an account may be written as a number."""
-    items: list[Any] = value if isinstance(value, list) else [value]
-    return aliases([str(each) if type(each) is int else each for each in items])
+    return aliases([str(each) if type(each) is int else each for each in _listed(value)])
 
 
 def usernames(value: object) -> tuple[str, ...]:
