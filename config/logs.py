@@ -133,10 +133,7 @@ class _Scrubber:
         described: dict[str, object] = {"type": type(error).__qualname__}
         if self._with_messages:
             described["message"] = str(error)
-        described["frames"] = [
-            f"{frame.f_code.co_filename}:{line} {frame.f_code.co_name}"
-            for frame, line in traceback.walk_tb(error.__traceback__)
-        ]
+        described["frames"] = frames_of(error)
         cause = error.__cause__ if error.__suppress_context__ else error.__context__
         if cause is not None:
             described["cause"] = cause
@@ -152,3 +149,11 @@ def _on_one_line(logger: WrappedLogger, method: str, event: EventDict) -> EventD
         one_line(renamed.get(key, key)): one_line(value) if isinstance(value, str) else value
         for key, value in event.items()
     }
+
+
+def frames_of(error: BaseException) -> list[str]:
+    """Where it passed. One that comes from another process may bring the frames that it had there."""
+    here = (
+        f"{at.f_code.co_filename}:{line} {at.f_code.co_name}" for at, line in traceback.walk_tb(error.__traceback__)
+    )
+    return [*here, *vars(error).get("earlier_frames", ())]

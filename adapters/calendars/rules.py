@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import MAXYEAR, date, datetime, time
 from itertools import islice
 
-from dateutil.rrule import rrulestr  # type: ignore[import-untyped]
+from dateutil.rrule import rrulestr
 from icalendar import vRecur
 
 from adapters.calendars.limits import Tally

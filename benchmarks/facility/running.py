@@ -53,7 +53,10 @@ class Running(Lab):
         self.channel = found.json()["id"] if found.is_success else await site.new_channel("bookings")
         names = [PI, *self.facility.names]
         self.accounts = {each["username"]: each["id"] for each in await admin.call("POST /users/usernames", names)}
-        pages = [await admin.call("GET /users", in_channel=self.channel, per_page=200, page=it) for it in range(len(names) // 200 + 2)]
+        pages = [
+            await admin.call("GET /users", in_channel=self.channel, per_page=200, page=it)
+            for it in range(len(names) // 200 + 2)
+        ]
         is_in = {each["username"] for page in pages for each in page}
         for name in names:
             if name not in self.accounts:

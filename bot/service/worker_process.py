@@ -4,7 +4,6 @@ import os
 import pickle
 import signal
 import sys
-import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import import_module
@@ -22,6 +21,7 @@ def main() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
 
     from bot.service.workers import SIZE_BYTES, framed
+    from config.logs import frames_of
     from ledger.core.store import Ledger
 
     def receive() -> Any:
@@ -39,7 +39,7 @@ def main() -> None:
                 with ledger.read() as tx:
                     answer = framed((work(tx), None))
             except Exception as error:
-                error.add_note("In a worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+                vars(error)["earlier_frames"] = frames_of(error)
                 answer = framed((None, error))
 
 

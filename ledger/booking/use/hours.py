@@ -218,11 +218,11 @@ def _uses(tx: Transaction, action: ExportUsage, during: Slot, only: tuple[Instru
     for line in lines_in(tx, during):
         if not (line.used and line.used.overlaps(during)) or (wanted and line.instrument not in wanted):
             continue
+        start, end = max(line.used.start, during.start), min(line.used.end, during.end)
+        earliest, latest = min(earliest, start), max(latest, end)
         person = person_of(line.holder, line.is_synthetic)
         if action.person is not None and person[0] != action.person.casefold():
             continue
-        start, end = max(line.used.start, during.start), min(line.used.end, during.end)
-        earliest, latest = min(earliest, start), max(latest, end)
         if start >= next_look:
             next_look = start + _DAY
             yield from ended_by(start - _DAY)

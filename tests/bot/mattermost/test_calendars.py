@@ -1,5 +1,6 @@
 """Calendars, end to end."""
 
+import asyncio
 import re
 
 from icalendar import Calendar
@@ -42,3 +43,21 @@ async def test_an_import_beside_the_bot_finds_holders_in_mattermost(lab):
     assert "Mattermost has no user @no-such-person" in done.err
     assert [each.holder.user for each in lab.bookings()] == [lab.ana.id]
     assert "R1" in (await lab.ask(lab.ana, "mine")).text
+
+
+async def test_a_feed_that_has_not_changed_is_not_sent_again(lab):
+    _, card = await lab.request()
+    await lab.tell_desk(f"{card.card} 1")
+    url, http = await lab.feed_of(lab.sam), lab.site.http
+    copies = await asyncio.gather(*(http.get(url) for _ in range(20)))
+    assert {(each.status_code, each.text.count("BEGIN:VEVENT")) for each in copies} == {(200, 1)}
+    known = {"If-None-Match": copies[0].headers["etag"]}
+
+    await lab.request(lab.ana, "book INS-02 2026-11-10 09:00-10:00")
+    lab.clock.advance(hours=1)
+    assert (await http.get(url, headers=known)).status_code == 304
+    await lab.tell(lab.sam, lab.labops, "shorten R1 by 15 min")
+    changed = await http.get(url, headers=known)
+    assert (changed.status_code, "DTEND:20261109T194500Z" in changed.text) == (200, True)
+    await lab.tell(lab.sam, lab.labops, "revoke feeds")
+    assert (await http.get(url, headers={"If-None-Match": changed.headers["etag"]})).status_code == 404

@@ -1,6 +1,5 @@
 """The usage spreadsheet: its sums, who may have it, and that text in it stays text."""
 
-from ledger.gate import perform
 import csv
 from datetime import datetime
 from io import BytesIO, StringIO
@@ -11,6 +10,7 @@ from openpyxl import load_workbook
 from bot.chat.features.usage.replies import spreadsheet
 from ledger.booking.use.hours import ExportUsage
 from ledger.core.callers import OPERATOR, Role
+from ledger.gate import perform
 from ledger.people.approvers.tools import NameManager
 from tests.support.ledgers import DATABASES, empty_database, open_story
 from tests.support.processes import lq

@@ -1,0 +1,60 @@
+"""A list that is too long for one post says how long it is, and all of it can be seen."""
+
+import re
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from ledger.core.lab import Instrument
+from tests.support.talk import open_talk
+
+MANY = tuple(Instrument(id=f"INS-{number:02}", name=f"Instrument {number}") for number in range(1, 71))
+
+
+@pytest.fixture(scope="module")
+def talk():
+    with open_talk() as talk:
+        talk.enrol("sam", "ana")
+        talk.configure(instruments=MANY)
+        for number, each in enumerate(MANY[:60]):
+            talk.pending("sam" if number < 58 else "ana", each.id, "Tue 09:00-10:00")
+        yield talk
+
+
+def pages(say, text):
+    replies = [say(text)]
+    while "`more`" in replies[-1].text:
+        replies.append(say("more"))
+    return replies
+
+
+@pytest.mark.parametrize("text", ["today", "instruments", "what is free tomorrow 9-12?"])
+def test_every_instrument_comes_once(talk, text):
+    replies = pages(lambda words: talk.say("sam", words), text)
+    assert [name for each in replies for name in re.findall(r"INS-\d\d", each.text)] == [each.id for each in MANY]
+    assert [re.search(r"\d+ to \d+ of 70", each.text)[0] for each in replies] == [
+        "1 to 30 of 70",
+        "31 to 60 of 70",
+        "61 to 70 of 70",
+    ]
+    assert all(Image.open(BytesIO(file.content)).height < 2500 for each in replies for file in each.outgoing.files)
+    assert "of 70" not in talk.say("sam", "more").text
+
+
+def test_the_queue_goes_on_and_can_be_narrowed(talk):
+    def listed(*replies):
+        return sorted(int(number) for each in replies for number in re.findall(r"\*\*R(\d+)\*\*", each.text))
+
+    assert listed(*pages(talk.tell_desk, "queue")) == list(range(1, 61))
+    assert listed(talk.tell_desk("queue INS-07")) == [7]
+    assert "Other requests that wait: 59" in talk.reply.text
+    assert listed(talk.tell_desk("queue @ana")) == [59, 60]
+    assert talk.tell_desk("queue INS-65").text.startswith("No such request is waiting. Others that are: 60.")
+
+
+def test_each_person_has_their_own_place_in_chinese_too(talk):
+    talk.say("sam", "我的预约")
+    talk.say("ana", "instruments")
+    assert "第 26 到 50 条，共 58 条" in talk.say("sam", "更多").text
+    assert "31 to 60 of 70" in talk.say("ana", "More.").text

@@ -1,0 +1,102 @@
+"""A large lab's pages, lists and files are made in other processes, and come out as they would in the bot's own."""
+
+import asyncio
+import re
+from contextlib import asynccontextmanager
+from functools import partial
+
+import psutil
+import pytest
+
+from bot.service import service, workers
+from bot.service.background import in_background
+from bot.service.workers import Worker, WorkerLost
+from config.logs import frames_of
+from ledger.audit.chain import head_of
+from ledger.booking.requests.approvals import known_revision
+from tests.bot.mcp.clients import Outside
+from tests.support.basics import eventually
+from tests.support.browsers import Browser, text_of
+from tests.support.ledgers import DATABASES, empty_database, open_story
+
+
+def processes():
+    children = psutil.Process().children()
+    return [each for each in children if each.status() != "zombie" and "bot.service.worker_process" in each.cmdline()]
+
+
+async def test_a_worker_makes_what_the_bot_itself_would(lab, monkeypatch):
+    _, card = await lab.request()
+    await lab.tell_desk(f"{card.card} 1")
+    await lab.request(lab.ana, "book INS-02 2026-11-10 09:00-10:00")
+    browser, feed = await Browser(lab.url).by_code(lab, lab.rao), await lab.feed_of(lab.sam)
+    agent = Outside(lab).proposer(lab.sam)
+    pages = (
+        "/",
+        "/calendar?day=2026-11-09",
+        "/approvals",
+        "/people",
+        "/instruments",
+        "/usage",
+        "/charges",
+        "/bookings/R1",
+    )
+
+    async def everything():
+        said = [await lab.tell(lab.sam, lab.labops, each) for each in ("mine", "week INS-01 next week")]
+        said += [await lab.tell_desk(each) for each in ("queue", "usage 2026-11-01 to 2026-11-30")]
+        return [
+            [(each.text, len(each.raw.get("file_ids") or ())) for each in said],
+            [text_of(await browser.get(each)) for each in pages],
+            (await browser.get("/usage.csv?first=2026-11-01&last=2026-11-30")).text,
+            (await lab.site.http.get(feed)).text,
+            await agent.call("lab_state"),
+        ]
+
+    plain, jobs, do = await everything(), [], Worker.do
+    assert not processes()
+    monkeypatch.setattr(service, "LARGE", 0)
+    monkeypatch.setattr(Worker, "do", lambda self, *job: jobs.append(job) or do(self, *job))
+    await lab.restart()
+
+    async def is_in_use():
+        await browser.get("/")
+        return jobs
+
+    await eventually(is_in_use)
+    jobs.clear()
+    assert await everything() == plain
+    assert len(jobs) >= len(pages) + 7
+    assert re.search(r"sam\S*,member,INS-01", plain[2])
+    await lab.stop()
+    assert not processes()
+
+
+@asynccontextmanager
+async def at_work(story):
+    worker = Worker(story.url)
+    async with in_background(worker.run()):
+        yield partial(worker.do, now=story.clock())
+
+
+@pytest.mark.parametrize("database", DATABASES)
+async def test_a_worker_outlives_its_jobs_faults_and_is_replaced_when_it_dies(database, tmp_path, monkeypatch):
+    with empty_database(database, tmp_path) as url, open_story(url) as story:
+        async with at_work(story) as do:
+            with pytest.raises(LookupError) as raised:
+                await do(partial(known_revision, request="R9", number=1))
+            assert frames_of(raised.value)[-1].endswith(" known_request")
+            story.book("sam", "furnace", "Tue 09:00-10:00")
+            assert await do(head_of) == story.read(head_of)
+
+            [process] = processes()
+            process.suspend()
+            lost, abandoned = (asyncio.create_task(do(head_of)) for _ in range(2))
+            await asyncio.sleep(0.05)
+            abandoned.cancel()
+            process.kill()
+            with pytest.raises(WorkerLost):
+                await lost
+            monkeypatch.setattr(workers, "_IDLE_SECONDS", 0.1)
+            assert await do(head_of) == story.read(head_of)
+            await eventually(lambda: not processes(), "the idle worker to end")
