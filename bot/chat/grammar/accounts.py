@@ -2,45 +2,77 @@
 
 import re
 import tomllib
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
+from ledger.core.derived import derived
 from ledger.core.lab import Lab
 
 _WORDS = tomllib.loads((Path(__file__).parent / "words" / "accounts.toml").read_text(encoding="utf-8"))
+_LABEL, _LEAD, _ARTICLE, _ASIDE = (_WORDS[each] for each in ("label", "lead", "article", "aside"))
 _EDGE = "[A-Za-z0-9_-]"
 
 
 def without_account(text: str, lab: Lab) -> tuple[str, str | None]:
     """The message with blanks in its place, and its name: of two, the one after "on" or the like."""
-    known = sorted((each for group in lab.groups for each in group.accounts), key=len, reverse=True)
-    if not known:
+    accounts = _accounts(lab)
+    if not accounts.may_be_in(text):
         return text, None
-    names, label, lead = _either(known), _WORDS["label"], _WORDS["lead"]
-    codes = _either([each for each in known if len(each) > 4 and re.search("[0-9]", each)])
-    parts = [(part, each) for each in known for part in each.casefold().split("-") if len(part) > 2 and part != each]
-    whole = {part: each for part, each in parts if [it for it, _ in parts].count(part) == 1}
-    short = rf"{_WORDS['article']}(?P<name>{_either(list(whole))})"  # "The R01" is NIH-R01.
-    padded = _either([part for part in whole if re.fullmatch("[a-z]0[0-9]+", part)])  # No request is called R01.
-    any_name = rf"(?:{_WORDS['article']})?(?:{names}|{_either(list(whole))})"
-    aside = rf"(?<!{_EDGE})(?:{_WORDS['aside']})\s*(?:(?:{lead})\s*)?{any_name}(?!{_EDGE})"
-    ways = (
-        rf"(?:{label})\s*[:：=#]?\s*(?P<name>{names})",
-        rf"(?P<name>{names})\s*(?:{label})",
-        rf"(?:{label})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
-        rf"(?P<name>{codes})",
-        rf"{_WORDS['article']}(?:new\s+)?(?P<name>(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]{{4,40}})\s*(?:{label})",
-        rf"{short}(?:\s*(?:{label}))?",
-        rf"(?P<name>{padded})",
-        rf"(?<=\w\s)(?:{lead})\s*(?P<name>{_either([each for each in whole if each.isalpha()])})",
-    )
-    for left in (re.sub(aside, lambda found: " " * len(found[0]), text, flags=re.IGNORECASE), text):
-        for way in ways:
-            places = re.finditer(rf"(?<!{_EDGE})(?P<lead>(?:{lead})\s*)?{way}(?!{_EDGE})", left, re.IGNORECASE)
-            if found := max(reversed(list(places)), key=lambda each: bool(each["lead"]), default=None):
-                name = whole.get(found["name"].casefold(), found["name"]) if way in ways[-3:] else found["name"]
-                return left[: found.start()] + " " * len(found[0]) + left[found.end() :], name
+    for left in dict.fromkeys((accounts.aside.sub(_blanks, text), text)):
+        for way in (*accounts.by_name, *accounts.by_part):
+            if found := max(reversed(list(way.finditer(left))), key=lambda each: bool(each["lead"]), default=None):
+                name = accounts.whole.get(found["name"].casefold()) if way in accounts.by_part else None
+                return left[: found.start()] + _blanks(found) + left[found.end() :], name or found["name"]
     return text, None
 
 
-def _either(names: list[str]) -> str:
+class _Accounts:
+    """The ways in which a lab's accounts may be named, the surest first."""
+
+    def __init__(self, lab: Lab) -> None:
+        known = sorted((each for group in lab.groups for each in group.accounts), key=len, reverse=True)
+        cut = [(part, each) for each in known for part in each.casefold().split("-") if len(part) > 2 and part != each]
+        times = Counter(part for part, _ in cut)
+        self.whole = {part: each for part, each in cut if times[part] == 1}  # "The R01" is NIH-R01.
+        self._spellings = {*map(str.casefold, known), *self.whole}
+        names, parts = _either(known), _either(self.whole)
+        codes = _either(each for each in known if len(each) > 4 and re.search("[0-9]", each))
+        padded = _either(part for part in self.whole if re.fullmatch("[a-z]0[0-9]+", part))  # No request is called R01.
+        self.aside = _alone(rf"(?:{_ASIDE})\s*(?:(?:{_LEAD})\s*)?(?:{_ARTICLE})?(?:{names}|{parts})")
+        self.by_name = _ways(
+            rf"(?:{_LABEL})\s*[:：=#]?\s*(?P<name>{names})",
+            rf"(?P<name>{names})\s*(?:{_LABEL})",
+            rf"(?:{_LABEL})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
+            rf"(?P<name>{codes})",
+            rf"{_ARTICLE}(?:new\s+)?(?P<name>(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]{{4,40}})\s*(?:{_LABEL})",
+        )
+        self.by_part = _ways(
+            rf"{_ARTICLE}(?P<name>{parts})(?:\s*(?:{_LABEL}))?",
+            rf"(?P<name>{padded})",
+            rf"(?<=\w\s)(?:{_LEAD})\s*(?P<name>{_either(filter(str.isalpha, self.whole))})",
+        )
+
+    def may_be_in(self, text: str) -> bool:
+        """Each way needs a name, a part of one or a label, and most messages have none."""
+        has_a_name = any(map(text.casefold().__contains__, self._spellings))
+        return has_a_name or bool(self._spellings and re.search(_LABEL, text, re.IGNORECASE))
+
+
+_accounts = derived(_Accounts)
+
+
+def _ways(*patterns: str) -> list[re.Pattern[str]]:
+    return [_alone(rf"(?P<lead>(?:{_LEAD})\s*)?{each}") for each in patterns]
+
+
+def _alone(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!{_EDGE}){pattern}(?!{_EDGE})", re.IGNORECASE)
+
+
+def _blanks(found: re.Match[str]) -> str:
+    return " " * len(found[0])
+
+
+def _either(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, names)) or "(?!)"

@@ -54,7 +54,7 @@ def details_from(tokens: Sequence[Token], scene: Scene) -> Details:
     named = [set(each) for each in values(row, "instrument")]
     is_a_list = len(named) > 1 and (has_any(row, "plural") or any(map(_joins_instruments, pairwise(row))))
     meant = ((not is_a_list and set.intersection(*named)) or set.union(*named)) if named else set()
-    instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant)
+    instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant) if meant else ()
     requests, people = tuple(values(row, "request")), tuple(values(row, "person"))
     return Details(tuple(row), instruments, requests, people, *_when(row, today))
 

@@ -2,12 +2,13 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import combinations
 from pathlib import Path
 
-from bot.chat.grammar.spelling import near, swaps_of
+from bot.chat.grammar.spelling import Spellings, near, swaps_of
 from bot.chat.grammar.tokens import Senses
 from bot.chat.grammar.vocabulary import Phrase, atoms_of, vocabulary
 from ledger.core.values import InstrumentId
@@ -16,7 +17,7 @@ _LONG_ENOUGH_TO_MEND = 6  # One letter parts "HPLC" from "UPLC", but nothing els
 _MOST_ATOMS = 12  # Of a name whose parts are worked out.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Names:
     """Each phrase with the instruments that it could mean."""
 
@@ -64,28 +65,41 @@ class Names:
             return {"instrument": found, "plural": True}
         return None
 
-    @lru_cache(maxsize=4096)  # noqa: B019 (a process has one lab, and keeps its names anyway)
     def nicknamed(self, word: str) -> tuple[InstrumentId, ...]:
         """Those of which a word is the end or the start of a name, as "LC" and "scope" are."""
-        fits = (name for name in self._words if name.endswith(word) or (len(word) >= 4 and name.startswith(word)))
-        return self._meant([name for name in fits if name != word]) if len(word) >= 2 else ()
+        return self._meant(self._nicknames.get(word, []))
 
-    @lru_cache(maxsize=4096)  # noqa: B019
+    @lru_cache(maxsize=4096)  # noqa: B019 (a process has one lab, and keeps its names anyway)
     def misspelt(self, word: str) -> Senses | None:
         """The instrument that an unknown word surely means, or those that it nearly names."""
         if len(word) < 3:
             return None
-        long = [name for name in self._words if len(name) >= _LONG_ENOUGH_TO_MEND]
-        swapped = [name for name in self._words if len(name) >= 4 and word in swaps_of(name)]
-        if sure := self._meant(near(word, long, 1) + swapped):
+        nearest = self._spellings.one_slip_from(word)
+        long = [name for name in nearest if len(name) >= _LONG_ENOUGH_TO_MEND]
+        swapped = [name for name in nearest if len(name) >= 4 and word in swaps_of(name)]
+        if sure := self._meant(long + swapped):
             return {"instrument": sure}
-        close = self._meant(near(word, [name for name in self._words if name[1:] != word[1:] or len(word) > 3], 1))
-        close = close or self._meant(near(word, [name for name in long if len(name) > 6 and name[0] == word[0]], 2))
+        close = self._meant([name for name in nearest if name[1:] != word[1:] or len(word) > 3])
+        alike = (name for name in self._spellings.begun_like(word) if len(name) > _LONG_ENOUGH_TO_MEND)
+        close = close or self._meant(near(word, alike, 2))
         return {"unknown": True, "near_miss": close} if close else None
 
     @property
     def _words(self) -> list[str]:
         return [phrase[0] for phrase in self.phrases if len(phrase) == 1 and len(phrase[0]) >= 3]
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self._words)
+
+    @cached_property
+    def _nicknames(self) -> dict[str, list[str]]:
+        found = defaultdict[str, list[str]](list)
+        for name in self._words:
+            ends = {name[-size:] for size in range(2, len(name))}
+            for each in ends | {name[:size] for size in range(4, len(name))}:
+                found[each].append(name)
+        return found
 
     def _meant(self, names: list[str]) -> tuple[InstrumentId, ...]:
         return tuple(dict.fromkeys(instrument for name in names for instrument in self.phrases[name,]))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,8 +15,9 @@ from bot.chat.grammar.times.when import Clock
 from bot.chat.grammar.tokens import Senses, Token, at
 from bot.chat.grammar.vocabulary import ATOM, Phrase, atoms_of, vocabulary
 from ledger.core.callers import Role
-from ledger.core.lab import Language
-from ledger.core.values import InstrumentId, UserText
+from ledger.core.derived import derived
+from ledger.core.lab import Group, Instrument, Language
+from ledger.core.values import UserText
 
 LONGEST = 1500  # Characters that are read. A purpose or a reason may run on beyond them.
 
@@ -143,12 +144,13 @@ def _abbreviates(tokens: list[Token], index: int, text: str) -> bool:
     return before.language == "en" and before.has(*_ABBREVIATED) and len(before.text) <= 5 and not after.has("want")
 
 
-@lru_cache(maxsize=16)
-def _names(named: tuple[tuple[InstrumentId, str], ...]) -> Names:
+@derived
+def _names(instruments: tuple[Instrument, ...]) -> Names:
+    named = ((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases, one.pool) if name)
     return Names.of(tuple((instrument, fold(name)) for instrument, name in named))
 
 
-@lru_cache(maxsize=16)
+@derived
 def _people(usernames: tuple[str, ...]) -> dict[str, str]:
     parts = [(part, name) for name in usernames for part in set(re.split("[._-]", name)) if len(part) > 1]
     times = Counter(part for part, _ in parts)
@@ -156,20 +158,31 @@ def _people(usernames: tuple[str, ...]) -> dict[str, str]:
     return {part: name for part, name in parts if times[part] == 1} | whole
 
 
-@lru_cache(maxsize=16)
-def _groups(groups: tuple[tuple[str, str | None], ...], people: tuple[str, ...]) -> dict[Phrase, str]:
+@derived
+def _groups(groups: tuple[Group, ...]) -> Callable[[tuple[str, ...]], tuple[dict[Phrase, str], dict[Phrase, int]]]:
+    """Given the members' usernames, each phrase with its group, and the longest phrase by its first two atoms."""
+
+    @derived
+    def among(usernames: tuple[str, ...]) -> tuple[dict[Phrase, str], dict[Phrase, int]]:
+        phrases = _group_phrases(groups, _people(usernames))
+        return phrases, {each[:2]: len(each) for each in sorted(phrases, key=len)}
+
+    return among
+
+
+def _group_phrases(groups: Sequence[Group], people: Mapping[str, str]) -> dict[Phrase, str]:
     """ "Patel lab" is also "the Patel group", and "Patel" unless that is a word or a member, and "Raj's lab"."""
     words, found = vocabulary(), dict[Phrase, str]()
     kinds = words.of_kind("team")
-    for name, lead in groups:
-        owners = [each for each, who in _people(people).items() if who == lead]
+    for name, lead in ((each.name, each.lead) for each in groups):
+        owners = [each for each, who in people.items() if who == lead]
         marks = ("'s", "s", "", "'s whole", "'s entire")
         found |= {(*atoms_of(one + mark), *each): name for one in owners for mark in marks for each in kinds}
         whole = atoms_of(fold(name))
         base = min(
             (whole[: -len(each)] for each in kinds if whole[-len(each) :] == each != whole), key=len, default=whole
         )
-        is_distinct = base not in words.phrases and "".join(base) not in _people(people) and len("".join(base)) > 2
+        is_distinct = base not in words.phrases and "".join(base) not in people and len("".join(base)) > 2
         found |= dict.fromkeys(
             [*((*base, *each) for each in kinds), *[base] * is_distinct, *[whole] * (whole != base)], name
         )
@@ -180,12 +193,9 @@ class _Lexer:
     def __init__(self, text: str, folded: str, origins: Sequence[int], scene: Scene | None) -> None:
         self._text, self._folded, self._origins, self._scene = text, folded, origins, scene
         self._words = vocabulary()
-        instruments = scene.lab.instruments if scene else ()
-        named = ((one.id, name) for one in instruments for name in (one.id, one.name, *one.aliases, one.pool) if name)
-        self._names = _names(tuple(named))
-        self._groups = _groups(
-            tuple((each.name, each.lead) for each in scene.lab.groups) if scene else (), scene.people if scene else ()
-        )
+        instruments, groups, people = (scene.lab.instruments, scene.lab.groups, scene.people) if scene else ((), (), ())
+        self._names, self._people = _names(instruments), _people(people)
+        self._groups, self._longest_group = _groups(groups)(people)
 
     def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:
         return Token(self._folded[start:end], self._origins[start], self._origins[end - 1] + 1, senses, language)
@@ -227,9 +237,8 @@ class _Lexer:
         self, atoms: list[_Atom], texts: tuple[str, ...], index: int
     ) -> tuple[int, Senses, Language | None] | None:
         pair = texts[index : index + 2]
-        longest = max(
-            self._words.longest.get(pair, 1), self._names.longest.get(pair, 1), len(pair), *map(len, self._groups)
-        )
+        lists = (self._words.longest, self._names.longest, self._longest_group)
+        longest = max(len(pair), *(each.get(pair, 1) for each in lists))
         before, word = atoms[index - 1], self._words.phrases.get(texts[index : index + 1])
         if word and "meridiem" in word.senses and before[0][-1].isdigit() and before.end() == atoms[index].start():
             longest = 1 if pair[1:] != (".",) else longest  # "From 9am I want" has no "am I".
@@ -304,7 +313,7 @@ class _Lexer:
             return None
         if word in map(str.casefold, self._scene.bots):
             return {"filler": True, "symbol": True}
-        names = _people(self._scene.people)
+        names = self._people
         name = names.get(word) or (names.get(word[:-1]) if word.endswith("s") and len(word) > 3 else None)
         return {"person": name} if name else None
 

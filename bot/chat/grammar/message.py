@@ -11,7 +11,7 @@ from bot.chat.grammar.accounts import without_account
 from bot.chat.grammar.details import parse
 from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_shown, lex
 from bot.chat.grammar.reading import Scene
-from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences, skipped, spelt
+from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences_for, skipped, spelt
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from bot.chat.grammar.vocabulary import atoms_of
 from ledger.core.values import InstrumentId
@@ -126,8 +126,8 @@ class Message:
         line, words = "".join(self._pieces), frozenset(word for word, _ in self.places)
         place_at = {offset: place for place, offset in enumerate(accumulate(map(len, self._pieces), initial=0))}
         found = defaultdict[str, list[Found]](list)
-        for sentence in sentences():
-            each = [self._found(sentence, match, place_at) for match in sentence.found_in(line, words)]
+        for sentence in sentences_for(words):
+            each = [self._found(sentence, match, place_at) for match in sentence.found_in(line)]
             if any(not self._is_inside_a_word(one.places) for one in each):
                 found[sentence.intent] += each
         return {intent: Fit(intent, each) for intent, each in found.items()}

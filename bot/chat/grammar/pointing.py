@@ -15,14 +15,20 @@ SCOPES = ("onwards", "up_to", "but", "last", "next")  # Tags that say which date
 
 
 def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Held]:
-    return [
+    fitting = [
         each
         for each in held
         if (not pointer.instruments or each.instrument in pointer.instruments)
         and (not pointer.people or each.username.casefold() in pointer.people)
         and (not pointer.requests or each.request in pointer.requests)
-        and _is_then(pointer.when, each, scene)
     ]
+    if (when := pointer.when) == When():
+        return fitting
+    if (days := when.stretch or when.days) and not when.weekday_only:
+        # The desk may have thousands, and it is slow to put each on the lab's clock. That moves none by over a day.
+        near = range(min(days).toordinal() - 1, max(days).toordinal() + 2)
+        fitting = [each for each in fitting if each.slot.start.toordinal() in near]
+    return [each for each in fitting if _is_then(when, each, scene)]
 
 
 def under_way(scene: Scene) -> list[Held]:
@@ -42,7 +48,7 @@ def requests(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequenc
     if wish.requests:
         return wish.requests
     if wish.spared != Pointer():
-        spared = pointed_at(wish.spared, among, scene)
+        spared = set(pointed_at(wish.spared, among, scene))
         among = [each for each in among if each not in spared]
         if not (among and (spared or wish.spared.requests)) and wish.pointer == Pointer():
             raise _unclear_exception(wish)
@@ -59,10 +65,8 @@ def requests(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequenc
         raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:
         return _ids(fitting)
-    for narrower in (
-        pointed_at(Pointer(when=wish.hint), fitting, scene),
-        [each for each in fitting if each in likeliest],
-    ):
+    likely = set(likeliest)
+    for narrower in (pointed_at(Pointer(when=wish.hint), fitting, scene), list(filter(likely.__contains__, fitting))):
         fitting = narrower or fitting
     if len(_ids(fitting)) == 1:
         return _ids(fitting)
@@ -148,7 +152,7 @@ def _ids(held: Iterable[Held]) -> tuple[RequestId, ...]:
 
 
 def _is_then(when: When, held: Held, scene: Scene) -> bool:
-    start, end = (moment.astimezone(scene.lab.zone) for moment in (held.slot.start, held.slot.end))
+    start = held.slot.start.astimezone(scene.lab.zone)
     if when.weekday_only:
         on_day = start.weekday() in {day.weekday() for day in when.days}
     elif when.stretch:
@@ -161,7 +165,7 @@ def _is_then(when: When, held: Held, scene: Scene) -> bool:
         and (when.moment is None or held.slot.start - _SOON <= when.moment < held.slot.end)
         and (when.part is None or bool(Clock(minute=_minute(start)).readings(when.part)))
         and (when.start is None or _minute(start) in when.start.readings())
-        and (when.end is None or _minute(end) in when.end.readings())
+        and (when.end is None or _minute(held.slot.end.astimezone(scene.lab.zone)) in when.end.readings())
         and (when.minutes is None or held.slot.length == timedelta(minutes=when.minutes))
     )
 

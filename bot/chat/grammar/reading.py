@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import chain, islice
 from typing import Literal, Self
 
 from pydantic import JsonValue
@@ -131,12 +132,11 @@ class Scene:
     @property
     def subject(self) -> Subject:
         """Where nothing was said yet, it is the instrument of the request that the thread is about."""
-        there = tuple(
-            each.instrument
-            for each in (*self.held, *self.others)
-            if each.request == self.memory.request and self.memory.last != "news"
-        )
-        return self.memory.subject.model_copy(update={"instruments": self.memory.subject.instruments or there[:1]})
+        memory = self.memory
+        if memory.subject.instruments or not memory.request or memory.last == "news":
+            return memory.subject
+        there = (each.instrument for each in chain(self.held, self.others) if each.request == memory.request)
+        return memory.subject.model_copy(update={"instruments": tuple(islice(there, 1))})
 
     @property
     def today(self) -> date:

@@ -6,7 +6,7 @@ word or entity in ‹marks›, and a bar where a clause ends.
 
 import re
 import tomllib
-from collections import ChainMap, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -56,9 +56,7 @@ class Sentence:
     def _compiled(self) -> list[re.Pattern[str]]:
         return [re.compile(each) for each in self.patterns]
 
-    def found_in(self, line: str, words: frozenset[str]) -> list[re.Match[str]]:
-        if any(map(words.isdisjoint, self.needs)):
-            return []
+    def found_in(self, line: str) -> list[re.Match[str]]:
         found = [list(each.finditer(line)) for each in self._compiled]
         return [one for each in found for one in each] if all(found) else []
 
@@ -131,6 +129,24 @@ def sentences() -> tuple[Sentence, ...]:
                         _sentence(intent, tag, triggers, one, phrases) for tag in lines for one in _lines(lines[tag])
                     ]
     return tuple(found)
+
+
+def sentences_for(words: frozenset[str]) -> list[Sentence]:
+    """Those that may fit a line with these words, in the order of `sentences`."""
+    filed, every = _by_rarest_need(), sentences()
+    places = {place for word in (None, *words) for place in filed.get(word, ())}
+    return [every[each] for each in sorted(places) if not any(map(words.isdisjoint, every[each].needs))]
+
+
+@cache
+def _by_rarest_need() -> dict[str | None, list[int]]:
+    """Each sentence's place, under the words of the need that fewest others share. Under None if it has no need."""
+    shared = Counter(word for sentence in sentences() for need in sentence.needs for word in need)
+    filed = defaultdict[str | None, list[int]](list)
+    for place, sentence in enumerate(sentences()):
+        for word in min(sentence.needs, key=lambda need: sum(map(shared.__getitem__, need)), default=None) or (None,):
+            filed[word].append(place)
+    return filed
 
 
 @cache

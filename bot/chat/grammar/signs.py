@@ -69,6 +69,8 @@ def _bookings_meant(message: Message) -> Iterator[str]:
     scene, tokens = message.scene, message.tokens
     named = message.instruments
     days = [details_from([each], scene).when for each in tokens if each.has("day")]
+    if not (named or days):
+        return
     own = [each for each in scene.others if each.username in (scene.username, *values(tokens, "person"))]
     kinds = {
         "under way": (under_way(scene), days),
@@ -76,9 +78,7 @@ def _bookings_meant(message: Message) -> Iterator[str]:
         "over": ([each for each in own if each.slot.end <= scene.now], [in_the_past(each, scene) for each in days]),
     }
     for kind, (held, whens) in kinds.items():
-        if (named or days) and any(
-            pointed_at(Pointer(instruments=named, when=each), held, scene) for each in whens or [When()]
-        ):
+        if any(pointed_at(Pointer(instruments=named, when=each), held, scene) for each in whens or [When()]):
             yield f"one {kind} fits its {'instrument' * bool(named)}{'day' * bool(days)}"
     if any(each.days and max(each.days) < scene.today for each in days):
         yield "a past day"

@@ -1,7 +1,8 @@
 """Slips of the finger: which known word an unknown one was meant to be, and how sure that is."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -34,6 +35,30 @@ def distance(one: str, other: str) -> int:
 
 def near(word: str, known: Iterable[str], slips: int) -> list[str]:
     return [each for each in known if distance(word, each) <= slips]
+
+
+class Spellings:
+    """Words, filed so that those like another word are found without a look at each. They keep their order."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+        self._by_key, self._by_initial = defaultdict[str, list[int]](list), defaultdict[str, list[str]](list)
+        for place, word in enumerate(words):
+            self._by_initial[word[0]].append(word)
+            for key in _less_a_letter(word):
+                self._by_key[key].append(place)
+
+    def one_slip_from(self, word: str) -> list[str]:
+        places = {place for key in _less_a_letter(word) for place in self._by_key.get(key, ())}
+        return near(word, (self._words[each] for each in sorted(places)), 1)
+
+    def begun_like(self, word: str) -> list[str]:
+        return self._by_initial.get(word[0], [])
+
+
+def _less_a_letter(word: str) -> set[str]:
+    """With the word itself. Two words that are one slip apart share one of these."""
+    return {word[:index] + word[index + 1 :] for index in range(len(word) + 1)}
 
 
 @cache

@@ -64,8 +64,10 @@ def _exact_form(message: Message) -> Verdict | None:
 
 
 def _sentences(message: Message) -> Verdict | None:
+    if verdict := _plain_look(message):
+        return verdict
     scene, best = message.scene, best_steps(message)
-    if verdict := _plain_look(message) or _as_an_answer(message, best):
+    if verdict := _as_an_answer(message, best):
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None

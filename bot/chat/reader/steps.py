@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Checked, Doubt, Intent, Outcome, Question, Wish
@@ -187,6 +188,7 @@ def _least_in_doubt(steps: Sequence[Step]) -> list[Step]:
     return sorted((each for each in steps if each.outcome is not None), key=rank)[:1]
 
 
+@lru_cache(maxsize=8)
 def steps_by_sentences(message: Message) -> list[Step]:
     """The reading that accounts for most of the message, with any that are worth as much."""
     scene, steps = message.scene, list[tuple[float, Step]]()

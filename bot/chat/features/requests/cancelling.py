@@ -1,5 +1,7 @@
 """Which request, or which of its dates, a person gives up."""
 
+from collections import Counter
+
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import (
     Draft,
@@ -39,13 +41,15 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
         return None  # "I don't need it till 5" keeps a part.
     if scene.role is Role.DESK and not wish.has("say") and wish.doubt:
         return None
-    several = [each for each in scene.held if sum(one.request == each.request for one in scene.held) > 1]
-    changing = [each for each in scene.held if pointing.dates_of(each.request, scene, booked=not each.booked)]
     if wish.has("change"):
+        sides = {(each.request, each.booked) for each in scene.held}
+        changing = [each for each in scene.held if (each.request, not each.booked) in sides]
         meant = pointing.requests(wish, scene, changing or scene.held)
     elif wish.has("list") and len(wish.pointer.instruments) > 1 and (listed := _one_of_each(wish, scene)):
         meant, wish = listed, wish.but(pointer=Pointer())
     elif wish.has("series"):
+        dates = Counter(each.request for each in scene.held)
+        several = [each for each in scene.held if dates[each.request] > 1]
         meant = pointing.requests(wish.but(tags=wish.tags - {"all"}), scene, several or scene.held)
     else:
         meant = pointing.requests(wish, scene, scene.held)

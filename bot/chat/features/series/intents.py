@@ -1,5 +1,6 @@
 """Asking for the same time on several dates, and changing many of them. A series' sentences are a booking's."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
@@ -56,7 +57,8 @@ def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> ChangeSeries:
 
 
 def _more_dates(wish: Wish, scene: Scene) -> Outcome:
-    series = [each for each in scene.held if len(as_it_would_be(each.request, scene)) > 1]
+    counts = Counter((each.request, each.booked) for each in scene.held)
+    series = [each for each in scene.held if (counts[each.request, False] or counts[each.request, True]) > 1]
     among = scene.held if wish.requests and wish.has("add") else series
     if not pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), among, scene):
         return None

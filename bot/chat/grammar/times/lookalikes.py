@@ -64,8 +64,8 @@ def _a_not_b(m: Match) -> Senses | None:
     """ "Sorry, A not B" and "B is fine", in talk of Glovebox A or B."""
     lab = m.scene.lab
     named = {one for each in m.tokens for one in each.senses.get("instrument", ())} or m.scene.subject.instruments
-    bases = {lab.instrument_or_retired(each).name.lower()[:-1] for each in named}
-    meant = tuple(each.id for each in lab.instruments if each.name.lower() in {base + m["mark"].text for base in bases})
+    names = {lab.instrument_or_retired(each).name.lower()[:-1] + m["mark"].text for each in named}
+    meant = tuple(each.id for each in lab.instruments if each.name.lower() in names) if names else ()
     is_contrasted = has_any((m.before(), m.after()), "not", "revise", "correction")
     is_no_article = not m["mark"].has("a") or (is_contrasted and not m.after().has("filler", "unit"))
     return {"instrument": meant} if meant and is_no_article and not m.after().has("work", "counted") else None
