@@ -24,7 +24,7 @@ def is_for_someone_else(text: str) -> bool:
     return _MENTION.match(text.lstrip()) is not None
 
 
-def without_bots(text: str, names: Mapping[Bot, str]) -> str:
+def _without_bots(text: str, names: Mapping[Bot, str]) -> str:
     return _MENTION.sub(lambda mention: " " if _bot_called(mention[1], names) else mention[0], text)
 
 
@@ -34,7 +34,7 @@ def _bot_called(word: str, names: Mapping[Bot, str]) -> Bot | None:
 
 
 def bare_text(post: Incoming, names: Mapping[Bot, str]) -> str:
-    return without_bots(post.text.raw, names).lstrip(" \t\r\n,:，：")
+    return _without_bots(post.text.raw, names).lstrip(" \t\r\n,:，：")
 
 
 def mentioned(text: str) -> list[str]:

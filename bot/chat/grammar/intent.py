@@ -69,6 +69,12 @@ class Wish(Record):
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
+    def pointing_at(self, **changes: object) -> Self:
+        return self.but(pointer=self.pointer.model_copy(update=changes))
+
+    def with_dates(self, **changes: object) -> Self:
+        return self.but(dates=self.dates.model_copy(update=changes))
+
     def tagged(self, *tags: str) -> Self:
         return self.but(tags=self.tags | set(tags))
 
@@ -77,6 +83,9 @@ class Wish(Record):
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class Question(Exception):

@@ -70,7 +70,7 @@ def leaning_of(message: Message) -> Leaning:
 
 def learned_fit(message: Message, intent: str) -> Fit:
     """What its sentences found, and as one more, the telling words of the clause that speaks most for it."""
-    leaning, fit = leaning_of(message), message.fits.get(intent, Fit(intent))
+    leaning, fit = leaning_of(message), message.fit_of(intent)
     spoken = {place: index for place, (_, index) in enumerate(message.places) if index is not None}
     clauses = ([place for place in spoken if spoken[place] in each] for each in message.clauses)
     main = max(clauses, key=lambda each: sum(map(leaning.pulls.__getitem__, each)), default=[])

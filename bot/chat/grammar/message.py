@@ -132,6 +132,9 @@ class Message:
                 found[sentence.intent] += each
         return {intent: Fit(intent, each) for intent, each in found.items()}
 
+    def fit_of(self, intent: str) -> Fit:
+        return self.fits.get(intent) or Fit(intent)
+
     def _found(self, sentence: Sentence, match: re.Match[str], place_at: Mapping[int, int]) -> Found:
         places, named = set(range(place_at[match.start()], place_at[match.end()])), dict[str, int]()
         for group in (name for name, text in match.groupdict().items() if text):
@@ -164,13 +167,13 @@ class Message:
 
     def after(self, intent: str, tag: str) -> int | None:
         """The first token after the place where a sentence under that tag first ends."""
-        found = self.fits[intent].found if intent in self.fits else ()
+        found = self.fit_of(intent).found
         ends = (max(self.tokens_in(each.places)) for each in found if each.sentence.tag == tag and each.places)
         return min((each + 1 for each in ends), default=None)
 
     def opening_of(self, indexes: Iterable[int]) -> int | None:
         """Where a reason begins among those tokens: after "because", "please tell him that" and the like."""
-        relay = self.tokens_in(self.fits["relay"].places) if "relay" in self.fits else set()
+        relay = self.tokens_in(self.fit_of("relay").places)
         return next((each for each in indexes if each not in relay and not self.tokens[each].has(*LEADS_IN)), None)
 
     def says_only(self, *kinds: str) -> bool:

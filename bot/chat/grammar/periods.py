@@ -13,7 +13,7 @@ _DAY = timedelta(days=1)
 def which(wish: Wish, end: str, options: tuple[date, ...], key: str = "ask.which_day") -> Question:
     """`end` is "first" or "last"."""
     options = tuple(dict.fromkeys(options))
-    choices = [wish.but(dates=wish.dates.model_copy(update={end: Day(dates=(day,))})) for day in options]
+    choices = [wish.with_dates(**{end: Day(dates=(day,))}) for day in options]
     return Question("day" if end == "first" else "end", Say(key, options=options), choices)
 
 
@@ -27,6 +27,10 @@ def first_day(wish: Wish, scene: Scene) -> date | None:
     if dates.weekdays:
         return min(coming(each, dates.during[0] if dates.during else scene.today) for each in dates.weekdays)
     return dates.during[0] if dates.during else min(dates.dates, default=None)
+
+
+def begins_later(wish: Wish, scene: Scene) -> bool:
+    return (first_day(wish, scene) or scene.today) > scene.today
 
 
 def stated_end(wish: Wish, first: date) -> date | None:

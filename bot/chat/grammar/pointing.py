@@ -7,7 +7,7 @@ from bot.chat.grammar.intent import Pointer, Question, Wish
 from bot.chat.grammar.reading import Held, Mention, Say, Scene
 from bot.chat.grammar.times.when import Clock, When
 from ledger.core.callers import Role
-from ledger.core.values import RequestId
+from ledger.core.values import RequestId, Slot
 
 _NAMED_AT_MOST = 5
 _SOON = timedelta(minutes=15)
@@ -28,7 +28,12 @@ def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Hel
         # The desk may have thousands, and it is slow to put each on the lab's clock. That moves none by over a day.
         near = range(min(days).toordinal() - 1, max(days).toordinal() + 2)
         fitting = [each for each in fitting if each.slot.start.toordinal() in near]
-    return [each for each in fitting if _is_then(when, each, scene)]
+    return [each for each in fitting if _is_then(when, each.slot, scene)]
+
+
+def describes(wish: Wish, instrument: str, slot: Slot, scene: Scene) -> bool:
+    """Whether its instrument and time fit a slot that nobody holds, such as one that was offered."""
+    return instrument in (wish.instruments or (instrument,)) and _is_then(wish.when, slot, scene)
 
 
 def under_way(scene: Scene) -> list[Held]:
@@ -111,7 +116,7 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     if wish.has("series") and wish.has("all") and not (is_dated or wish.has(*SCOPES, "that_day")):
         return list(dates)
     first, last = when.stretch or (min(when.days, default=None), max(when.days, default=None))
-    described = [each for each in dates if _is_then(when, each, scene)] if when != When() else []
+    described = [each for each in dates if _is_then(when, each.slot, scene)] if when != When() else []
     if wish.has("onwards") and last and wish.has("after"):
         return [each for each in dates if scene.lab.day_of(each.slot.start) > last]
     if wish.has("onwards") and first:
@@ -125,13 +130,13 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     is_each_named = when.stretch or (when.days and not (when.weekday_only or wish.has("either_day")))
     if len(picked) > 1 and not (is_each_named or wish.has("all")):
         # "Tuesday" may be the next one, or every one.
-        hinted = [each for each in picked if _is_then(wish.hint, each, scene)]
+        hinted = [each for each in picked if _is_then(wish.hint, each.slot, scene)]
         return hinted if len(hinted) == 1 else []
     return picked if picked or when != When() or wish.has("that_day") or not wish.has("all") else list(dates)
 
 
 def which_date(wish: Wish, dates: Sequence[Held], scene: Scene, key: str) -> Question:
-    shown = [each for each in dates if _is_then(wish.pointer.when, each, scene)] or dates
+    shown = [each for each in dates if _is_then(wish.pointer.when, each.slot, scene)] or dates
     bare = wish.but(requests=(dates[0].request,), spared=Pointer(), tags=wish.tags - {*SCOPES, "all", "some"})
     choices = [bare.but(pointer=Pointer(when=When(days=(scene.lab.day_of(each.slot.start),)))) for each in shown]
     say = Say(
@@ -140,6 +145,11 @@ def which_date(wish: Wish, dates: Sequence[Held], scene: Scene, key: str) -> Que
         options=tuple(each.slot for each in shown[:_NAMED_AT_MOST]),
     )
     return Question("date", say, choices, bare.but(pointer=wish.pointer if shown is not dates else Pointer()))
+
+
+def which_request(wish: Wish, among: Sequence[Held], scene: Scene) -> Question:
+    say = Say("ask.which_request", options=tuple(in_words(each, scene) for each in among))
+    return Question("request", say, [wish.but(requests=(each.request,)) for each in among])
 
 
 def in_words(held: Held, scene: Scene) -> Say:
@@ -151,8 +161,8 @@ def _ids(held: Iterable[Held]) -> tuple[RequestId, ...]:
     return tuple(dict.fromkeys(each.request for each in held))
 
 
-def _is_then(when: When, held: Held, scene: Scene) -> bool:
-    start = held.slot.start.astimezone(scene.lab.zone)
+def _is_then(when: When, slot: Slot, scene: Scene) -> bool:
+    start = slot.start.astimezone(scene.lab.zone)
     if when.weekday_only:
         on_day = start.weekday() in {day.weekday() for day in when.days}
     elif when.stretch:
@@ -162,11 +172,11 @@ def _is_then(when: When, held: Held, scene: Scene) -> bool:
     return (
         on_day
         and not (when.zone or when.window)
-        and (when.moment is None or held.slot.start - _SOON <= when.moment < held.slot.end)
+        and (when.moment is None or slot.start - _SOON <= when.moment < slot.end)
         and (when.part is None or bool(Clock(minute=_minute(start)).readings(when.part)))
         and (when.start is None or _minute(start) in when.start.readings())
-        and (when.end is None or _minute(held.slot.end.astimezone(scene.lab.zone)) in when.end.readings())
-        and (when.minutes is None or held.slot.length == timedelta(minutes=when.minutes))
+        and (when.end is None or _minute(slot.end.astimezone(scene.lab.zone)) in when.end.readings())
+        and (when.minutes is None or slot.length == timedelta(minutes=when.minutes))
     )
 
 

@@ -58,6 +58,10 @@ class Memory(Record):
         return self.draft is not None or self.offer is not None
 
     @property
+    def last_intent(self) -> JsonValue:
+        return (self.wish or {}).get("intent")
+
+    @property
     def is_for_an_agent(self) -> bool:
         """Words for an agent are taken only while its question, or the choice of whom they are for, came last."""
         wish = (self.draft or {}).get("wish")
@@ -164,6 +168,11 @@ class Say(Result):
     options: tuple[object, ...] = ()  # Listed below it, each with the number that picks it.
     understood: "Say | None" = None  # Said before it.
     yes_or_no: bool = False
+
+
+DROPPED = Say("ask.dropped", outcome="info")
+NO_ORDER_GIVEN = Say("ask.no_order", outcome="info")
+OWN_NAME_ONLY = Say("ask.own_name_only", outcome="refused", code="not_owner")
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,10 +38,6 @@ def at(tokens: Sequence[Token], index: int) -> Token:
     return tokens[index] if 0 <= index < len(tokens) else NOTHING
 
 
-def kinds_in(tokens: Iterable[Token]) -> set[str]:
-    return {kind for token in tokens for kind in token.senses}
-
-
 def has_any(tokens: Iterable[Token], *kinds: str) -> bool:
     for token in tokens:  # noqa: SIM110 (a generator takes three times as long)
         if not token.senses.keys().isdisjoint(kinds):
@@ -160,7 +156,7 @@ class Rules:
 
     def apply(self, tokens: Sequence[Token], scene: Scene) -> list[Token]:
         row = list(tokens)
-        present = set(kinds_in(row))
+        present = {kind for token in row for kind in token.senses}
         for rule in self._rules:
             if not any(map(present.isdisjoint, rule.needed)):
                 present.update(rule.rewrite(row, scene))

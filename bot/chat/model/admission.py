@@ -11,18 +11,8 @@ from bot.chat.grammar.times.slots import slot_to_book
 _FOUND_NOTHING = frozenset(
     f"ask.{name}"
     for name in (
-        *(
-            "unread",
-            "unread_desk",
-            "nearest",
-            "which_meaning",
-            "which_instrument",
-            "when",
-            "what_day",
-            "what_time",
-            "from_when",
-        ),
-        *("how_long", "move_where", "no_request", "who"),
+        *("unread", "unread_desk", "nearest", "which_meaning", "which_instrument", "when", "what_day", "what_time"),
+        *("from_when", "how_long", "move_where", "no_request", "who"),
     )
 )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adapters.llm.calls import Option
-from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.reading import NO_ORDER_GIVEN, OWN_NAME_ONLY, Held, Say, Scene
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Tool
 
@@ -59,8 +59,8 @@ def options(tools: Sequence[Tool[Any]], role: Role) -> list[Option]:
 def questions(role: Role) -> Mapping[str, Say | None]:
     """None leaves the asking to the reader."""
     missing = ("which_instrument", "which_day", "what_time", "how_long") if role is Role.PROPOSER else ()
-    anothers = {"for_someone_else": Say("ask.own_name_only", outcome="refused", code="not_owner")} if missing else {}
-    no_order = {"not_a_request": Say("ask.no_order", outcome="info")}
+    anothers = {"for_someone_else": OWN_NAME_ONLY} if missing else {}
+    no_order = {"not_a_request": NO_ORDER_GIVEN}
     return dict.fromkeys(("which_request", "several_requests", "unclear", *missing)) | anothers | no_order
 
 

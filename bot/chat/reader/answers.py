@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.chat.grammar.details import details_from, parse
 from bot.chat.grammar.intent import Doubt, Draft, Pointer, Question, Wish
-from bot.chat.grammar.message import Fit, Message
+from bot.chat.grammar.message import Message
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import OF_TIME, Said
@@ -69,7 +69,7 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         describes_one = any(not wish.requests or each.request in wish.requests for each in held)
         if not (draft.about in SHOWS_THE_TARGET and describes_one):
             return None
-    said = Said(message, message.fits.get(intent.name, Fit(intent.name)), intent.takes)
+    said = Said(message, message.fit_of(intent.name), intent.takes)
     new = _from_a_bare_word(draft, message) or wish_from(said, intent)
     verb = best[0].said.fit.places if best and best[0].said and best[0].is_cued else set()
     is_only_an_answer = verb <= said.fit.places and not said.fit.is_cued  # "The move", asked what to cancel.

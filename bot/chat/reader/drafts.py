@@ -108,7 +108,7 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         return picked.but(doubt=doubt)
     when = new.when if new.when != When() else new.pointer.when
     if old.intent == "move" and not (when.has_day or new.has("mine") or new.pointer.instruments):
-        when = When(days=new.pointer.when.days, weekday_only=new.pointer.when.weekday_only).updated(when)
+        when = new.pointer.when.only_day.updated(when)
     if (
         about == "length"
         and when.start
@@ -135,7 +135,7 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
 
 def _adjusted(old: When, new: When, message: Message) -> When:
     """ "An hour later" and "finish at 10" say how a slot that was never booked should differ."""
-    tags = message.fits["move"].tags if "move" in message.fits else set()
+    tags = message.fit_of("move").tags
     if "ends" in tags and new.start and not (new.end or new.minutes):
         return new.but(start=None, end=new.start)
     if "say" in tags and new.end and not (new.start or has_any(message.words, "until")):  # "Slide it to 3pm".

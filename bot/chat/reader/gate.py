@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from bot.chat.grammar.intent import Checked, Doubt, Draft, Pointer, Question, Wish, understood
 from bot.chat.grammar.pointing import pointed_at
-from bot.chat.grammar.reading import Memory, Offer, Say, Scene
+from bot.chat.grammar.reading import NO_ORDER_GIVEN, Memory, Offer, Say, Scene
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import READS, Step
 from ledger.booking.attendance.check_in import CheckIn
@@ -59,7 +59,7 @@ def judge(step: Step, scene: Scene) -> Verdict:
         wish = wish.but(doubt=Doubt.NONE)
     if wish.has("learned") and not wish.has("shown") and any(isinstance(each, _CONSENTS) for each in actions):
         wish = wish.doubting()
-    grave = [each for each in actions if is_grave(each, scene)]
+    grave = [each for each in actions if _is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
         grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))
     ):
@@ -71,7 +71,7 @@ def only_reads(action: Action) -> bool:
     return type(action) in READS
 
 
-def is_grave(action: Action, scene: Scene) -> bool:
+def _is_grave(action: Action, scene: Scene) -> bool:
     """Whether it gives up time, or decides for another."""
     if isinstance(action, MoveRequest):
         wanted = Slot(action.start, action.end)
@@ -88,7 +88,7 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     is_quiet = not (
         (memory.awaits_answer and not (memory.offer and memory.offer.tool == tool_of(CheckIn()).name))
         or memory.refused
-        or (memory.last == "talk" and (memory.wish or {}).get("intent") == "free")
+        or (memory.last == "talk" and memory.last_intent == "free")
     )
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
@@ -108,7 +108,7 @@ def _is_wide(wish: Wish, scene: Scene) -> bool:
 
 def run(actions: Sequence[Action], scene: Scene, wish: Wish | None = None) -> Verdict:
     request = getattr(actions[0], "request", None) if len(actions) == 1 else None
-    said = wish.model_dump(mode="json", exclude_defaults=True) if wish and wish.intent else None
+    said = wish.stored() if wish and wish.intent else None
     if not only_reads(actions[0]):
         draft = Draft.of(scene)
         interrupts = isinstance(actions[0], ReportFault) and draft and draft.wish.intent != "fault"
@@ -158,7 +158,7 @@ def after_an_objection(scene: Scene) -> Memory:
 
 
 def _nothing(scene: Scene) -> Verdict:
-    return Say("ask.no_order", outcome="info"), after_an_objection(scene)
+    return NO_ORDER_GIVEN, after_an_objection(scene)
 
 
 def _ask(question: Question, wish: Wish, scene: Scene) -> Verdict:

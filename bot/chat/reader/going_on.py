@@ -3,14 +3,14 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Wish
+from bot.chat.grammar.intent import Doubt, Draft, Intent, Wish
 from bot.chat.grammar.message import Message
-from bot.chat.grammar.pointing import pointed_at
-from bot.chat.grammar.reading import Held, Memory, Scene, Subject
+from bot.chat.grammar.pointing import describes
+from bot.chat.grammar.reading import Memory, Scene, Subject
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.wishes import last_wish, was_refused
-from ledger.core.values import InstrumentId, RequestId, Slot
+from ledger.core.values import RequestId, Slot
 
 _ASK_FOR_TIME = ("book", "book_for", "wait", "outage")
 _POINT_BACK = ("pronoun", "same", "sequel", "particle")
@@ -47,7 +47,7 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
     if about == "length" and (minutes := _offered_length(wish, message.scene)):
         return wish.but(when=wish.when.but(minutes=minutes))
     if about == "person" and wish.has("whose"):
-        return wish.but(pointer=wish.pointer.model_copy(update={"people": subject.people[:1]}))
+        return wish.pointing_at(people=subject.people[:1])
     if about == "person" and not wish.people and has_any(words, "third"):
         return wish.but(people=subject.people)
     if (
@@ -55,8 +55,8 @@ def filled_in(wish: Wish, intent: Intent, about: str, message: Message) -> Wish:
         and not (wish.pointer.instruments or wish.instruments or wish.requests)
         and subject.instruments
     ):
-        theirs = {"instruments": subject.instruments, "people": wish.pointer.people or subject.people}
-        return wish.but(pointer=wish.pointer.model_copy(update=theirs)).doubting(Doubt.SLIGHT)
+        people = wish.pointer.people or subject.people
+        return wish.pointing_at(instruments=subject.instruments, people=people).doubting(Doubt.SLIGHT)
     if intent.name == "move" and about == "time" and wish.when == When():
         return _to_there(wish, subject, message)
     if intent.name not in _ASK_FOR_TIME or not (
@@ -86,8 +86,7 @@ def _offered_length(wish: Wish, scene: Scene) -> int | None:
     if not (wish.intent == "book" and wish.when.start and {"instrument", "start", "end"} <= given.keys()):
         return None
     slot = Slot(*(datetime.fromisoformat(str(given[each])) for each in ("start", "end")))
-    offered = Held(RequestId("R0"), InstrumentId(str(given["instrument"])), slot, False, scene.username)
-    is_it = pointed_at(Pointer(instruments=wish.instruments, when=wish.when), [offered], scene)
+    is_it = describes(wish, str(given["instrument"]), slot, scene)
     return slot.length // timedelta(minutes=1) if is_it else None
 
 
@@ -95,13 +94,13 @@ def _on_that_day(wish: Wish, subject: Subject) -> Wish:
     was = subject.when
     if wish.intent not in _ASK_FOR_TIME or wish.when.has_day or wish.dates.model_dump(exclude_defaults=True):
         return wish
-    when = wish.when.in_place_of(was).but(days=was.days, weekday_only=was.weekday_only)
+    when = wish.when.in_place_of(was).on_day_of(was)
     return wish.but(when=when) if wish.when.has_time else wish
 
 
 def _to_there(wish: Wish, subject: Subject, message: Message) -> Wish:
     """ "Is it free on Friday 9-11?", and then "move mine there"."""
-    if (message.scene.memory.wish or {}).get("intent") not in ("free", "timetable") or not (
+    if message.scene.memory.last_intent not in ("free", "timetable") or not (
         subject.when.start or (subject.when.days and has_any(message.words, "same"))
     ):
         return wish

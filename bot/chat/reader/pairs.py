@@ -31,7 +31,7 @@ def one_experiment(message: Message) -> Step | None:
         if message.entities.count("time") == 1 and has_any(message.tokens[-3:], "after")
         else []
     )
-    cue = message.tokens_in(message.fits["experiment"].places) if "experiment" in message.fits else ()
+    cue = message.tokens_in(message.fit_of("experiment").places)
     joints = [] if has_any([each for at, each in enumerate(message.tokens) if at not in cue], "correction") else joints
     is_one = joints or "experiment" in message.fits
     if (
@@ -89,18 +89,12 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
         if (_is_only_news(one) and two.is_cued and two.wish.intent != one.wish.intent) or _is_far_fetched(two):
             continue
-        if (
-            one.wish.intent == "give"
-            and two.wish.intent != "give"
-            and "swap" in message.fits
-            and message.fits["swap"].is_cued
-        ):
+        if one.wish.intent == "give" and two.wish.intent != "give" and message.fit_of("swap").is_cued:
             continue  # "Give mine to Tom, and I'll take his".
         if (one.wish.intent, two.wish.intent) == ("offboard", "cancel") and not two.wish.pointer.people:
             continue  # Offboarding does that.
         if two.wish.has("whose") and one.wish.people and not (two.wish.pointer.people or two.wish.requests):
-            theirs = two.wish.pointer.model_copy(update={"people": one.wish.people})
-            two = Step.of(two.wish.but(pointer=theirs), scene, two.said)
+            two = Step.of(two.wish.pointing_at(people=one.wish.people), scene, two.said)
         if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
             continue  # It is the reason.
         if _is_only_news(one) and two.wish.intent == "outage" and not two.wish.when.has_day:
@@ -116,9 +110,7 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
         if one.said and one.said.is_explained and two.said and not any(two.said.message.entities):
             return replace(whole, wish=whole.wish.doubting()) if whole else None  # It may be part of the reason.
         if one.wish.intent == two.wish.intent == "book" and not one.wish.when.has_day and two.wish.when.has_day:
-            days = When(
-                days=two.wish.when.days, weekday_only=two.wish.when.weekday_only
-            )  # "A 9-10 and B 2-4 on Friday".
+            days = two.wish.when.only_day  # "A 9-10 and B 2-4 on Friday".
             one = Step.of(one.wish.but(when=days.updated(one.wish.when)), scene, one.said)
         if two.wish.intent == "book":
             first = one.wish.when if one.wish.when != When() else one.wish.pointer.when

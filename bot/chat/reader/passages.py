@@ -9,7 +9,6 @@ from bot.chat.grammar.intent import Doubt, Pointer, Wish
 from bot.chat.grammar.message import HARMLESS, Message, is_of_substance
 from bot.chat.grammar.reading import Memory, Scene
 from bot.chat.grammar.said import OF_TIME, QUALIFIERS
-from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.reader.going_on import subject_after
 from bot.chat.reader.steps import Step, best_steps, is_for, only_reads, steps_by_sentences
@@ -109,10 +108,10 @@ def _after(talk: Message) -> Scene | None:
     if is_an_order or is_a_stray or has_any(talk.tokens, *_SECOND_THOUGHTS, "request"):
         return None
     named = details_from(talk.tokens, scene)
-    day = When(days=named.when.days, weekday_only=named.when.weekday_only)
+    day = named.when.only_day
     asked = next((each.wish for each in read if only_reads(each)), None)
     wish = asked or Wish(intent="", instruments=named.instruments, people=named.people, when=day)
-    stored = asked.model_dump(mode="json", exclude_defaults=True) if asked else scene.memory.wish
+    stored = asked.stored() if asked else scene.memory.wish
     before = Memory(last="talk") if wish.instruments else scene.memory  # "It" is now that instrument.
     return replace(
         scene, memory=before.model_copy(update={"subject": subject_after(wish, None, scene), "wish": stored})

@@ -7,8 +7,8 @@ from bot.chat.feature_list import FORMS, INTENTS
 from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import MOST_OPTIONS, Doubt, Draft, Question, Wish
 from bot.chat.grammar.leaning import NO_ORDER, SURE, leaning_of
-from bot.chat.grammar.message import HARMLESS, Fit, Message
-from bot.chat.grammar.reading import Memory, Reading, Say, Scene
+from bot.chat.grammar.message import HARMLESS, Message
+from bot.chat.grammar.reading import DROPPED, NO_ORDER_GIVEN, Memory, Reading, Say, Scene
 from bot.chat.grammar.times.when import SHIFTS
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import answers, drafts, gate, passages
@@ -36,13 +36,13 @@ def read(text: str, scene: Scene) -> Reading:
         return Reading(scene.language, None if scene.overheard and not scene.thread else too_long, scene.memory)
     message = Message(text, scene)
     if verdict := _exact_form(message):
-        return reading_of(message, verdict)
-    reading = reading_of(message, _sentences(message))
+        return _reading_of(message, verdict)
+    reading = _reading_of(message, _sentences(message))
     is_an_order = isinstance(reading.meaning, Action) and not gate.only_reads(reading.meaning)
     return replace(reading, asked=tuple(passages.question_before(message))) if is_an_order else reading
 
 
-def reading_of(message: Message, verdict: Verdict | None) -> Reading:
+def _reading_of(message: Message, verdict: Verdict | None) -> Reading:
     if verdict is None:
         return Reading(message.language, None, message.scene.memory)
     meaning, memory = verdict[0], with_subject(verdict[1], message.scene)
@@ -162,7 +162,7 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if draft and draft.about == "last":
         return None if answers.says_no(message) else _second_try(draft, message, best)
     if scene.memory.awaits_answer and answers.says_no(message) and not (draft and draft.about in _AFTERTHOUGHTS):
-        return Say("ask.dropped", outcome="info"), Memory(last="talk")
+        return DROPPED, Memory(last="talk")
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
         return None
     if (step := answers.answer(draft, message, best)) and step.outcome is not None:
@@ -278,7 +278,7 @@ def _as_loose_words(message: Message) -> Step | None:
 
 def _guess(message: Message) -> Step | None:
     """A question that is clearly nearest to one read gets that answer. Otherwise the nearest are offered."""
-    if leaning_of(message).to(NO_ORDER) and "asks_a_favour" in message.fits.get("cannot", Fit("cannot")).tags:
+    if leaning_of(message).to(NO_ORDER) and "asks_a_favour" in message.fit_of("cannot").tags:
         return Step.of(Wish(intent="cannot", tags=frozenset({"other"})), message.scene)
     if not (nearest := nearest_steps(message)) or message.says_only("yes", "no", "negation", "quoted"):
         return None
@@ -304,7 +304,7 @@ def _for_the_other_bot(step: Step, scene: Scene) -> Say:
     """It is named only if it would take this from this person."""
     wish = step.wish
     if wish.doubt is Doubt.DENIED:
-        return Say("ask.no_order", outcome="info")
+        return NO_ORDER_GIVEN
     if scene.role is Role.DESK:
         anothers = any(each.request in wish.requests and each.username != scene.username for each in scene.held)
         key = "cannot.change_anothers" if anothers or wish.has("another") else "router.for_proposer"
@@ -316,7 +316,7 @@ def _for_the_other_bot(step: Step, scene: Scene) -> Say:
 
 def _unread(message: Message) -> Say:
     if has_any(message.words, "quoted") and message.says_only("quoted"):
-        return Say("ask.no_order", outcome="info")
+        return NO_ORDER_GIVEN
     if has_any(message.words, "thanks") and leaning_of(message).to(NO_ORDER, SURE):
         return Say("ask.welcome", outcome="info")
     if all(each.has("greeting", "break", "symbol", "please") for each in message.words):

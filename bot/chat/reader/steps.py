@@ -270,7 +270,7 @@ def nearest_steps(message: Message, least: float = _FAINT) -> list[tuple[float, 
     found = []
     for name in sorted(weights, key=lambda each: (-weights[each], _ORDER[each])):
         if weights[name] >= least and (intent := BY_NAME[name]).actions and is_for(scene.role, intent):
-            said = Said(message, message.fits.get(name, Fit(name)), intent.takes)
+            said = Said(message, message.fit_of(name), intent.takes)
             step = Step.of(wish_from(said, intent).tagged("say", "cued", "guess"), scene, said)
             found += [(weights[name], step)] * (step.outcome is not None and not isinstance(step.outcome, Say))
         if len(found) == MOST_OPTIONS:

@@ -61,7 +61,7 @@ def _on_that_day(wish: Wish, said: Said) -> Wish:
     if not points_back or len(was.days) != 1 or (wish.intent != "series" and "day" in said.message.entities):
         return wish
     if wish.intent == "series":
-        return wish.but(dates=wish.dates.model_copy(update={"first": wish.dates.first or Day(dates=was.days)}))
+        return wish.with_dates(first=wish.dates.first or Day(dates=was.days))
     return wish if wish.when.has_day or wish.dates != Repeat() else wish.but(when=wish.when.but(days=was.days))
 
 
@@ -161,7 +161,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
                     getattr(wish.dates, each) for each in (ENDS if name in ENDS else ("first", "during", "day"))
                 )
             }
-            wish = wish.but(dates=wish.dates.model_copy(update=ends))
+            wish = wish.with_dates(**ends)
             return _without_days_away(wish, Repeat.model_validate(dates), has_any(lent_words, "negation"))
         if wish.dates.endless or wish.dates.last or intent.topic == "training":
             return wish
@@ -199,7 +199,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
 def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:
     """ "Except 4 February, when I am away" must not be lost in the remark."""
     skipped = lent.skipped or tuple(filter(None, [lent.day] * denies))
-    wish = wish.but(dates=wish.dates.model_copy(update={"skipped": (*wish.dates.skipped, *skipped)}))
+    wish = wish.with_dates(skipped=(*wish.dates.skipped, *skipped))
     return wish.doubting() if skipped and not lent.skipped else wish
 
 
@@ -269,7 +269,7 @@ def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     adds_another = last.intent == intent.name == "book" and (has_any(tokens[:1], "and") or has_any(tokens, "also"))
     is_that_day = last.intent == "book" and intent.name in ("book", "free") and points_back and not wish.instruments
     if (adds_another or (is_that_day and not wish.has("same", "again"))) and not wish.when.has_day:
-        wish = wish.but(when=wish.when.but(days=last.when.days, weekday_only=last.when.weekday_only))
+        wish = wish.but(when=wish.when.on_day_of(last.when))
     points_back |= adds_another
     if "instrument" in intent.takes and not (wish.instruments or wish.near_misses) and (points_back or asks_for_time):
         wish = wish.but(instruments=last.instruments or last.pointer.instruments)

@@ -41,8 +41,7 @@ def _no_show(wish: Wish, scene: Scene) -> Outcome:
     if wish.requests and wish.pointer.when == When():
         return [MarkAsNoShow(request=each) for each in wish.requests]
     if len(wish.pointer.people) > 1:
-        each_one = (wish.pointer.model_copy(update={"people": (each,)}) for each in wish.pointer.people)
-        return [_missed(wish.but(pointer=each), scene) for each in each_one]
+        return [_missed(wish.pointing_at(people=(each,)), scene) for each in wish.pointer.people]
     return _missed(wish, scene)
 
 

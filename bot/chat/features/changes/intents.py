@@ -11,7 +11,7 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Que
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.days import week_of
-from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
 from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.booking.changes import FinishBooking, MoveRequest
@@ -45,13 +45,13 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         wish = wish.doubting()
     if not (wish.requests or wish.instruments or wish.pointer.instruments or wish.has("other")) and _manner(wish):
         # "Running late on the SEM, need another hour" is about no other instrument.
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": said.message.instruments}))
+        wish = wish.pointing_at(instruments=said.message.instruments)
     if scene.role is not Role.DESK:
         return wish, left
     wish = wish.doubting() if not left and details_from(said.core, scene).clash else wish
     named = values(said.core, "person") or values(said.message.tokens, "person")
     if (whose := named or [scene.username] * wish.has("mine")) and not wish.requests:
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"people": tuple(whose)}))
+        wish = wish.pointing_at(people=tuple(whose))
     return wish, [each for each in left or said.core if len(named) != 1 or not each.has("person", "third")]
 
 
@@ -75,17 +75,17 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     lent = wish.instruments if not has_any(words, "instrument", "nickname") else ()
     wish, left = _at_a_joint(wish, words, own, scene) or (wish, None)
     if lent and left and not wish.pointer.instruments:  # "My ICP clashes, can it go to 2pm?"
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": lent}))
+        wish = wish.pointing_at(instruments=lent)
     if wish.when.stretch and wish.when.has_time and wish.pointer.when.weekday_only:  # "My Friday one, just this week".
         day = wish.pointer.when.beside(When(stretch=wish.when.stretch))
         day = day.but(days=day.days[:1], weekday_only=False)
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"when": day}), when=wish.when.but(stretch=None))
+        wish = wish.pointing_at(when=day).but(when=wish.when.but(stretch=None))
     if wish.has("there") and not wish.when.has_day and scene.subject.when.days:  # The day that was just looked at.
         wish = wish.but(
             when=When(days=scene.subject.when.days[:1]).updated(wish.when if wish.when.has_time else scene.subject.when)
         )
     if (moment := wish.when.moment) and wish.has("ends"):  # "I'll be done in 20 minutes".
-        wish = wish.but(when=When(end=as_said(Slot(moment, moment), scene).start))
+        wish = wish.but(when=When(end=clock_at(moment, scene)))
     wish = wish.but(when=_sense_of(wish, words))
     if said.named("since").text:
         wish = wish.but(hint=details_from([said.named("since")], scene).when)
@@ -100,7 +100,7 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         was, new = days[::-1] if is_turned else days
         # "Can my Wednesday one be Thursday?", and "Thursday rather than Wednesday".
         if pointing.pointed_at(old := Pointer(instruments=wish.instruments, when=was), own, scene):
-            hours = wish.when.but(days=(), weekday_only=False)
+            hours = wish.when.without_day
             return wish.but(pointer=old, instruments=(), when=hours.updated(new)), [
                 each for each in said.core if not each.has("not")
             ]
@@ -256,7 +256,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
     else:
         old = as_said(held.slot, scene) if held else When()
         if held and wish.has("at_start", "longer", "shorter") and when.start and not (when.end or when.minutes):
-            old = old.but(minutes=None, start=None, end=as_said(Slot(held.slot.end, held.slot.end), scene).start)
+            old = old.but(minutes=None, start=None, end=clock_at(held.slot.end, scene))
         settled = slot_to_book(old.updated(when), instrument, scene)
         slot, minutes = settled.slot, settled.minutes
     if held and manner in ("longer", "shorter") and when.has_day and not (wish.requests or slot.overlaps(held.slot)):
@@ -305,7 +305,7 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )
     is_stale = not (wish.requests or wish.pointer != Pointer()) and scene.memory.last in ("talk", "news")
-    is_stale &= (scene.memory.wish or {}).get("intent") != "move"
+    is_stale &= scene.memory.last_intent != "move"
     return Checked(action) if is_a_guess or (is_stale and request == scene.memory.request) else action
 
 
@@ -332,9 +332,7 @@ def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
         return
     named = [each for each in scene.held if each.instrument in wish.instruments and each.slot.start > scene.now]
     if named and last[0].instrument not in wish.instruments:
-        either = (named[0], last[0])
-        say = Say("ask.which_request", options=tuple(pointing.in_words(each, scene) for each in either))
-        raise Question("request", say, [wish.but(requests=(each.request,)) for each in either])
+        raise pointing.which_request(wish, (named[0], last[0]), scene)
 
 
 def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
@@ -344,7 +342,7 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
     ):
         return False
     names_none = wish.pointer == Pointer() and not (wish.requests or wish.has("mine", "latest"))
-    was_new = scene.memory.last == "talk" and (scene.memory.wish or {}).get("intent") in ("book", "series")
+    was_new = scene.memory.last == "talk" and scene.memory.last_intent in ("book", "series")
     if names_none and not scene.memory.request and (was_new or (wish.has("learned") and not scene.subject.instruments)):
         return False  # "Finish at 10, then" is about the request that was refused.
     if wish.has("correct") and not any(each.request in wish.requests for each in scene.held):
@@ -373,7 +371,7 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
     )
     if wish.pointer == Pointer() and not wish.has("mine", "latest"):
         is_fresh |= scene.memory.request is not None and wish.has("revise")
-        is_after_a_look = (scene.memory.wish or {}).get("intent") == "free" and wish.when.start
+        is_after_a_look = scene.memory.last_intent == "free" and wish.when.start
         return is_fresh or (
             not is_after_a_look and bool(pointing.under_way(scene) or (len(among) == 1 and not wish.when.start))
         )
@@ -455,12 +453,7 @@ def _finish(wish: Wish, scene: Scene) -> Outcome:
     if not running:
         return Say("refusal.nothing_under_way", outcome="refused", code="not_under_way")
     if len(running) > 1:
-        options = tuple(pointing.in_words(each, scene) for each in running)
-        raise Question(
-            "request",
-            Say("ask.which_request", options=options),
-            [wish.but(requests=(each.request,)) for each in running],
-        )
+        raise pointing.which_request(wish, running, scene)
     return FinishBooking(request=running[0].request)
 
 

@@ -9,11 +9,11 @@ from bot.chat.features.series.intents import as_it_would_be
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
-from bot.chat.grammar.message import Fit, Message
+from bot.chat.grammar.message import Message
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from ledger.booking.changes import MoveRequest
@@ -76,13 +76,13 @@ def _with_the_day(wish: Wish, said: Said) -> Wish:
     scene, days = said.message.scene, [each for each in said.message.tokens if each.has("day", "part")]
     told = details_from(days, scene).when if len(values(days, "day")) == 1 else When()
     if not (told.days or has_any(days, "part")) and wish.intent == "report_use":
-        told = When(days=scene.subject.when.days, weekday_only=scene.subject.when.weekday_only)
+        told = scene.subject.when.only_day
     return wish if wish.when.has_day else wish.but(when=told.but(**wish.when.said))
 
 
 def _with_the_hours(wish: Wish, message: Message) -> Wish:
     """ "It ended at 11", "I didn't start until 8:30" and "I began 20 minutes late", in whichever clause."""
-    fit = message.fits.get(wish.intent, Fit(wish.intent))
+    fit = message.fit_of(wish.intent)
     named = {name: message.tokens[index] for name, index in fit.named.items()}
     clocks = {side: named[side]["time"] for side in ("start", "end") if side in named and not named[side].has("range")}
     if clocks:
@@ -101,12 +101,7 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     if not past and (any(each.request in wish.requests for each in scene.held) or not (wish.requests or wish.ids)):
         return None  # It is still to come, so this is a move.
     if len({each.request for each in past}) > 1 and wish.when.has_day:
-        options = tuple(pointing.in_words(each, scene) for each in past[-5:])
-        raise Question(
-            "request",
-            Say("ask.which_request", options=options),
-            [wish.but(requests=(each.request,)) for each in past[-5:]],
-        )
+        raise pointing.which_request(wish, past[-5:], scene)
     last, name = past[-1] if past else None, past[-1].request if past else (*wish.requests, *wish.ids)[0]
     if wish.has("unused"):
         day = scene.lab.day_of(last.slot.start) if last else min(in_the_past(wish.when, scene).days, default=None)
@@ -120,7 +115,7 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     if hours.start and wish.has("ended") and not (hours.end or hours.minutes):
         hours = hours.but(start=None, end=hours.start)
     if last and hours.start and not (hours.end or hours.minutes):
-        hours = hours.but(end=as_said(Slot(last.slot.end, last.slot.end), scene).start)
+        hours = hours.but(end=clock_at(last.slot.end, scene))
     if not (hours.start or hours.end or (hours.minutes and not wish.has("learned"))):
         raise Question("time", Say("ask.used_when"))
     if not (last or wish.when.has_day):
@@ -135,7 +130,7 @@ def _whose(wish: Wish, said: Said) -> tuple[Wish, None]:
     is_theirs = said.message.scene.role is Role.DESK or any(
         one.has("person") and two.has("possessive") for one, two in pairwise(said.core)
     )
-    accepts = said.message.fits.get("accept", Fit("accept")).is_cued  # "I'll take it" is of no booking that one has.
+    accepts = said.message.fit_of("accept").is_cued  # "I'll take it" is of no booking that one has.
     return (wish.doubting() if accepts else wish).but(people=wish.people * is_theirs), None
 
 

@@ -77,7 +77,7 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
         named = there
     both = [{each.instrument for each in ahead if each.username == who} for who in sides]
     if len(both) == 2 and not wish.pointer.instruments and len(shared := both[0] & both[1]) == 1:
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"instruments": tuple(shared)}))
+        wish = wish.pointing_at(instruments=tuple(shared))
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
         named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))

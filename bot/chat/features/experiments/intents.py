@@ -3,22 +3,21 @@
 from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Question, Wish, one_or_a_pool
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.placing import Unsettled
-from bot.chat.grammar.times.slots import as_said, slot_to_book
+from bot.chat.grammar.times.slots import clock_at, slot_to_book
 from bot.chat.grammar.times.when import When
 from ledger.booking.experiments import ProposeExperiment, Step
-from ledger.core.values import Slot
 
 
 def _experiment(wish: Wish, scene: Scene) -> Outcome:
     """A step with no day is on that of the step before, and one with no start begins as that ends."""
     dated = [each for each in (wish.when, *(step.when for step in wish.steps)) if each.days]
-    before = When(days=dated[0].days, weekday_only=dated[0].weekday_only) if dated else When()
+    before = dated[0].only_day if dated else When()
     steps: list[Step] = []
     for place, step in enumerate(wish.steps):
-        when = step.when if step.when.has_day else step.when.but(days=before.days, weekday_only=before.weekday_only)
+        when = step.when if step.when.has_day else step.when.on_day_of(before)
         when = when if when.start or when.moment or step.when.has_day else when.but(start=before.start)
         steps.append(_settled(wish, place, step.model_copy(update={"when": when}), scene))
-        before = as_said(Slot(steps[-1].end, steps[-1].end), scene)
+        before = When(days=(scene.lab.day_of(steps[-1].end),), start=clock_at(steps[-1].end, scene))
     return ProposeExperiment(steps=tuple(steps), purpose=wish.note, account=wish.account) if steps else None
 
 

@@ -3,7 +3,7 @@
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Wish, instruments, one_instrument
-from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.reading import NO_ORDER_GIVEN, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any
@@ -58,7 +58,7 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("question") and not wish.has("say"):
         return None
     if wish.has("news") and scene.role is not Role.DESK:
-        return Say("ask.no_order", outcome="info")
+        return NO_ORDER_GIVEN
     is_out = any(instrument in wish.instruments and slot.start <= scene.now for instrument, slot in scene.outages)
     if wish.has("news") and not wish.ids and is_out and set(scene.faulty).isdisjoint(wish.instruments):
         return EndOutage(instrument=one_instrument(wish, scene).id, under_way=True)

@@ -3,14 +3,8 @@
 from collections import Counter
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import (
-    Draft,
-    Outcome,
-    Pointer,
-    Question,
-    Wish,
-)
-from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.intent import Draft, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.reading import DROPPED, Say, Scene
 from bot.chat.grammar.times.when import When
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.overrides.tools import CancelBooking
@@ -22,7 +16,7 @@ from ledger.core.values import RequestId
 
 def cancel(wish: Wish, scene: Scene) -> Outcome:
     if _is_about_a_draft(wish, scene):
-        return Say("ask.dropped", outcome="info")
+        return DROPPED
     if (
         wish.has("some")
         and wish.pointer.when.start

@@ -104,7 +104,7 @@ def _as_before(wish: Wish, said: Said) -> Wish:
         return wish.but(instruments=draft.wish.instruments, when=hours, note=draft.wish.note).doubting()
     days = [old.days[0] + timedelta(weeks=weeks) for weeks in range(1, 54)]
     if wish.has("week_later"):
-        wish = wish.but(when=wish.when.but(days=(), weekday_only=False))
+        wish = wish.but(when=wish.when.without_day)
     first, last = wish.when.stretch or (scene.today, date.max)
     again = tuple(day for day in days if max(first, scene.today) <= day <= last)[:1]
     when = old.but(days=again).updated(wish.when.but(stretch=None))
@@ -214,7 +214,7 @@ def _status(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("cued") or (wish.has("why") and not scene.memory.request):
         return None
     if wish.pointer.when.moment:  # "How does it stand now?"
-        wish = wish.but(pointer=wish.pointer.model_copy(update={"when": When()}))
+        wish = wish.pointing_at(when=When())
     with suppress(Question):
         return RequestStatus(request=pointing.one_request(wish, scene, scene.held))
     return MyRequests()
@@ -232,19 +232,19 @@ def _mine(wish: Wish, scene: Scene) -> Outcome:
     return MyRequests(start=period.start, end=period.end)
 
 
-ABOUT_A_REQUEST = ("request", "instrument", *TIME)
+_ABOUT_A_REQUEST = ("request", "instrument", *TIME)
 INTENTS = (
     Intent("book", _book, (ProposeBooking,), ("instrument", *TIME), "booking", gather=_gather_booking),
     Intent(
         "cancel",
         cancel,
         (ReleaseBooking, CancelMyProposal, CancelBooking),
-        (*ABOUT_A_REQUEST, "person"),
+        (*_ABOUT_A_REQUEST, "person"),
         "changes",
         points=True,
         explains=True,
         overhears=True,
     ),
-    Intent("status", _status, (RequestStatus,), ABOUT_A_REQUEST, "looking", points=True, overhears=True),
+    Intent("status", _status, (RequestStatus,), _ABOUT_A_REQUEST, "looking", points=True, overhears=True),
     Intent("mine", _mine, (MyRequests,), ("instrument", *TIME), "looking"),
 )

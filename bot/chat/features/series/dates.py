@@ -24,7 +24,7 @@ def slot_and_days(wish: Wish, instrument: Instrument, scene: Scene) -> tuple[Slo
     """The hours, as those of any one date, and every day. Raises `Question`."""
     repeat, today = wish.dates, scene.today
     if days := repeat.dates:
-        return slot_on(wish, days[-1], instrument, scene), days
+        return _slot_on(wish, days[-1], instrument, scene), days
     if repeat.monthly and not (repeat.nth or repeat.day_of_month):
         if repeat.weekdays or not (first := periods.first_day(wish, scene)) or repeat.during:
             raise Question("day", Say("ask.how_often"))
@@ -33,7 +33,7 @@ def slot_and_days(wish: Wish, instrument: Instrument, scene: Scene) -> tuple[Slo
         raise Question("day", Say("ask.how_often"))
     since = _since(wish, scene)
     # Today would settle "at 7" by what is still ahead, which says nothing about the other dates.
-    slot = slot_on(
+    slot = _slot_on(
         wish, next(day for day in _days(repeat, since or today) if day != today or wish.when.end_day), instrument, scene
     )
     if not (repeat.during or any(getattr(repeat, name) is not None for name in ENDS)):
@@ -50,7 +50,7 @@ def slot_and_days(wish: Wish, instrument: Instrument, scene: Scene) -> tuple[Slo
     return slot, days
 
 
-def slot_on(wish: Wish, day: date, instrument: Instrument, scene: Scene) -> Slot:
+def _slot_on(wish: Wish, day: date, instrument: Instrument, scene: Scene) -> Slot:
     when = wish.when.but(days=(day,), stretch=None, weekday_only=False, day_follows=False)
     searched = when.moment or when.soonest or when.loose or when.window or when.zone not in (None, "lab")
     if searched or not (when.start or when.end or when.whole):

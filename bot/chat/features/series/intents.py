@@ -9,7 +9,7 @@ from bot.chat.features.series.dates import slot_and_days
 from bot.chat.grammar import periods, pointing
 from bot.chat.grammar.details import fits
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_or_a_pool
-from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.reading import OWN_NAME_ONLY, Held, Say, Scene
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
 from ledger.booking.series import MOST_DATES, ChangeSeries, ProposeSeries
@@ -20,14 +20,14 @@ _WEEK = timedelta(weeks=1)
 
 def _series(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("another"):
-        return Say("ask.own_name_only", outcome="refused", code="not_owner")
+        return OWN_NAME_ONLY
     instrument, name = one_or_a_pool(wish, scene)
     slot, days = slot_and_days(wish, instrument, scene)
     action = ProposeSeries(
         instrument=name, start=slot.start, end=slot.end, days=days, purpose=wish.note, account=wish.account
     )
     if skipped := wish.dates.skipped:
-        every = slot_and_days(wish.but(dates=wish.dates.model_copy(update={"skipped": ()})), instrument, scene)[1]
+        every = slot_and_days(wish.with_dates(skipped=()), instrument, scene)[1]
         return action if all(any(fits(day, each) for day in every) for each in skipped) else Checked(action)
     return action
 

@@ -51,21 +51,27 @@ def _pairs(wish: Wish, scene: Scene) -> list[tuple[str, InstrumentId]]:
     return [(name, it) for each in parts or [wish] for name in people(each, scene) for it in instruments(each, scene)]
 
 
+def _needing_training(scene: Scene) -> tuple[InstrumentId, ...]:
+    return tuple(each.id for each in scene.lab.instruments if each.training_required)
+
+
+def _suggesting(wish: Wish, likely: tuple[InstrumentId, ...]) -> Wish:
+    """If the instrument has to be asked for, a few likely ones are offered."""
+    return wish.but(near_misses=likely) if len(likely) <= MOST_OPTIONS and not wish.near_misses else wish
+
+
 def _train(wish: Wish, scene: Scene) -> Outcome:
     """A day alone is when they were trained. Only "until" or "for" gives an end."""
-    needing = tuple(each.id for each in scene.lab.instruments if each.training_required)
-    wish = wish.but(near_misses=needing) if len(needing) <= MOST_OPTIONS and not wish.near_misses else wish
+    wish = _suggesting(wish, _needing_training(scene))
     until = periods.stated_end(wish, scene.today)
     actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
-    is_planned = (periods.first_day(wish, scene) or scene.today) > scene.today and not wish.dates.weekdays
+    is_planned = periods.begins_later(wish, scene) and not wish.dates.weekdays
     return Checked(actions[0], actions[1:]) if is_planned else actions
 
 
 def _untrain(wish: Wish, scene: Scene) -> Outcome:
     actions = [RevokeTraining(username=name, instrument=each) for name, each in _pairs(wish, scene)]
-    return (
-        Checked(actions[0], actions[1:]) if (periods.first_day(wish, scene) or scene.today) > scene.today else actions
-    )
+    return Checked(actions[0], actions[1:]) if periods.begins_later(wish, scene) else actions
 
 
 def _look(wish: Wish, scene: Scene) -> Outcome:
@@ -76,8 +82,8 @@ def _look(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _request(wish: Wish, scene: Scene) -> Outcome:
-    needing = tuple(each.id for each in scene.lab.instruments if each.training_required)
-    wish = wish.but(near_misses=needing) if len(needing) <= MOST_OPTIONS and not wish.near_misses else wish
+    needing = _needing_training(scene)
+    wish = _suggesting(wish, needing)
     spoken_of = [each for each in dict.fromkeys((*wish.instruments, *scene.subject.instruments)) if each in needing]
     is_beside_the_point = wish.note or len(wish.instruments) > 1  # "The Leica, as the Zeiss is always full".
     if spoken_of and is_beside_the_point and not set(wish.instruments) <= set(needing):

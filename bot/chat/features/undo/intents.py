@@ -1,7 +1,7 @@
 """`undo`, and "never mind" where no draft is open."""
 
 from bot.chat.grammar.intent import Checked, Doubt, Draft, Intent, Outcome, Wish
-from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.reading import DROPPED, NO_ORDER_GIVEN, Scene
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.booking.undo import LastChange, Undo
 from ledger.core.callers import Role
@@ -14,12 +14,12 @@ def _undo(wish: Wish, scene: Scene) -> Outcome:
     else:
         is_open = memory.offer is not None and memory.offer.tool != "undo" and memory.last != "change"
     if (is_open or (memory.refused and not wish.has("outright"))) and not (wish.requests or wish.has("loss", "look")):
-        return Say("ask.dropped", outcome="info")
+        return DROPPED
     waits = [each for each in scene.held if each.request == memory.request and not each.booked]
     if scene.role is not Role.DESK and waits and memory.last is None and not wish.has("outright"):
         return Checked(CancelMyProposal(request=waits[0].request))  # In its thread, long after it was made.
     if wish.doubt is Doubt.DENIED:
-        return Say("ask.no_order", outcome="info")
+        return NO_ORDER_GIVEN
     is_plain = not (wish.doubt or wish.has("look")) and (wish.has("outright") or memory.last == "change")
     return (Undo if is_plain else LastChange)(
         request=next(iter(wish.requests), None),

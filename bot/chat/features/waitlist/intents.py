@@ -6,20 +6,19 @@ from pydantic import ValidationError
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_or_a_pool
-from bot.chat.grammar.reading import Held, Scene
+from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.slots import slot_to_book
 from bot.chat.grammar.times.when import When
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.waitlist.tools import JoinWaitlist, LeaveWaitlist, MyWaitlist
-from ledger.core.values import RequestId, Slot
+from ledger.core.values import Slot
 
 
 def _join(wish: Wish, scene: Scene) -> Outcome:
     refused, offer = None, scene.memory.offer
     if offer and not scene.memory.refused and offer.tool == "propose_booking" and wish.has("taking"):
         freed = ProposeBooking.model_validate(offer.arguments)  # "If it has opened up, I'll take it", and it has.
-        held = Held(RequestId("R0"), freed.instrument, Slot(freed.start, freed.end), False, scene.username)
-        if pointing.pointed_at(Pointer(instruments=wish.instruments, when=wish.when), [held], scene):
+        if pointing.describes(wish, freed.instrument, Slot(freed.start, freed.end), scene):
             return freed
     with suppress(ValidationError):  # It was stored by another version.
         refused = JoinWaitlist.model_validate(scene.memory.refused.arguments) if scene.memory.refused else None
@@ -32,17 +31,10 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
         when = wish.when if wish.when.has_day else wish.when.but(days=(scene.lab.day_of(refused.start),))
         wish = wish.but(instruments=(refused.instrument,), when=when)
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=wish.people)
-    if (
-        wish.people
-        or (
-            wish.instruments
-            and wish.when.has_day
-            and not (wish.when.start or wish.when.minutes)
-            and wish.has("that_one")
-        )
-    ) and len(
-        theirs := pointing.pointed_at(pointer, [each for each in scene.others if each.slot.end > scene.now], scene)
-    ) == 1:
+    is_by_its_day = wish.instruments and wish.when.has_day and not (wish.when.start or wish.when.minutes)
+    is_anothers = wish.people or (is_by_its_day and wish.has("that_one"))
+    ahead = (each for each in scene.others if each.slot.end > scene.now)
+    if is_anothers and len(theirs := pointing.pointed_at(pointer, ahead, scene)) == 1:
         return JoinWaitlist(instrument=theirs[0].instrument, start=theirs[0].slot.start, end=theirs[0].slot.end)
     if wish.has("when_free") and not wish.when.has_time:
         return None  # "Tell me when the HPLC is free" asks what is free.

@@ -9,9 +9,9 @@ from bot.chat.grammar.times.when import NOON, PARTS, Clock, When
 from ledger.core.lab import DAY_MINUTES, Instrument
 from ledger.core.values import Slot
 
-__all__ = ["SOONEST_WITHIN", "Settled", "Unsettled", "as_said", "period_to_show", "slot_to_book", "which_day"]
+__all__ = ["Settled", "Unsettled", "as_said", "clock_at", "period_to_show", "slot_to_book", "which_day"]
 
-SOONEST_WITHIN = timedelta(days=14)
+_SOONEST_WITHIN = timedelta(days=14)
 _USUAL_MORNING = 8 * 60  # Where nothing ever closes, "in the morning" still does not mean at dawn.
 _DAY = timedelta(days=1)
 _A_WORKING_DAY = 6 * 60  # Minutes from which "all day, 9-5" does not contradict itself.
@@ -61,7 +61,7 @@ class _Settling:
             if not when.whole and (when.loose or when.soonest):
                 return self._search(self.lab.days(*when.stretch))
         if when.soonest and not when.has_day and not when.part:
-            return self._search(Slot(self.now, self.now + SOONEST_WITHIN))
+            return self._search(Slot(self.now, self.now + _SOONEST_WITHIN))
         day = self._one_day(self._days())
         if when.whole and not when.minutes:
             return Settled(self._from_now(self._while_open(self._part_of(day))))
@@ -211,9 +211,14 @@ class _Settling:
 def as_said(slot: Slot, scene: Scene, minutes: int | None = None) -> When:
     """A slot, or a window for that many minutes, as if it had been spelt out, so that one part of it can be changed."""
     start, end = (moment.astimezone(scene.lab.zone) for moment in (slot.start, slot.end))
-    first, last = (Clock(minute=each.hour * 60 + each.minute, style="marked") for each in (start, end))
+    first, last = clock_at(start, scene), clock_at(end, scene)
     if minutes and start.date() == end.date():
         return When(days=(start.date(),), start=first, end=last, minutes=minutes, window=True)
     if minutes:
         return When(stretch=(start.date(), (end - JUST_NOW).date()), minutes=minutes, loose=True)
     return When(days=(start.date(),), start=first, minutes=max(slot.length // timedelta(minutes=1), 1))
+
+
+def clock_at(moment: datetime, scene: Scene) -> Clock:
+    local = moment.astimezone(scene.lab.zone)
+    return Clock(minute=local.hour * 60 + local.minute, style="marked")

@@ -126,6 +126,17 @@ class When(Record):
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
+    @property
+    def only_day(self) -> "When":
+        return When(days=self.days, weekday_only=self.weekday_only)
+
+    @property
+    def without_day(self) -> Self:
+        return self.on_day_of(When())
+
+    def on_day_of(self, other: "When") -> Self:
+        return self.but(days=other.days, weekday_only=other.weekday_only)
+
     def in_place_of(self, old: "When") -> "When":
         """After "7pm", a bare "8" is in the evening too, whatever the opening hours would make of it."""
         was = old._starts()
