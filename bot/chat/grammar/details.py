@@ -8,10 +8,12 @@ from typing import Any
 
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
+from bot.chat.grammar.times.calendar import dates_of
 from bot.chat.grammar.times.clocks import CLOCKS
-from bot.chat.grammar.times.days import DAYS, STRETCHES, dates_of
+from bot.chat.grammar.times.days import DAYS
 from bot.chat.grammar.times.lookalikes import AFTER_AMOUNTS, BEFORE_AMOUNTS
 from bot.chat.grammar.times.ranges import RANGES
+from bot.chat.grammar.times.stretches import STRETCHES
 from bot.chat.grammar.times.when import Clock, Day, When
 from bot.chat.grammar.tokens import Rules, Token, at, has_any, values
 from ledger.core.values import InstrumentId, RequestId

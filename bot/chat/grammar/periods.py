@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from bot.chat.grammar.intent import Question, Wish
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.days import coming, dates_of, months_on
+from bot.chat.grammar.times.calendar import coming, dates_of, months_on
 from bot.chat.grammar.times.when import Day, When
 
 _DAY = timedelta(days=1)

@@ -8,7 +8,7 @@ from bot.chat.grammar.intent import Doubt, Pointer, Question, Wish
 from bot.chat.grammar.leaning import CERTAIN, leaning_of
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Say
-from bot.chat.grammar.times.days import coming
+from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate

@@ -10,7 +10,7 @@ from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.days import week_of
+from bot.chat.grammar.times.calendar import week_of
 from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
 from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Token, at, has_any, values

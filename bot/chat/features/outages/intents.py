@@ -8,7 +8,7 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wi
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.days import dates_of
+from bot.chat.grammar.times.calendar import dates_of
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import When

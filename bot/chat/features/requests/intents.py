@@ -20,7 +20,7 @@ from bot.chat.grammar.intent import (
 )
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.days import coming
+from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.slots import as_said, period_to_show, slot_to_book
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values

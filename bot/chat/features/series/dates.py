@@ -8,7 +8,7 @@ from bot.chat.grammar import periods
 from bot.chat.grammar.details import fits
 from bot.chat.grammar.intent import Question, Wish
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.days import coming
+from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.placing import Unsettled
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import slot_to_book

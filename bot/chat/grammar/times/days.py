@@ -1,69 +1,33 @@
 """The grammar of days, shared by all languages."""
 
-from calendar import monthrange
 from collections.abc import Iterable
 from datetime import date, timedelta
 
+from bot.chat.grammar.times.calendar import (
+    WEEK,
+    coming,
+    dates_of,
+    month_of,
+    named_month,
+    nearest_date,
+    week_of,
+)
 from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import Match, Rules, Senses, Token, values
 
 DAYS = Rules()
-STRETCHES = Rules()  # Applied after the times, which have the first claim on "to".
 
 HAN_WEEKDAYS = "一二三四五六日"
-_WEEK = timedelta(days=7)
-# "3 November", said on the 6th, is a slip about this year rather than a plan for the next.
-_RECENT = timedelta(days=90)
 _STARTS_A_TIME = ("meridiem", "oclock", "dash", "to", "hour_mark")
 
 
-def coming(weekday: int, since: date) -> date:
-    """The first such weekday on or after that date."""
-    return since + timedelta(days=(weekday - since.weekday()) % 7)
-
-
-def dates_of(day: Day, today: date) -> tuple[date, ...]:
-    if day.weekday is None:
-        return day.dates
-    first = coming(day.weekday, today)
-    return (first, first + _WEEK) if first == today else (first,)
-
-
-def _day(dates: Iterable[date | None]) -> Senses:
+def as_day(dates: Iterable[date | None]) -> Senses:
     found = tuple(sorted({each for each in dates if each}))
     return {"day": Day(dates=found)} if found else {"impossible": True}
 
 
 def _tense(ahead: int) -> Senses:
     return {"past_tense": True} if ahead < 0 else {}
-
-
-def _date(today: date, month: int, number: int, year: int | None = None) -> date | None:
-    for each in (year,) if year else range(today.year - 1, today.year + 2):
-        if 2000 <= each < 2200 and 1 <= month <= 12 and 1 <= number <= monthrange(each, month)[1]:
-            found = date(each, month, number)
-            if year or found >= today - _RECENT:
-                return found
-    return None
-
-
-def _month(today: date, ahead: int) -> tuple[date, date]:
-    year, month = divmod(today.year * 12 + today.month - 1 + ahead, 12)
-    return date(year, month + 1, 1), date(year, month + 1, monthrange(year, month + 1)[1])
-
-
-def months_on(day: date, months: int) -> date:
-    first, last = _month(day, months)
-    return first.replace(day=min(day.day, last.day))
-
-
-def named_month(today: date, month: int) -> tuple[date, date]:
-    return _month(today, (month - today.month) % 12)
-
-
-def week_of(today: date, ahead: int = 0) -> tuple[date, date]:
-    monday = today - timedelta(days=today.weekday()) + ahead * _WEEK
-    return monday, monday + timedelta(days=6)
 
 
 def _starts_a_time(m: Match) -> bool:
@@ -76,7 +40,7 @@ def _count(token: Token) -> int:
 
 
 def day_of_month(today: date, number: int) -> Senses:
-    months = (_month(today, ahead) for ahead in range(2))
+    months = (month_of(today, ahead) for ahead in range(2))
     dates = [first.replace(day=number) for first, last in months if 1 <= number <= last.day]
     ahead = tuple(each for each in dates if each >= today)[:1]
     return {"day": Day(dates=ahead, number_only=True)} if ahead else {"impossible": True}
@@ -101,13 +65,13 @@ def _numbered_month(m: Match) -> Senses | None:
 @DAYS.rule("d=iso")
 def _iso_date(m: Match) -> Senses | None:
     year, month, number = m["d"]["iso"]
-    return _day([_date(m.today, month, number, year or 1)])
+    return as_day([nearest_date(m.today, month, number, year or 1)])
 
 
 @DAYS.rule("d=holiday")
 def _holiday(m: Match) -> Senses | None:
     is_a_name = m.after().has("unknown") and m.elsewhere("month")  # "The Christmas closure is 24 December to …".
-    return {"work": True} if is_a_name else _day([_date(m.today, *divmod(m["d"]["holiday"], 100))])
+    return {"work": True} if is_a_name else as_day([nearest_date(m.today, *divmod(m["d"]["holiday"], 100))])
 
 
 @DAYS.rule("d=figures")
@@ -122,7 +86,7 @@ def _date_in_figures(m: Match) -> Senses | None:
             return {"clock": token["dotted"]}
     one, other, *rest = token["figures"]
     year = (rest[0] if rest[0] > 99 else 2000 + rest[0]) if rest else None
-    found = _day([_date(m.today, one, other, year), _date(m.today, other, one, year)])
+    found = as_day([nearest_date(m.today, one, other, year), nearest_date(m.today, other, one, year)])
     return {"clock": token["dotted"]} if "impossible" in found and token.has("dotted") else found
 
 
@@ -141,17 +105,17 @@ def _weekday_of_month(m: Match) -> Senses | None:
     if "month" in m and m["n"].has("dated") and m.after().has("number", "ordinal"):
         return None
     ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift"))
-    first, last = named_month(m.today, m["month"]["month"]) if "month" in m else _month(m.today, ahead)
+    first, last = named_month(m.today, m["month"]["month"]) if "month" in m else month_of(m.today, ahead)
     if m["n"].has("last"):
-        return _day([coming(m["w"]["weekday"], last - timedelta(days=6))])
-    found = coming(m["w"]["weekday"], first) + (min(m["n"]["ordinal"], 6) - 1) * _WEEK
-    return _day([found if first <= found <= last else None])
+        return as_day([coming(m["w"]["weekday"], last - timedelta(days=6))])
+    found = coming(m["w"]["weekday"], first) + (min(m["n"]["ordinal"], 6) - 1) * WEEK
+    return as_day([found if first <= found <= last else None])
 
 
 @DAYS.rule("the? n=ordinal of? s=shift unit:month", "s=week_shift a? month_mark of? n=ordinal")
 def _day_of_shifted_month(m: Match) -> Senses | None:
-    first, _ = _month(m.today, m["s"].senses.get("shift", m["s"].senses.get("week_shift")))
-    return _day([_date(m.today, first.month, m["n"]["ordinal"], first.year)])
+    first, _ = month_of(m.today, m["s"].senses.get("shift", m["s"].senses.get("week_shift")))
+    return as_day([nearest_date(m.today, first.month, m["n"]["ordinal"], first.year)])
 
 
 def _dated(m: Match) -> Senses | None:
@@ -162,7 +126,7 @@ def _dated(m: Match) -> Senses | None:
             return None
     if "comma" in m and year is None:
         return None
-    return _day([_date(m.today, m["m"]["month"], _count(m["n"]), year)])
+    return as_day([nearest_date(m.today, m["m"]["month"], _count(m["n"]), year)])
 
 
 @DAYS.rule("the? n=ordinal|number of|dash? m=month comma=break|dash? y=number?")
@@ -213,7 +177,7 @@ def _day_alone(m: Match) -> Senses | None:
         return None
     found = day_of_month(m.today, _count(token))
     if "w" in m and "day" in found and found["day"].dates[0].weekday() != m["w"]["weekday"]:
-        return _day([*found["day"].dates, coming(m["w"]["weekday"], m.today)])
+        return as_day([*found["day"].dates, coming(m["w"]["weekday"], m.today)])
     return found
 
 
@@ -230,11 +194,11 @@ def _two_days_of_a_month(m: Match) -> Senses | None:
     if len(m["d"]["day"].dates) != 1 or not any(map(str.isdigit, m["d"].text)) or (timed and word.has("number")):
         return None
     known = m["d"]["day"].dates[0]
-    other = _date(m.today, known.month, _count(word), known.year)
+    other = nearest_date(m.today, known.month, _count(word), known.year)
     if other is None or (other >= known if leads else other <= known):
         return None
     first, last = sorted((known, other))
-    return {**_day([first, last]), "both": True} if "j" in m else {"day": Day(stretch=(first, last), listed=True)}
+    return {**as_day([first, last]), "both": True} if "j" in m else {"day": Day(stretch=(first, last), listed=True)}
 
 
 @DAYS.rule(
@@ -247,7 +211,7 @@ def _more_days_of_a_month(m: Match) -> Senses | None:
     if not (known and is_listed) or m.before().has("dash", "to", "at"):
         return None
     return {
-        **_day([*known, *(_date(m.today, known[0].month, _count(each), known[0].year) for each in words)]),
+        **as_day([*known, *(nearest_date(m.today, known[0].month, _count(each), known[0].year) for each in words)]),
         "both": True,
     }
 
@@ -258,7 +222,9 @@ def _a_third_day(m: Match) -> Senses | None:
         return None
     known = m["d"]["day"].dates
     is_one = known and _count(m["a"]) < known[0].day and not m.before().has("dash", "to", "at")
-    return {**_day([*known, known[0].replace(day=_count(m["a"]))]), "both": True} if is_one and _count(m["a"]) else None
+    return (
+        {**as_day([*known, known[0].replace(day=_count(m["a"]))]), "both": True} if is_one and _count(m["a"]) else None
+    )
 
 
 @DAYS.rule("d=both pronoun|week_shift? days")
@@ -276,14 +242,16 @@ def _named_year(m: Match) -> Senses | None:
 
 @DAYS.rule("y=year d=day")
 def _day_of_that_year(m: Match) -> Senses | None:
-    return _day(_date(m.today, each.month, each.day, m["y"]["number"]) for each in m["d"]["day"].dates)
+    return as_day(nearest_date(m.today, each.month, each.day, m["y"]["number"]) for each in m["d"]["day"].dates)
 
 
 @DAYS.rule("m=month of|break? y=number", "y=number year_mark|dash? m=month")
 def _month_of_a_year(m: Match) -> Senses | None:
     year = m["y"]["number"]
     return (
-        {"day": Day(stretch=_month(date(year, m["m"]["month"], 1), 0)), "a_month": True} if 2000 < year < 2200 else None
+        {"day": Day(stretch=month_of(date(year, m["m"]["month"], 1), 0)), "a_month": True}
+        if 2000 < year < 2200
+        else None
     )
 
 
@@ -297,7 +265,7 @@ def _then_a_weekday(m: Match) -> Senses | None:
 @DAYS.rule("s=week_shift a? w=weekday")
 def _weekday_of_week(m: Match) -> Senses | None:
     ahead = m["s"]["week_shift"]
-    return {**_day([coming(m["w"]["weekday"], week_of(m.today, ahead)[0])]), **_tense(ahead)}
+    return {**as_day([coming(m["w"]["weekday"], week_of(m.today, ahead)[0])]), **_tense(ahead)}
 
 
 @DAYS.rule("the? s=shift|week_shift a? u=unit:week|unit:month|month_mark|weekend", "the? u=weekend")
@@ -308,7 +276,7 @@ def _named_stretch(m: Match) -> Senses | None:
         return {"filler": True}
     ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift", 0))
     if m["u"].has("month_mark") or m["u"].senses.get("unit") == "month":
-        return {"day": Day(stretch=_month(m.today, ahead)), **_tense(ahead)}
+        return {"day": Day(stretch=month_of(m.today, ahead)), **_tense(ahead)}
     first, last = week_of(m.today, ahead)
     first = last - timedelta(days=1) if m["u"].has("weekend") else first
     return {"day": Day(stretch=(first, last)), **_tense(ahead)}
@@ -339,11 +307,11 @@ def _end_of_a_stretch(m: Match) -> Senses | None:
     elif unit == "week":
         stretch = week_of(m.today, 0)
     elif unit == "month" or word.has("month_mark"):
-        stretch = _month(m.today, 0)
+        stretch = month_of(m.today, 0)
     else:
         year = word.senses.get("number", m.today.year)
         stretch = (date(year, 1, 1), date(year, 12, 31)) if 2000 < year < 2200 else None
-    return _day([stretch[0 if m["e"].has("start_of") else 1]]) if stretch else None
+    return as_day([stretch[0 if m["e"].has("start_of") else 1]]) if stretch else None
 
 
 @DAYS.rule("s=week_shift")
@@ -355,7 +323,7 @@ def _softened_verb(m: Match) -> Senses | None:
 
 @DAYS.rule("the? w=weekday after next")
 def _weekday_after_next(m: Match) -> Senses | None:
-    return _day(each + _WEEK for each in _next(m["w"]["weekday"], m.today))
+    return as_day(each + WEEK for each in _next(m["w"]["weekday"], m.today))
 
 
 def _next(weekday: int, today: date) -> tuple[date, date]:
@@ -367,10 +335,10 @@ def _next(weekday: int, today: date) -> tuple[date, date]:
 def _shifted_weekday(m: Match) -> Senses | None:
     weekday, shift = m["w"]["weekday"], m["s"]["shift"]
     if shift < 0:
-        return {"day": Day(dates=(coming(weekday, m.today - _WEEK),)), "past_tense": True}
+        return {"day": Day(dates=(coming(weekday, m.today - WEEK),)), "past_tense": True}
     if shift == 0:
-        return _day([coming(weekday, m.today + timedelta(days=m["s"].has("ahead")))])
-    return _day(_next(weekday, m.today))
+        return as_day([coming(weekday, m.today + timedelta(days=m["s"].has("ahead")))])
+    return as_day(_next(weekday, m.today))
 
 
 @DAYS.rule("w=weekday")
@@ -385,31 +353,31 @@ def _more_weekdays(m: Match) -> Senses | None:
     if not (dates and m["d"].text[-1] in numerals and len(m["w"].text) > 1 and set(m["w"].text) <= set(numerals)):
         return None
     more = (coming(numerals.index(each), dates[0]) for each in m["w"].text)
-    return None if m.after().has("oclock", "unit", "a") else {**_day([*dates, *more]), "both": True}
+    return None if m.after().has("oclock", "unit", "a") else {**as_day([*dates, *more]), "both": True}
 
 
 @DAYS.rule("d=relative_day")
 def _relative_day(m: Match) -> Senses | None:
     ahead = m["d"]["relative_day"]
-    return {**_day([m.today + timedelta(days=ahead)]), **_tense(ahead)}
+    return {**as_day([m.today + timedelta(days=ahead)]), **_tense(ahead)}
 
 
 @DAYS.rule("the? open_day")
 def _next_open_day(m: Match) -> Senses | None:
     named = next((token["instrument"][0] for token in m.tokens if token.has("instrument")), "")
-    return _day([m.scene.lab.next_open_day(m.today, m.scene.lab.instrument(named))])
+    return as_day([m.scene.lab.next_open_day(m.today, m.scene.lab.instrument(named))])
 
 
 @DAYS.rule("n=days from|after|on d=day")
 def _days_from(m: Match) -> Senses | None:
     """In "a week from Monday"; but "for 3 days from Monday" is a length and a start."""
-    is_british = m.tokens[m.first + 1].has("on") and m["n"]["days"] == _WEEK.days
+    is_british = m.tokens[m.first + 1].has("on") and m["n"]["days"] == WEEK.days
     if not is_british and (m.before().has("for") or m.tokens[m.first + 1].has("on")):
         return None
     has_a_length = m.elsewhere("length") or m.tokens[m.first + 1].has("after")
     if (m["n"]["days"] % 7 and not has_a_length) or m["d"]["day"].stretch:
         return None
-    return _day(each + timedelta(days=m["n"]["days"]) for each in dates_of(m["d"]["day"], m.today))
+    return as_day(each + timedelta(days=m["n"]["days"]) for each in dates_of(m["d"]["day"], m.today))
 
 
 @DAYS.rule("in|for|within? the? last n=days")
@@ -419,8 +387,8 @@ def _last_days(m: Match) -> Senses | None:
 
 @DAYS.rule("n=days d=day")
 def _a_week_tomorrow(m: Match) -> Senses | None:
-    british = m["n"]["days"] == _WEEK.days and not m.before().has("for", "in") and m["d"]["day"].dates
-    return _day(each + _WEEK for each in m["d"]["day"].dates) if british else None
+    british = m["n"]["days"] == WEEK.days and not m.before().has("for", "in") and m["d"]["day"].dates
+    return as_day(each + WEEK for each in m["d"]["day"].dates) if british else None
 
 
 @DAYS.rule("in n=days", "n=days afterwards|from_now")
@@ -429,56 +397,10 @@ def _days_ahead(m: Match) -> Senses | None:
     weekday = next((each.weekday for each in values(m.tokens, "day") if each.weekday is not None), None)
     if not days and weekday is not None:  # "Tuesday in two weeks" may come before two weeks are up, or after.
         that_week = coming(weekday, week_of(m.today, weeks)[0])
-        return _day([that_week, coming(weekday, m.today + weeks * _WEEK)])
-    return _day([m.today + timedelta(days=m["n"]["days"])])
+        return as_day([that_week, coming(weekday, m.today + weeks * WEEK)])
+    return as_day([m.today + timedelta(days=m["n"]["days"])])
 
 
 @DAYS.rule("in|within? the? next n=days")
 def _next_days(m: Match) -> Senses | None:
     return {"day": Day(stretch=(m.today, m.today + timedelta(days=m["n"]["days"])))}
-
-
-@STRETCHES.rule("w=due|by statement? on|by? day")
-def _deadline(m: Match) -> Senses | None:
-    """ "The paper is due Friday" gives the reason for a request, if that has a day of its own."""
-    about_work = m["w"].has("due") or m.before().has("work", "counted")
-    return {"work": True} if about_work and m.elsewhere("day") and not m.after().has("time") else None
-
-
-@STRETCHES.rule("from|between? a=day to|dash|until b=day", "between a=day and b=day")
-def _from_day_to_day(m: Match) -> Senses | None:
-    firsts, end = dates_of(m["a"]["day"], m.today), m["b"]["day"]
-    if len(firsts) != 1 or len(lasts := dates_of(end, firsts[0] + timedelta(days=1))[:2]) == 0:
-        return None
-    if (len(lasts) > 1 and end.weekday is None) or lasts[0] <= firsts[0]:
-        return None
-    if m["a"]["day"].weekday == lasts[0].weekday() and end.weekday is None:  # "Monday - 9 Nov" is one day.
-        return None
-    return {"day": Day(stretch=(firsts[0], lasts[0]), listed=True)}
-
-
-@STRETCHES.rule("s=slash")
-def _separator(m: Match) -> Senses | None:
-    """In "HPLC / Monday / 2-4" the slashes part fields; in "Monday / Tuesday" one offers a choice."""
-    spaced = m.before().end < m["s"].start and m["s"].end < m.after().start
-    alike = m.before().senses.keys() & m.after().senses.keys()
-    return {"filler": True, "symbol": True} if spaced and not alike else None
-
-
-@STRETCHES.rule("in? m=month")
-def _whole_month(m: Match) -> Senses | None:
-    return None if m["m"].has("filler") else {"day": Day(stretch=named_month(m.today, m["m"]["month"]))}
-
-
-@STRETCHES.rule("the? week_of d=day", "d=day week_mark")
-def _week_of_a_day(m: Match) -> Senses | None:
-    days = dates_of(m["d"]["day"], m.today)
-    return {"day": Day(stretch=week_of(days[0], 0)), "a_week": True} if days else None
-
-
-@STRETCHES.rule("the? d=days_on|next_day")
-def _beside_the_day_spoken_of(m: Match) -> Senses | None:
-    """ "The day before, then"."""
-    days, ahead = m.scene.subject.when.days[:1], m["d"].senses.get("days_on", 1)
-    is_its_own = m.elsewhere("day") or m.before().has("me", "until", "to") or m.after().has("my", "the")
-    return None if is_its_own or not days else _day([days[0] + timedelta(days=ahead)])

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.days import coming
+from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.when import NOON, Clock, When
 from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Instrument
 

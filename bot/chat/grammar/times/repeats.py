@@ -9,8 +9,9 @@ from pydantic import Field
 from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
+from bot.chat.grammar.times.calendar import coming, named_month
 from bot.chat.grammar.times.clocks import CLOCKS
-from bot.chat.grammar.times.days import DAYS, HAN_WEEKDAYS, coming, named_month
+from bot.chat.grammar.times.days import DAYS, HAN_WEEKDAYS
 from bot.chat.grammar.times.lookalikes import BEFORE_AMOUNTS
 from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import Match, Rules, Senses, Token, has_any
