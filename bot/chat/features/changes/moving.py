@@ -1,0 +1,256 @@
+"""Moving, lengthening and shortening a request."""
+
+from collections.abc import Sequence
+from datetime import UTC, timedelta
+
+from bot.chat.features.changes.gathering import manner_of
+from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
+from bot.chat.grammar import pointing
+from bot.chat.grammar.intent import Checked, Outcome, Pointer, Question, Wish, one_instrument
+from bot.chat.grammar.reading import Held, Say, Scene
+from bot.chat.grammar.times.calendar import week_of
+from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
+from bot.chat.grammar.times.when import SHIFTS, When
+from ledger.booking.changes import MoveRequest
+from ledger.booking.overrides.tools import MoveBooking
+from ledger.core.callers import Role
+from ledger.core.lab import Instrument
+from ledger.core.values import RequestId, Slot
+
+_MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
+_AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "later": (1, 0)}
+
+
+def move(wish: Wish, scene: Scene) -> Outcome:
+    if not _has_something_to_move(wish, scene):
+        return None
+    listed = pointing.pointed_at(wish.pointer, scene.held, scene) if wish.has("list", "together") else []
+    if len(listed) == len({each.instrument for each in listed}) > 1 and not (wish.instruments or wish.requests):
+        return _all_alike(wish, sorted(listed, key=lambda each: each.slot), scene)
+    if wish.has("total"):
+        wish = wish.but(tags=wish.tags - {"at_start"})
+    running = pointing.under_way(scene) if wish.has("longer", "keep") and not wish.has("at_start") else []
+    if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
+        wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
+    _check_which_is_corrected(wish, scene)
+    there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
+    request = pointing.one_request(wish, scene, scene.held, running or there)
+    several = _dates_onward(wish, request, scene)
+    held, manner = several[0] if several else _date_to_move(wish, request, running, scene), manner_of(wish)
+    when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
+    named = _other_instrument(wish, held, scene)
+    instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
+    when = (
+        when.but(days=(), weekday_only=False, loose=False) if when.loose and not (when.minutes or when.start) else when
+    )
+    if when == When() and not (named or wish.account):
+        raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
+    minutes = None
+    if held and wish.minutes and when == When(minutes=when.minutes):
+        slot = held.slot
+        for each, length in wish.minutes.items():
+            slot = _shifted(slot, SHIFTS[each], length * _MINUTE, scene)
+    elif held and manner and when == When(minutes=when.minutes) and not wish.has("total"):
+        by = (when.minutes or 0) * _MINUTE
+        if manner == "longer" and not by % _WEEK and scene.role is not Role.DESK:  # And never one booking of 338 hours.
+            dates = as_it_would_be(request, scene)
+            more = carried_on(dates, scene.lab.day_of(dates[-1].slot.start) + by, scene)
+            return more if len(dates) > 1 else Checked(more)
+        slot = _shifted(
+            held.slot, (_AT_THE_START if wish.has("at_start") else SHIFTS).get(manner, SHIFTS[manner]), by, scene
+        )
+    elif (
+        held
+        and when == When(minutes=when.minutes)
+        and not (named or wish.account or wish.has("total", "revise", "fix"))
+        and wish.has("say")
+    ):
+        raise Question(
+            "meaning",
+            Say("ask.which_way", options=(Say("ask.later"), Say("ask.earlier"))),
+            [wish.tagged("later"), wish.tagged("earlier")],
+        )
+    else:
+        old = as_said(held.slot, scene) if held else When()
+        if held and wish.has("at_start", "longer", "shorter") and when.start and not (when.end or when.minutes):
+            old = old.but(minutes=None, start=None, end=clock_at(held.slot.end, scene))
+        settled = slot_to_book(old.updated(when), instrument, scene)
+        slot, minutes = settled.slot, settled.minutes
+    if held and manner in ("longer", "shorter") and when.has_day and not (wish.requests or slot.overlaps(held.slot)):
+        return None  # "NMR tomorrow at 9, half an hour is enough" resizes nothing that is booked.
+    if slot.end <= slot.start or (
+        held
+        and (manner, slot.length < held.slot.length, slot.length > held.slot.length)
+        in (("longer", True, False), ("shorter", False, True))
+    ):
+        raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
+    if len(several) > 1 and not (named or minutes):
+        return all_moved(several, slot, scene)
+    is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
+    action = MoveRequest(
+        request=request,
+        start=slot.start,
+        end=slot.end,
+        minutes=minutes,
+        instrument=named.id if named and not (held and held.instrument == named.id) else None,
+        purpose=wish.note if wish.has("labelled") else None,
+        starting=held.slot.start if held and is_series else None,
+        account=wish.account,
+    )
+    if scene.role is Role.DESK:
+        if minutes:
+            raise Question("time", Say("ask.exact_times"))
+        return MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields})
+    return Checked(action) if len(several) > 1 or _is_a_guess(action, wish, when, held, scene) else action
+
+
+def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, scene: Scene) -> bool:
+    """Whether the words leave it open which request is meant, or how it should change."""
+    memory, manner, slot = scene.memory, manner_of(wish), Slot(action.start, action.end)
+    names_none = not wish.requests and wish.pointer == Pointer()
+    is_stale = names_none and memory.last in ("talk", "news") and memory.last_intent != "move"
+    is_described = wish.requests or wish.pointer.instruments or wish.pointer.when.has_day
+    return bool(
+        not wish.has("cued")
+        or (is_stale and action.request == memory.request)
+        or (wish.has("learned") and not is_described and memory.last != "change")
+        or (action.instrument and held and held.booked and names_none and not wish.has("other"))
+        or (held in pointing.under_way(scene) and slot.start > scene.now and wish.has("learned"))
+        or (manner in ("later", "earlier") and when.minutes and when.but(part=None) != When(minutes=when.minutes))
+        or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
+    )
+
+
+def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
+    """ "Move the sorter and the hood to Thursday" moves each as far as the first."""
+    first = move(wish.but(requests=(held[0].request,), tags=wish.tags - {"list"}), scene)
+    if not isinstance(first, MoveRequest | MoveBooking) or first.end - first.start != held[0].slot.length:
+        raise Question(
+            "request",
+            Say("ask.one_request", options=tuple(each.request for each in held)),
+            [wish.but(requests=(each.request,), tags=wish.tags - {"list"}) for each in held],
+        )
+    by = first.start - held[0].slot.start
+    return [
+        first.model_copy(update={"request": each.request, "start": each.slot.start + by, "end": each.slot.end + by})
+        for each in held
+    ]
+
+
+def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
+    """ "I meant the confocal on Wednesday" may correct the last request, or the one that is for the confocal."""
+    last = [each for each in scene.held if each.request == scene.memory.request]
+    if wish.requests or wish.pointer != Pointer() or not (last and wish.instruments and wish.when.has_day):
+        return
+    named = [each for each in scene.held if each.instrument in wish.instruments and each.slot.start > scene.now]
+    if named and last[0].instrument not in wish.instruments:
+        raise pointing.which_request(wish, (named[0], last[0]), scene)
+
+
+def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
+    """ "Another hour on the HPLC" and "sorry, Tuesday" change a request only if there is one."""
+    if scene.role is Role.DESK and not (
+        wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
+    ):
+        return False
+    names_none = wish.pointer == Pointer() and not (wish.requests or wish.has("mine", "latest"))
+    was_new = scene.memory.last == "talk" and scene.memory.last_intent in ("book", "series")
+    if names_none and not scene.memory.request and (was_new or (wish.has("learned") and not scene.subject.instruments)):
+        return False  # "Finish at 10, then" is about the request that was refused.
+    if wish.has("correct") and not any(each.request in wish.requests for each in scene.held):
+        return False  # It is over, so its record is meant.
+    if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
+        return False  # What it would replace has been cancelled, so this is a new request.
+    if wish.has("onto") and not wish.requests:
+        return bool(pointing.pointed_at(wish.pointer, scene.held, scene))
+    if wish.requests or wish.has("say"):
+        return bool(wish.has("cued") or wish.when != When())
+    is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
+    says_what = wish.when != When() or bool(wish.instruments)
+    if not wish.has("cued"):
+        return (
+            is_fresh
+            and wish.when != When()
+            and not (wish.instruments or wish.pointer.instruments or wish.doubt or wish.note)
+        )
+    if wish.has("fix") and not wish.has("longer", "shorter", "later", "earlier", "revise", "keep"):
+        is_gone = all(each.request != scene.memory.request for each in scene.held)
+        return is_fresh and says_what and not (wish.has("too") or (is_gone and wish.when == When()))
+    among = (
+        pointing.under_way(scene)
+        if wish.has("keep") and wish.pointer.when == When() and not wish.has("shorter")
+        else scene.held
+    )
+    if wish.pointer == Pointer() and not wish.has("mine", "latest"):
+        is_fresh |= scene.memory.request is not None and wish.has("revise")
+        is_after_a_look = scene.memory.last_intent == "free" and wish.when.start
+        return is_fresh or (
+            not is_after_a_look and bool(pointing.under_way(scene) or (len(among) == 1 and not wish.when.start))
+        )
+    return bool(pointing.pointed_at(wish.pointer, among, scene))
+
+
+def _may_be_moved(scene: Scene) -> bool:
+    return scene.memory.last != "news" or any(each.request == scene.memory.request for each in scene.held)
+
+
+def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene: Scene) -> Held | None:
+    """With a booking and a change to it both standing, "it" is the change."""
+    booked, pending = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
+    if max(len(booked), len(pending)) <= 1:
+        both = [*booked, *pending] if wish.has("shorter") else [*pending, *booked]
+        ends = wish.when.end.readings() if wish.when.end and wish.has("shorter") else []
+        cut = [
+            each
+            for each in both
+            for minute in ends
+            if each.slot.start < scene.lab.at(scene.lab.day_of(each.slot.start), minute) < each.slot.end
+        ]
+        return next(iter(cut or pointing.pointed_at(wish.pointer, both, scene) or both), None)
+    dates = sorted([*booked, *pending], key=lambda each: each.slot)
+    meant = pointing.dates_meant(wish, dates, scene) or (
+        [each for each in dates if each in running] if wish.pointer.when == When() else []
+    )
+    is_in_weeks = wish.has("longer") and wish.when.minutes and not wish.when.minutes * _MINUTE % _WEEK
+    if len(meant) != 1 and not is_in_weeks:
+        raise pointing.which_date(wish, dates, scene, "ask.move_which_date")
+    return (meant or dates)[0]
+
+
+def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:
+    """A day later is the same time on the clock, also where the clocks change."""
+    zone = UTC if by % timedelta(days=1) else scene.lab.zone
+    start, end = (
+        (each.astimezone(zone) + step * by).astimezone(UTC)
+        for each, step in zip((slot.start, slot.end), moves, strict=True)
+    )
+    return Slot(start, end)
+
+
+def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
+    """Those of a series from a day on, or all of them."""
+    if not wish.has("onwards", "every_date") or scene.role is Role.DESK:
+        return []
+    since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
+    ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)
+    dates = [each for each in ahead if scene.lab.day_of(each.slot.start) >= since]
+    return (
+        pointing.pointed_at(wish.pointer, dates, scene)
+        if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards"))
+        else dates
+    )
+
+
+def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:
+    """ "The other one" is another of its pool, or else one that is called the same."""
+    now = scene.lab.instrument(held.instrument) if held else None
+    if now and now.id in wish.instruments and not wish.has("other"):
+        return now if len(wish.instruments) == 1 else None  # "The confocal" is the one that is booked.
+    if not (now and wish.has("other")):
+        return one_instrument(wish, scene) if wish.instruments or wish.near_misses else None
+    alike = scene.lab.pool(now.pool) or [each for each in scene.lab.instruments if set(each.aliases) & set(now.aliases)]
+    named = [each for each in wish.instruments if each != now.id]
+    others = named or [each.id for each in alike if each != now]
+    if len(others) > 1 and now.pool and not named and wish.when == When() and scene.role is not Role.DESK:
+        return now.model_copy(update={"id": now.pool})  # The ledger takes a free one.
+    return one_instrument(wish.but(instruments=tuple(others)), scene)
