@@ -1,4 +1,4 @@
-"""An open question takes only a message that answers it."""
+"""Whether a message answers a draft's question, and the wish that comes of it."""
 
 from collections.abc import Sequence
 
@@ -15,8 +15,8 @@ from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Senses, Token, has_any
 from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
 from bot.chat.reader.drafts import continued
-from bot.chat.reader.steps import Step, is_for
-from bot.chat.reader.wishes import BY_NAME, wish_from
+from bot.chat.reader.steps import BY_NAME, Step, is_for
+from bot.chat.reader.wishes import wish_from
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import UserText
 

@@ -13,7 +13,8 @@ from bot.chat.grammar.times.slots import as_said
 from bot.chat.grammar.times.when import NOON, SHIFTS, Day, When
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.choices import described_by
-from bot.chat.reader.wishes import BY_NAME, last_wish, was_refused
+from bot.chat.reader.going_on import last_wish, was_refused
+from bot.chat.reader.steps import BY_NAME
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.tools import Action
 from ledger.core.values import Slot

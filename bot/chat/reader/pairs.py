@@ -12,8 +12,8 @@ from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate
-from bot.chat.reader.steps import Step, is_for, likeliest_steps, only_reads, steps_by_sentences
-from bot.chat.reader.wishes import BY_NAME
+from bot.chat.reader.ranking import likeliest_steps, steps_by_sentences
+from bot.chat.reader.steps import Step, only_reads
 from ledger.core.callers import Role
 from ledger.core.values import UserText
 
@@ -181,9 +181,7 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
             continue
         texts = (message.text[: token.start], message.text[token.end :])
         steps = [step for each in texts for step in _half(Message(each, scene))]
-        ours = [
-            each for each in steps if each.wish.doubt < Doubt.DENIED and is_for(scene.role, BY_NAME[each.wish.intent])
-        ]
+        ours = [each for each in steps if each.wish.doubt < Doubt.DENIED and each.is_for(scene.role)]
         if len(ours) == 2 and all(
             each.is_cued or (each.wish.when.has_time and each.wish.doubt <= Doubt.SLIGHT * each.wish.has("sure"))
             for each in ours

@@ -11,8 +11,8 @@ from bot.chat.grammar.reading import Memory, Scene
 from bot.chat.grammar.said import OF_TIME, QUALIFIERS
 from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.reader.going_on import subject_after
-from bot.chat.reader.steps import Step, best_steps, is_for, only_reads, steps_by_sentences
-from bot.chat.reader.wishes import BY_NAME
+from bot.chat.reader.ranking import best_steps, steps_by_sentences
+from bot.chat.reader.steps import Step, only_reads
 from ledger.core.tools import Action
 
 _MOST_PAUSES = 8
@@ -41,7 +41,7 @@ def one_order(message: Message) -> Step | None:
     found = []
     for start, stop in zip([0, *(each.end for each in pauses)], [*(each.end for each in pauses), None], strict=True):
         steps = steps_by_sentences(Message(message.text[start:stop], scene))
-        if len(steps) == 1 and _is_whole(steps[0]) and is_for(scene.role, BY_NAME[steps[0].wish.intent]):
+        if len(steps) == 1 and _is_whole(steps[0]) and steps[0].is_for(scene.role):
             found.append((steps[0], start, stop or len(message.text)))
     if len(found) != 1:
         return None
@@ -76,13 +76,7 @@ def last_order(message: Message) -> Step | None:
     stops = [each for each in stops if not re.match("[A-Za-z0-9]", message.text[each.end :])]  # As in a file's name.
     for stop in stops[-_MOST_PAUSES:]:
         talk = Message(message.text[: stop.end], message.scene)
-        rest = [each for each in talk.tokens if not each.has(*HARMLESS)]  # "Tomorrow! HPLC Monday 2-4" has two days.
-        is_a_stray = rest and all(
-            each.has(*FACTS, *QUALIFIERS, *OF_TIME, "negation", "retraction")
-            and (each.has("not") or not each.has("no"))
-            for each in rest
-        )
-        if is_a_stray or (scene := _after(talk)) is None:
+        if (scene := _after(talk)) is None:
             return None
         for step in best_steps(Message(message.whole[stop.end :], scene))[:1]:
             # Which booking it would repeat or change is not known.
@@ -102,10 +96,7 @@ def _after(talk: Message) -> Scene | None:
     """As if that had been a message of its own. None if it is an order too, or may take back what follows."""
     scene, read = talk.scene, best_steps(talk)[:1]
     is_an_order = any(each.is_cued and _is_an_order(each) and not each.wish.doubt for each in read)
-    is_a_stray = has_any(talk.tokens, *FACTS) and not (
-        (read and only_reads(read[0])) or any(map(is_of_substance, talk.tokens))
-    )
-    if is_an_order or is_a_stray or has_any(talk.tokens, *_SECOND_THOUGHTS, "request"):
+    if is_an_order or _is_a_stray(talk, read) or has_any(talk.tokens, *_SECOND_THOUGHTS, "request"):
         return None
     named = details_from(talk.tokens, scene)
     day = named.when.only_day
@@ -118,11 +109,20 @@ def _after(talk: Message) -> Scene | None:
     )
 
 
+def _is_a_stray(talk: Message, read: list[Step]) -> bool:
+    """Whether it is a loose piece of the order: "Tomorrow! HPLC Monday 2-4" has two days."""
+    rest = [each for each in talk.tokens if not each.has(*HARMLESS)]
+    kinds = (*FACTS, *QUALIFIERS, *OF_TIME, "negation", "retraction")
+    if rest and all(each.has(*kinds) and (each.has("not") or not each.has("no")) for each in rest):
+        return True
+    return has_any(talk.tokens, *FACTS) and not (any(map(only_reads, read)) or any(map(is_of_substance, talk.tokens)))
+
+
 def question_before(message: Message) -> list[Action]:
     """ "What does the sorter cost? Book it for Monday 2-4" is owed an answer too. "Is it free?" needs none."""
     mark = next((each for each in message.tokens[:-2] if each.has("question")), None)
     for step in best_steps(Message(message.text[: mark.end], message.scene))[:1] if mark else ():
-        if step.wish.has("sure") and only_reads(step) and is_for(message.scene.role, BY_NAME[step.wish.intent]):
+        if step.wish.has("sure") and only_reads(step) and step.is_for(message.scene.role):
             is_about_time = step.wish.intent == "free" and len(set(values(message.tokens, "instrument"))) < 2
             return [] if is_about_time else step.actions
     return []

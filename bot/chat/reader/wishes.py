@@ -1,24 +1,18 @@
 """From a sentence that fits a message to a wish, with what its remarks and the last message add."""
 
-from contextlib import suppress
 from itertools import pairwise
 
-from pydantic import ValidationError
-
-from bot.chat.feature_list import INTENTS
 from bot.chat.grammar.details import Details, details_from
-from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Wish
+from bot.chat.grammar.intent import Doubt, Intent, Pointer, Wish
 from bot.chat.grammar.leaning import is_sure
 from bot.chat.grammar.message import is_of_substance
-from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
-from bot.chat.grammar.times.when import Day, When
+from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader.doubts import doubt_of
+from bot.chat.reader.going_on import with_that_day, with_the_last
 from ledger.core.callers import Role
-
-BY_NAME = {intent.name: intent for intent in INTENTS}
 
 
 def wish_from(said: Said, intent: Intent) -> Wish:
@@ -33,8 +27,8 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         wish, left, details = wish.but(dates=Repeat.model_validate(dates)), rest.tokens, rest
         wish = wish.but(intent="series") if intent.name == "book" else wish
         wish = wish.but(when=rest.when) if wish.intent in ("series", "more_dates") or wish.has("repeats") else wish
-    wish = _with_the_last(_with_borrowed(wish, said, intent), said, intent)
-    wish = _on_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
+    wish = with_the_last(_with_borrowed(wish, said, intent), said, intent)
+    wish = with_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
         kept = details_from(said.tokens_at(sorted(said.spared)), scene)
@@ -48,21 +42,6 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
         doubt_of(said, left if gathered is None else gathered, wish)
     )
-
-
-def _on_that_day(wish: Wish, said: Said) -> Wish:
-    """ "That morning" and "from that day on" are on the day that was last spoken of."""
-    words, was = said.message.words, said.message.scene.subject.when
-    points_back = has_any(words, "that_day") or any(
-        one.text == "that" and two.has("part") for one, two in pairwise(words)
-    )
-    if wish.intent == "free" and wish.when == When() and has_any(words[-2:], "sequel") and was.has_day:
-        return wish.but(when=was)  # "Is another one free then?"
-    if not points_back or len(was.days) != 1 or (wish.intent != "series" and "day" in said.message.entities):
-        return wish
-    if wish.intent == "series":
-        return wish.with_dates(first=wish.dates.first or Day(dates=was.days))
-    return wish if wish.when.has_day or wish.dates != Repeat() else wish.but(when=wish.when.but(days=was.days))
 
 
 def _repeats(said: Said, details: Details) -> bool:
@@ -201,76 +180,3 @@ def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:
     skipped = lent.skipped or tuple(filter(None, [lent.day] * denies))
     wish = wish.with_dates(skipped=(*wish.dates.skipped, *skipped))
     return wish.doubting() if skipped and not lent.skipped else wish
-
-
-def last_wish(scene: Scene) -> Wish | None:
-    with suppress(ValidationError):  # It was stored by another version.
-        last = Wish.model_validate(scene.memory.wish)
-        return last if last.intent in BY_NAME else None
-    return None
-
-
-def was_refused(scene: Scene) -> bool:
-    """Whether the last message asked for time, and got none."""
-    memory, last = scene.memory, last_wish(scene)
-    is_new = last is not None and last.intent in ("book", "series", "book_for") and not memory.request
-    is_new |= last is not None and last.intent == "move"
-    return memory.last == "talk" and (is_new or memory.refused is not None)
-
-
-def _is_as_refused(wish: Wish, said: Said) -> bool:
-    """After a refusal, "the same time" is the one that was asked for: not the one offered, nor an older booking's."""
-    is_the_same = wish.has("same") or has_any(said.core, "same")
-    return is_the_same and "like" not in said.fit.named and was_refused(said.message.scene)
-
-
-def _with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
-    """ "Take it out of service", and "book it" after "is it free at 2?"."""
-    draft = Draft.of(said.message.scene) if has_any(said.core, "also", "sequel") else None
-    if (
-        not (last := last_wish(said.message.scene) or (draft and draft.wish))
-        or intent.points
-        or intent.name == "move"
-        or wish.requests
-        or wish.ids
-    ):
-        return wish
-    if wish.has("same_account") and not wish.account:
-        wish = wish.but(account=last.account)
-    is_beside_it = (
-        wish.has("same")
-        and wish.instruments
-        and not set(wish.instruments) & set(last.instruments)
-        and last.when.start
-        and "like" not in said.fit.named
-    )
-    if intent.name == last.intent == "book" and (is_beside_it or _is_as_refused(wish, said)):
-        when, instruments = last.when.updated(wish.when), wish.instruments or last.instruments
-        return wish.but(when=when, instruments=instruments, tags=wish.tags - {"same"})
-    tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
-    if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
-        wish = wish.but(people=last.people or last.pointer.people)
-    points_back = wish.has("follows", "it") or has_any(tokens, "pronoun", "same")
-    if (
-        intent.name == "outage"
-        and points_back
-        and not (wish.instruments or wish.when.has_day)
-        and last.intent in ("free", "timetable")
-        and wish.dates == Repeat()
-    ):
-        wish = wish.but(when=wish.when.but(days=last.when.days), dates=Repeat(dates=last.when.days[:1]))
-    asks_for_time = looked and (intent.name in ("book", "wait", "book_for") or wish.has("follows"))
-    if asks_for_time and (not wish.when.has_day or not wish.instruments):
-        fits = not wish.instruments or wish.has("follows") or set(wish.instruments) <= set(last.instruments)
-        takes_its_day = not wish.instruments or (last.intent == "free" and bool(wish.when.start))
-        was = last.when if points_back or wish.when == When() or not last.when.start else When(days=last.when.days)
-        was = was.but(part=None, minutes=None if wish.when.end else was.minutes) if wish.when.start else was
-        wish = wish.but(when=was.updated(wish.when)) if fits and (points_back or takes_its_day) else wish
-    adds_another = last.intent == intent.name == "book" and (has_any(tokens[:1], "and") or has_any(tokens, "also"))
-    is_that_day = last.intent == "book" and intent.name in ("book", "free") and points_back and not wish.instruments
-    if (adds_another or (is_that_day and not wish.has("same", "again"))) and not wish.when.has_day:
-        wish = wish.but(when=wish.when.on_day_of(last.when))
-    points_back |= adds_another
-    if "instrument" in intent.takes and not (wish.instruments or wish.near_misses) and (points_back or asks_for_time):
-        wish = wish.but(instruments=last.instruments or last.pointer.instruments)
-    return wish
