@@ -44,7 +44,7 @@ def doubt_of(said: Said, core: Sequence[Token], wish: Wish) -> Doubt:
     is_asked_about &= not (
         _is_certain(said)
         and not has_any(said.message.tokens[:2], "auxiliary", "query")
-        and not has_any(said.clause_of(said.message.tokens[0]), "question")
+        and not has_any(said.clause_of(at(said.message.tokens, 0)), "question")
     )
     is_plain = (
         (is_sure and not at(said.message.tokens, 0).has("thanks"))

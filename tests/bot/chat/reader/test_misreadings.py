@@ -163,3 +163,9 @@ def test_a_plan_or_a_possibility_is_read_back(member, text):
 )
 def test_teaching_someone_is_not_booking_in_their_name(chat, ending, meaning):
     assert chat.say(f"book the facs monday 2-4 {ending}") == meaning
+
+
+def test_a_message_that_is_only_an_account_is_read_after_a_request(chat):
+    chat.in_lab(groups=({"name": "Rao lab", "members": ("sam",), "accounts": ("BBSRC-22",)},))
+    chat.holding("R12", "INS-01", "2026-11-10T14:00", 2).holding("R13", "INS-02", "2026-11-12T09:00", 1)
+    assert chat.say("hplc monday 9am-2pm", "9-1", "charge to bbsrc").startswith("ask.")
