@@ -8,10 +8,12 @@ from typing import Any
 
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
+from bot.chat.grammar.times.calendar import dates_of
 from bot.chat.grammar.times.clocks import CLOCKS
-from bot.chat.grammar.times.days import DAYS, STRETCHES, dates_of
+from bot.chat.grammar.times.days import DAYS
 from bot.chat.grammar.times.lookalikes import AFTER_AMOUNTS, BEFORE_AMOUNTS
 from bot.chat.grammar.times.ranges import RANGES
+from bot.chat.grammar.times.stretches import STRETCHES
 from bot.chat.grammar.times.when import Clock, Day, When
 from bot.chat.grammar.tokens import Rules, Token, at, has_any, values
 from ledger.core.values import InstrumentId, RequestId
@@ -54,7 +56,7 @@ def details_from(tokens: Sequence[Token], scene: Scene) -> Details:
     named = [set(each) for each in values(row, "instrument")]
     is_a_list = len(named) > 1 and (has_any(row, "plural") or any(map(_joins_instruments, pairwise(row))))
     meant = ((not is_a_list and set.intersection(*named)) or set.union(*named)) if named else set()
-    instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant)
+    instruments = tuple(each.id for each in scene.lab.instruments if each.id in meant) if meant else ()
     requests, people = tuple(values(row, "request")), tuple(values(row, "person"))
     return Details(tuple(row), instruments, requests, people, *_when(row, today))
 

@@ -11,7 +11,7 @@ from bot.chat.grammar.accounts import without_account
 from bot.chat.grammar.details import parse
 from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_shown, lex
 from bot.chat.grammar.reading import Scene
-from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences, skipped, spelt
+from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences_for, skipped, spelt
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from bot.chat.grammar.vocabulary import atoms_of
 from ledger.core.values import InstrumentId
@@ -126,11 +126,14 @@ class Message:
         line, words = "".join(self._pieces), frozenset(word for word, _ in self.places)
         place_at = {offset: place for place, offset in enumerate(accumulate(map(len, self._pieces), initial=0))}
         found = defaultdict[str, list[Found]](list)
-        for sentence in sentences():
-            each = [self._found(sentence, match, place_at) for match in sentence.found_in(line, words)]
+        for sentence in sentences_for(words):
+            each = [self._found(sentence, match, place_at) for match in sentence.found_in(line)]
             if any(not self._is_inside_a_word(one.places) for one in each):
                 found[sentence.intent] += each
         return {intent: Fit(intent, each) for intent, each in found.items()}
+
+    def fit_of(self, intent: str) -> Fit:
+        return self.fits.get(intent) or Fit(intent)
 
     def _found(self, sentence: Sentence, match: re.Match[str], place_at: Mapping[int, int]) -> Found:
         places, named = set(range(place_at[match.start()], place_at[match.end()])), dict[str, int]()
@@ -164,13 +167,13 @@ class Message:
 
     def after(self, intent: str, tag: str) -> int | None:
         """The first token after the place where a sentence under that tag first ends."""
-        found = self.fits[intent].found if intent in self.fits else ()
+        found = self.fit_of(intent).found
         ends = (max(self.tokens_in(each.places)) for each in found if each.sentence.tag == tag and each.places)
         return min((each + 1 for each in ends), default=None)
 
     def opening_of(self, indexes: Iterable[int]) -> int | None:
         """Where a reason begins among those tokens: after "because", "please tell him that" and the like."""
-        relay = self.tokens_in(self.fits["relay"].places) if "relay" in self.fits else set()
+        relay = self.tokens_in(self.fit_of("relay").places)
         return next((each for each in indexes if each not in relay and not self.tokens[each].has(*LEADS_IN)), None)
 
     def says_only(self, *kinds: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import chain, islice
 from typing import Literal, Self
 
 from pydantic import JsonValue
@@ -55,6 +56,10 @@ class Memory(Record):
     @property
     def awaits_answer(self) -> bool:
         return self.draft is not None or self.offer is not None
+
+    @property
+    def last_intent(self) -> JsonValue:
+        return (self.wish or {}).get("intent")
 
     @property
     def is_for_an_agent(self) -> bool:
@@ -131,12 +136,11 @@ class Scene:
     @property
     def subject(self) -> Subject:
         """Where nothing was said yet, it is the instrument of the request that the thread is about."""
-        there = tuple(
-            each.instrument
-            for each in (*self.held, *self.others)
-            if each.request == self.memory.request and self.memory.last != "news"
-        )
-        return self.memory.subject.model_copy(update={"instruments": self.memory.subject.instruments or there[:1]})
+        memory = self.memory
+        if memory.subject.instruments or not memory.request or memory.last == "news":
+            return memory.subject
+        there = (each.instrument for each in chain(self.held, self.others) if each.request == memory.request)
+        return memory.subject.model_copy(update={"instruments": tuple(islice(there, 1))})
 
     @property
     def today(self) -> date:
@@ -164,6 +168,11 @@ class Say(Result):
     options: tuple[object, ...] = ()  # Listed below it, each with the number that picks it.
     understood: "Say | None" = None  # Said before it.
     yes_or_no: bool = False
+
+
+DROPPED = Say("ask.dropped", outcome="info")
+NO_ORDER_GIVEN = Say("ask.no_order", outcome="info")
+OWN_NAME_ONLY = Say("ask.own_name_only", outcome="refused", code="not_owner")
 
 
 @dataclass(frozen=True, slots=True)
