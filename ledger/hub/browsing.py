@@ -6,11 +6,19 @@ from itertools import islice
 
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, UserText
-from ledger.hub import evidence, texts
+from ledger.hub import evidence
 from ledger.hub.room import Room
-from ledger.hub.state.memory import entries_with
-from ledger.hub.state.messages import MESSAGES, decisions_between, messages_before, place_of, whole_thread
-from ledger.hub.state.topics import TOPICS
+from ledger.hub.state.memory import flagged_entries
+from ledger.hub.state.messages import (
+    BY_AGENT,
+    BY_OWNER,
+    DECISION_WORDS,
+    MESSAGES,
+    count_before,
+    messages_before,
+    whole_thread,
+)
+from ledger.hub.state.words import each_of
 from ledger.hub.tools.memory import Found, SearchMemory, search
 from ledger.hub.tools.overviews import Decision
 from ledger.hub.values import Evidence, MemoryEntry, Note, Party
@@ -18,7 +26,7 @@ from ledger.hub.views import MessageView, TopicView
 from ledger.people.projects import Project
 
 PAGE = 40
-_END = 2**62
+_DECISIONS_PAGE = 20
 
 
 @dataclass(frozen=True)
@@ -37,19 +45,16 @@ class Thread:
     name: str
     about: TopicView | None
     messages: tuple[MessageView, ...]  # Oldest first.
-    earlier: str | None  # Ask for those before this one.
-    revisions: tuple[Wording, ...]
-    results: tuple[MessageView, ...]
-    commits: tuple[str, ...]  # Those that are cited, the latest first.
+    earlier: int  # How many come before these.
+    revisions: tuple[Wording, ...] = ()
+    results: tuple[MessageView, ...] = ()
+    commits: tuple[str, ...] = ()  # Those that are cited, the latest first.
 
 
 @dataclass(frozen=True)
-class Logged:
-    """A decision, and its notice."""
-
-    decision: Decision
-    notice: Note
-    place: int
+class Decisions:
+    shown: tuple[Decision, ...]  # The latest first.
+    earlier: int  # How many come before these.
 
 
 def room_of(tx: Transaction, project: Project, person: Holder) -> Room:
@@ -58,8 +63,10 @@ def room_of(tx: Transaction, project: Project, person: Holder) -> Room:
 
 
 def conversation(room: Room, before: str | None) -> Thread:
-    notes = messages_before(room.tx.db, room.name, None if room.at_desk else room.me, before, PAGE + 1)[::-1]
-    return _page(room, "", notes)
+    db, reader = room.tx.db, None if room.at_desk else room.me
+    end = MESSAGES.place_of(db, room.name, before) if before else MESSAGES.count(db, room.name) + 1
+    views = tuple(MessageView.of(room, each) for each in messages_before(db, room.name, reader, end, PAGE)[::-1])
+    return Thread("", None, views, count_before(db, room.name, reader, end) - len(views))
 
 
 def thread(room: Room, name: str, before: str | None) -> Thread:
@@ -70,18 +77,16 @@ def thread(room: Room, name: str, before: str | None) -> Thread:
     notes = [each for each in whole_thread(room.tx.db, room.name, name) if room.at_desk or each.is_visible_to(room.me)]
     end = next((place for place, each in enumerate(notes) if each.id == before), len(notes))
     cited = (each for note in notes[::-1] for each in _evidence_in(note) if each.kind == "commit")
-    return replace(
-        _page(room, name, notes[:end], 5 * PAGE),
+    start = max(0, end - 5 * PAGE)
+    return Thread(
+        name=name,
+        messages=tuple(MessageView.of(room, each) for each in notes[start:end]),
+        earlier=start,
         about=TopicView.of(room, name) if name.startswith("T") else None,
         revisions=tuple(_revisions(notes)),
         results=tuple(MessageView.of(room, each) for each in notes if each.outcome)[-PAGE:],
         commits=tuple(dict.fromkeys(digits.lower() for each in cited for digits in evidence.names_in(each))),
     )
-
-
-def _page(room: Room, name: str, notes: list[Note], most: int = PAGE) -> Thread:
-    views = tuple(MessageView.of(room, each) for each in notes[-most:])
-    return Thread(name, None, views, notes[-most].id if len(notes) > most else None, (), (), ())
 
 
 def _evidence_in(note: Note) -> Iterator[Evidence]:
@@ -98,33 +103,26 @@ def _revisions(notes: list[Note]) -> Iterator[Wording]:
             yield (last := replace(last, revision=note.revision, message=note.id))
 
 
-def decisions(room: Room, query: str, before: str | None) -> list[Logged]:
-    """The latest first: a page, and one more if there is another."""
+def decisions(room: Room, query: str, before: str | None) -> Decisions:
+    """A page of those that have all of the query's terms."""
     db = room.tx.db
-
-    def fits(note: Note) -> bool:
-        topic = room.find(TOPICS, note.thread)
-        said = (topic.title, note.text, topic.proposal and topic.proposal.text, topic.proposal and topic.proposal.undo)
-        words = (topic.id, note.author.name if note.author else "", *(each.raw for each in said if each))
-        return texts.relevance(query, " ".join(words)) == 1
-
-    notes = decisions_between(db, room.name, 0, place_of(db, room.name, before) if before else _END)
-    return [_logged(room, each) for each in islice(filter(fits, notes) if query.strip() else notes, PAGE + 1)]
+    places = next(iter(DECISION_WORDS.search(db, room.name, (BY_AGENT, BY_OWNER), query, share=1)), 0)
+    if before:
+        places &= (1 << MESSAGES.place_of(db, room.name, before)) - 1
+    shown = _decisions_at(room, [*islice(each_of(places), _DECISIONS_PAGE)])
+    return Decisions(shown, places.bit_count() - len(shown))
 
 
-def decided_alone(room: Room, after: int, most: int) -> tuple[list[Logged], int]:
+def decided_alone(room: Room, after: int, most: int) -> tuple[tuple[Decision, ...], int]:
     """What agents resolved after that place: the oldest few, and how many there are."""
-    notes = [
-        each for each in decisions_between(room.tx.db, room.name, after, _END) if each.author and not each.author.user
-    ]
-    return [_logged(room, each) for each in notes[::-1][:most]], len(notes)
+    places = [each for each in each_of(DECISION_WORDS.labelled(room.tx.db, room.name, BY_AGENT)) if each > after]
+    return _decisions_at(room, places[::-1][:most]), len(places)
 
 
-def _logged(room: Room, note: Note) -> Logged:
-    decision = Decision(TopicView.of(room, note.thread), note.at, note if note.happened == "declined" else None)
-    return Logged(decision, note, place_of(room.tx.db, room.name, note.id))
+def _decisions_at(room: Room, places: list[int]) -> tuple[Decision, ...]:
+    return tuple(Decision.of(room, *each) for each in MESSAGES.at(room.tx.db, room.name, places).items())
 
 
 def memory(room: Room, reviewed: SearchMemory, received: SearchMemory) -> tuple[Found, Found, list[MemoryEntry]]:
     """And the entries that are flagged as wrong."""
-    return search([room], reviewed), search([room], received), entries_with(room.tx.db, room.name, "flagged")
+    return search([room], reviewed), search([room], received), flagged_entries(room.tx.db, room.name)

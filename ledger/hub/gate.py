@@ -76,6 +76,11 @@ def changes_asked(topic: Topic) -> tuple[Review, ...]:
     return tuple(each for each in latest.values() if each.verdict == "changes" and each.message not in overruled)
 
 
+def opponents(topic: Topic) -> tuple[Party, ...]:
+    """Those who ask for changes or object, and are not overruled."""
+    return tuple(dict.fromkeys([each.by for each in changes_asked(topic)] + [each.by for each in topic.objections]))
+
+
 def standing(topic: Topic, participants: Participants, now: datetime) -> Standing:
     if ended := topic.resolution:
         done = Standing("resolved", ended.required, ended.approved, irreversible=topic.was_irreversible)

@@ -14,18 +14,11 @@ from ledger.hub.room import owners_room
 from ledger.hub.state.attendance import AvailabilityChanged, PauseChanged
 from ledger.hub.state.memory import MEMORY, MemoryFlagged
 from ledger.hub.state.messages import MESSAGES, MessageAttended, MessageSent, OnMessage, ResultDisputed, needing_owner
-from ledger.hub.state.topics import (
-    OnTopic,
-    ProposalMade,
-    ReviewersNamed,
-    StandingNoted,
-    unresolved_topics,
-    watched_topics,
-)
+from ledger.hub.state.topics import OnTopic, ProposalMade, ReviewersNamed, StandingNoted
 from ledger.hub.tools.deciding import has_card
 from ledger.hub.tools.memory import EntryView
 from ledger.hub.values import Party
-from ledger.hub.views import MessageView, TopicView
+from ledger.hub.views import MessageView, TopicView, watched_views
 from ledger.people.projects import ProjectAdded, all_projects, projects_given_to
 from ledger.people.roster.state import AccountsLinked, MembersLeft, MembersReturned
 
@@ -77,8 +70,7 @@ def on_topic(tx: Transaction, event: OnTopic) -> Iterator[News]:
 
 
 def on_availability(tx: Transaction, event: AvailabilityChanged | PauseChanged) -> Iterator[News]:
-    room = owners_room(tx, event.project)
-    return (_bulletin(TopicView.of(room, each.id)) for each in unresolved_topics(tx.db, room.name))
+    return (_bulletin(view) for view in watched_views(owners_room(tx, event.project)) if not view.topic.resolution)
 
 
 def on_message(tx: Transaction, event: OnMessage) -> Iterator[News]:
@@ -118,7 +110,7 @@ def after_restore(tx: Transaction, event: Resumed) -> Iterator[News]:
     """People may have been shown a review or a decision that the restored ledger does not have."""
     restored = ProjectRestored(all_restores(tx.db)[-1].backup_at)
     for project in all_projects(tx):
-        yield from (replace(_bulletin(view), afresh=True) for view in _watched(tx, project.name))
+        yield from (replace(_bulletin(view), afresh=True) for view in watched_views(owners_room(tx, project.name)))
         if project.name != LAB_PROJECT:  # The lab is told with its bookings.
             yield Bulletin(project.name, f"restored-{event.resumed_at}", restored)
 
@@ -136,15 +128,10 @@ def on_new_audience(
             projects = [event.name]
         case _:
             projects = [each.name for member in event.members for each in projects_given_to(tx, member.user)]
-    for view in (view for project in projects for view in _watched(tx, project)):
+    for view in (view for project in projects for view in watched_views(owners_room(tx, project))):
         yield _bulletin(view)
         if view.standing.needs_owner:
             yield Notice(view.participants.owner.user, NeedsOwner(view), as_approver=True)
-
-
-def _watched(tx: Transaction, project: str) -> list[TopicView]:
-    room = owners_room(tx, project)
-    return [TopicView.of(room, each.id) for each in watched_topics(tx.db, project)]
 
 
 def _bulletin(view: TopicView) -> Bulletin:

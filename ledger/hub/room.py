@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any, TypeVar, get_args
 
 from ledger.core.refusals import Refused
@@ -10,13 +10,12 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Record, UserText
 from ledger.hub import evidence, gate, refusals
 from ledger.hub.gate import Participants, Standing
-from ledger.hub.state.attendance import Attendance, all_attendance, paused_since
+from ledger.hub.state.attendance import WHOLE_PROJECT, Attendance, attendance_in, pauses_in
 from ledger.hub.state.messages import MESSAGES, DeliveryAdvanced, MessageSent, deliveries_of, whole_thread
 from ledger.hub.state.repositories import all_repositories
 from ledger.hub.state.tables import ProjectTable, next_id
 from ledger.hub.state.topics import TOPICS
 from ledger.hub.values import Absence, Citation, Evidence, Happening, Kind, Note, Party, Stage, Topic
-from ledger.people.agents import presence
 from ledger.people.agents.state import hub_agents
 from ledger.people.projects import Project, find_project
 
@@ -24,28 +23,6 @@ SILENCE = timedelta(hours=6)
 
 R = TypeVar("R", bound=Record)
 _STEPS: tuple[Stage, ...] = get_args(Stage)
-
-
-def participants_of(tx: Transaction, project: Project) -> Participants:
-    known, last_seen = all_attendance(tx.db), presence.last_seen(tx)
-
-    def absence(name: str) -> Absence | None:
-        seen = last_seen.get((project.name, name))
-        if since := paused_since(tx.db, project.name, name):
-            return Absence(why="paused", since=since)
-        return absence_in_force(tx, known.get((project.name, name)), seen) or (
-            None if seen else Absence(why="never_called")
-        )
-
-    return Participants(Party.of(project.owner), {name: absence(name) for name in hub_agents(tx.db, project.name)})
-
-
-def absence_in_force(tx: Transaction, known: Attendance | None, seen: datetime | None) -> Absence | None:
-    """An absence begins only with an event, but it ends without waiting for one."""
-    absence = known.absence if known else None
-    if known is None or absence is None or absence.why == "revoked" or (absence.until and absence.until <= tx.now):
-        return None
-    return None if absence.why == "silent" and seen and seen >= known.since else absence
 
 
 @dataclass(frozen=True)
@@ -62,7 +39,15 @@ class Room:
 
     @property
     def participants(self) -> Participants:
-        return participants_of(self.tx, self.project)
+        pauses = pauses_in(self.tx.db, self.name)
+
+        def absence(known: Attendance) -> Absence | None:
+            if since := pauses.get(WHOLE_PROJECT) or pauses.get(known.agent):
+                return Absence(why="paused", since=since)
+            return known.absence_at(self.tx.now) or (None if known.last_seen else Absence(why="never_called"))
+
+        agents = {each.agent: absence(each) for each in attendance_in(self.tx.db, self.name)}
+        return Participants(Party.of(self.project.owner), agents)
 
     def standing(self, topic: Topic) -> Standing:
         return gate.standing(topic, self.participants, self.tx.now)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 from ledger.core.values import UserText
 
@@ -24,8 +23,8 @@ _SECRETS = re.compile(
     re.ASCII,
 )
 _BLANKS = re.compile("[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]")
-_HAN = "\u3400-\u9fff"
-_TERM = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]+)")
+HAN = "\u3400-\u9fff"
+_TERM = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+)")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _LITTLE_WORDS = frozenset({"a", "an", "the", "of", "to", "in", "on", "for", "is", "do", "we", "how", "what", "and"})
 
@@ -53,25 +52,28 @@ def essence(text: UserText) -> str:
     return re.sub(r"[\W_]", "", folded(text.raw)) or text.raw.strip()
 
 
-def relevance(query: str, text: str) -> float:
-    """The share of the query's terms that the text has. Chinese has no spaces, so its terms are pairs of characters."""
-    wanted, plain = set(_terms(query)), folded(text)
-    if not wanted:
-        return 0.0 if query.strip() else 1.0
-    words = set(_terms(text))
-    return sum(term in words or (not term.isascii() and term in plain) for term in wanted) / len(wanted)
-
-
-def _terms(text: str) -> Iterator[str]:
+def terms(text: str) -> set[str]:
+    """Its words without their endings. Chinese has no spaces, so its terms are pairs of characters."""
+    found = set[str]()
     for han, word in _TERM.findall(folded(text)):
         if han:
-            yield from (han[at : at + 2] for at in range(max(1, len(han) - 1)))
+            found.update(han[at : at + 2] for at in range(max(1, len(han) - 1)))
         elif word not in _LITTLE_WORDS:
-            yield _ENDING.sub("", word)
+            found.add(_ENDING.sub("", word))
+    return found
+
+
+def matches(wanted: set[str], text: str) -> set[str]:
+    """Those of a query's terms that the text has. One that is not ASCII may be a part of a longer word."""
+    own, plain = terms(text), folded(text)
+    return {term for term in wanted if term in own or (not term.isascii() and term in plain)}
 
 
 def _visible(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
+    normal = unicodedata.normalize("NFKC", text)
+    if normal.replace("\n", "").isprintable():  # Most are, and this is much quicker.
+        return normal
+    return "".join(each for each in normal if unicodedata.category(each) != "Cf")
 
 
 def folded(text: str) -> str:

@@ -11,7 +11,7 @@ from ledger.hub import gate
 from ledger.hub.gate import Participants, Standing
 from ledger.hub.room import Room
 from ledger.hub.state.messages import MESSAGES, Delivery, deliveries_of
-from ledger.hub.state.topics import TOPICS
+from ledger.hub.state.topics import TOPICS, watched_topics
 from ledger.hub.values import Absence, Note, Party, Resolution, ResultStatus, Topic
 
 
@@ -29,6 +29,15 @@ class TopicView(Result):
     def of(cls, room: Room, name: str, *more: Any) -> Self:
         topic, participants = room.find(TOPICS, name), room.participants
         return cls(room.name, topic, gate.standing(topic, participants, room.tx.now), participants, *more)
+
+
+def watched_views(room: Room) -> list[TopicView]:
+    """Of the topics that are unresolved, or still wait for a verified result. Oldest first."""
+    participants = room.participants
+    return [
+        TopicView(room.name, each, gate.standing(each, participants, room.tx.now), participants)
+        for each in watched_topics(room.tx.db, room.name)
+    ]
 
 
 class TopicChanged(TopicView):

@@ -15,7 +15,6 @@ from ledger.hub import browsing
 from ledger.hub.room import Room
 from ledger.hub.state.attendance import pauses_in
 from ledger.hub.state.repositories import all_repositories
-from ledger.hub.state.topics import watched_topics
 from ledger.hub.tools.availability import MarkAgent, agent_views
 from ledger.hub.tools.deciding import DecideTopic
 from ledger.hub.tools.memory import AcceptMemory, RetireAtDesk, SearchMemory
@@ -31,7 +30,7 @@ from ledger.hub.tools.topics import (
     SetCriteria,
     WithdrawObjection,
 )
-from ledger.hub.views import TopicView
+from ledger.hub.views import watched_views
 from ledger.people.agents.state import all_agents
 from ledger.people.projects import find_project
 
@@ -51,7 +50,7 @@ def page_in(room: Room, template: str, **facts: Any) -> Page:
         "owns": room.at_desk,
         "agents": agent_views(room),
         "pauses": pauses_in(db, room.name),
-        "topics": [TopicView.of(room, each.id) for each in reversed(watched_topics(db, room.name))],
+        "topics": watched_views(room)[::-1],
     }
     return Page(template, around | facts)
 
@@ -93,7 +92,7 @@ def memory(tx: Transaction, visit: Visit) -> Page:
 def decisions(tx: Transaction, visit: Visit) -> Page:
     room = room_for(tx, visit)
     found = browsing.decisions(room, visit.asked.get("q", ""), visit.asked.get("before"))
-    return page_in(room, "hub/decisions.html", decisions=found[: browsing.PAGE], has_more=len(found) > browsing.PAGE)
+    return page_in(room, "hub/decisions.html", decisions=found.shown, earlier=found.earlier)
 
 
 def _criteria(form: Form) -> list[str]:

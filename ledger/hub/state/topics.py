@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from ledger.core.events import text_of
 from ledger.core.storage.database import Database
-from ledger.core.storage.tables import Time, column
+from ledger.core.storage.tables import Time, column, flag
 from ledger.core.values import Record, UserText
 from ledger.hub.gate import Concern, State
 from ledger.hub.state.tables import InProject, ProjectTable
@@ -19,16 +19,22 @@ TOPICS = ProjectTable(
     column("watched", sa.Boolean),  # Unresolved, or still waiting for a verified result.
     column("noted", null=True),
     column("look_at", Time, null=True),
-    sa.Index("topics_watched", "watched", "project"),
+    flag("refused"),  # The owner has dropped it, or declined one of its revisions.
+    sa.Index("topics_watched", "project", "watched", "place"),
+    sa.Index("topics_refused", "project", "refused", "place"),
+    sa.Index("topics_by_resolution", "project", "resolved_at", "place"),
     sa.Index("topics_by_look", "look_at"),
 )
 
 _C = TOPICS.table.c
 _WATCHED = TOPICS.in_order.where(_C.watched)
-_PAGE = TOPICS.in_order.offset(sa.bindparam("skip")).limit(sa.bindparam("most"))
-_DECIDED = _PAGE.where(_C.resolved_at.is_not(None)).order_by(None).order_by(_C.resolved_at.desc(), _C.place.desc())
+_UNRESOLVED = TOPICS.in_order.where(_C.resolved_at.is_(None))
+_REFUSED = sa.select(_C.id).where(_C.project == sa.bindparam("within"), _C.refused)
+_COUNT_UNRESOLVED = _UNRESOLVED.with_only_columns(sa.func.count()).order_by(None)
+_RESOLVED = TOPICS.latest.where(_C.resolved_at.is_not(None)).order_by(None).offset(sa.bindparam("skip"))
+_PAGE = _RESOLVED.order_by(_C.resolved_at.desc(), _C.place.desc())
 _NOTED = sa.select(_C.id, _C.noted).where(_C.watched, _C.project == sa.bindparam("within"), _C.noted.is_not(None))
-_DUE = sa.select(_C.project).where(_C.look_at <= sa.bindparam("now")).distinct()
+_DUE = sa.select(_C.project).where(_C.look_at <= sa.bindparam("now"))
 
 
 class Noted(Record):
@@ -152,6 +158,7 @@ class RevisionDeclined(OnTopic):
 
     def apply(self, db: Database) -> None:
         self._change(db, owners_card="declined")
+        TOPICS.file_under(db, self.project, self.topic, refused=True)
 
 
 class LeftToOwner(OnTopic):
@@ -167,7 +174,10 @@ class TopicResolved(OnTopic):
     resolution: Resolution
 
     def apply(self, db: Database) -> None:
-        self._change(db, resolution=self.resolution)
+        card = self._current(db).owners_card
+        self._change(db, resolution=self.resolution, owners_card=None if card == "requested" else card)
+        if not self.resolution.adopted:
+            TOPICS.file_under(db, self.project, self.topic, refused=True)
         watched = self._current(db).awaits_proof
         TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
 
@@ -205,16 +215,20 @@ def watched_topics(db: Database, project: str) -> list[Topic]:
 
 
 def unresolved_topics(db: Database, project: str) -> list[Topic]:
-    return [each for each in watched_topics(db, project) if each.resolution is None]
+    return TOPICS.select(db, project, _UNRESOLVED)
 
 
-def decided_topics(db: Database, project: str, skip: int, most: int) -> list[Topic]:
+def resolved_topics(db: Database, project: str, skip: int, most: int) -> list[Topic]:
     """The latest first."""
-    return TOPICS.select(db, project, _DECIDED, skip=skip, most=most)
+    return TOPICS.select(db, project, _PAGE, skip=skip, most=most)
 
 
-def dropped_topics(db: Database, project: str) -> list[Topic]:
-    return TOPICS.select(db, project, TOPICS.having("adopted", False))
+def count_resolved(db: Database, project: str) -> int:
+    return TOPICS.count(db, project) - int(db.scalar(_COUNT_UNRESOLVED, {"within": project}))
+
+
+def refused_topics(db: Database, project: str) -> set[str]:
+    return set(db.scalars(_REFUSED, {"within": project}))
 
 
 def last_noted(db: Database, project: str) -> dict[str, Noted]:

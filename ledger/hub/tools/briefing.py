@@ -12,9 +12,9 @@ from ledger.hub import gate
 from ledger.hub.gate import Standing
 from ledger.hub.room import SILENCE, Room
 from ledger.hub.state.attendance import paused_since
-from ledger.hub.state.messages import acknowledged, latest_unacknowledged, requests_to, whole_thread
+from ledger.hub.state.messages import calling_for, latest_unacknowledged, whole_thread
 from ledger.hub.state.repositories import all_repositories
-from ledger.hub.state.topics import decided_topics, unresolved_topics, watched_topics
+from ledger.hub.state.topics import count_resolved, resolved_topics, unresolved_topics, watched_topics
 from ledger.hub.tools.availability import AgentView, agent_views
 from ledger.hub.tools.claims import is_anothers
 from ledger.hub.tools.declaring import Paged, TopicId, hub_tool
@@ -25,7 +25,6 @@ from ledger.hub.values import Note, Topic
 from ledger.hub.views import MessageView, Summary, TopicView, Unspoken
 
 _SHOWN = 10
-_LOOKED_THROUGH = 200
 
 
 class Briefing(Action):
@@ -69,6 +68,7 @@ class Work(Unspoken):
 class TopicPage(Unspoken):
     topics: tuple[Summary, ...]
     next_cursor: str | None
+    total: int
 
 
 class Briefed(Unspoken):
@@ -82,7 +82,9 @@ class Briefed(Unspoken):
     to_do: tuple[ToDo, ...]
     unacknowledged: Arrivals
     unanswered_requests: tuple[MessageView, ...]
+    unanswered_requests_total: int
     results_to_verify: tuple[MessageView, ...]  # Acknowledged by the caller, and checked by nobody.
+    results_to_verify_total: int
     open_topics: TopicPage
     recent_decisions: TopicPage
     reviewed_memory: Found
@@ -91,9 +93,10 @@ class Briefed(Unspoken):
 @hub_tool(Level.OBSERVE, Role.HUB)
 def briefing(room: Room, action: Briefing) -> Result:
     tx, participants = room.tx, room.participants
-    claims = [each for each in acknowledged(tx.db, room.name, room.me.name, _LOOKED_THROUGH) if _may_verify(room, each)]
-    received = requests_to(tx.db, room.name, room.me.name, ["received"], _LOOKED_THROUGH)
-    unanswered = [each for each in received if not is_anothers(room, each)][: 2 * _SHOWN]
+    results = calling_for(tx.db, room.name, room.me.name, "check", "received")
+    requests = calling_for(tx.db, room.name, room.me.name, "answer", "received")
+    claims = [each for each in results if _may_verify(room, each)]
+    unanswered = [each for each in requests if not is_anothers(room, each)]
     return Briefed(
         you=room.me.name,
         project=room.name,
@@ -104,8 +107,10 @@ def briefing(room: Room, action: Briefing) -> Result:
         has_repository=room.name in all_repositories(tx.db),
         to_do=tuple(step for _, step in _steps(room)),
         unacknowledged=arrivals(room, _SHOWN),
-        unanswered_requests=tuple(MessageView.of(room, each) for each in unanswered),
+        unanswered_requests=tuple(MessageView.of(room, each) for each in unanswered[: 2 * _SHOWN]),
+        unanswered_requests_total=len(unanswered),
         results_to_verify=tuple(MessageView.of(room, each) for each in claims[:_SHOWN]),
+        results_to_verify_total=len(claims),
         open_topics=_topics(room, ListTopics()),
         recent_decisions=_topics(room, ListTopics(which="resolved", limit=_SHOWN)),
         reviewed_memory=search([room], SearchMemory(limit=_SHOWN)),
@@ -116,7 +121,7 @@ def briefing(room: Room, action: Briefing) -> Result:
 def wait_for_work(room: Room, action: WaitForWork) -> Result:
     absence, work = room.participants.absence(room.me), list[str]()
     if absence is None or absence.why in ("silent", "never_called"):
-        notes = latest_unacknowledged(room.tx.db, room.name, room.me.name, _LOOKED_THROUGH)
+        notes = latest_unacknowledged(room.tx.db, room.name, room.me.name)
         work = [each.id for each in notes if not is_anothers(room, each)]
         for topic, step in _steps(room):
             work.append(f"{topic.id} {topic.proposal.revision if topic.proposal else 0} {step.tool} {step.because}")
@@ -175,10 +180,13 @@ def list_topics(room: Room, action: ListTopics) -> Result:
 def _topics(room: Room, action: ListTopics) -> TopicPage:
     tx, participants = room.tx, room.participants
     if action.which == "open":
-        topics, cursor = action.page(unresolved_topics(tx.db, room.name)[action.skip :])
+        unresolved = unresolved_topics(tx.db, room.name)
+        rest, total = unresolved[action.skip :], len(unresolved)
     else:
-        topics, cursor = action.page(decided_topics(tx.db, room.name, action.skip, action.limit + 1))
-    return TopicPage(tuple(Summary.of(each, gate.standing(each, participants, tx.now)) for each in topics), cursor)
+        rest, total = resolved_topics(tx.db, room.name, action.skip, action.limit + 1), count_resolved(tx.db, room.name)
+    topics, cursor = action.page(rest)
+    summaries = tuple(Summary.of(each, gate.standing(each, participants, tx.now)) for each in topics)
+    return TopicPage(summaries, cursor, total)
 
 
 TOOLS = (briefing, wait_for_work, get_topic, list_topics)

@@ -12,7 +12,7 @@ from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, UserId, UserText
 from ledger.hub import gate, refusals
 from ledger.hub.room import Room, owners_room
-from ledger.hub.state.messages import MESSAGES, MessageAttended, latest_unacknowledged, needing_owner, whole_thread
+from ledger.hub.state.messages import MESSAGES, MessageAttended, calling_for, needing_owner, whole_thread
 from ledger.hub.state.topics import (
     TOPICS,
     DecisionRequested,
@@ -155,10 +155,10 @@ def resolve_topic(room: Room, action: ResolveTopic) -> Result:
     if twin := blocking_twin(room, topic, found):
         return refusals.BlockedElsewhere(topic.id, twin)
     for reader in dict.fromkeys((room.me.name, *hub_agents(room.tx.db, room.name))):
-        for note in latest_unacknowledged(room.tx.db, room.name, reader, 200):
-            if (note.kind, note.topic) == ("comment", topic.id) and reader == room.me.name:
+        for note in calling_for(room.tx.db, room.name, reader, "heed", "sent"):
+            if note.topic == topic.id and reader == room.me.name:
                 return refusals.UnreadComment(note.id)
-            if (note.kind, note.topic) == ("comment", topic.id) and not note.is_visible_to(room.me):
+            if note.topic == topic.id and not note.is_visible_to(room.me):
                 return refusals.UnreadByAnother(topic.id, reader)
     return resolve(room, topic, "reviewed" if found.state == "reviewed" else "provisional", action.why)
 

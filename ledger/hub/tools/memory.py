@@ -1,7 +1,8 @@
 """Keeping, reviewing and finding what a project knows."""
 
 from collections.abc import Sequence
-from typing import Literal
+from itertools import islice
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -13,17 +14,19 @@ from ledger.hub import refusals, texts
 from ledger.hub.room import Room
 from ledger.hub.state.memory import (
     MEMORY,
+    MEMORY_WORDS,
     MemoryAdded,
     MemoryEdited,
     MemoryFlagged,
     MemoryRetired,
     MemoryReviewed,
-    entries_with,
+    flagged_entries,
 )
+from ledger.hub.state.words import each_of
 from ledger.hub.tools.declaring import AtDesk, EntryId, Paged, Proof, hub_tool, overview
 from ledger.hub.values import Evidence, Line, MemoryEntry, Objection, Passage, Verification
 
-_LEAST_RELEVANCE = 0.5
+_LEAST_SHARE = 0.5  # Of a query's terms.
 
 
 class AddMemory(Action):
@@ -91,11 +94,16 @@ class EntryView(Result):
     entry: MemoryEntry
     reviewed: bool
 
+    @classmethod
+    def of(cls, project: str, entry: MemoryEntry) -> Self:
+        return cls(project, entry, entry.review is not None)
+
 
 class Found(Result):
     status: str
     entries: tuple[EntryView, ...]
     next_cursor: str | None
+    total: int
 
 
 @hub_tool(Level.OWN, Role.HUB)
@@ -185,20 +193,24 @@ def search_at_desk(rooms: Sequence[Room], action: SearchAtDesk) -> Result:
 
 
 def search(rooms: Sequence[Room], action: SearchMemory) -> Found:
-    statuses = ("reviewed", "unreviewed") if action.status == "any" else (action.status,)
+    """Those with more of the query's terms come first; then by project, and the latest first."""
+    labels = ("#reviewed", "#unreviewed") if action.status == "any" else (f"#{action.status}",)
     query = action.query.raw if action.query else ""
-    scored = [
-        (score, EntryView(room.name, each, each.review is not None))
-        for room in rooms
-        for each in entries_with(room.tx.db, room.name, *statuses)
-        if (score := texts.relevance(query, f"{each.id} {each.text.raw} {each.source.raw}")) >= _LEAST_RELEVANCE
-    ]
-    ranked = [view for _, view in sorted(scored, key=lambda pair: -pair[0])]
-    return Found(action.status, *action.page(ranked[action.skip :]))
+    found = [MEMORY_WORDS.search(room.tx.db, room.name, labels, query, _LEAST_SHARE) for room in rooms]
+    ranked = (
+        (room.name, place)
+        for equals in zip(*found, strict=True)
+        for room, places in zip(rooms, equals, strict=True)
+        for place in each_of(places)
+    )
+    page, cursor = action.page([*islice(ranked, action.skip, action.skip + action.limit + 1)])
+    read = {room.name: MEMORY.at(room.tx.db, room.name, [at for of, at in page if of == room.name]) for room in rooms}
+    views = tuple(EntryView.of(project, read[project][place]) for project, place in page)
+    return Found(action.status, views, cursor, sum(places.bit_count() for each in found for places in each))
 
 
 def _check_is_not_flagged(room: Room, text: UserText) -> None:
-    for each in entries_with(room.tx.db, room.name, "flagged"):
+    for each in flagged_entries(room.tx.db, room.name):
         if texts.essence(each.text) == texts.essence(text):
             raise Refused(refusals.IsFlagged(each.id))
 
@@ -211,8 +223,7 @@ def _in_use(room: Room, name: str) -> MemoryEntry:
 
 
 def _view(room: Room, name: str) -> EntryView:
-    entry = room.find(MEMORY, name)
-    return EntryView(room.name, entry, entry.review is not None)
+    return EntryView.of(room.name, room.find(MEMORY, name))
 
 
 TOOLS = (

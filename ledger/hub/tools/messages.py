@@ -11,7 +11,15 @@ from ledger.core.tools import Action, Result
 from ledger.hub import refusals
 from ledger.hub.room import Room
 from ledger.hub.state.attendance import paused_since
-from ledger.hub.state.messages import MESSAGES, deliveries_of, latest_unacknowledged, messages_for, unacknowledged
+from ledger.hub.state.messages import (
+    MESSAGES,
+    calling_for,
+    count_readable,
+    count_unacknowledged,
+    deliveries_of,
+    first_unacknowledged,
+    messages_after,
+)
 from ledger.hub.state.topics import TOPICS
 from ledger.hub.tools.claims import is_anothers, take_on
 from ledger.hub.tools.declaring import AgentName, MessageId, Paged, Proof, TopicId, hub_tool
@@ -20,8 +28,6 @@ from ledger.hub.tools.watch import release_claim
 from ledger.hub.values import Note, Outcome, Party, Plea, Prose, Topic
 from ledger.hub.views import MessageView, Unspoken
 from ledger.people.agents.state import hub_agents
-
-_LOOKED_THROUGH = 200
 
 
 class SendMessage(Action):
@@ -66,6 +72,7 @@ class GetMessage(Action):
 class Arrivals(Unspoken):
     messages: tuple[MessageView, ...]
     more: bool  # Acknowledge these to get the rest.
+    total: int
 
     @property
     def arrived(self) -> bool:
@@ -85,6 +92,7 @@ class Acknowledged(Unspoken):
 class MessagePage(Unspoken):
     messages: tuple[MessageView, ...]
     next_cursor: str | None
+    total: int
 
 
 @hub_tool(Level.OWN, Role.HUB)
@@ -178,21 +186,24 @@ def wait(room: Room, action: Wait) -> Result:
 
 def arrivals(room: Room, most: int) -> Arrivals:
     """What people have said comes first: it may be "stop"."""
-    if paused_since(room.tx.db, room.name, room.me.name):
-        return HeldBack((), more=False)
     db, name = room.tx.db, room.me.name
-    comments = [
-        each for each in latest_unacknowledged(db, room.name, name, _LOOKED_THROUGH)[::-1] if each.kind == "comment"
-    ]
-    notes = comments + [each for each in unacknowledged(db, room.name, name, most + 1) if each not in comments]
-    return Arrivals(tuple(MessageView.of(room, each) for each in notes[:most]), len(notes) > most)
+    if paused_since(db, room.name, name):
+        return HeldBack((), more=False, total=0)
+    if not (total := count_unacknowledged(db, room.name, name)):
+        return Arrivals((), more=False, total=0)
+    comments = calling_for(db, room.name, name, "heed", "sent")[::-1]
+    notes = comments + [each for each in first_unacknowledged(db, room.name, name, most) if each not in comments]
+    return Arrivals(tuple(MessageView.of(room, each) for each in notes[:most]), total > most, total)
 
 
 @hub_tool(Level.OBSERVE, Role.HUB)
 def list_messages(room: Room, action: ListMessages) -> Result:
-    thread = room.find(TOPICS, action.topic).id if action.topic else None
-    notes, cursor = action.page(messages_for(room.tx.db, room.name, room.me, thread, action.skip, action.limit + 1))
-    return MessagePage(tuple(MessageView.of(room, each) for each in notes), cursor)
+    """Its cursor is a place, so that a late page costs no more than the first."""
+    db, thread = room.tx.db, room.find(TOPICS, action.topic).id if action.topic else None
+    notes, more = action.page(messages_after(db, room.name, room.me, thread, action.skip, action.limit + 1))
+    cursor = str(MESSAGES.place_of(db, room.name, notes[-1].id)) if more else None
+    views = tuple(MessageView.of(room, each) for each in notes)
+    return MessagePage(views, cursor, count_readable(db, room.name, room.me, thread))
 
 
 @hub_tool(Level.OBSERVE, Role.HUB)

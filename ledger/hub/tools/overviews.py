@@ -2,28 +2,45 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import get_args
+from datetime import timedelta
+from itertools import chain, islice
+from typing import Self, TypeVar, get_args
+
+from pydantic import Field
 
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action, Result
 from ledger.hub.gate import Concern
 from ledger.hub.room import Room
 from ledger.hub.state.attendance import pauses_in
-from ledger.hub.state.memory import entries_with
-from ledger.hub.state.messages import declines, deliveries_of, latest_messages, needing_owner, requests_to
-from ledger.hub.state.topics import decided_topics, watched_topics
+from ledger.hub.state.memory import flagged_entries
+from ledger.hub.state.messages import (
+    BY_AGENT,
+    BY_OWNER,
+    DECISION_WORDS,
+    MESSAGES,
+    calling_for,
+    count_private,
+    deliveries_of,
+    latest_messages,
+    needing_owner,
+    whole_thread,
+)
+from ledger.hub.state.words import each_of
 from ledger.hub.tools.availability import AgentView, agent_views
 from ledger.hub.tools.declaring import AtDesk, TopicId, hub_tool, overview
 from ledger.hub.tools.memory import EntryView
-from ledger.hub.values import Absence, Note, Party, Plea
-from ledger.hub.views import MessageView, TopicView
+from ledger.hub.values import Absence, Note, Party, Plea, Stage
+from ledger.hub.views import MessageView, TopicView, watched_views
 from ledger.people.agents.state import OutsideAgent, all_agents
+
+T = TypeVar("T")
 
 _LATEST = 10
 _OVERDUE = timedelta(days=1)
 _FORGOTTEN = timedelta(days=7)  # Nothing closes a request, so it must not stay in the owner's way for ever.
 _LONGEST_TIMELINE = 200
+_UNANSWERED: tuple[Stage, ...] = ("sent", "received")
 
 
 class ShowTopics(Action):
@@ -46,11 +63,33 @@ class ShowAgents(AtDesk):
     """List the outside agents, and whether each is available."""
 
 
-class ShowDecisions(AtDesk):
+@dataclass(frozen=True)
+class Rest:
+    """Of a list that goes on: how long it is, and what to ask for next."""
+
+    total: int
+    page: int
+    project: str | None
+
+
+class _Latest(AtDesk):
+    page: int = Field(1, ge=1, le=1000)
+
+    @property
+    def needed(self) -> int:
+        return self.page * _LATEST
+
+    def page_of(self, latest: Sequence[T], total: int) -> tuple[Sequence[T], Rest | None]:
+        """A page past the end is the last one."""
+        start = min(self.page - 1, max(0, total - 1) // _LATEST) * _LATEST
+        return latest[start : self.needed], Rest(total, self.page + 1, self.project) if total > self.needed else None
+
+
+class ShowDecisions(_Latest):
     """List the latest decisions: who, why, at what level, on what evidence, and how to undo each."""
 
 
-class ShowMessages(AtDesk):
+class ShowMessages(_Latest):
     """Read the latest messages that were for named recipients only."""
 
 
@@ -86,21 +125,32 @@ class AgentsShown(Result):
 @dataclass(frozen=True)
 class Decision:
     about: TopicView
-    at: datetime
-    decline: Note | None = None  # Otherwise it is the topic's resolution.
+    notice: Note  # That the topic was resolved or dropped, or that a revision was declined.
+    place: int
+
+    @classmethod
+    def of(cls, room: Room, place: int, notice: Note) -> Self:
+        return cls(TopicView.of(room, notice.thread), notice, place)
+
+    @property
+    def is_a_decline(self) -> bool:
+        return self.notice.happened == "declined"
 
 
 class DecisionsShown(Result):
     decisions: tuple[Decision, ...]
+    rest: Rest | None
 
 
 class MessagesShown(Result):
     messages: tuple[MessageView, ...]
+    rest: Rest | None
 
 
 class EvidenceShown(Result):
     about: TopicView
     messages: tuple[MessageView, ...]  # The latest first.
+    total: int
 
 
 @overview
@@ -109,13 +159,11 @@ def show_attention(rooms: Sequence[Room], action: ShowAttention) -> Result:
     requests: list[StalledRequest] = []
     messages = [MessageView.of(room, each) for room in rooms for each in needing_owner(room.tx.db, room.name)]
     messages.sort(key=lambda each: get_args(Plea).index(each.message.needs_owner))
-    flagged = (
-        EntryView(room.name, each, reviewed=False)
-        for room in rooms
-        for each in entries_with(room.tx.db, room.name, "flagged")
-    )
+    flagged = (EntryView.of(room.name, each) for room in rooms for each in flagged_entries(room.tx.db, room.name))
     for room in rooms:
-        topics += [each for each in _watched(room) if each.standing.needs_owner not in (None, "failed", "disputed")]
+        topics += [
+            each for each in watched_views(room) if each.standing.needs_owner not in (None, "failed", "disputed")
+        ]
         requests += _stalled(room)
     topics.sort(key=lambda each: (get_args(Concern).index(each.standing.needs_owner), each.topic.period_ends))
     paused = ((room.name, name) for room in rooms for name in pauses_in(room.tx.db, room.name))
@@ -124,16 +172,12 @@ def show_attention(rooms: Sequence[Room], action: ShowAttention) -> Result:
 
 @hub_tool(Level.OBSERVE, Role.PROPOSER)
 def show_topics(room: Room, action: ShowTopics) -> Result:
-    return TopicsShown(tuple(_watched(room)))
+    return TopicsShown(tuple(watched_views(room)))
 
 
 @overview
 def topics_at_desk(rooms: Sequence[Room], action: TopicsAtDesk) -> Result:
-    return TopicsShown(tuple(each for room in rooms for each in _watched(room)))
-
-
-def _watched(room: Room) -> list[TopicView]:
-    return [TopicView.of(room, each.id) for each in watched_topics(room.tx.db, room.name)]
+    return TopicsShown(tuple(each for room in rooms for each in watched_views(room)))
 
 
 def _stalled(room: Room) -> Iterator[StalledRequest]:
@@ -141,11 +185,12 @@ def _stalled(room: Room) -> Iterator[StalledRequest]:
     tx, participants = room.tx, room.participants
     for agent in (each for each in all_agents(tx.db) if (each.profile, each.project) == ("hub", room.name)):
         absence = participants.absence(Party(name=agent.name))
-        for note in requests_to(tx.db, room.name, agent.name, ["sent", "received"], _LATEST):
-            states = {each.state for each in deliveries_of(tx.db, room.name, note.id)}
-            age, is_gone = tx.now - note.at, participants.is_excused(Party(name=agent.name)) and not note.claim
-            is_open = states <= {"sent", "received"} and not (note.claim and note.claim.done)
-            if is_open and age < _FORGOTTEN and (is_gone or age >= _OVERDUE):
+        is_excused = participants.is_excused(Party(name=agent.name))
+        asked = (calling_for(tx.db, room.name, agent.name, "answer", state, _LATEST) for state in _UNANSWERED)
+        for note in chain(*asked):
+            age = tx.now - note.at
+            is_late = age < _FORGOTTEN and (age >= _OVERDUE or (is_excused and not note.claim))
+            if is_late and all(each.state in _UNANSWERED for each in deliveries_of(tx.db, room.name, note.id)):
                 yield StalledRequest(room.name, note, agent.name, absence)
 
 
@@ -159,27 +204,31 @@ def show_agents(rooms: Sequence[Room], action: ShowAgents) -> Result:
 
 @overview
 def show_decisions(rooms: Sequence[Room], action: ShowDecisions) -> Result:
-    found: list[Decision] = []
+    found, total = list[tuple[Room, int, Note]](), 0
     for room in rooms:
-        for topic in decided_topics(room.tx.db, room.name, 0, _LATEST):
-            found += [Decision(TopicView.of(room, topic.id), topic.resolution.at)] if topic.resolution else []
-        for note in declines(room.tx.db, room.name)[: -_LATEST - 1 : -1]:
-            found.append(Decision(TopicView.of(room, note.thread), note.at, note))
-    return DecisionsShown(tuple(sorted(found, key=lambda each: each.at, reverse=True)[:_LATEST]))
+        places = DECISION_WORDS.labelled(room.tx.db, room.name, BY_AGENT, BY_OWNER)
+        notices = MESSAGES.at(room.tx.db, room.name, [*islice(each_of(places), action.needed)])
+        found += [(room, place, notice) for place, notice in notices.items()]
+        total += places.bit_count()
+    found.sort(key=lambda each: each[2].at, reverse=True)
+    page, rest = action.page_of(found, total)
+    return DecisionsShown(tuple(Decision.of(*each) for each in page), rest)
 
 
 @overview
 def show_messages(rooms: Sequence[Room], action: ShowMessages) -> Result:
-    views = [MessageView.of(room, each) for room in rooms for each in latest_messages(room.tx.db, room.name, _LATEST)]
-    return MessagesShown(tuple(sorted(views, key=lambda each: each.message.at, reverse=True)[:_LATEST]))
+    found = [(room, each) for room in rooms for each in latest_messages(room.tx.db, room.name, action.needed)]
+    found.sort(key=lambda each: each[1].at, reverse=True)
+    page, rest = action.page_of(found, sum(count_private(room.tx.db, room.name) for room in rooms))
+    return MessagesShown(tuple(MessageView.of(*each) for each in page), rest)
 
 
 @hub_tool(Level.OBSERVE, Role.DESK)
 def show_evidence(room: Room, action: ShowEvidence) -> Result:
     about = TopicView.of(room, action.topic)
-    notes = latest_messages(room.tx.db, room.name, _LONGEST_TIMELINE, thread=action.topic)
-    telling = (each for each in notes if each.evidence or each.private or each.kind in ("result", "review"))
-    return EvidenceShown(about, tuple(MessageView.of(room, each) for each in telling))
+    notes = whole_thread(room.tx.db, room.name, action.topic)[::-1]
+    telling = [each for each in notes if each.evidence or each.private or each.kind in ("result", "review")]
+    return EvidenceShown(about, tuple(MessageView.of(room, each) for each in telling[:_LONGEST_TIMELINE]), len(telling))
 
 
 TOOLS = (show_attention, show_topics, topics_at_desk, show_evidence, show_agents, show_decisions, show_messages)

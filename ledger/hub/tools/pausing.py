@@ -8,7 +8,7 @@ from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import stamp
 from ledger.hub.room import Room, owners_room
-from ledger.hub.state.attendance import WHOLE_PROJECT, AvailabilityChanged, PauseChanged, all_attendance, pauses_in
+from ledger.hub.state.attendance import WHOLE_PROJECT, AvailabilityChanged, PauseChanged, attendance_in, pauses_in
 from ledger.hub.state.topics import PeriodSet, unresolved_topics
 from ledger.hub.tools.availability import EVERYONE, AboutAgent
 from ledger.hub.tools.declaring import hub_tool
@@ -74,12 +74,11 @@ def note_uptime(tx: Transaction, caller: Caller, action: NoteUptime) -> Result:
 
 
 def _forgive_silence(room: Room, agents: tuple[str, ...], since: datetime) -> None:
-    tx, attendance, last_seen = room.tx, all_attendance(room.tx.db), presence.last_seen(room.tx)
-    for name in agents:
-        known, seen = attendance.get((room.name, name)), last_seen.get((room.name, name))
-        if known and known.absence is None:
-            heard = max(known.since, seen or known.since) + (tx.now - since)
-            tx.record(AvailabilityChanged(project=room.name, agent=name, at=min(heard, tx.now)))
+    tx = room.tx
+    for known in attendance_in(tx.db, room.name):
+        if known.agent in agents and known.last_heard and known.absence is None:
+            heard = known.last_heard + (tx.now - since)
+            tx.record(AvailabilityChanged(project=room.name, agent=known.agent, at=min(heard, tx.now)))
 
 
 def _extend_periods(room: Room, since: datetime) -> None:

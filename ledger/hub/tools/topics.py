@@ -12,7 +12,7 @@ from ledger.core.tools import Action, Result
 from ledger.core.values import UserText
 from ledger.hub import gate, refusals, texts
 from ledger.hub.room import Room
-from ledger.hub.state.messages import MESSAGES, messages_for
+from ledger.hub.state.messages import MESSAGES, messages_after
 from ledger.hub.state.topics import (
     TOPICS,
     CriteriaSet,
@@ -148,7 +148,7 @@ def propose(room: Room, action: Propose) -> Result:
     if action.reply_to and room.find(MESSAGES, action.reply_to).topic not in (None, topic.id):
         return refusals.OtherTopic(action.reply_to)
     if before is None:
-        [question] = messages_for(room.tx.db, room.name, room.me, topic.id, 0, 1)
+        [question] = messages_after(room.tx.db, room.name, room.me, topic.id, 0, 1)
         take_on(room, question, done=True)
         room.advance(question.id, room.me, "processed")
     return _propose(room, topic, action, evidence)
@@ -176,7 +176,7 @@ def _record_revision(room: Room, topic: Topic, author: Party, message: str, cont
     proposal = Proposal(author=author, message=message, at=room.tx.now, panel=panel, **content)
     standing = gate.changes_asked(topic) or None
     room.tx.record(ProposalMade(project=room.name, topic=topic.id, proposal=proposal, earlier_changes=standing))
-    keep_declined(room)
+    keep_declined(room, topic.id)
     renew_cards(room, topic.id)
 
 
@@ -223,7 +223,7 @@ def _review(room: Room, topic: Topic, proposal: Proposal, action: _Reviewing) ->
     )
     review = Review(by=room.me, message=note.id, **said)
     room.tx.record(ProposalReviewed(project=room.name, topic=topic.id, review=review))
-    keep_declined(room)
+    keep_declined(room, topic.id)
     return TopicChanged.by(room, note)
 
 

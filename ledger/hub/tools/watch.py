@@ -7,13 +7,11 @@ from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.hub import gate
 from ledger.hub.gate import Participants
-from ledger.hub.room import SILENCE, Room, absence_in_force
+from ledger.hub.room import SILENCE, Room
 from ledger.hub.state.attendance import AvailabilityChanged, all_attendance, paused_since
 from ledger.hub.state.messages import ClaimChanged, MessageForwarded, deliveries_of, under_way
 from ledger.hub.state.topics import Noted, StandingNoted, last_noted, projects_to_look_at, unresolved_topics
 from ledger.hub.values import Absence, Note, Party
-from ledger.people.agents import presence
-from ledger.people.agents.state import all_agents
 from ledger.people.projects import find_project
 
 
@@ -79,17 +77,13 @@ def release_claim(room: Room, request: Note) -> None:
 
 
 def _changes(tx: Transaction) -> Iterator[AvailabilityChanged]:
-    members = {(each.project, each.name) for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked}
-    attendance = all_attendance(tx.db)
-    last_seen = presence.last_seen(tx) if members else {}
-    for project, name in sorted(members | attendance.keys()):
-        known, seen = attendance.get((project, name)), last_seen.get((project, name))
-        absence = absence_in_force(tx, known, seen) if (project, name) in members else Absence(why="revoked")
-        if known and absence is None and known.absence is None and not paused_since(tx.db, project, name):
-            heard = max(known.since, seen or known.since)
-            absence = Absence(why="silent", since=heard) if tx.now - heard >= SILENCE else None
-        if known is None or absence != known.absence:
-            yield AvailabilityChanged(project=project, agent=name, at=tx.now, absence=absence)
+    for known in all_attendance(tx.db):
+        absence, heard = Absence(why="revoked") if known.revoked else known.absence_at(tx.now), known.last_heard
+        is_silent = heard and tx.now - heard >= SILENCE and not (absence or known.absence)
+        if is_silent and not paused_since(tx.db, known.project, known.agent):
+            absence = Absence(why="silent", since=heard)
+        if (absence != known.absence) if known.since else not known.revoked:
+            yield AvailabilityChanged(project=known.project, agent=known.agent, at=tx.now, absence=absence)
 
 
 TOOLS = (watch_project,)

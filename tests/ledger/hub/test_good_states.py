@@ -65,7 +65,7 @@ def test_and_through_every_revision_and_the_log_shows_the_decline(hub):
     hub.approve("codex", "gemini")
     assert (hub.resolves(), hub.attention()) == ("owner_declined", [("T1", "decide")])
     [logged] = hub.desk("show_decisions").decisions
-    assert (logged.decline.revision, logged.decline.author.name) == (1, "mei")
+    assert (logged.notice.revision, logged.notice.author.name) == (1, "mei")
 
 
 def test_a_failure_is_never_verified_and_leads_the_owners_list(decided):

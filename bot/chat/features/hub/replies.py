@@ -9,7 +9,7 @@ from bot.chat.features.hub.phrases import fitted, gist, ref, who
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message, Outcome
-from bot.chat.wording.voice import Voice, lines
+from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
 from ledger.core.callers import Level
 from ledger.core.values import Holder, UserText
 from ledger.hub.room import SILENCE
@@ -24,6 +24,7 @@ from ledger.hub.tools.overviews import (
     DecisionsShown,
     EvidenceShown,
     MessagesShown,
+    Rest,
     TopicsShown,
 )
 from ledger.hub.tools.pausing import Paused
@@ -133,9 +134,9 @@ def entry_changed(voice: Voice, view: EntryView) -> Message:
 def found(voice: Voice, result: Found) -> Message:
     if not result.entries:
         return _said(voice, voice(f"hub.memory.none.{result.status}"))
-    more = voice("hub.memory.more") if result.next_cursor else None
+    more = voice("hub.memory.more", count=result.total) if result.next_cursor else None
     entries = (_entry(voice, each) for each in result.entries)
-    return _said(voice, fitted(voice, voice(f"hub.memory.heading.{result.status}"), *entries, more))
+    return _said(voice, lines(fitted(voice, voice(f"hub.memory.heading.{result.status}"), *entries), more))
 
 
 def marked(voice: Voice, view: AgentView) -> Message:
@@ -164,7 +165,9 @@ def attention(voice: Voice, result: Attention) -> Message:
         for each in result.requests
     ]
     items += [voice("hub.concern.paused", name=ref(voice, project, name or "all")) for project, name in result.paused]
-    return _said(voice, lines(voice("hub.attention"), voice.bullets(items)) if items else voice("hub.no_attention"))
+    more = voice("hub.more_attention") if len(items) > LONGEST_LIST else None
+    listed = lines(voice("hub.attention"), voice.bullets(items), more)
+    return _said(voice, listed if items else voice("hub.no_attention"))
 
 
 def agents(voice: Voice, result: AgentsShown) -> Message:
@@ -194,21 +197,27 @@ def agents(voice: Voice, result: AgentsShown) -> Message:
 
 def decisions(voice: Voice, result: DecisionsShown) -> Message:
     entries = [_decision(voice, each) for each in result.decisions]
-    return _said(
-        voice, fitted(voice, voice("hub.decisions.heading"), *entries) if entries else voice("hub.decisions.none")
-    )
+    return _page(voice, "decisions", entries, result.rest)
 
 
 def private_messages(voice: Voice, result: MessagesShown) -> Message:
     entries = [lines(voice("hub.in_project", project=each.project), _apart(voice, each)) for each in result.messages]
-    return _said(
-        voice, fitted(voice, voice("hub.messages.heading"), *entries) if entries else voice("hub.messages.none")
-    )
+    return _page(voice, "messages", entries, result.rest)
+
+
+def _page(voice: Voice, name: str, entries: list[Markup], rest: Rest | None) -> Message:
+    if not entries:
+        return _said(voice, voice(f"hub.{name}.none"))
+    more = None
+    if rest:
+        project = Markup(f"{rest.project} " if rest.project else "")
+        more = voice(f"hub.{name}.more", count=rest.total, project=project, page=rest.page)
+    return _said(voice, lines(fitted(voice, voice(f"hub.{name}.heading"), *entries), more))
 
 
 def evidence(voice: Voice, result: EvidenceShown) -> Message:
     entries = [_apart(voice, each) for each in result.messages]
-    heading = voice("hub.evidence.heading" if entries else "hub.evidence.none")
+    heading = voice("hub.evidence.heading", count=result.total) if entries else voice("hub.evidence.none")
     return _said(
         voice, fitted(voice, phrases.overview(voice, result.about), heading, *entries), phrases.props(result.about)
     )
@@ -219,9 +228,9 @@ def _apart(voice: Voice, view: MessageView) -> Markup:
 
 
 def _decision(voice: Voice, decision: Decision) -> Markup:
-    view, note = decision.about, decision.decline
+    view, note = decision.about, decision.notice
     topic, ended, name = view.topic, view.topic.resolution, ref(voice, view.project, view.topic.id)
-    if note and note.author:
+    if decision.is_a_decline and note.author:
         heading = voice(
             "hub.decisions.entry", topic=name, title=gist(topic.title), when=note.at, level=Level.PERSON.value
         )
