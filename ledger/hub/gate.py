@@ -111,6 +111,8 @@ def standing(topic: Topic, participants: Participants, now: datetime) -> Standin
         state = "provisional"
     else:
         state = "lapsed" if over and not approved else "open"
+    if topic.owners_card == "declined" and state in ("reviewed", "provisional"):
+        state = "open"
     irreversible = topic.has_no_way_back or not (approved and all(each.undo_works for each in approvals))
     unavailable = tuple(each for each in others if participants.absence(each))
     found = Standing(
@@ -128,12 +130,12 @@ def standing(topic: Topic, participants: Participants, now: datetime) -> Standin
 
 def owners_basis(topic: Topic, found: Standing) -> Basis:
     """What the owner's decision is recorded as. Silencing an objection does not make a consensus."""
-    return "reviewed" if found.state == "reviewed" and not topic.overruled else "owner"
+    return "reviewed" if found.approved == found.required and not (opponents(topic) or topic.overruled) else "owner"
 
 
 def _needs(topic: Topic, found: Standing) -> tuple[Need, ...]:
     declined = topic.owners_card == "declined"
-    if found.state in ("reviewed", "provisional") and not declined:
+    if found.state in ("reviewed", "provisional"):
         return ("owner",) if found.only_owner_resolves else ("resolution",)
     reviews = found.awaited or found.unavailable
     revision = declined or any(each in topic.reviews for each in changes_asked(topic))

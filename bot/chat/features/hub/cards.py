@@ -7,7 +7,7 @@ from bot.chat.wording.messages import Face
 from bot.chat.wording.phrases import terms_hash
 from bot.chat.wording.voice import Voice, lines
 from ledger.cards.state import Card
-from ledger.hub.gate import changes_asked
+from ledger.hub.gate import changes_asked, opponents
 from ledger.hub.tools.deciding import DecisionCard, question_hash
 from ledger.hub.tools.supervision import ReviewerTerms
 from ledger.hub.values import Note
@@ -23,7 +23,7 @@ def decision(voice: Voice, card: Card, view: DecisionCard) -> Face:
     what = "drop" if not terms.adopt else "adopt" if made else "close"
     hashed = phrases.short(made.hash if made else question_hash(terms.project, topic))
     changes = changes_asked(topic)
-    opposed = list(dict.fromkeys([each.by for each in changes] + [each.by for each in topic.objections]))
+    opposed = opponents(topic)
     against_it = voice("hub.card.opposed", who=everyone(voice, opposed)) if opposed else None
     facts = [
         voice("hub.card.topic", project=terms.project, title=phrases.gist(topic.title)),

@@ -6,7 +6,7 @@ from bot.chat.wording.inert import Markup, block, cut, exact
 from bot.chat.wording.phrases import HASH_DIGITS
 from bot.chat.wording.voice import Voice, lines
 from ledger.core.values import Holder, UserText
-from ledger.hub.gate import changes_asked
+from ledger.hub.gate import changes_asked, opponents
 from ledger.hub.tools.memory import EntryView
 from ledger.hub.values import Absence, Evidence, Finding, Note, Party, Proposal, Review, Topic
 from ledger.hub.views import MessageView, TopicView
@@ -144,7 +144,9 @@ def resolution(voice: Voice, topic: Topic) -> Markup:
     key = "dropped" if not ended.adopted else ended.basis if ended.revision else "unproposed"
     people = {"who": who(voice, ended.by), "approved": everyone(voice, ended.approved)}
     fields = {"revision": ended.revision, "hash": short(ended.hash), "missing": everyone(voice, missing)}
-    return voice(f"hub.resolved.{key}", **people, **fields)
+    opposed = dict.fromkeys((*opponents(topic), *(each.by for each in topic.overruled)))
+    dissent = voice("hub.resolved.against", who=everyone(voice, opposed)) if opposed and ended.adopted else None
+    return voice.sentences(voice(f"hub.resolved.{key}", **people, **fields), dissent)
 
 
 def _unresolved(voice: Voice, view: TopicView) -> Markup:

@@ -34,6 +34,32 @@ def test_the_first_post_is_kept_current_and_replies_show_delivery(spoken):
     assert "`gemini` has been silent since" in post(spoken, "T1").text
 
 
+def test_a_declined_revision_is_open_again_and_a_decision_names_who_was_against_it(spoken):
+    spoken.open()
+    spoken.approve("codex", "gemini")
+    spoken.decides(option=Option.DECLINE)
+    assert (post(spoken, "T1").state, "Reviewed" in post(spoken, "T1").text) == ("open", False)
+    assert spoken.decides().topic.resolution.basis == "reviewed"
+
+    spoken.asks_for_changes("codex", spoken.open())
+    spoken.ok("claude", "request_decision", topic="T2")
+    assert spoken.answer(spoken.decides("T2").card).topic.owners_card is None
+    assert "went against an objection or a request for changes by `codex`" in desk(spoken, "show me T2").text
+
+
+def test_a_long_list_says_how_long_it_is_and_how_to_go_on(spoken):
+    for number in range(12):
+        spoken.ok("claude", "send_message", kind="request", text=f"psst {number}.", to=["codex"])
+        spoken.ok("claude", "add_memory", text="The cache is slow", source="N1")
+        spoken.decides(spoken.open(), adopt=False)
+    assert "There are 12 in all." in desk(spoken, "memory unreviewed").text
+    assert "12 in all. `decisions page 2`" in desk(spoken, "decisions").text
+    assert "12 in all. `messages optics page 2`" in desk(spoken, "messages optics").text
+    for words in ("messages optics page 2", "私信 第2页", "messages page 9"):
+        assert re.findall(r"psst (\d+)", desk(spoken, words).text) == ["1", "0"]
+    assert re.findall(r"\*\*(T\d+)", desk(spoken, "decisions page 2").text) == ["T2", "T1"]
+
+
 def test_a_result_is_claimed_until_it_is_verified_and_its_asker_is_told(spoken):
     spoken.person("sam", "ask_agent", agent="codex", text="Time it")
     spoken.ok("codex", "send_message", kind="result", text="3 ms", reply_to="N1", outcome="succeeded")
