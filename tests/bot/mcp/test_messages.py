@@ -67,7 +67,7 @@ async def test_wait_ends_empty_when_its_time_is_up_and_has_not_polled(shared, mo
 
     monkeypatch.setattr(Service, "query", counted)
 
-    assert await agent.call("wait", seconds=2) == {"messages": [], "more": False, "arrived": False}
+    assert await agent.call("wait", seconds=2) == {"messages": [], "more": False, "total": 0, "arrived": False}
     assert 2 <= len(looks) <= 2 + looks[-1] - looks[0] + 1
 
 
