@@ -34,6 +34,7 @@ class Model:
     is_owners: bool = False
     is_marked: bool = False
     is_declined: bool = False
+    declined_hash: str | None = None
     ended: str | None = None
 
     def revise(self, run, hashed, text, undo):
@@ -46,7 +47,7 @@ class Model:
         required = (self.panel | run.active) - {self.author}
         approved, is_over = required & self.approvals.keys() & run.active, run.now >= self.since + PERIOD
         silent = (required & run.active) - self.heard - run.gone()
-        if self.objections or self.changes:
+        if self.objections or self.changes or (approved and self.declined_hash == self.hashes[-1]):
             return "open"
         if required and approved == required:
             return "reviewed"
@@ -194,6 +195,7 @@ class Run:
         self.hub.decides(name, Option.DECLINE if how == "decline" else Option.APPROVE, adopt=how != "drop")
         model.ended = {"adopt": "adopted", "drop": "dropped"}.get(how)
         model.is_declined |= how != "adopt"
+        model.declined_hash = model.hashes[-1] if how == "decline" else model.declined_hash
         self.keep_declined()
 
     def report(self, agent, name, model):
