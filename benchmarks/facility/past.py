@@ -36,6 +36,18 @@ from tests.support.ledgers import PI, Story
 
 AHEAD = 14  # Days.
 _AT_ONCE = 2000
+_KINDS = (
+    "Confocal",
+    "Sorter",
+    "Furnace",
+    "Cryostat",
+    "Cycler",
+    "Reader",
+    "Sputterer",
+    "Etcher",
+    "Spectrometer",
+    "Hood",
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +83,14 @@ class Facility:
         def instrument(number, name):
             pool = {"pool": f"Pool {number // 2}"} if number % 10 in (4, 5) else {}
             rules = {"check_in_minutes": 30} if number % 10 == 9 else {"training_required": number % 10 == 8}
-            return {"id": name, "name": f"Instrument {number + 1}", "cleaning_minutes": 15, "rate": 20, **pool, **rules}
+            return {
+                "id": name,
+                "name": f"{_KINDS[number % 10]} {number // 10 + 1}",
+                "cleaning_minutes": 15,
+                "rate": 20,
+                **pool,
+                **rules,
+            }
 
         def group(number):
             lead, *members = self.names[20 * number : 20 * number + 20]

@@ -20,7 +20,7 @@ from ledger.core.derived import derived
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
-from ledger.hub.state.messages import MESSAGES, latest_messages, needing_owner
+from ledger.hub.state.messages import MESSAGES, latest_private, needing_owner
 from ledger.hub.tools.declaring import owned_by
 from ledger.people.agents.state import all_agents
 from ledger.people.approvers.authority import authority, is_approver, unexpired_seats
@@ -145,7 +145,7 @@ def _by_part(names: Mapping[UserId, str]) -> dict[str, list[UserId]]:
 
 def _just_answered(tx: Transaction, user: UserId) -> Iterator[Asked]:
     for name in (each.name for each in all_projects(tx) if each.owner.user == user):
-        for answer in latest_messages(tx.db, name, _MOST_IDS):
+        for answer in latest_private(tx.db, name, _MOST_IDS):
             is_theirs = answer.kind == "comment" and answer.author and answer.author.user == user
             if is_theirs and answer.reply_to and tx.now - answer.at < _SECOND_THOUGHTS:
                 asked = MESSAGES.get(tx.db, name, answer.reply_to)

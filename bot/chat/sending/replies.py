@@ -10,10 +10,11 @@ from bot.chat.wording import phrases
 from bot.chat.wording.bots import Bot
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message, Outcome
-from bot.chat.wording.voice import Voice, lines
+from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
 from ledger.booking.requests.freeing import PartGivenUp
 from ledger.booking.undo import Undone
 from ledger.cards.terms import OnCard, PutOff, Rejected, Replaced, SecondStep, Several
+from ledger.core.paging import part_of
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
 from ledger.mail.letters import CONSOLE
@@ -73,12 +74,16 @@ def _joined(results: Sequence[Result]) -> list[Result]:
 
 
 def _said(voice: Voice, say: Say) -> Message:
-    options = [voice.render(each) for each in say.options]
+    shown = part_of(say.options, 1, LONGEST_LIST)
+    options = [voice.render(each) for each in shown.items]
     listed = Markup("".join(f"{number}. {each}\n" for number, each in enumerate(options, 1)))
-    question = voice.sentences(voice.render(say.understood) if say.understood else None, voice.render(say))
+    question = voice.sentences(
+        voice.render(say.understood) if say.understood and shown.is_whole else None, voice.render(say)
+    )
     answers = [(f"#{number}", Markup(number)) for number in range(1, min(len(options), _MOST_BUTTONS) + 1)]
     answers += [(word, voice(f"ask.{word}")) for word in ("yes", "no") if say.yes_or_no]
-    text = lines(question, listed, voice("ask.pick") if options else None)
+    cut = None if shown.is_whole else voice("form.many_options", shown=len(options), total=shown.total)
+    text = lines(question, listed, cut, voice("ask.pick") if options else None)
     return Message(text, Outcome(say.outcome), code=say.code, answers=tuple(answers))
 
 

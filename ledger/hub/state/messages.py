@@ -251,7 +251,7 @@ def count_readable(db: Database, project: str, reader: Party, thread: str | None
     return int(db.scalar(_COUNT_IN_THREAD, {"within": project, "reader": _key(reader), "thread": thread}))
 
 
-def latest_messages(db: Database, project: str, most: int) -> list[Note]:
+def latest_private(db: Database, project: str, most: int) -> list[Note]:
     """Of the private ones, the latest first."""
     return MESSAGES.select(db, project, _PRIVATE, most=most)
 

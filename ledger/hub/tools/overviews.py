@@ -22,7 +22,7 @@ from ledger.hub.state.messages import (
     calling_for,
     count_private,
     deliveries_of,
-    latest_messages,
+    latest_private,
     needing_owner,
     whole_thread,
 )
@@ -217,7 +217,7 @@ def show_decisions(rooms: Sequence[Room], action: ShowDecisions) -> Result:
 
 @overview
 def show_messages(rooms: Sequence[Room], action: ShowMessages) -> Result:
-    found = [(room, each) for room in rooms for each in latest_messages(room.tx.db, room.name, action.needed)]
+    found = [(room, each) for room in rooms for each in latest_private(room.tx.db, room.name, action.needed)]
     found.sort(key=lambda each: each[1].at, reverse=True)
     page, rest = action.page_of(found, sum(count_private(room.tx.db, room.name) for room in rooms))
     return MessagesShown(tuple(MessageView.of(*each) for each in page), rest)

@@ -9,7 +9,7 @@ from PIL import Image
 from ledger.core.lab import Instrument
 from tests.support.talk import open_talk
 
-MANY = tuple(Instrument(id=f"INS-{number:02}", name=f"Instrument {number}") for number in range(1, 71))
+MANY = tuple(Instrument(id=f"INS-{number:02}", name=f"Oven {number}") for number in range(1, 71))
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +58,9 @@ def test_each_person_has_their_own_place_in_chinese_too(talk):
     talk.say("ana", "instruments")
     assert "第 26 到 50 条，共 58 条" in talk.say("sam", "更多").text
     assert "31 to 60 of 70" in talk.say("ana", "More.").text
+
+
+def test_a_name_that_fits_many_offers_the_first_and_takes_any(talk):
+    asked = talk.say("ana", "oven Wednesday 9-10am")
+    assert (asked.text.count("INS-"), "first 25 of 70" in asked.text) == (25, True)
+    assert (talk.say("ana", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
