@@ -38,9 +38,9 @@ def setup(
     import asyncio
 
     from bot.chat.wording.bots import Bot
-    from bot.mattermost.setup.asking import Operator
     from bot.mattermost.setup.place import settle
     from bot.mattermost.setup.steps import set_up
+    from bot.operating.asking import Operator
     from config import addresses
 
     link = None if channel is None else argument("--channel", addresses.channel_link, channel)

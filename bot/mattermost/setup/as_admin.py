@@ -8,9 +8,9 @@ from adapters.mattermost.rest import Client
 from adapters.mattermost.wire import User
 from bot.chat.wording.bots import Bot
 from bot.mattermost.arrival import TOKEN_SETTINGS, find_pi
-from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.bots import DESCRIPTIONS, BotAccount, usernames
 from bot.mattermost.setup.place import Place
+from bot.operating.asking import Operator
 from config.errors import ConfigError
 from config.settings import in_env_file, save_to_env_file
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from adapters.mattermost.rest import Client
 from adapters.mattermost.wire import User
 from bot.mattermost.arrival import find_channel
-from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.place import Place
+from bot.operating.asking import Operator
 from bot.operating.commands import open_ledger, operate
 from config.errors import ConfigError
 from config.lab_file import save_to_lab_file

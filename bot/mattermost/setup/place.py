@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.mattermost.setup.asking import Operator
+from bot.operating.asking import Operator
 from bot.operating.commands import open_ledger
 from config import addresses, lab_values
 from config.addresses import ChannelLink

@@ -8,10 +8,10 @@ from adapters.mattermost.errors import MattermostError, Rejected
 from adapters.mattermost.rest import Client, Server
 from bot.chat.wording.bots import Bot
 from bot.mattermost.setup import as_admin, without_admin
-from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.bots import working_bots
 from bot.mattermost.setup.connecting import Pairs, connect
 from bot.mattermost.setup.place import Place
+from bot.operating.asking import Operator
 from bot.operating.commands import leftovers, open_ledger
 from bot.operating.people import SET_UP
 from config.errors import ConfigError

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from adapters.mattermost.rest import Client, Server
 from bot.chat.wording.bots import Bot
 from bot.mattermost.arrival import TOKEN_SETTINGS, find_channel, find_pi, locate
-from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.bots import DESCRIPTIONS, BotAccount, bot_with, usernames
 from bot.mattermost.setup.place import Place
+from bot.operating.asking import Operator
 from config.errors import ConfigError, one_line
 from config.lab_file import starter_lab
 from config.settings import Settings, save_to_env_file

@@ -6,10 +6,10 @@ import pytest
 
 from adapters.mattermost.errors import MattermostError
 from bot.chat.wording.bots import Bot
-from bot.mattermost.setup.asking import Operator
 from bot.mattermost.setup.bots import DESCRIPTIONS, Description
 from bot.mattermost.setup.place import settle
 from bot.mattermost.setup.steps import set_up
+from bot.operating.asking import Operator
 from config.errors import ConfigError
 from config.lab_file import read_lab, save_to_lab_file, starter_text
 from config.settings import in_env_file, load_settings
