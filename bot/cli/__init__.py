@@ -58,6 +58,7 @@ app.command("sandbox")(serving.sandbox)
 app.command("doctor")(doctor.doctor)
 app.command("backup")(backups.backup)
 app.command("restore")(backups.restore)
+app.command("move-ledger")(backups.move_ledger)
 app.command("try")(trying.try_out)
 _add_group(
     "audit",

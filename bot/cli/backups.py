@@ -1,4 +1,4 @@
-"""`lq backup` and `lq restore`."""
+"""`lq backup`, `lq restore` and `lq move-ledger`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import Refused, open_ledger, progress_bar, settings_and_logs
+from config.errors import ConfigError
 
 if TYPE_CHECKING:
     from config.settings import Settings
@@ -72,6 +73,52 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` m
         print(f"Put your copy of the signing key at {settings.key_file}. If it is lost, `lq init` makes a new one.")
     elif header.key not in (None, key):
         print(f"{settings.key_file} is not the key that this ledger had. If you have the old one, put it there.")
+
+
+def move_ledger(
+    url: Annotated[
+        str | None, typer.Argument(help="As for LQ_DATABASE_URL. Leave it out to be asked, if it holds a password.")
+    ] = None,
+) -> None:
+    """Move the ledger to another database, SQLite or PostgreSQL. Nothing in it changes. Stop `lq run` first."""
+    from bot.operating.asking import Operator
+    from config import addresses
+    from config.logs import set_up_logging
+    from config.settings import in_environment, save_to_env_file
+    from ledger.audit import moving
+    from ledger.core.moves import Retired
+
+    settings = settings_and_logs()
+    given = url.strip() if url else Operator(agrees=False).ask("The new database's URL (not shown): ", secret=True)
+    try:
+        url = addresses.database_url(given, settings.home)
+    except ValueError as error:
+        raise Refused(f"The URL {error}") from None
+    password = addresses.database_password(url)
+    set_up_logging(settings.log_format, settings.log_level, [*settings.secrets(), password or ""])
+    if url == settings.database_url:
+        with open_ledger(settings) as ledger:
+            raise Refused(f"The ledger is at {ledger.location} already. Name the database that it should move to.")
+    try:
+        with open_ledger(settings) as ledger, progress_bar("Moving") as progress:
+            move, aside = moving.move_ledger(ledger, url, progress)
+    except Retired as retired:
+        move, aside = retired.move, None
+        moving.finish_move(move, url)
+    print(f"Moved the ledger to {move.destination}. Its {move.seq} events passed the audit there.")
+    print(f"The old one, at {move.origin}, is kept, but can no longer be used.")
+    if aside:
+        print(f"An earlier copy was in the way, and is now {aside}.")
+    setting = f"LQ_DATABASE_URL={move.destination}{', with its password' if password else ''}"
+    if "database_url" in in_environment():
+        print(f"LQ_DATABASE_URL comes from the environment, so .env cannot change it. Before `lq run`, set {setting}")
+        return
+    try:
+        # A relative path stays one, so that the lab's folder can still be moved.
+        save_to_env_file(settings.home, {"database_url": given if url.startswith("sqlite") else url})
+    except ConfigError:
+        raise Refused(f"{settings.home / '.env'} cannot be written. Before `lq run`, set {setting}") from None
+    print(f"{settings.home / '.env'} now names the new one. Start `lq run`.")
 
 
 def _fingerprint(settings: "Settings") -> str | None:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from ledger.core.errors import AlreadyRunning, LedgerError, StorageFault
+from ledger.core.moves import refuse_if_out_of_use
 from ledger.core.storage import claims, disks, engines
 from ledger.core.storage.database import Database
 from ledger.core.storage.dumps import dump
@@ -29,11 +30,11 @@ class Ledger:
     """One lab's database. Any number of threads and processes may use it; writers take turns."""
 
     def __init__(self, url: str, clock: Clock) -> None:
-        self._url = sa.make_url(url)
-        self._engine = engines.make_engine(self._url)
+        self.url = sa.make_url(url)
+        self._engine = engines.make_engine(self.url)
         self.clock = clock
-        self.is_local = self._url.get_backend_name() == "sqlite"
-        self.location = engines.describe(self._url)
+        self.is_local = self.url.get_backend_name() == "sqlite"
+        self.location = engines.describe(self.url)
 
     @classmethod
     def open(cls, url: str, clock: Clock, *, create: bool = False, backups: Path | None = None) -> Self:
@@ -96,7 +97,7 @@ class Ledger:
     def sole_runner(self) -> Iterator[Callable[[], None]]:
         """Be the one `lq run` of this ledger. Yields a check that renews the claim, or raises if it is lost."""
         taken = AlreadyRunning(f"Another `lq run` is using {self.location}. Stop that one first.")
-        if path := engines.file_of(self._url):
+        if path := engines.file_of(self.url):
             lock = FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
             try:
                 lock.acquire()
@@ -135,6 +136,7 @@ class Ledger:
             db.begin(writing=writing)
             locked = db.first(_LOCK_HEAD) if writing else None
             if writing and locked is None:
+                refuse_if_out_of_use(db)
                 raise LedgerError("The ledger's `head` row is missing. Run `lq audit verify`, and restore a backup.")
             yield Transaction(db, self.clock(), (locked.seq, locked.hash) if locked else None)
 
@@ -149,15 +151,15 @@ class Ledger:
         cause = getattr(error, "orig", None)
         if getattr(cause, "sqlstate", None) == _NO_PRIVILEGE:
             raise LedgerError(
-                f"The ledger at {self.location} cannot be used: {_cause(error)}. "
+                f"The ledger at {self.location} cannot be used: {cause_of(error)}. "
                 "Make the user in LQ_DATABASE_URL the owner of that database and its tables."
             ) from error
         if isinstance(error, sa.exc.IntegrityError | sa.exc.ProgrammingError | sa.exc.DataError):
             raise error  # Our own mistake: trying again would not help.
         if getattr(cause, "sqlite_errorname", "").startswith(_DAMAGED):
-            raise self._damaged(_cause(error)) from error
+            raise self._damaged(cause_of(error)) from error
         raise StorageFault(
-            f"The ledger at {self.location} cannot be used: {_cause(error)}. "
+            f"The ledger at {self.location} cannot be used: {cause_of(error)}. "
             "Check LQ_DATABASE_URL, that the database is up and writable, and that its disk has room."
         ) from error
 
@@ -177,7 +179,7 @@ class Ledger:
             f"There is no ledger at {self.location}. Run `lq init` for a new lab, `lq restore FILE` to put a lost "
             "one back, or set LQ_HOME to its folder."
         )
-        if path := engines.file_of(self._url):
+        if path := engines.file_of(self.url):
             disks.refuse_network_disk(path)
         try:
             if path and not path.exists():
@@ -187,9 +189,10 @@ class Ledger:
                 path.touch(mode=0o600)  # It holds the buttons' secrets.
         except OSError as error:
             raise self._unwritable(error) from None
-        with self.read() as tx:
-            version = engines.schema_version(tx.db.connection)
         known = engines.known_versions()
+        with self.read() as tx:
+            if (version := engines.schema_version(tx.db.connection)) in known:
+                refuse_if_out_of_use(tx.db)
         if version is None and not create:
             raise missing
         if version is not None and version not in known:
@@ -219,5 +222,7 @@ class Ledger:
             ) from None
 
 
-def _cause(error: Exception) -> str:
-    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+def cause_of(error: Exception) -> str:
+    """The system's or the driver's own words, without the lines that may quote a row."""
+    cause = getattr(error, "strerror", None) or getattr(error, "orig", error)
+    return str(cause).strip().partition("\n")[0]

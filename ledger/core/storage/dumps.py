@@ -1,10 +1,10 @@
-"""Copying a ledger's rows to a backup file and back, whichever database holds them and whatever tables it has."""
+"""Copying a ledger's rows to a backup file and back, or to another database, whatever tables it has."""
 
 import base64
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,18 @@ import sqlalchemy as sa
 
 from ledger.core.storage import backup_file, engines
 from ledger.core.storage.backup_file import Batch, Header
-from ledger.core.storage.tables import untyped
 
 Progress = Callable[[int, int], None]  # What is done, and what there is in all.
+
+_BATCH = 1000
+_SQLITE_SEQUENCE = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
+
+
+def half(progress: Progress | None, which: int) -> Progress | None:
+    """One progress bar for two steps: copying the rows, and auditing the events."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(which * total + min(done, total), 2 * total)
 
 
 def dump(
@@ -28,22 +37,36 @@ def dump(
 ) -> Header:
     """The file appears whole or not at all. `about` goes into its header. Raises `OSError`."""
     tables = tables_at(migration)
-    rows = sum(db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables)
-    header = Header(migration=migration, rows=rows, **about)
+    header = Header(migration=migration, rows=_count(db, tables), **about)
     with draft_of(path, overwrite=overwrite) as draft, draft.open("wb") as file:
-        backup_file.write(file, header, counted(_batches(db, tables), rows, progress))
+        backup_file.write(file, header, _counted(_batches(db, tables), header.rows, progress))
     return header
 
 
-def counted(batches: Iterator[Batch], rows: int, progress: Progress | None) -> Iterator[Batch]:
+def load(db: sa.Connection, path: Path, header: Header, progress: Progress | None = None) -> None:
+    """Into the empty tables of the header's migration."""
+    _fill(db, tables_at(header.migration), _counted(backup_file.batches(path), header.rows, progress))
+
+
+def copy(source: sa.Connection, target: sa.Connection, progress: Progress | None = None) -> None:
+    """Both must have the newest schema. A serial number whose row was deleted is not given out again."""
+    tables = tables_at("head")
+    _fill(target, tables, _counted(_batches(source, tables), _count(source, tables), progress))
+    for table in tables:
+        if table.autoincrement_column is not None and (last := _last_serial(source, table)):
+            _set_last_serial(target, table, last)
+
+
+def _count(db: sa.Connection, tables: list[sa.Table]) -> int:
+    return sum(db.scalar(sa.select(sa.func.count()).select_from(table)) or 0 for table in tables)
+
+
+def _counted(batches: Iterator[Batch], rows: int, progress: Progress | None) -> Iterator[Batch]:
     done = 0
     for batch in batches:
         yield batch
         if progress:
             progress(done := done + len(batch.rows), rows)
-
-
-_BATCH = 1000
 
 
 def tables_at(migration: str) -> list[sa.Table]:
@@ -65,22 +88,57 @@ def _batches(db: sa.Connection, tables: list[sa.Table]) -> Iterator[Batch]:
                 yield Batch(table=table.name, columns=table.columns.keys(), rows=rows)
 
 
-def fill(db: sa.Connection, tables: list[sa.Table], batches: Iterator[Batch]) -> None:
+def _fill(db: sa.Connection, tables: list[sa.Table], batches: Iterator[Batch]) -> None:
     for table in reversed(tables):
-        db.execute(table.delete())  # The rows that a migration seeds are in the backup too.
+        db.execute(table.delete())  # The rows that a migration seeds are among the batches too.
     named = {table.name: table for table in tables}
     for batch in batches:
         table = named[batch.table]
         if batch.columns != table.columns.keys():
             raise KeyError(batch.table)
-        rows = _with_binary(table, batch.rows, base64.b64decode)
-        # The types were read from SQLite, whose INTEGER may be a BIGINT elsewhere. The database knows best.
-        db.execute(untyped(table).insert(), [dict(zip(batch.columns, row, strict=True)) for row in rows])
-    if db.dialect.name == "postgresql":
-        for table in tables:
-            if (serial := table.autoincrement_column) is not None:
-                sequence = sa.func.pg_get_serial_sequence(f'"{table.name}"', serial.name)
-                db.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+        _insert(db, table, _with_binary(table, batch.rows, base64.b64decode))
+    for table in tables:
+        if (serial := table.autoincrement_column) is not None and (last := db.scalar(sa.func.max(serial).select())):
+            _set_last_serial(db, table, last)
+
+
+def _insert(db: sa.Connection, table: sa.Table, rows: list[list[Any]]) -> None:
+    """With no conversion: the types were read from SQLite, whose INTEGER may be a BIGINT elsewhere."""
+    quote = db.dialect.identifier_preparer.quote
+    into = f"{quote(table.name)} ({', '.join(quote(each.name) for each in table.columns)})"
+    if any(len(row) != len(table.columns) for row in rows):
+        raise ValueError(table.name)
+    if db.dialect.name == "sqlite":
+        db.exec_driver_sql(f"INSERT INTO {into} VALUES ({', '.join('?' * len(table.columns))})", [*map(tuple, rows)])
+        return
+    driver_error = db.dialect.loaded_dbapi.Error
+    try:  # COPY is several times as fast as INSERT, and only the driver has it.
+        with closing(db.connection.cursor()) as cursor, cursor.copy(f"COPY {into} FROM STDIN") as stream:
+            for row in rows:
+                stream.write_row(row)
+    except driver_error as error:
+        raise sa.exc.DBAPIError.instance(None, None, error, driver_error) from error
+
+
+def _last_serial(db: sa.Connection, table: sa.Table) -> int:
+    if db.dialect.name == "sqlite":
+        given = db.scalar(sa.select(_SQLITE_SEQUENCE.c.seq).filter_by(name=table.name))
+    else:
+        given = db.scalar(sa.func.pg_sequence_last_value(_sequence_of(table)).select())
+    return max(given or 0, db.scalar(sa.func.max(table.autoincrement_column).select()) or 0)
+
+
+def _set_last_serial(db: sa.Connection, table: sa.Table, last: int) -> None:
+    if db.dialect.name == "sqlite":  # It ignores the row of a table that has no AUTOINCREMENT.
+        db.execute(_SQLITE_SEQUENCE.delete().filter_by(name=table.name))
+        db.execute(_SQLITE_SEQUENCE.insert().values(name=table.name, seq=last))
+    else:
+        db.execute(sa.func.setval(_sequence_of(table), last).select())
+
+
+def _sequence_of(table: sa.Table) -> sa.ColumnElement[str]:
+    """NULL, which PostgreSQL's functions pass over, for a key that we number ourselves."""
+    return sa.func.pg_get_serial_sequence(f'"{table.name}"', table.primary_key.columns[0].name)
 
 
 def _with_binary(table: sa.Table, rows: list[list[Any]], convert: Callable[[Any], Any]) -> list[list[Any]]:
