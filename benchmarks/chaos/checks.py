@@ -42,6 +42,7 @@ async def examine(lab, posts, approvals):
         "requests without exactly one card": not_once(post.request for post in cards),
         "cards not rewritten as booked": sum(post.outcome != "booked" or bool(post.buttons) for post in cards),
         "requesters not told exactly once": not_once(post.request for post in receipts),
+        "good clicks refused as forged": sum(line.get("code") == "bad_click" for line in log_of(lab)),
         "exceptions in the log": sum("exception" in line for line in log_of(lab)),
         "exit status of `lq audit verify`": verify.status,
     }

@@ -5,16 +5,20 @@ import random
 import shlex
 import time
 from collections import Counter
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from benchmarks.chaos.checks import Findings, examine
+from benchmarks.chaos.database import open_database
 from benchmarks.chaos.proxy import RATES, open_proxy
 from ledger.cards.state import find_card
+from ledger.core.errors import StorageFault
+from ledger.core.store import Ledger
 from ledger.mail import card_posts
 from tests.support.basics import eventually
 from tests.support.lab import open_lab
-from tests.support.processes import lq_run
+from tests.support.processes import lq, lq_run
 from tests.support.site import Post, open_site
 
 STUDENTS = 8
@@ -30,6 +34,7 @@ class Plan:
     approvals: int = 100
     kills: int = 20
     restart_command: str | None = None
+    database: str = "sqlite"
     rates: dict[str, float] = field(default_factory=RATES.copy)
 
 
@@ -42,7 +47,8 @@ class Report:
 
 
 class _Run:
-    def __init__(self, lab, proxy, plan, students, progress):
+    def __init__(self, lab, proxy, database, plan, students, progress):
+        self._database = database  # None for SQLite.
         self._lab, self._proxy, self._plan, self._progress = lab, proxy, plan, progress
         self._dice = random.Random(plan.seed)
         self._students = students
@@ -58,6 +64,7 @@ class _Run:
             approving = group.create_task(self._approve_all())
             for number in range(rounds):
                 lines = script[len(script) * number // rounds : len(script) * (number + 1) // rounds]
+                self._calm(True)
                 # Posts from before the first run do not count, so that start alone is waited for.
                 async with lq_run(self._lab, wait=number == 0) as bot:
                     self._bot = bot
@@ -65,6 +72,7 @@ class _Run:
                     if number == plan.kills:
                         await approving
                         await self._lab.settled(*self.posts, patience=PATIENCE)
+                        self._calm(True)
                         bot.terminate()
                         assert await bot.wait() == 0, "SIGTERM did not end the bot cleanly"
                     else:
@@ -89,7 +97,10 @@ class _Run:
         first, cut = len(lines) // 4, self._dice.randrange(len(lines) // 4, len(lines) * 3 // 4)
         await self._say(lines[:first])
         await self._until_ready()
+        self._calm(False)
         await self._say(lines[first:cut])
+        if self._database:
+            await self._database.upset(number)
         self._proxy.cut_sockets(forget=number % 2 == 1)
         await self._say(lines[cut:-2])
         await self._until_ready()
@@ -103,6 +114,15 @@ class _Run:
         if trap:
             await asyncio.wait_for(trap.wait(), PATIENCE)
             self._proxy.injected["SIGKILL with a post in flight"] += 1
+
+    def _calm(self, is_calm):
+        if self._database:
+            self._database.is_calm = is_calm
+
+    def _read(self, look):
+        """None while the database is away."""
+        with suppress(StorageFault):
+            return self._lab.read(look)
 
     async def _until_ready(self):
         async def is_ready():
@@ -140,7 +160,7 @@ class _Run:
 
     async def _card(self, handle):
         def post_id():
-            found = self._lab.read(lambda tx: card_posts.find(tx, handle))
+            found = self._read(lambda tx: card_posts.find(tx, handle))
             return found and found.post
 
         post = await eventually(post_id, f"card {handle}", PATIENCE)
@@ -153,21 +173,37 @@ class _Run:
                 reply = await self._lab.rao.send(f"POST /posts/{card.id}/actions/approve", {})
             if not reply.is_success:
                 await asyncio.sleep(0.3)
-            return self._lab.read(lambda tx: find_card(tx.db, card.card)).state != "open"
+            return self._read(lambda tx: find_card(tx.db, card.card).state != "open")
 
         await eventually(is_decided, f"a click on {card.card}", PATIENCE)
 
 
+async def _move_to(database, lab):
+    """The bot goes through the proxy, and the run's own reads go past it."""
+    moved = await lq("move-ledger", stdin=database.url, **lab.environment())
+    assert moved.status == 0, moved
+    lab.ledger.close()
+    lab.ledger, lab.options["database_url"] = Ledger.open(database.direct_url, lab.clock), database.url
+
+
 async def run(plan, home, progress=lambda line: None):
     began = time.monotonic()
-    async with open_site() as site, open_lab(site, home) as lab, open_proxy(site.url, plan.seed, plan.rates) as proxy:
+    async with (
+        open_database(plan.seed) if plan.database == "postgresql" else nullcontext() as database,
+        open_site() as site,
+        open_lab(site, home) as lab,
+        open_proxy(site.url, plan.seed, plan.rates) as proxy,
+    ):
+        if database:
+            await _move_to(database, lab)
         lab.options |= {"mattermost_url": proxy.url, "messages_per_minute": plan.messages}
         students = [await site.new_person(f"student{number}") for number in range(STUDENTS)]
         for each in students:
             await site.join(lab.channel, each)
-        played = _Run(lab, proxy, plan, students, progress)
+        played = _Run(lab, proxy, database, plan, students, progress)
         await played.play()
         findings = await examine(lab, played.posts, plan.approvals)
         version = (await site.admin.call("GET /config/client", format="old"))["Version"]
         server = "sandbox" if site.sandbox else f"Mattermost {version}"
-    return Report(server, round(time.monotonic() - began), +proxy.injected, findings)
+    injected = proxy.injected + (database.injected if database else Counter())
+    return Report(server, round(time.monotonic() - began), injected, findings)

@@ -85,11 +85,11 @@ class Cluster:
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log=log")
 
-    def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "--wait", f"--mode={mode}")
 
-    def restart(self):
-        self.stop()
+    def restart(self, mode="fast"):
+        self.stop(mode)
         self.start()
 
     def _run(self, program, *arguments):
