@@ -13,6 +13,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from bot.service.citations import look_up
 from bot.service.health import Health
+from ledger.audit.chain import hash_of
 from ledger.core.callers import Caller
 from ledger.core.errors import StorageFault
 from ledger.core.feature import News
@@ -130,9 +131,18 @@ class Service:
         work: Callable[[Transaction], T],
         part: str,
     ) -> T:
+        attempted: dict[tuple[int, str], T] = {}  # Each result, by the last event that was recorded with it.
+
         def run() -> T:
             with begin() as tx:
-                return work(tx)
+                # A COMMIT may take effect though its answer is lost, and the work must not be done twice.
+                for (seq, event_hash), result in attempted.items():
+                    if hash_of(tx, seq) == event_hash:
+                        return result
+                result = work(tx)
+                if tx.recorded and tx.head:
+                    attempted[tx.head] = result
+                return result
 
         def pause(state: RetryCallState) -> float:
             fault = state.outcome and state.outcome.exception()

@@ -75,6 +75,11 @@ def checked_head(tx: Transaction) -> Head:
     return stated
 
 
+def hash_of(tx: Transaction, seq: int) -> str | None:
+    """None if there is no event of that number."""
+    return next((row.hash for row in tx.db.select(events, seq=seq)), None) if seq else GENESIS
+
+
 def tail(tx: Transaction, count: int | None = None, after: int = 0, before: int = 2**62) -> list[dict[str, Any]]:
     """The newest events, oldest first: each as it was hashed, plus its `hash`.
 

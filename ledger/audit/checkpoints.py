@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ledger.audit.chain import Broken, checked_head, head_of
+from ledger.audit.chain import Broken, checked_head, hash_of, head_of
 from ledger.audit.signing import Checkpoint, SigningKey
-from ledger.core.events import GENESIS
 from ledger.core.restores import Restore, all_restores
-from ledger.core.storage.tables import events
 from ledger.core.transaction import Transaction
 from ledger.core.values import stamp
 
@@ -63,7 +61,7 @@ def check_checkpoints(
         signed = key.signed(checkpoint)
         if not signed and (key_replaced_at is None or checkpoint.seq > key_replaced_at):
             foreign.append((kept, checkpoint))
-        elif checkpoint.hash == _hash_of(tx, checkpoint.seq):
+        elif checkpoint.hash == hash_of(tx, checkpoint.seq):
             findings.held, findings.newest = findings.held + 1, checkpoint.seq
             findings.unsigned += not signed
         elif restore := _lost_in(restores, kept, checkpoint):
@@ -81,10 +79,6 @@ def check_checkpoints(
             "If you know of that restore, add --accept-restore-gap"
         )
     return findings
-
-
-def _hash_of(tx: Transaction, seq: int) -> str | None:
-    return next((row.hash for row in tx.db.select(events, seq=seq)), None) if seq else GENESIS
 
 
 def _lost_in(restores: Sequence[Restore], kept: KeptCheckpoint, checkpoint: Checkpoint) -> Restore | None:
@@ -110,7 +104,7 @@ def _contradicted(kept: KeptCheckpoint, checkpoint: Checkpoint, good: int, last:
 
 def _not_ours(tx: Transaction, foreign: Sequence[tuple[KeptCheckpoint, Checkpoint]]) -> Unproven:
     kept, checkpoint = foreign[0]
-    agrees = "agrees with" if checkpoint.hash == _hash_of(tx, checkpoint.seq) else "contradicts"
+    agrees = "agrees with" if checkpoint.hash == hash_of(tx, checkpoint.seq) else "contradicts"
     return Unproven(
         f"event {checkpoint.seq}: {kept.source} {agrees} the ledger, but lacks this key's signature "
         f"({len(foreign)} in all). It is forged or altered, or the key was replaced. Set LQ_KEY_FILE to the key that "
