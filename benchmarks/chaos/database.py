@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from tests.support.postgres import private_cluster
 
 # The chance of each fault: per COMMIT that records an event, per other COMMIT of a write, or per statement.
-RATES = {"event": 0.1, "write": 0.01, "statement": 0.0005}
+RATES = {"event": 0.25, "write": 0.01, "statement": 0.0005}
 
 _COMMIT, _EVENT, _WRITE = b"COMMIT\0", b'"previous":', (b"INSERT 0 ", b"UPDATE 1\0", b"DELETE 1\0")
 _TERMINATE = sa.text("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_port = ANY(:ports)")
