@@ -41,7 +41,7 @@ def test_the_readme_links_every_page():
 def test_the_reference_has_every_command_and_flag_and_no_other():
     rows = re.findall(r"^\| `(lq [^`]*)`", text_of(ROOT / "docs" / "commands.md"), re.MULTILINE)
     documented = {
-        re.match(r"lq( [a-z]+\b)+", row)[0]: set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", row)) for row in rows
+        re.match(r"lq( [a-z][a-z-]*)+", row)[0]: set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", row)) for row in rows
     }
     assert documented == {name: {each for each in flags if each[0] == "-"} for name, flags in commands().items()}
 
