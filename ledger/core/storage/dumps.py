@@ -125,7 +125,8 @@ def _last_serial(db: sa.Connection, table: sa.Table) -> int:
         given = db.scalar(sa.select(_SQLITE_SEQUENCE.c.seq).filter_by(name=table.name))
     else:
         given = db.scalar(sa.func.pg_sequence_last_value(_sequence_of(table)).select())
-    return max(given or 0, db.scalar(sa.func.max(table.autoincrement_column).select()) or 0)
+    highest = db.scalar(sa.func.max(table.primary_key.columns[0]).select())
+    return int(max(given or 0, highest or 0))
 
 
 def _set_last_serial(db: sa.Connection, table: sa.Table, last: int) -> None:
