@@ -74,25 +74,27 @@ def list_agents(as_json: AsJson = False) -> None:
     """Every agent, revoked ones too. Tokens are not kept, so none is shown."""
     from ledger.core.values import holder_of, stamp
     from ledger.people.agents import credentials, presence
-    from ledger.people.agents.state import all_agents
+    from ledger.people.agents.state import OutsideAgent, all_agents
     from ledger.people.roster.names import name_of
     from ledger.people.roster.state import has_left
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
         valid, seen = credentials.with_token(tx), presence.last_seen(tx)
+
+        def state_of(agent: OutsideAgent) -> str:
+            if agent.revoked:
+                return "revoked"
+            if agent.key not in valid:
+                return "needs_token"
+            return "member_left" if has_left(tx, agent.user) else "active"
+
         rows = [
             {
                 "name": each.name,
                 "profile": each.profile,
                 "project": each.project,
                 "for": each.user and name_of(tx, holder_of(each.user, each.username or "")),
-                "state": "revoked"
-                if each.revoked
-                else "needs_token"
-                if each.key not in valid
-                else "member_left"
-                if has_left(tx, each.user)
-                else "active",
+                "state": state_of(each),
                 "last_call": stamp(seen[each.key]) if each.key in seen else None,
             }
             for each in all_agents(tx.db)

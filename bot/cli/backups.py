@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import Refused, open_ledger, progress_bar, settings_and_logs
+from bot.cli.shared import Refused, open_ledger, progress_bar, settings_and_logs, write_lab_file
 from config.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -23,10 +23,9 @@ def backup(
 
     settings = settings_and_logs()
     key = _fingerprint(settings)
-    lab_file = settings.lab_file.read_bytes() if settings.lab_file.is_file() else None
     with open_ledger(settings) as ledger, ledger.read() as tx, progress_bar("Backing up") as progress:
         try:
-            header = back_up(tx, file, key=key, lab_file=lab_file, overwrite=overwrite, progress=progress)
+            header = back_up(tx, file, key=key, lab_file=settings.lab_file, overwrite=overwrite, progress=progress)
         except audit.Broken as broken:
             raise Refused(
                 f"No backup was made: the ledger fails its audit at {broken}. Keep your earlier ones."
@@ -64,8 +63,7 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that `lq backup` m
     print(f"The PI in this backup is @{pi}. If that has changed since, run `lq pi set USERNAME` before `lq run`.")
     print("Calendar links have ended. Standing approvals, the deputy and managers wait until that PI confirms them.")
     if header.lab_file is not None and not settings.lab_file.exists():
-        settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
-        settings.lab_file.write_bytes(header.lab_file)
+        write_lab_file(settings, header.lab_file)
         print(f"Wrote the backup's lab file to {settings.lab_file}.")
     print("No outside agent's token works after a restore. `lq agent list` shows which need a new one.")
     key = _fingerprint(settings)

@@ -5,15 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import (
-    AsJson,
-    argument,
-    open_ledger,
-    plain_name,
-    print_table,
-    settings_and_logs,
-    username_in,
-)
+from bot.cli.shared import AsJson, argument, open_ledger, plain_name, print_table, settings_and_logs, username_in
 
 
 def add_project(

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import DAY, AsJson, Refused, day_argument, open_ledger, print_json, settings_and_logs
+from bot.cli.shared import (
+    DAY,
+    AsJson,
+    Refused,
+    day_argument,
+    open_ledger,
+    print_json,
+    settings_and_logs,
+    write_lab_file,
+)
 from config.errors import one_line
 
 
@@ -18,8 +27,7 @@ def init() -> None:
 
     settings = settings_and_logs()
     if not settings.lab_file.exists():
-        settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
-        settings.lab_file.write_text(starter_text(), encoding="utf-8")
+        write_lab_file(settings, starter_text().encode())
         print(f"Wrote a starter lab file, {settings.lab_file}. Edit it to describe your lab, then run `lq setup`.")
     lab = read_lab(settings.lab_file)
     with open_ledger(settings, create=True) as ledger:
@@ -70,8 +78,10 @@ def bookings(as_json: AsJson = False) -> None:
     from ledger.people.roster.names import name_of
 
     with open_ledger(settings_and_logs()) as ledger, ledger.read() as tx:
-        for record in booking_records(tx) if as_json else ():
-            print_json(record)
-        for each in () if as_json else all_bookings(tx.db):
+        if as_json:
+            for record in booking_records(tx):
+                print_json(record)
+            return
+        for each in all_bookings(tx.db):
             name = one_line(name_of(tx, each.holder))
             print(f"{each.request:<6} {each.instrument:<8} {times_of(tx.lab, each.slot)}  {name}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import Refused, open_ledger, settings_and_logs, until_signalled
+from bot.cli.shared import Refused, open_ledger, settings_and_logs, until_signalled, write_lab_file
 
 if TYPE_CHECKING:
     from config.settings import Settings
@@ -32,8 +32,7 @@ def start(
     settings = settings_and_logs()
     if not settings.key_file.exists():
         if not (settings.lab_file.exists() or settings.names_mattermost or _has_a_ledger(settings)):
-            settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
-            settings.lab_file.write_text(blank_text(), encoding="utf-8")
+            write_lab_file(settings, blank_text().encode())
         init()
     settings = settings.model_copy(update={"listen": Address(settings.listen.host, port or settings.listen.port)})
 

@@ -38,7 +38,7 @@ def setup(
     import asyncio
 
     from bot.chat.wording.bots import Bot
-    from bot.mattermost.setup.place import settle
+    from bot.mattermost.setup.place import choose_place
     from bot.mattermost.setup.steps import set_up
     from bot.operating.asking import Operator
     from config import addresses
@@ -49,7 +49,7 @@ def setup(
     names = {bot: argument(f"--{bot}-name", _bot_name, name) for bot, name in given.items() if name is not None}
     pairs = dict(argument("--link", _pair, each) for each in links or ())
     operator = Operator(agrees=yes)
-    asyncio.run(set_up(settle(settings_and_logs(), operator, link, pi_name), names, pairs, operator))
+    asyncio.run(set_up(choose_place(settings_and_logs(), operator, link, pi_name), names, pairs, operator))
 
 
 def set_pi(username: str) -> None:

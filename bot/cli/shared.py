@@ -64,6 +64,11 @@ def open_ledger(settings: "Settings", *, create: bool = False) -> "Ledger":
     return commands.open_ledger(settings, create=create)
 
 
+def write_lab_file(settings: "Settings", content: bytes) -> None:
+    settings.lab_file.parent.mkdir(parents=True, exist_ok=True)
+    settings.lab_file.write_bytes(content)
+
+
 def lab_and_today(ledger: "Ledger") -> tuple["Lab", date]:
     """For a command whose result depends on the day. Raises `Refused` if the clock looks wrong."""
     from bot.service.clock import clock_fault

@@ -137,7 +137,7 @@ def booking_records(tx: Transaction) -> Iterator[dict[str, str]]:
         yield {"request": each.request, "instrument": each.instrument, "username": name(each.holder), **times}
 
 
-def leftovers(lab: Lab) -> str:
+def starter_warning(lab: Lab) -> str:
     """A sentence on what a lab that has its own team has kept of the starter file; empty if nothing."""
     starter = starter_lab()
     kept = [f"`{key}`" for key in ("name", "pi", "instruments") if getattr(lab, key) == getattr(starter, key)]

@@ -25,7 +25,7 @@ def back_up(
     path: Path,
     *,
     key: str | None = None,
-    lab_file: bytes | None = None,
+    lab_file: Path | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Header:
@@ -37,7 +37,8 @@ def back_up(
         raise LedgerError(f"{path} exists, and is not a backup. Name a new file.")
     if path.exists() and not overwrite:
         raise LedgerError(f"{path} exists. Name a new file, or add --overwrite.")
-    about = {"at": tx.now, "events": audit.verify(tx, half(progress, 0)).seq, "key": key, "lab_file": lab_file}
+    lab = lab_file.read_bytes() if lab_file and lab_file.is_file() else None
+    about = {"at": tx.now, "events": audit.verify(tx, half(progress, 0)).seq, "key": key, "lab_file": lab}
     try:
         newest = engines.known_versions()[-1]
         return dump(tx.db.connection, path, newest, overwrite=overwrite, progress=half(progress, 1), **about)

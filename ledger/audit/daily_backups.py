@@ -22,7 +22,7 @@ def make(tx: Transaction, folder: Path, lab_file: Path, key: str, progress: Prog
     for draft in folder.glob(".labquorum-*"):
         if draft.stat().st_mtime < tx.now.timestamp() - 86_400:
             shutil.rmtree(draft, ignore_errors=True)
-    back_up(tx, path, key=key, lab_file=lab_file.read_bytes() if lab_file.is_file() else None, progress=progress)
+    back_up(tx, path, key=key, lab_file=lab_file, progress=progress)
     for _, old in sorted(kept(tx, folder).items())[:-KEPT]:
         if old != path:
             old.unlink()

@@ -7,7 +7,7 @@ from adapters.mattermost.errors import Rejected
 from adapters.mattermost.rest import Client
 from adapters.mattermost.wire import User
 from bot.chat.wording.bots import Bot
-from bot.mattermost.arrival import TOKEN_SETTINGS, find_pi
+from bot.mattermost.arrival import TOKEN_SETTINGS
 from bot.mattermost.setup.bots import DESCRIPTIONS, BotAccount, usernames
 from bot.mattermost.setup.place import Place
 from bot.operating.asking import Operator
@@ -23,8 +23,7 @@ async def set_up(
 ) -> dict[Bot, BotAccount]:
     admin, me = Admin(client), await _the_admin(client)
     team, channel = await _team_and_channel(client, place)
-    if place.binding is None and not place.to_connect:
-        await find_pi(client, place.lab.pi, "Run `lq setup --pi USERNAME`, or set `pi` in the lab file.")
+    await place.check_pi(client)
     chosen, changes, outside = usernames(bots, names), place.lab_changes(), []
     for bot, name in chosen.items():
         user = await client.user_named(name)

@@ -68,13 +68,13 @@ def _links(
     links: dict[UserId, Link] = {}
     unanswered = []
     for user, member in sorted(members.items(), key=lambda each: (each[0] != pi, each[1].holder.name.raw)):
-        answer = _account_of(member, accounts, {each.username for each in links.values()}, given, operator)
+        answer = _username_for(member, accounts, {each.username for each in links.values()}, given, operator)
         if answer is None and member.former:
             continue
         if answer is None:
             unanswered.append(f"--link {member.holder.name.raw}=ACCOUNT")
-        elif answer[0]:
-            links[user] = Link(user=user, account=answer[0].id, username=answer[0].username)
+        elif answer:
+            links[user] = Link(user=user, account=accounts[answer].id, username=answer)
         elif user == pi:
             raise ConfigError(
                 "Nothing was connected: the PI needs an account in the lab's channel, or nobody could approve."
@@ -87,23 +87,23 @@ def _links(
     return links
 
 
-def _account_of(
+def _username_for(
     member: Member, accounts: Mapping[str, User], taken: set[str], given: Pairs, operator: Operator
-) -> tuple[User | None] | None:
-    """None if there is no answer."""
+) -> str | None:
+    """Empty if they have no account, and None if there is no answer."""
     name = member.holder.name.raw
 
-    def read(answer: str) -> tuple[User | None]:
+    def read(answer: str) -> str:
         wanted = name if answer.lower() in ("y", "yes") else answer.lower().removeprefix("@")
         if answer.lower() in ("n", "no"):
-            return (None,)
+            return ""
         if wanted in taken:
             raise ValueError(f"would be @{wanted}, who is also given for someone else.")
         if wanted not in accounts:
             raise ValueError(
                 f"would be @{wanted}, who is not an active person in the lab's channel. Check the name, or add them."
             )
-        return (accounts[wanted],)
+        return wanted
 
     if name in given:
         try:
@@ -116,8 +116,9 @@ def _account_of(
         if name in accounts.keys() - taken
         else f"Which Mattermost user is the roster's {who}? [their username, or n for none] "
     )
+    answer = operator.ask_for(question, read)
     # A stray Enter must not lose the answers so far.
-    return operator.ask_for(question, read) or (operator.ask_for(question, read) if operator.at_terminal else None)
+    return operator.ask_for(question, read) if answer is None and operator.at_terminal else answer
 
 
 def _outcome(member: Member, link: Link | None) -> str:

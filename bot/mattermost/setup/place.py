@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from adapters.mattermost.rest import Client
+from bot.mattermost.arrival import find_pi
 from bot.operating.asking import Operator
 from bot.operating.commands import open_ledger
 from config import addresses, lab_values
@@ -36,6 +38,11 @@ class Place:
     def lab_changes(self) -> list[str]:
         return [f'set {key} = "{name}" in {self.settings.lab_file}' for key, name in self.lab_edits.items()]
 
+    async def check_pi(self, client: Client) -> None:
+        """Only until the ledger has a PI does the lab file's count."""
+        if self.binding is None and not self.to_connect:
+            await find_pi(client, self.lab.pi, "Run `lq setup --pi USERNAME`, or set `pi` in the lab file.")
+
     def save(self) -> None:
         """Writing `.env` even when it gains nothing shows that it can take a token, before one is made."""
         save_to_env_file(self.settings.home, self.env_edits)
@@ -43,7 +50,7 @@ class Place:
             save_to_lab_file(self.settings.lab_file, self.lab_edits)
 
 
-def settle(settings: Settings, operator: Operator, link: ChannelLink | None, pi: str | None) -> Place:
+def choose_place(settings: Settings, operator: Operator, link: ChannelLink | None, pi: str | None) -> Place:
     """Changes nothing. Raises ConfigError if the site stays unknown, or an answer contradicts the settings."""
     lab, starter, begun = read_lab(settings.lab_file), starter_lab(), _binding(settings)
     binding = begun if begun and begun.channel else None

@@ -12,7 +12,7 @@ from bot.mattermost.setup.bots import working_bots
 from bot.mattermost.setup.connecting import Pairs, connect
 from bot.mattermost.setup.place import Place
 from bot.operating.asking import Operator
-from bot.operating.commands import leftovers, open_ledger
+from bot.operating.commands import open_ledger, starter_warning
 from bot.operating.people import SET_UP
 from config.errors import ConfigError
 from config.settings import in_environment
@@ -47,6 +47,6 @@ async def set_up(place: Place, names: Mapping[Bot, str], pairs: Pairs, operator:
     print(f"@{proposer} takes requests in {place.link}, and @{desk} brings them to @{pi}.")
     if in_environment().keys() & {"proposer_token", "desk_token"}:
         print("A token in the environment is not copied to .env, so `lq run` needs it in its environment too.")
-    if kept := leftovers(place.lab):
-        print(kept)
+    if warning := starter_warning(place.lab):
+        print(warning)
     print("Next: `lq doctor`, then `lq run`.")

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from adapters.mattermost.rest import Client, Server
 from bot.chat.wording.bots import Bot
-from bot.mattermost.arrival import TOKEN_SETTINGS, find_channel, find_pi, locate
+from bot.mattermost.arrival import TOKEN_SETTINGS, find_channel, locate
 from bot.mattermost.setup.bots import DESCRIPTIONS, BotAccount, bot_with, usernames
 from bot.mattermost.setup.place import Place
 from bot.operating.asking import Operator
@@ -28,7 +28,7 @@ async def set_up(
         if place.binding is None and place.lab.team == starter_lab().team:
             print("The lab file has the starter's team. If that is not yours, run `lq setup --channel LINK` first.")
         print("Only a system admin can make bots. Send your Mattermost's admins this note:")
-        print(_RULE, *note(place, wanted), _RULE, sep="\n")
+        print(_RULE, *_note_for_admins(place, wanted), _RULE, sep="\n")
     for bot, name in wanted.items():
         while bot not in ready:
             answer = operator.ask(f"The token of @{name} (not shown; Enter to stop for now): ", secret=True)
@@ -38,7 +38,7 @@ async def set_up(
                     f"and paste them, or add them to {place.env_file}."
                 )
             try:
-                ready[bot] = await _checked(server, place, bot, answer, chosen, ready)
+                ready[bot] = await _account_with(server, place, bot, answer, chosen, ready)
             except ConfigError as error:
                 if not operator.at_terminal:
                     raise
@@ -46,11 +46,11 @@ async def set_up(
         save_to_env_file(place.settings.home, {TOKEN_SETTINGS[bot]: ready[bot].token})
         print(f"Saved the token of @{ready[bot].user.username} in {place.env_file}.")
     for account in ready.values():
-        await _check_welcome(server, place, account)
+        await _check_is_in_channel(server, place, account)
     return ready
 
 
-def note(place: Place, wanted: Mapping[Bot, str]) -> list[str]:
+def _note_for_admins(place: Place, wanted: Mapping[Bot, str]) -> list[str]:
     lines = [
         f"Subject: Mattermost bot accounts for {one_line(place.lab.name)}",
         "",
@@ -80,7 +80,7 @@ def note(place: Place, wanted: Mapping[Bot, str]) -> list[str]:
     ]
 
 
-async def _checked(
+async def _account_with(
     server: Server, place: Place, bot: Bot, token: str, chosen: Mapping[Bot, str], ready: Mapping[Bot, BotAccount]
 ) -> BotAccount:
     Settings.isolated(place.settings.home, **{f"{bot}_token": token})
@@ -97,10 +97,9 @@ async def _checked(
     return account
 
 
-async def _check_welcome(server: Server, place: Place, account: BotAccount) -> None:
+async def _check_is_in_channel(server: Server, place: Place, account: BotAccount) -> None:
     async with Client(server, account.token) as client:
-        if place.binding is None and not place.to_connect:
-            await find_pi(client, place.lab.pi, "Run `lq setup --pi USERNAME`, or set `pi` in the lab file.")
+        await place.check_pi(client)
         try:
             channel = (
                 (await locate(client, place.lab, place.binding)).channel

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from adapters.readiness import reasons_not_ready
-from bot.operating.commands import accepted, check_head, describe, leftovers
+from bot.operating.commands import accepted, check_head, describe, starter_warning
 from bot.operating.doctor.report import Report
 from bot.service.clock import clock_fault, wall_clock
 from bot.service.listening import bind
@@ -69,8 +69,8 @@ def check_lab_file(report: Report, settings: Settings, ledger: Ledger | None, se
             report.note("lab file", f"{summary} Its latest changes apply from the next start of `lq run`.")
             for each in change.affected if change else ():
                 report.note("lab file", f"They affect {describe(lab, each)}.")
-        elif not (setup and setup.binding) and (kept := leftovers(lab)):
-            report.note("lab file", f"{summary} {kept}")
+        elif not (setup and setup.binding) and (warning := starter_warning(lab)):
+            report.note("lab file", f"{summary} {warning}")
         else:
             report.ok("lab file", summary)
         return lab

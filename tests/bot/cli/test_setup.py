@@ -7,7 +7,7 @@ import pytest
 from adapters.mattermost.errors import MattermostError
 from bot.chat.wording.bots import Bot
 from bot.mattermost.setup.bots import DESCRIPTIONS, Description
-from bot.mattermost.setup.place import settle
+from bot.mattermost.setup.place import choose_place
 from bot.mattermost.setup.steps import set_up
 from bot.operating.asking import Operator
 from config.errors import ConfigError
@@ -49,7 +49,7 @@ class Newcomer:
     async def set_up(self, *answers, agrees=True, names=None):
         operator = Typist(answers, agrees=agrees)
         await set_up(
-            settle(load_settings(), operator, None, None), self.names if names is None else names, {}, operator
+            choose_place(load_settings(), operator, None, None), self.names if names is None else names, {}, operator
         )
         assert operator.answers == []
 
