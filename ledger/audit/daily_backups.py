@@ -23,7 +23,7 @@ def make(tx: Transaction, folder: Path, lab_file: Path, key: str) -> Path:
     for draft in folder.glob(".labquorum-*"):
         if draft.stat().st_mtime < tx.now.timestamp() - 86_400:
             shutil.rmtree(draft, ignore_errors=True)
-    back_up(tx, path, key=key, lab_file=lab_file.read_bytes() if lab_file.is_file() else None)
+    back_up(tx, path, key=key, lab_file=lab_file)
     for _, old in sorted(kept(tx, folder).items())[:-KEPT]:
         if old != path:
             old.unlink()

@@ -12,7 +12,7 @@ class LedgerError(Fixable):
 
 
 class StorageFault(LedgerError):
-    """The database is away, locked or full. Nothing was written, and trying again may work."""
+    """The database is away, locked or full. Trying again may work. A COMMIT may have taken effect."""
 
 
 class AlreadyRunning(LedgerError):

@@ -61,6 +61,6 @@ def test_each_person_has_their_own_place_in_chinese_too(talk):
 
 
 def test_a_name_that_fits_many_offers_the_first_and_takes_any(talk):
-    asked = talk.say("ana", "oven Wednesday 9-10am")
+    asked = talk.say("ana", "book the ovens Wednesday 9-10am")
     assert (asked.text.count("INS-"), "first 25 of 70" in asked.text) == (25, True)
     assert (talk.say("ana", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
