@@ -95,14 +95,14 @@ async def ears_of(account):
 
 
 @asynccontextmanager
-async def pinged(lab, ears, people):
-    """Runs mmpy-bot, and yields a channel and the text that it answers there.
+async def pinged(lab, ears, channel):
+    """Runs mmpy-bot in that channel, and yields the text that it answers.
 
     In the lab's own channel, each bot would be timed while the other reads the same posts.
     """
     site, where = lab.site, urlsplit(lab.site.url)
     pinger = await site.new_bot("pinger")
-    channel = await site.new_channel(f"pings{site.suffix}", lab.rao, pinger, *people)
+    await site.join(channel, pinger)
     arguments = [f"{where.scheme}://{where.hostname}", str(where.port), site.team["name"]]
 
     async def is_answered():
@@ -111,7 +111,7 @@ async def pinged(lab, ears, people):
 
     async with running([*peers.command(peers.MMPY_BOT, "ping_bot.py"), *arguments], PING_TOKEN=pinger.token):
         await eventually(is_answered, "mmpy-bot to connect")
-        yield channel, f"@{pinger.name} ping"
+        yield f"@{pinger.name} ping"
 
 
 @asynccontextmanager
@@ -124,7 +124,8 @@ async def open_room(people):
             await site.join(lab.channel, each)
         await stack.enter_async_context(lq_run(lab))
         ears = await stack.enter_async_context(ears_of(lab.rao))
-        lab.ping_channel, ping = await stack.enter_async_context(pinged(lab, ears, members))
+        lab.ping_channel = await site.new_channel("pings", lab.rao, *members)
+        ping = await stack.enter_async_context(pinged(lab, ears, lab.ping_channel))
         yield Room(lab, ears, ping, members)
 
 

@@ -13,9 +13,10 @@ _REST_SECONDS = 0.15  # So that the card, and the server's own afterwork, fall i
 
 
 async def reply(lab, rounds):
-    """From posting a `book` request to seeing its reply, beside mmpy-bot answering `ping`."""
+    """From posting a `book` request to seeing its reply, beside mmpy-bot answering `ping` before as many people."""
     ours, theirs = [], []
-    async with pinged(lab, lab.ears, lab.talkers) as (channel, ping):
+    channel = await lab.channel_of_all("pings")
+    async with pinged(lab, lab.ears, channel) as ping:
         for number in range(_WARM_UP + rounds):
             ours.append((await lab.book())[0])
             await asyncio.sleep(_REST_SECONDS)

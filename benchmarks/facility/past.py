@@ -154,11 +154,11 @@ class Facility:
             put_to_approver(tx, revision(tx, instruments[number % len(instruments)], names[number], wanted))
 
         def wait(tx, numbered):
-            """Half of them are for an hour anywhere in the booking."""
+            """Half of them are for an hour in a window, of which the booking leaves too little."""
             number, (instrument, holder, slot) = numbered
             user = holders[names[(names.index(holder) + 1) % len(names)]].user
-            wanted = {"instrument": instrument, "slot": slot, "minutes": 60 if number % 2 else None}
-            tx.record(WaitlistJoined(wait=Wait(id=tx.next_name("W"), user=user, **wanted)))
+            wanted = {"slot": slot.padded(timedelta(minutes=30)), "minutes": 60} if number % 2 else {"slot": slot}
+            tx.record(WaitlistJoined(wait=Wait(id=tx.next_name("W"), user=user, instrument=instrument, **wanted)))
 
         def handle(tx, hundred):
             same = {"channel": "old", "root": "", "text": "", "outcome": "info", "counted": True}

@@ -49,28 +49,30 @@ class Running(Lab):
         found = await admin.send(f"GET /teams/name/{self.facility.team}")
         new = {"name": self.facility.team, "display_name": "Facility", "type": "O"}
         site.team = found.json() if found.is_success else await admin.call("POST /teams", new)
-        found = await admin.send(f"GET /teams/{site.team['id']}/channels/name/bookings")
-        self.channel = found.json()["id"] if found.is_success else await site.new_channel("bookings")
         names = [PI, *self.facility.names]
         self.accounts = {each["username"]: each["id"] for each in await admin.call("POST /users/usernames", names)}
-        pages = [
-            await admin.call("GET /users", in_channel=self.channel, per_page=200, page=it)
-            for it in range(len(names) // 200 + 2)
-        ]
-        is_in = {each["username"] for page in pages for each in page}
-        for name in names:
-            if name not in self.accounts:
-                person = {"username": name, "email": f"{name}@example.org", "password": PASSWORD}
-                self.accounts[name] = (await admin.call("POST /users", person))["id"]
-            if name not in is_in:
-                member = {"team_id": site.team["id"], "user_id": self.accounts[name]}
-                await admin.call(f"POST /teams/{site.team['id']}/members", member)
-                await admin.call(f"POST /channels/{self.channel}/members", member)
+        for name in (each for each in names if each not in self.accounts):
+            person = {"username": name, "email": f"{name}@example.org", "password": PASSWORD}
+            self.accounts[name] = (await admin.call("POST /users", person))["id"]
+        self.channel = await self.channel_of_all("bookings")
         self.rao, *self.talkers = [await site.login(name) for name in names[: 1 + _TALKERS]]
         self.labops, self.desk = [await site.new_bot(f"{name}{len(names)}") for name in ("labops", "desk")]
         for each in (self.labops, self.desk):
             await site.join(self.channel, each)
         self.desk_channel = await self.rao.direct(self.desk)
+
+    async def channel_of_all(self, name):
+        admin, team = self.admin, self.site.team["id"]
+        found = await admin.send(f"GET /teams/{team}/channels/name/{name}")
+        channel = found.json()["id"] if found.is_success else await self.site.new_channel(name)
+        pages = range(len(self.accounts) // 200 + 2)
+        is_in = {
+            it["id"] for n in pages for it in await admin.call("GET /users", in_channel=channel, per_page=200, page=n)
+        }
+        for each in set(self.accounts.values()) - is_in:
+            for place in (f"teams/{team}", f"channels/{channel}"):
+                await admin.call(f"POST /{place}/members", {"team_id": team, "user_id": each})
+        return channel
 
     def connect(self, story):
         """Gives the ledger its chat, a console session to each of the first 50 people, and a token to an agent."""

@@ -21,7 +21,7 @@ from bot.chat.grammar.reading import Memory, Offer, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
 from bot.chat.reader.drafts import calls
 from bot.chat.reader.reader import read
-from bot.chat.reader.scenes import scene_for
+from bot.chat.reader.scenes import NeedsTheCalendar, scene_for
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.sending.long_lists import NextPage, asks_for_more, next_page
 from bot.chat.sending.mail import memory_of
@@ -103,16 +103,14 @@ class Conversation:
             by_ai=post.by_ai,
             direct=exchange.to.direct,
         )
-        setting = await self._service.read(self._service.on_time(partial(_survey, exchange, caller, overheard)))
-        scene, continues, refusal = setting.scene, setting.continues, refusal if setting.admitted else NotApprover()
-        reading = None if refusal else read(text, scene)
+        try:
+            setting, reading = await self._read(exchange, caller, refusal, overheard, whole=self._model is not None)
+        except NeedsTheCalendar:
+            setting, reading = await self._read(exchange, caller, refusal, overheard, whole=True)
+        scene, refusal = setting.scene, refusal if setting.admitted else NotApprover()
         if reading and (more := setting.next_page) and (actions := calls(scene, *more.calls)):
             reading = Reading(scene.language, actions[0], scene.memory, tuple(actions[1:]))
             caller = replace(caller, page=more.page)
-        if reading and reading.meaning is None and continues and not overheard:
-            # It names the bot but does not answer the other thread's question, so it starts afresh.
-            scene, continues = replace(scene, memory=Memory(), overheard=False), None
-            reading = read(text, scene)
         if overheard and (reading is None or reading.meaning is None):
             return await self.say(exchange, Silence("chatter"))
         exchange.sender = replace(sender, language=reading.language if reading else language_of(text[:1000], scene))
@@ -124,7 +122,7 @@ class Conversation:
             assert refusal is not None
             return await self.say(exchange, refusal)
         strict, reading = reading, await self._reconsider(exchange, caller, scene, reading)
-        exchange.memory, exchange.continues = reading.memory, continues
+        exchange.memory, exchange.continues = reading.memory, setting.continues
         match reading.meaning:
             case Action() as action:
                 caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
@@ -136,6 +134,19 @@ class Conversation:
             case Say() as say:
                 return await self.say(exchange, say)
         return await self.say(exchange, Silence("chatter"))
+
+    async def _read(
+        self, exchange: Exchange, caller: Caller, refusal: Result | None, overheard: bool, *, whole: bool
+    ) -> tuple[_Setting, Reading | None]:
+        """A message that is refused is not read."""
+        text, service = exchange.post.text.raw, self._service
+        setting = await service.read(service.on_time(partial(_survey, exchange, caller, overheard, whole)))
+        reading = None if refusal or not setting.admitted else read(text, setting.scene)
+        if reading and reading.meaning is None and setting.continues and not overheard:
+            # It names the bot but does not answer the other thread's question, so it starts afresh.
+            setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
+            reading = read(text, setting.scene)
+        return setting, reading
 
     async def act(self, exchange: Exchange, caller: Caller, *actions: Action) -> Result:
         tool = tool_of(actions[0])
@@ -185,7 +196,7 @@ class Conversation:
         return {name: found for name in action.usernames() if (found := await self._directory.named(name, among))}
 
 
-def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction) -> _Setting:
+def _survey(exchange: Exchange, caller: Caller, overheard: bool, whole: bool, tx: Transaction) -> _Setting:
     to, remembered = exchange.to, _remembered(tx, exchange)
     memory, root = memory_of(remembered), exchange.post.root
     continues = remembered.address if remembered and remembered.address.root != to.root else None
@@ -207,6 +218,7 @@ def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction
         exchange.written(tx.now),
         memory,
         overheard=overheard or continues is not None,
+        whole=whole,
     )
     scene = replace(scene, thread=_hub_thread(tx, exchange))
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)

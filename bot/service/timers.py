@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import partial
-from time import monotonic, time
+from time import monotonic, thread_time, time
 from typing import Any, NoReturn
 
 import structlog
@@ -23,6 +22,7 @@ from ledger.mail import inbox
 _GLANCE_EVERY_SECONDS = 1.0
 _LOOK_EVERY_SECONDS = 5  # While nothing is written, and the clock does not jump.
 _NOTE_EVERY = timedelta(minutes=1)
+_LONG_LOOK_SECONDS, _SHARE_OF_A_CORE, _LONGEST_REST_SECONDS = 0.005, 0.002, 30
 _REST_AFTER_FAILURE_SECONDS = 60
 _LONGEST_WAIT_FOR_INBOX_SECONDS = 120  # One post that is stuck must not stop everyone's reminders.
 
@@ -45,6 +45,8 @@ class Timers:
     def __init__(self, service: Service) -> None:
         self._service, self._health = service, service.health
         self._failed_at: dict[str, float] = {}  # By a timer's name, or by one action.
+        self._took: dict[str, float] = {}
+        self._rests_until: dict[str, float] = {}
         self._inbox_clear_at = monotonic()
         self._up_at: tuple[float, datetime] | None = None  # By the computer's clock, and by the ledger's.
         self._was_behind = True
@@ -80,7 +82,7 @@ class Timers:
         if self._was_behind:
             self._was_behind = False
             await self._service.keep(lambda tx: notes.leave(tx, notes.CAUGHT_UP, stamp(tx.now)))
-        for action in await self._due([each for each in TIMERS if each.name not in self._failed_at]):
+        for action in await self._due([each for each in TIMERS if self._has_rested(each)]):
             if repr(action) not in self._failed_at and not self._health.holds_timers:
                 await self._perform(action)
 
@@ -100,10 +102,22 @@ class Timers:
         self._last_look = (head, tx.now, monotonic())
         return True
 
+    def _has_rested(self, timer: Tool[Any]) -> bool:
+        return timer.name not in self._failed_at and monotonic() >= self._rests_until.get(timer.name, 0)
+
+    def _ask(self, tx: Transaction, timer: Tool[Any]) -> list[Action]:
+        """One that keeps taking long to find nothing, as with thousands of waits, is asked less often."""
+        began = thread_time()
+        actions, before = due(tx, [timer]), self._took.get(timer.name, 0)
+        self._took[timer.name] = took = thread_time() - began
+        if not actions and (usual := min(took, before)) > _LONG_LOOK_SECONDS:
+            self._rests_until[timer.name] = monotonic() + min(usual / _SHARE_OF_A_CORE, _LONGEST_REST_SECONDS)
+        return actions
+
     async def _due(self, timers: Sequence[Tool[Any]]) -> list[Action]:
         """If one fails, each gets a transaction of its own: on PostgreSQL a failed statement spoils the rest."""
         try:
-            return await self._service.read(partial(due, timers=timers))
+            return await self._service.read(lambda tx: [action for each in timers for action in self._ask(tx, each)])
         except Exception:
             if len(timers) == 1:
                 self._failed_at[timers[0].name] = monotonic()

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from ledger.core.storage.database import Database, Row
-from ledger.core.storage.tables import Time, column, state_table
+from ledger.core.storage.tables import Time, column, state_table, unindexed
 from ledger.core.values import FOREVER, Entry, InstrumentId, RequestId, Slot, UserId, holder_of, stamp
 
 
@@ -78,6 +79,18 @@ def last_begun(db: Database, instrument: InstrumentId, now: datetime, most: int)
 
 def booked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:
     return _read(db, _BOOKINGS.of_holder, holder=user, start=after)
+
+
+def booked_by_any(db: Database, users: Sequence[UserId], during: Slot) -> list[Entry]:
+    holders = {f"holder{place}": each for place, each in enumerate(users)}
+    return _read(db, _of_holders(len(users)), start=during.start, end=during.end, **holders)
+
+
+@cache
+def _of_holders(count: int) -> sa.Executable:
+    """One statement for each count, since one with a list of any length is compiled at every call."""
+    holders = bookings.c.holder.in_([sa.bindparam(f"holder{place}") for place in range(count)])
+    return _BOOKINGS.unfinished.where(holders, unindexed(bookings.c.start) < sa.bindparam("end"))
 
 
 def asked_by(db: Database, user: UserId, after: datetime) -> list[Entry]:

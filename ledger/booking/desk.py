@@ -19,7 +19,7 @@ from ledger.booking.requests.approvals import (
     turn_down,
 )
 from ledger.booking.requests.state import ReasonGiven, Request, Revision
-from ledger.cards.state import cards_for, open_cards
+from ledger.cards.state import handles_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong
@@ -108,13 +108,13 @@ class CardBrought(Result):
 
 @tool(Level.OBSERVE, Role.DESK)
 def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
-    own, waiting = cards_for(tx.db, caller.user), asks_in_scope(tx, caller.user)
-    cards = {card.subject.id: card.handle for card in own if card.subject.kind == REQUEST}
+    own, waiting = handles_for(tx.db, caller.user), asks_in_scope(tx, caller.user)
+    cards = {card.subject: card.handle for card in own if card.kind == REQUEST}
     instruments = {each.id for name in action.instruments for each in instruments_named(tx, name)}
     asks = [each for each in waiting if not instruments or each.instrument in instruments]
     asks = [each for each in asks if not action.people or name_of(tx, each.holder) in action.people]
-    left_out = len({each.request for each in waiting} - {each.request for each in asks})
-    return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.subject.terms), left_out)
+    left_out = len({each.request for each in waiting} - {each.request for each in asks}) if asks != waiting else 0
+    return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)
 
 
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:

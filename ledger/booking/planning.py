@@ -23,9 +23,6 @@ from ledger.people.training import trainings_of
 _REACHES = (timedelta(days=3), timedelta(days=21), timedelta(days=180))
 
 
-_QUOTAS_LOOK_BACK = timedelta(days=8)
-
-
 @dataclass(frozen=True)
 class Placed:
     slot: Slot
@@ -63,10 +60,8 @@ class Planner:
     ) -> None:
         training = trainings_of(tx.db, user).get(instrument.id) if instrument.training_required else None
         outages = tuple(each for each in unended_outages(tx.db) if each.instrument == instrument.id)
-        quotas = [each for each in tx.lab.quotas if each.covers(instrument)]
-        shares = tuple(shares_of(tx, user, quotas, tx.now - _QUOTAS_LOOK_BACK, request, beside))
-        self.case = Case(tx.lab, instrument, tx.now, training, outages, waived, shares=shares)
-        self._beside = beside
+        self.case = Case(tx.lab, instrument, tx.now, training, outages, waived)  # Without the quotas.
+        self._user, self._beside = user, beside
         self._tx, self._instrument, self._request = tx, instrument, request
 
     def bookings(self, near: Slot) -> list[Entry]:
@@ -79,9 +74,16 @@ class Planner:
     def rivals(self, near: Slot) -> list[Entry]:
         return _rivals(self._tx, self._instrument, near, self._request)
 
+    def case_in(self, during: Slot) -> Case:
+        """For judging time in that period."""
+        quotas = [each for each in self._tx.lab.quotas if each.covers(self._instrument)]
+        shares = shares_of(self._tx, self._user, quotas, during, self._request, self._beside) if quotas else ()
+        return replace(self.case, shares=tuple(shares))
+
     def case_of(self, slots: Sequence[Slot], **more: Any) -> Case:
         near = dict.fromkeys(each for slot in slots for each in self.bookings(slot))
-        return replace(self.case, slots=tuple(slots), bookings=tuple(near), **more)
+        ends = [end for each in slots for end in (each.start, each.end)] or [self.case.now]
+        return replace(self.case_in(Slot(min(ends), max(ends))), slots=tuple(slots), bookings=tuple(near), **more)
 
     def broken_by(self, slot: Slot, *, under_way: bool = False) -> tuple[Refusal, ...]:
         return reasons_against(self.case_of([slot], under_way=under_way))
@@ -93,9 +95,10 @@ class Planner:
             return self._unavailable(wanted, wanted.length, reasons) if reasons else Placed(wanted)
         length = timedelta(minutes=minutes)
         bookings, asks = self.bookings(wanted), self.rivals(wanted)
-        slot = first_fit(self.case, wanted, length, bookings, asks)
+        case = self.case_in(wanted.padded(length))
+        slot = first_fit(case, wanted, length, bookings, asks)
         if slot is None:
-            return self._unavailable(wanted, length, why_nothing_fits(self.case, wanted, length, bookings))
+            return self._unavailable(wanted, length, why_nothing_fits(case, wanted, length, bookings))
         skipped = Slot(max(wanted.start, self.case.now), slot.start)
         if skipped.end <= skipped.start:
             return Placed(slot, searched=True)
@@ -110,7 +113,7 @@ class Planner:
             return None
         for reach in _REACHES:
             window = Slot(start, start + reach + length)
-            if slot := first_fit(self.case, window, length, self.bookings(window), self.rivals(window)):
+            if slot := first_fit(self.case_in(window), window, length, self.bookings(window), self.rivals(window)):
                 return slot
         return None
 

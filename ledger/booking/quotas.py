@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from ledger.booking import calendar
 from ledger.booking.requests.state import Revision
@@ -11,6 +11,8 @@ from ledger.core.lab import WEEKDAYS, Group, Hours, Lab, Quota
 from ledger.core.transaction import Transaction
 from ledger.core.values import DAWN, Entry, InstrumentId, RequestId, Slot, UserId
 from ledger.people.groups import group_of, members_of
+
+_LOOKS_BACK = timedelta(days=8)  # A run that is under way may have begun while its holder was in the group.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +34,15 @@ def shares_of(
     tx: Transaction,
     user: UserId | None,
     quotas: Sequence[Quota],
-    since: datetime,
+    during: Slot,
     request: RequestId | None = None,
     beside: Sequence[Revision] = (),
 ) -> Iterator[Share]:
-    """Of those quotas, the ones that hold for this person. `beside` would be booked together with that request."""
+    """Of those quotas, the ones that hold for this person, with what is held in the weeks that the period touches.
+
+    `beside` would be booked together with that request.
+    """
+    weeks = Slot(tx.lab.week_of(during.start).start, tx.lab.week_of(during.end).end)
     group = group_of(tx, user) if quotas else None
     for quota in quotas:
         is_theirs = not quota.group or (group and tx.lab.group(quota.group) == group)
@@ -44,7 +50,7 @@ def shares_of(
             continue
         whole = group if quota.per == "group" else None
         users = {each.user for each in members_of(tx, whole) if each.user} | {user} if whole else {user}
-        theirs = list(_held_by(tx, whole, since)) if whole else calendar.booked_by(tx.db, user, since)
+        theirs = _held_by(tx, whole, weeks) if whole else calendar.booked_by_any(tx.db, [user], weeks)
         concerned = map(tx.lab.instrument, {each.instrument for each in theirs} | {each.instrument for each in beside})
         covered = {each.id for each in concerned if each and quota.covers(each)}
         held = [each for each in theirs if each.instrument in covered]
@@ -57,12 +63,13 @@ def shares_of(
         yield Share(quota, whole.name if whole else None, tuple(each.slot for each in held), tuple(others), tuple(used))
 
 
-def _held_by(tx: Transaction, group: Group, since: datetime) -> Iterator[Entry]:
+def _held_by(tx: Transaction, group: Group, during: Slot) -> list[Entry]:
     """Time counts for the group that its holder was in when it began."""
     tariffs = all_tariffs(tx.db)
-    for member in members_of(tx, tariffs.with_those_who_left(group, since)):
-        held = calendar.booked_by(tx.db, member.user, since) if member.user else ()
-        yield from (each for each in held if tariffs.was_in(group, member, each.slot.start))
+    ever = members_of(tx, tariffs.with_those_who_left(group, min(during.start, tx.now - _LOOKS_BACK)))
+    members = {each.user: each for each in ever if each.user}
+    held = calendar.booked_by_any(tx.db, [*members], during) if members else []
+    return [it for it in held if it.holder.user and tariffs.was_in(group, members[it.holder.user], it.slot.start)]
 
 
 def peak_hours(lab: Lab, instruments: Iterable[InstrumentId]) -> Hours:

@@ -44,6 +44,11 @@ cards = state_table(
     sa.Index("cards_by_state", "state", "kind", "subject"),
     sa.Index("cards_by_addressee", "addressee", "state"),
 )
+_HANDLES = (
+    sa.select(cards.c.handle, cards.c.kind, cards.c.subject, cards.c.terms.is_not(None).label("has_terms"))
+    .where(cards.c.addressee == sa.bindparam("user"), cards.c.state == "open")
+    .order_by(sa.func.length(cards.c.handle), cards.c.handle)
+)
 
 
 class Subject(Record):
@@ -110,6 +115,11 @@ def all_open_cards(db: Database) -> list[Card]:
 def cards_for(db: Database, user: UserId | None) -> list[Card]:
     """Those that are open."""
     return [_card(row) for row in _open_rows(db, addressee=user)]
+
+
+def handles_for(db: Database, user: UserId | None) -> list[Row]:
+    """Only the `handle`, `kind`, `subject` and `has_terms` of those, which is far quicker where there are hundreds."""
+    return db.execute(_HANDLES, {"user": user})
 
 
 def open_cards(db: Database, kind: str, subject: str) -> list[Card]:

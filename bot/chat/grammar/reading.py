@@ -1,7 +1,7 @@
 """What the reader is handed, and what it hands back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import chain, islice
@@ -106,13 +106,13 @@ class Scene:
     role: Role  # That of the bot which is addressed.
     username: str
     language: Language  # The sender's last, for a message that shows none of its own.
-    held: tuple[Held, ...] = ()  # What an order may be about: the sender's own, or at the desk all that they decide.
+    held: Sequence[Held] = ()  # What an order may be about: the sender's own, or at the desk all that they decide.
     memory: Memory = field(default_factory=Memory)
     overheard: bool = False  # The bot was not named, so anything but a clear request or answer is chatter.
     bots: tuple[str, ...] = ()  # The bots' usernames, whose mentions mean nothing.
     project: str | None = None  # Whose channel it is; None at the desk.
     people: tuple[str, ...] = ()  # The members' usernames.
-    others: tuple[Held, ...] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
+    others: Sequence[Held] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.

@@ -1,9 +1,10 @@
 """What the reader is handed with a message."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NoReturn
 
 from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
 from bot.chat.wording.bots import bot_names
@@ -32,10 +33,76 @@ _SECOND_THOUGHTS = timedelta(minutes=30)
 _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 
 
+class NeedsTheCalendar(Exception):
+    """The message may be about a request or a booking, and its scene has none."""
+
+
+class _LeftOut(Sequence[Held]):
+    """The desk of a large facility decides thousands, and many of its messages are about none."""
+
+    def __getitem__(self, place: object) -> NoReturn:
+        raise NeedsTheCalendar
+
+    def __len__(self) -> NoReturn:
+        raise NeedsTheCalendar
+
+
 def scene_for(
-    tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool = False
+    tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool, whole: bool
 ) -> Scene:
-    user, known, names = caller.member, all_people(tx.db), usernames(tx.db)
+    """Unless it is `whole`, reading a message in the desk's scene may raise `NeedsTheCalendar`."""
+    user, known = caller.member, all_people(tx.db)
+    own, others = _held(tx, caller, text, memory) if whole or caller.role is not Role.DESK else (_LeftOut(), _LeftOut())
+    scene = Scene(
+        tx.lab,
+        written,
+        caller.role,
+        caller.username,
+        (user in known and known[user].language) or tx.lab.language,
+        own,
+        memory,
+        overheard,
+        tuple(bot_names(notes.read_all(tx)).values()),
+        caller.project,
+        _in_lower_case(usernames(tx.db)),
+        others,
+        has_a_desk=is_approver(tx, user),
+    )
+    if caller.role is not Role.DESK:
+        latest = max(
+            (each.request for each in (*own, *others) if each.username == caller.username),
+            key=lambda each: int(each[1:]),
+            default=None,
+        )
+        found = find_request(tx.db, latest) if latest and tx.lab.groups else None
+        scene = replace(
+            scene, exchanges=tuple(open_exchanges(tx, user)), account=found.current.of.account if found else None
+        )
+        return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
+    agents = [each for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked]
+    scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
+    return replace(
+        scene,
+        grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
+        agents=tuple(each.name for each in agents),
+        owns_agents=any(each.project == project.name for project in owned_by(tx, user) for each in agents),
+        questions=tuple(
+            Asked(project.name, each.id, each.author.name, each.text)
+            for project in all_projects(tx)
+            if project.owner.user == user
+            for each in needing_owner(tx.db, project.name)
+            if each.needs_owner == "question" and each.author and each.text
+        ),
+        answered=tuple(_just_answered(tx, user))[:1],
+        managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
+        faulty=tuple(each.instrument for each in open_faults(tx.db)),
+        outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
+    )
+
+
+def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[Sequence[Held], Sequence[Held]]:
+    """What an order may be about, and what else it may refer to."""
+    user, names = caller.member, usernames(tx.db)
 
     def held(entries: list[Entry], *, booked: bool) -> list[Held]:
         return [
@@ -81,51 +148,7 @@ def scene_for(
         if others:
             taken = set(own)
             others = [each for each in dict.fromkeys(others) if each not in taken]
-    scene = Scene(
-        tx.lab,
-        written,
-        caller.role,
-        caller.username,
-        (user in known and known[user].language) or tx.lab.language,
-        tuple(own),
-        memory,
-        overheard,
-        tuple(bot_names(notes.read_all(tx)).values()),
-        caller.project,
-        _in_lower_case(names),
-        tuple(others),
-        has_a_desk=is_approver(tx, user),
-    )
-    if caller.role is not Role.DESK:
-        latest = max(
-            (each.request for each in (*own, *others) if each.username == caller.username),
-            key=lambda each: int(each[1:]),
-            default=None,
-        )
-        found = find_request(tx.db, latest) if latest and tx.lab.groups else None
-        scene = replace(
-            scene, exchanges=tuple(open_exchanges(tx, user)), account=found.current.of.account if found else None
-        )
-        return replace(scene, beyond=_beyond(tx, user, text)) if scene.has_a_desk else scene
-    agents = [each for each in all_agents(tx.db) if each.profile == "hub" and not each.revoked]
-    scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
-    return replace(
-        scene,
-        grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
-        agents=tuple(each.name for each in agents),
-        owns_agents=any(each.project == project.name for project in owned_by(tx, user) for each in agents),
-        questions=tuple(
-            Asked(project.name, each.id, each.author.name, each.text)
-            for project in all_projects(tx)
-            if project.owner.user == user
-            for each in needing_owner(tx.db, project.name)
-            if each.needs_owner == "question" and each.author and each.text
-        ),
-        answered=tuple(_just_answered(tx, user))[:1],
-        managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
-        faulty=tuple(each.instrument for each in open_faults(tx.db)),
-        outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
-    )
+    return tuple(own), tuple(others)
 
 
 @derived

@@ -13,6 +13,7 @@ from bot.chat.wording.messages import Message, Outcome
 from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
 from ledger.booking.requests.freeing import PartGivenUp
 from ledger.booking.undo import Undone
+from ledger.booking.week import INSTRUMENTS_AT_ONCE
 from ledger.cards.terms import OnCard, PutOff, Rejected, Replaced, SecondStep, Several
 from ledger.core.paging import part_of
 from ledger.core.refusals import Refusal
@@ -49,7 +50,10 @@ def reply(voice: Voice, view: object) -> Message:
             face = face_of(voice, view.card, view.view)
             return Message(voice.sentences(voice("card.put_off", card=view.card.handle), face.later), about=face.about)
         case Several(results):
-            parts = [reply(voice, each) for each in _joined(results)]
+            shown = part_of(_joined(results), voice.page, INSTRUMENTS_AT_ONCE)  # One name may fit many.
+            if rest := voice.rest_of(shown):
+                voice.page = None  # The pages are of the answers, and not of the lists within them.
+            parts = [*(reply(voice, each) for each in shown.items), *([Message(rest)] if rest else [])]
             main = min(parts, key=lambda part: (*_WEIGHTIEST, part.outcome).index(part.outcome))
             return Message(
                 Markup("\n\n".join(part.text for part in parts)),

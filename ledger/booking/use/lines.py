@@ -15,7 +15,7 @@ from ledger.booking.requests.state import Revision, unused_time
 from ledger.booking.rules import LONGEST
 from ledger.booking.use.entered import EnteredUse, all_entered
 from ledger.core.storage.database import Row
-from ledger.core.storage.tables import Time
+from ledger.core.storage.tables import unindexed
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, Holder, InstrumentId, Slot, holder_of
 
@@ -26,8 +26,7 @@ _NAMES = ("request", "revision", "instrument", "holder", "holder_name", "start",
 
 @cache
 def _during(table: sa.Table, last: str, *match: str) -> sa.Executable:
-    # As an expression, the start cannot tempt the database into an index by which it would walk the whole past.
-    start = sa.type_coerce(table.c.start.concat(sa.literal_column("''")), Time)
+    start = unindexed(table.c.start)
     during = (table.c.end > sa.bindparam("after"), start < sa.bindparam("before"))
     chosen = (table.c[name] == sa.bindparam(name) for name in match)
     return sa.select(*(table.c[name] for name in (*_NAMES, last))).where(*during, *chosen).order_by(start)

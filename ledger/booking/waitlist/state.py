@@ -29,19 +29,26 @@ _LIVE = sa.select(waits).where(waits.c.end > _NOW).order_by(sa.func.length(waits
 _WAITING = _LIVE.where(waits.c.offered_at.is_(None))
 _OFFERED = _LIVE.where(waits.c.offered_at.is_not(None))
 _OF_USER = _WAITING.where(waits.c.user_id == sa.bindparam("user"))
+_FROM = sa.case((waits.c.start > _NOW, waits.c.start), else_=_NOW)
 # Bookings never overlap, so the first by end is the first by start, and the rest of the calendar need not be read.
-_NEXT_TAKEN = (
-    sa.select(bookings.c.start)
+# It blocks a slot that it touches, and a window that it fills.
+_IS_BLOCKED = (
+    sa.select(
+        sa.and_(
+            bookings.c.start < waits.c.end,
+            sa.or_(~waits.c.is_window, sa.and_(bookings.c.start <= _FROM, bookings.c.end >= waits.c.end)),
+        )
+    )
     .where(
         bookings.c.instrument == waits.c.instrument,
-        bookings.c.end > sa.case((waits.c.start > _NOW, waits.c.start), else_=_NOW),
+        bookings.c.end > _FROM,
         bookings.c.holder.is_distinct_from(waits.c.user_id),
     )
     .order_by(bookings.c.end)
     .limit(1)
     .scalar_subquery()
 )
-_HOPEFUL = _WAITING.where(sa.or_(waits.c.is_window, sa.func.coalesce(_NEXT_TAKEN, waits.c.end) >= waits.c.end))
+_HOPEFUL = _WAITING.where(~sa.func.coalesce(_IS_BLOCKED, sa.false(), type_=sa.Boolean))
 _TAKEN_AFTER = (
     sa.select(bookings.c.start, bookings.c.end)
     .where(

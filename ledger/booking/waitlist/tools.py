@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ledger.booking import calendar
 from ledger.booking.offers import Offered, offer
-from ledger.booking.outages.state import unended_outages
+from ledger.booking.outages.state import Outage, unended_outages
 from ledger.booking.planning import Placed, Planner, Unavailable
 from ledger.booking.requests.proposals import own_request
 from ledger.booking.requests.state import Revision, known_request
@@ -184,9 +184,10 @@ def _to_act_on(tx: Transaction) -> Iterator[tuple[Wait, Slot | None]]:
     """The entries to act on, each with the slot to offer, or with None if its person has got there unprompted."""
     candidates = hopeful(tx.db, tx.now)
     told = offered(tx.db, tx.now) if candidates else []
+    outages = unended_outages(tx.db) if candidates else ()
     for wait in candidates:
         instrument = tx.lab.instrument(wait.instrument)
-        if instrument is None or has_left(tx, wait.user) or not _has_room(tx, wait, instrument):
+        if instrument is None or has_left(tx, wait.user) or not _has_room(tx, wait, instrument, outages):
             continue
         if _own(tx, wait):
             yield wait, None
@@ -198,11 +199,11 @@ def _to_act_on(tx: Transaction) -> Iterator[tuple[Wait, Slot | None]]:
             yield wait, slot
 
 
-def _has_room(tx: Transaction, wait: Wait, instrument: Instrument) -> bool:
+def _has_room(tx: Transaction, wait: Wait, instrument: Instrument, outages: Sequence[Outage]) -> bool:
     """A quick look that spares the planner, as it is taken every few seconds for as long as someone waits."""
     ahead, gap = Slot(max(wait.slot.start, tx.minute), wait.slot.end), instrument.cleaning
     holes = [each.padded(gap) for each in taken_by_others(tx.db, wait, ahead.padded(gap))]
-    holes += [each.slot for each in unended_outages(tx.db) if each.instrument == instrument.id]
+    holes += [each.slot for each in outages if each.instrument == instrument.id]
     needed = wait.minutes * _MINUTE if wait.minutes else wait.slot.length
     if not wait.minutes and wait.slot.start < tx.now:
         needed = min(ahead.length, _SHORTEST_REST)
@@ -224,7 +225,9 @@ def _free_part(planner: Planner, wait: Wait) -> Slot | None:
     """All of the slot, or once it has begun all that is left of it; of a window, the first fit."""
     case, slot = planner.case, wait.slot
     if wait.minutes:
-        return first_fit(case, slot, wait.minutes * _MINUTE, planner.bookings(slot), planner.rivals(slot))
+        return first_fit(
+            planner.case_in(slot), slot, wait.minutes * _MINUTE, planner.bookings(slot), planner.rivals(slot)
+        )
     if slot.start >= case.now:
         return None if planner.broken_by(slot) else slot
     if wait.moving and isinstance(planner.place(slot, None, under_way=True), Placed):

@@ -1,6 +1,8 @@
 """Column types, and the tables that storage and the chain themselves need."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,15 +26,25 @@ class Time(sa.TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> str | None:
         return None if value is None else stamp(value)
 
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> datetime | None:
-        try:
-            return None if value is None else datetime.fromisoformat(value)
-        except (ValueError, TypeError):
-            raise LedgerError("A time in the ledger cannot be read. Run `lq audit verify`.") from None
+    def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Callable[[Any], datetime | None]:
+        return _moment
+
+
+@lru_cache(maxsize=4096)  # Bookings begin and end at the same few times.
+def _moment(stored: str | None) -> datetime | None:
+    try:
+        return None if stored is None else datetime.fromisoformat(stored)
+    except (ValueError, TypeError):
+        raise LedgerError("A time in the ledger cannot be read. Run `lq audit verify`.") from None
 
 
 def column(name: str, kind: Any = Text, *, key: bool = False, null: bool = False) -> sa.Column[Any]:
     return sa.Column(name, kind, primary_key=key, nullable=null, autoincrement=False)
+
+
+def unindexed(time: sa.ColumnElement[datetime]) -> sa.ColumnElement[datetime]:
+    """The same value, which cannot tempt the database into an index by which it would walk the whole past."""
+    return sa.type_coerce(time.concat(sa.literal_column("''")), Time)
 
 
 def flag(name: str) -> sa.Column[bool]:

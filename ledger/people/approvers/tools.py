@@ -138,7 +138,8 @@ def remove_approver(tx: Transaction, caller: Caller, action: RemoveApprover) -> 
 @tool(Level.OBSERVE, Role.DESK, Role.PROPOSER)
 def list_approvers(tx: Transaction, caller: Caller, action: ListApprovers) -> Result:
     deciding = authority(tx)
-    return Approvers(deciding, tuple(seat for seat in unexpired_seats(tx) if seat not in deciding.seats))
+    taken = {seat.instrument for seat in deciding.seats}
+    return Approvers(deciding, tuple(seat for seat in unexpired_seats(tx) if seat.instrument not in taken))
 
 
 def due(tx: Transaction) -> Iterator[Action]:

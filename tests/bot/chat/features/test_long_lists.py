@@ -29,7 +29,7 @@ def pages(say, text):
     return replies
 
 
-@pytest.mark.parametrize("text", ["today", "instruments", "what is free tomorrow 9-12?"])
+@pytest.mark.parametrize("text", ["today", "instruments", "what is free tomorrow 9-12?", "is the oven free tomorrow?"])
 def test_every_instrument_comes_once(talk, text):
     replies = pages(lambda words: talk.say("sam", words), text)
     assert [name for each in replies for name in re.findall(r"INS-\d\d", each.text)] == [each.id for each in MANY]
@@ -61,6 +61,6 @@ def test_each_person_has_their_own_place_in_chinese_too(talk):
 
 
 def test_a_name_that_fits_many_offers_the_first_and_takes_any(talk):
-    asked = talk.say("ana", "book the ovens Wednesday 9-10am")
+    asked = talk.say("mei", "oven Wednesday 9-10am")
     assert (asked.text.count("INS-"), "first 25 of 70" in asked.text) == (25, True)
-    assert (talk.say("ana", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
+    assert (talk.say("mei", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
