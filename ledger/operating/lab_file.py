@@ -138,7 +138,7 @@ def _is_past_a_limit(tx: Transaction, new: Lab, entry: Entry) -> bool:
     if new.instrument(entry.instrument) == instrument and not quotas:
         return False
     near = calendar.booked_on(tx.db, instrument.id, entry.slot.padded(timedelta(days=1)))
-    shares = shares_of(tx, entry.holder.user, quotas, tx.lab.week_of(entry.slot.start).start, entry.request)
+    shares = shares_of(tx, entry.holder.user, quotas, entry.slot, entry.request)
     dates = calendar.booked_for(tx.db, entry.request)
     dates = dates if entry in dates else calendar.asked_for(tx.db, entry.request)
     old = Case(

@@ -1,7 +1,7 @@
 """What the reader is handed, and what it hands back."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import chain, islice
@@ -113,6 +113,8 @@ class Scene:
     project: str | None = None  # Whose channel it is; None at the desk.
     people: tuple[str, ...] = ()  # The members' usernames.
     others: Sequence[Held] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
+    # For the request in memory, what `instrument_of` would find. Most messages then need neither of those two.
+    spoken_of: Mapping[RequestId, tuple[InstrumentId, ...]] = field(default_factory=dict)
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
@@ -139,8 +141,14 @@ class Scene:
         memory = self.memory
         if memory.subject.instruments or not memory.request or memory.last == "news":
             return memory.subject
-        there = (each.instrument for each in chain(self.held, self.others) if each.request == memory.request)
-        return memory.subject.model_copy(update={"instruments": tuple(islice(there, 1))})
+        there = self.instrument_of({memory.request}, chain(self.held, self.others))
+        return memory.subject.model_copy(update={"instruments": there})
+
+    def instrument_of(self, requests: Collection[RequestId], among: Iterable[Held]) -> tuple[InstrumentId, ...]:
+        """That of the first, if any is among those."""
+        if all(each in self.spoken_of for each in requests):
+            return next((self.spoken_of[each] for each in requests), ())
+        return tuple(islice((each.instrument for each in among if each.request in requests), 1))
 
     @property
     def today(self) -> date:

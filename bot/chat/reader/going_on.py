@@ -55,8 +55,7 @@ def with_subject(memory: Memory, scene: Scene) -> Memory:
 
 def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subject:
     """What it names takes the place of what was named before. Another instrument begins another subject."""
-    meant = {*wish.requests, request} - {None}
-    there = tuple(each.instrument for each in scene.held if each.request in meant)[:1] if meant else ()
+    there = scene.instrument_of({*wish.requests, *filter(None, [request])}, scene.held)
     instruments = wish.instruments or there or wish.pointer.instruments
     old = scene.subject if set(instruments) <= set(scene.subject.instruments) else Subject()
     when = When(days=wish.pointer.when.days).updated(wish.when) if wish.when != When() else wish.pointer.when

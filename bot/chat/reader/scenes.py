@@ -19,7 +19,7 @@ from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.derived import derived
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, RequestId, UserId
+from ledger.core.values import Entry, InstrumentId, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
 from ledger.hub.state.messages import MESSAGES, latest_private, needing_owner
 from ledger.hub.tools.declaring import owned_by
@@ -83,6 +83,7 @@ def scene_for(
     scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
     return replace(
         scene,
+        spoken_of=dict(_spoken_of(tx, user, memory.request)),
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
         agents=tuple(each.name for each in agents),
         owns_agents=any(each.project == project.name for project in owned_by(tx, user) for each in agents),
@@ -149,6 +150,15 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[S
             taken = set(own)
             others = [each for each in dict.fromkeys(others) if each not in taken]
     return tuple(own), tuple(others)
+
+
+def _spoken_of(
+    tx: Transaction, user: UserId, request: RequestId | None
+) -> Iterator[tuple[RequestId, tuple[InstrumentId, ...]]]:
+    """Only if it is plainly among those that the desk decides."""
+    for each in (*calendar.asked_for(tx.db, request), *calendar.booked_for(tx.db, request))[:1] if request else ():
+        if each.slot.end > tx.now and authority(tx).may_decide(user, each.instrument, each.holder.user):
+            yield each.request, (each.instrument,)
 
 
 @derived
