@@ -53,7 +53,7 @@ async def test_one_manager_for_several_instruments_lists_only_those(solo):
     ana = await solo.browser("ana")
     assert [(await ana.get(each)).status_code for each in ("/manage", "/charges", "/trainings.csv")] == [404] * 3
     form = f"manager-{solo.holder('ana').user}"
-    await fills(await solo.browser("boss"), "/people", form, instrument=["INS-01", "INS-02"])
+    await fills(await solo.browser("boss"), "/people?person=ana", form, instrument=["INS-01", "INS-02"])
     await solo.approves("/people")
     for query, listed in {"": "R1 R2 R4", "person=sam": "R1 R2", "instrument=INS-01&last=2026-11-09": "R1"}.items():
         ticks = (await form_on(ana, f"/manage?{query}", "cancel")).choices["ticked"]
