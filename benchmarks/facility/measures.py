@@ -119,7 +119,7 @@ async def everyday(large, small, rounds):
             seconds, reply = await ears.timed(lab.talkers[0], channel, text)
             assert reply.outcome == "info", reply
             yield text, seconds
-        for text in ("queue", "bookings @user0001"):
+        for text in ("queue", "bookings @user0001", "week INS-002"):
             yield f"{text} (desk)", (await lab.ears.timed(lab.rao, lab.desk_channel, text))[0]
 
     async with (

@@ -96,6 +96,8 @@ def is_sure(message: Message, fit: Fit) -> bool:
 
 def may_move_ones_own(message: Message) -> bool:
     """It leans to a move, and speaks of what its writer holds: "sorter to Friday 10-12"."""
-    named = message.instruments
-    holds_it = any(each.instrument in named and each.username == message.scene.username for each in message.scene.held)
-    return leaning_of(message).to("move") and (holds_it or has_any(message.tokens, "my", "possessive"))
+    if not leaning_of(message).to("move"):
+        return False
+    named, scene = message.instruments, message.scene
+    holds_it = any(each.instrument in named and each.username == scene.username for each in scene.held)
+    return holds_it or has_any(message.tokens, "my", "possessive")

@@ -141,12 +141,11 @@ def with_that_day(wish: Wish, said: Said) -> Wish:
 
 def as_a_revision(step: Step, message: Message) -> Step:
     """After a request for 1 to 4, "just 1 to 3 then" asks for no rival to it."""
-    scene, asked = (
-        message.scene,
-        [each for each in step.actions if isinstance(each, ProposeBooking) and not each.minutes],
-    )
-    last = [each for each in scene.held if each.request == scene.memory.request]
-    if len(asked) != 1 or len(last) != 1 or scene.memory.last != "change" or "instrument" in message.entities:
+    scene = message.scene
+    asked = [each for each in step.actions if isinstance(each, ProposeBooking) and not each.minutes]
+    if len(asked) != 1 or scene.memory.last != "change" or "instrument" in message.entities:
+        return step
+    if len(last := [each for each in scene.held if each.request == scene.memory.request]) != 1:
         return step
     slot = Slot(asked[0].start, asked[0].end)
     if last[0].instrument not in step.wish.instruments or last[0].slot == slot or not last[0].slot.overlaps(slot):
