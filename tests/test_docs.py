@@ -9,7 +9,9 @@ from tests.support.processes import lq
 from tests.support.surface import commands
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*READMES, ROOT / "CHANGELOG.md", *MANUAL]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -34,8 +36,10 @@ def test_every_link_path_and_cited_test_exists(page):
     assert [each for each in paths if not (ROOT / each).exists()] == []
 
 
-def test_the_readme_links_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in text_of(PAGES[0])] == []
+@pytest.mark.parametrize("readme", READMES, ids=lambda page: page.name)
+def test_each_readme_links_every_page_and_the_other_readme(readme):
+    targets = [each.relative_to(ROOT).as_posix() for each in (*READMES, *MANUAL) if each != readme]
+    assert [each for each in targets if f"({each}" not in text_of(readme)] == []
 
 
 def test_the_reference_has_every_command_and_flag_and_no_other():
