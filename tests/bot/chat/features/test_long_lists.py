@@ -64,3 +64,19 @@ def test_a_name_that_fits_many_offers_the_first_and_takes_any(talk):
     asked = talk.say("mei", "oven Wednesday 9-10am")
     assert (asked.text.count("INS-"), "first 25 of 70" in asked.text) == (25, True)
     assert (talk.say("mei", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
+
+
+@pytest.mark.parametrize(
+    "text", ["queue sem", "queue for the SEM", "queue @ana", "ana's queue", "待审批 sem", "队列 @ana", "sem 的待审批"]
+)
+def test_the_queue_is_narrowed_only_by_what_the_message_names(text):
+    with open_talk() as talk:
+        talk.enrol("sam", "ana")
+        talk.train("ana")
+        talk.pending("sam", "furnace", "Tue 09:00-10:00")
+        talk.pending("ana", "sem", "Tue 09:00-10:00")
+        with talk.nothing_recorded():
+            assert re.findall(r"R\d", talk.tell_desk(text).text) == ["R2"]
+            talk.tell_desk("is the furnace free tomorrow?")
+            for whole in ("queue", "what's waiting?"):
+                assert re.findall(r"R\d", talk.tell_desk(whole).text) == ["R1", "R2"]
