@@ -136,8 +136,8 @@ def report_use(tx: Transaction, caller: Caller, action: ReportUse) -> Result:
     instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
     holder = unless_refused(member_or_former(tx, caller, action.username)) if action.username else caller.holder
     used = Slot(action.start, action.end)
-    for line in lines_in(tx, used) if used.start < used.end else ():
-        if (line.mark, line.instrument, line.holder.user) == ("no_show", instrument.id, holder.user):
+    for line in lines_in(tx, used, instrument=instrument.id) if used.start < used.end else ():
+        if (line.mark, line.holder.user) == ("no_show", holder.user):
             assert line.booked is not None  # They were there after all, and only forgot to check in.
             times = {"start": used.start, "end": used.end, "day": tx.lab.day_of(line.booked.start)}
             return correct_use.run(
@@ -155,7 +155,7 @@ def correct_use(tx: Transaction, caller: Caller, action: CorrectUse) -> Result:
     if (action.start is None) != (action.end is None):
         return Backwards()
     used = Slot(action.start, action.end) if action.start and action.end else None
-    dates = [each for each in lines_in(tx, Slot(tx.now - _LOOKS_BACK, tx.now)) if each.name == action.name]
+    dates = list(lines_in(tx, Slot(tx.now - _LOOKS_BACK, tx.now), request=action.name))
     day = action.day or (tx.lab.day_of(used.start) if used and len(dates) > 1 else None)
     meant = sorted((each for each in dates if day in (None, tx.lab.day_of(each.start))), key=lambda each: not each.used)
     if not meant:
@@ -200,11 +200,7 @@ def _check(tx: Transaction, use: EnteredUse) -> None:
 def _overlapping(tx: Transaction, use: EnteredUse) -> list[Line]:
     if (used := use.used) is None:
         return []
-    there = (
-        each
-        for each in lines_in(tx, used)
-        if each.instrument == use.instrument and each.used and each.used.overlaps(used)
-    )
+    there = (each for each in lines_in(tx, used, instrument=use.instrument) if each.used and each.used.overlaps(used))
     return [each for each in there if (each.name, each.booked) != (use.name, use.booked)]
 
 

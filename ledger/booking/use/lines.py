@@ -51,16 +51,16 @@ class Line(NamedTuple):
 
 
 def lines_in(tx: Transaction, during: Slot, **match: str) -> Iterator[Line]:
-    """Those of which any time lies in the period, whole, and by start. `match` is a `holder` or an `instrument`."""
+    """Those of which any time lies in the period, whole, and by start.
+
+    `match` is a `holder`, an `instrument`, or a `request`, which may also be an entered use's name.
+    """
     # A booking that ended early may have only its used part, or only its unused part, in the period.
     unused = tx.db.execute(
         _during(unused_time, "why", *match), {"after": during.start - LONGEST, "before": FOREVER, **match}
     )
-    entered = [
-        each
-        for each in all_entered(tx.db)
-        if match.items() <= {("holder", each.holder.user), ("instrument", each.instrument)}
-    ]
+    columns = {"name" if key == "request" else key: value for key, value in match.items() if key != "holder"}
+    entered = [each for each in all_entered(tx.db, **columns) if match.get("holder") in (None, each.holder.user)]
     early = {(row.request, row.start): row.end for row in unused if row.why == "finished_early"}
     corrected = {(each.name, each.booked.start) for each in entered if each.booked}
 
