@@ -1,9 +1,12 @@
 """Taking back one's own last change, within half an hour. It restores no authority, and takes back no Approve."""
 
+import json
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import timedelta
 from typing import Any
+
+import sqlalchemy as sa
 
 from ledger.booking.exchanges import ExchangeOffered, TurnDownExchange, turn_down_exchange
 from ledger.booking.faults import FaultClosed, FaultReported, Mended, open_faults
@@ -27,20 +30,37 @@ from ledger.booking.requests.state import (
 )
 from ledger.booking.requests.tools import Cancelled
 from ledger.booking.rules import reasons_against
-from ledger.booking.waitlist.state import WaitlistJoined, all_waits, offered
+from ledger.booking.waitlist.state import WaitlistJoined, waits_on
 from ledger.booking.waitlist.tools import LeaveWaitlist, leave_waitlist
 from ledger.cards.state import CardClosed, known_card
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
-from ledger.core.history import changes_by, past_events
+from ledger.core.history import changes_by
 from ledger.core.refusals import NotPermitted, OutOfScope, Refusal
+from ledger.core.storage.tables import events
 from ledger.core.tools import Action, RequestArgument, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, InstrumentId, Record, RequestId, Slot
 
 WITHIN = timedelta(minutes=30)
 _AUTHORITY = {"granted", "grant_revoked", "approver_named", "approver_removed", "training_recorded", "training_revoked"}
-_OF_A_REQUEST = ("released", "shortened", "declined", "proposed", "withdrawn")  # The weightiest first.
+_OF_A_REQUEST = (
+    "released",
+    "shortened",
+    "declined",
+    "proposed",
+    "withdrawn",
+)  # The weightiest first.# The database does the searching, since every booking that was made later lies in between.
+_BOOKING_EVENT = (
+    sa.select(events.c.body)
+    .where(
+        events.c.body.contains(sa.bindparam("hash")),
+        sa.or_(*(events.c.body.contains(f'"type":"{each.kind}"') for each in (Committed, Entered))),
+    )
+    .order_by(events.c.seq.desc())
+    .limit(1)
+)
+
 _Body = dict[str, Any]
 
 
@@ -231,24 +251,21 @@ def _obstacle(tx: Transaction, revision: Revision, back: Sequence[Slot]) -> Refu
 
 def _is_wanted(tx: Transaction, freed: Revision) -> bool:
     """Someone else has asked for that time, or waits for it."""
-    waits = (*all_waits(tx.db, tx.now), *(wait for wait, _ in offered(tx.db, tx.now)))
     return bool(rivals_of(tx, freed)) or any(
-        each.instrument == freed.instrument
-        and each.user != freed.holder.user
-        and any(map(each.slot.overlaps, freed.slots))
-        for each in waits
+        each.user != freed.holder.user and any(map(each.slot.overlaps, freed.slots))
+        for each in waits_on(tx.db, freed.instrument, tx.now)
     )
 
 
 def _approval_of(tx: Transaction, stored: Stored) -> Committed | Entered | None:
     """The one that it was booked under, if that still stands."""
-    revision = stored.of
-    kinds: tuple[type[Committed | Entered], ...] = (Committed, Entered)
-    approval = next((each for _, _, each in past_events(tx.db, *kinds) if each.hash == stored.hash_now), None)
-    if not isinstance(approval, Committed):
-        return approval
+    if (found := tx.db.scalar(_BOOKING_EVENT, {"hash": f'"hash":"{stored.hash_now}"'})) is None:
+        return None
+    if (body := json.loads(found))["type"] == Entered.kind:
+        return Entered.model_validate(body["data"])
+    approval = Committed.model_validate(body["data"])
     if approval.card:
-        return approval if may_decide(tx, known_card(tx.db, approval.card).addressee, revision) else None
+        return approval if may_decide(tx, known_card(tx.db, approval.card).addressee, stored.of) else None
     is_in_force = any(each.id == approval.grant for each in grants_in_force(tx.db, tx.now))
     return approval if is_in_force and isinstance(coverage(tx, stored.as_proposed), Grant) else None
 

@@ -28,6 +28,7 @@ _NOW = sa.bindparam("now", type_=Time)
 _LIVE = sa.select(waits).where(waits.c.end > _NOW).order_by(sa.func.length(waits.c.id), waits.c.id)
 _WAITING = _LIVE.where(waits.c.offered_at.is_(None))
 _OFFERED = _LIVE.where(waits.c.offered_at.is_not(None))
+_ON_INSTRUMENT = _LIVE.where(waits.c.instrument == sa.bindparam("on"))
 _OF_USER = _WAITING.where(waits.c.user_id == sa.bindparam("user"))
 _FROM = sa.case((waits.c.start > _NOW, waits.c.start), else_=_NOW)
 # Bookings never overlap, so the first by end is the first by start, and the rest of the calendar need not be read.
@@ -49,6 +50,12 @@ _IS_BLOCKED = (
     .scalar_subquery()
 )
 _HOPEFUL = _WAITING.where(~sa.func.coalesce(_IS_BLOCKED, sa.false(), type_=sa.Boolean))
+_OWN = waits.alias("own")
+_HOPEFUL_BESIDE = _HOPEFUL.where(
+    waits.c.instrument.in_(
+        sa.select(_OWN.c.instrument).where(_OWN.c.user_id == sa.bindparam("user"), _OWN.c.end > _NOW)
+    )
+)
 _TAKEN_AFTER = (
     sa.select(bookings.c.start, bookings.c.end)
     .where(
@@ -110,16 +117,28 @@ class WaitlistOffered(Event):
 
 
 def waits_of(db: Database, user: UserId, now: datetime) -> list[Wait]:
-    return [Wait.model_validate_json(row.content) for row in db.execute(_OF_USER, {"user": user, "now": now})]
+    return _read(db, _OF_USER, user=user, now=now)
 
 
 def all_waits(db: Database, now: datetime) -> list[Wait]:
-    return [Wait.model_validate_json(row.content) for row in db.execute(_WAITING, {"now": now})]
+    return _read(db, _WAITING, now=now)
 
 
-def hopeful(db: Database, now: datetime) -> list[Wait]:
-    """In order of joining, less those that someone else's booking plainly still blocks."""
-    return [Wait.model_validate_json(row.content) for row in db.execute(_HOPEFUL, {"now": now})]
+def waits_on(db: Database, instrument: InstrumentId, now: datetime) -> list[Wait]:
+    """With those whose time has been offered."""
+    return _read(db, _ON_INSTRUMENT, on=instrument, now=now)
+
+
+def hopeful(db: Database, now: datetime, beside: UserId | None = None) -> list[Wait]:
+    """In order of joining, less those that someone else's booking plainly still blocks.
+
+    With `beside`, only on the instruments for which that person waits.
+    """
+    return _read(db, _HOPEFUL_BESIDE, now=now, user=beside) if beside else _read(db, _HOPEFUL, now=now)
+
+
+def _read(db: Database, query: sa.Executable, **values: object) -> list[Wait]:
+    return [Wait.model_validate_json(row.content) for row in db.execute(query, values)]
 
 
 def taken_by_others(db: Database, wait: Wait, during: Slot) -> Iterator[Slot]:

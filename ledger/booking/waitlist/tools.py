@@ -171,7 +171,7 @@ def leave_waitlist(tx: Transaction, caller: Caller, action: LeaveWaitlist) -> Re
 
 @tool(Level.OWN, Role.TIMER, due=due)
 def offer_freed_time(tx: Transaction, caller: Caller, action: OfferFreedTime) -> Result:
-    theirs = [(wait, slot) for wait, slot in _to_act_on(tx) if wait.user == action.user]
+    theirs = [(wait, slot) for wait, slot in _to_act_on(tx, action.user) if wait.user == action.user]
     for wait, slot in theirs:
         if slot is None:
             tx.record(WaitlistLeft(wait=wait.id))
@@ -180,9 +180,9 @@ def offer_freed_time(tx: Transaction, caller: Caller, action: OfferFreedTime) ->
     return Result()
 
 
-def _to_act_on(tx: Transaction) -> Iterator[tuple[Wait, Slot | None]]:
+def _to_act_on(tx: Transaction, beside: UserId | None = None) -> Iterator[tuple[Wait, Slot | None]]:
     """The entries to act on, each with the slot to offer, or with None if its person has got there unprompted."""
-    candidates = hopeful(tx.db, tx.now)
+    candidates = hopeful(tx.db, tx.now, beside)
     told = offered(tx.db, tx.now) if candidates else []
     outages = unended_outages(tx.db) if candidates else ()
     for wait in candidates:
