@@ -33,15 +33,15 @@ _WAS_NUDGED = sa.exists().where(nudged.c.card == cards.c.handle)
 
 _UNNUDGED = _OPEN.where(
     ~_WAS_NUDGED,
-    cards.c.kind != "batch",  # Its requests have cards of their own.
+    cards.c.kind != BatchTerms.kind,  # Its requests have cards of their own.
     # A request's card closes when it lapses. Any other may be about something that is long over.
-    sa.or_(cards.c.kind == "request", cards.c.issued_at > sa.bindparam("stale")),
+    sa.or_(cards.c.kind == REQUEST, cards.c.issued_at > sa.bindparam("stale")),
 )
 
 
 # The cards for time that starts soon, whose addressees have not been told that it does.
 _PRESSING = _OPEN.where(
-    cards.c.kind == "request",
+    cards.c.kind == REQUEST,
     ~_WAS_NUDGED.where(nudged.c.urgently),
     sa.exists().where(asks.c.request == cards.c.subject, asks.c.start < sa.bindparam("starts_before")),
 )
@@ -90,7 +90,7 @@ def nudge(tx: Transaction, caller: Caller, action: Nudge) -> Result:
             and (card.subject.kind == REQUEST or card.issued_at > tx.now - _STALE)
         )
         soon = _urgent_before(tx.lab, tx.now) + _NEARLY
-        near = tx.db.scalars(_PRESSING, {"issued_by": tx.now, "starts_before": soon})
+        near = set(tx.db.scalars(_PRESSING, {"issued_by": tx.now, "starts_before": soon}))
         tx.record(Nudged(addressee=action.user, cards=waiting, urgent=tuple(each for each in waiting if each in near)))
     return Result()
 

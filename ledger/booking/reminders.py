@@ -200,9 +200,10 @@ def due(tx: Transaction) -> Iterator[Action]:
 def remind(tx: Transaction, caller: Caller, action: Remind) -> Result:
     if ending := tuple(each for user, each in unreminded(tx, of_end=True) if user == action.user):
         tx.record(RemindedOfEnd(user=action.user, dates=ending))
-    coming = [each for user, each in unreminded(tx) if user == action.user]
+    if not (coming := [each for user, each in unreminded(tx) if user == action.user]):
+        return Result()
     recently = timedelta(minutes=times_of(tx, action.user)[0]) + _FRESH
-    commits = past_events(tx.db, Committed, since=tx.now - recently)
+    commits = past_events(tx.db, Committed, since=min(each.slot.start for each in coming) - recently)
     booked_at = {(each.request, each.revision): at for at, _, each in commits}
     fresh = tuple(
         each

@@ -1,6 +1,6 @@
 """Checking in, and releasing a booking that nobody has begun. Only a holder who was asked to check in can miss it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,6 +15,7 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.history import past_events
+from ledger.core.lab import Instrument
 from ledger.core.refusals import Refusal, unless_refused
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table
@@ -132,12 +133,10 @@ def _about(tx: Transaction, entry: Entry) -> dict[str, Any]:
     }
 
 
-def _to_act_on(tx: Transaction) -> Iterator[Entry]:
-    watched, now = (
-        [each.id for each in tx.lab.instruments if each.check_in_minutes],
-        Slot(tx.now, tx.now + timedelta(seconds=1)),
-    )
+def _to_act_on(tx: Transaction, instruments: Iterable[Instrument]) -> Iterator[Entry]:
+    watched = [each.id for each in instruments if each.check_in_minutes]
     faulty = {each.instrument for each in open_faults(tx.db)} if watched else ()
+    now = Slot(tx.now, tx.now + timedelta(seconds=1))
     for entry in (it for each in watched if each not in faulty for it in calendar.booked_on(tx.db, each, now)):
         if entry.holder.user and not has_left(tx, entry.holder.user):
             deadline = deadline_of(tx, entry)
@@ -145,9 +144,15 @@ def _to_act_on(tx: Transaction) -> Iterator[Entry]:
                 yield entry
 
 
-@tool(Level.GRANTED, Role.TIMER, due=lambda tx: (WatchCheckIn(request=each.request) for each in _to_act_on(tx)))
+def due(tx: Transaction) -> Iterator[Action]:
+    return (WatchCheckIn(request=each.request) for each in _to_act_on(tx, tx.lab.instruments))
+
+
+@tool(Level.GRANTED, Role.TIMER, due=due)
 def watch_check_in(tx: Transaction, caller: Caller, action: WatchCheckIn) -> Result:
-    for entry in [each for each in _to_act_on(tx) if each.request == action.request]:
+    booked_on = {each.instrument for each in calendar.booked_for(tx.db, action.request)}
+    instruments = map(tx.lab.instrument_or_retired, booked_on)
+    for entry in [each for each in _to_act_on(tx, instruments) if each.request == action.request]:
         if _row(tx, entry):
             mark_no_show(tx, entry)
         else:
