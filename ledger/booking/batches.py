@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ledger.booking.desk import asks_in_scope
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import awaiting_decision, may_decide
 from ledger.booking.requests.card import as_shown, check_and_commit
@@ -88,9 +89,9 @@ class BatchCard(Result):
 
 @tool(Level.OWN, Role.DESK)
 def request_batch(tx: Transaction, caller: Caller, action: RequestBatch) -> Result:
-    waiting = [each for each in awaiting_decision(tx) if may_decide(tx, caller.user, each.of)]
-    rivals = tuple(each.of.request for each in waiting if rivals_of(tx, each.of))
-    alone = [each for each in waiting if each.of.request not in rivals]
+    waiting = awaiting_decision(tx, asks_in_scope(tx, caller.user))
+    contested = dict.fromkeys(each.of.request for each in waiting if rivals_of(tx, each.of))
+    rivals, alone = tuple(contested), [each for each in waiting if each.of.request not in contested]
     if not alone:
         return NothingToBatch(rivals)
     sizes = accumulate(len(each.of.content) for each in alone[:MOST_ON_A_CARD])

@@ -112,6 +112,11 @@ def all_open_cards(db: Database) -> list[Card]:
     return [_card(row) for row in _open_rows(db)]
 
 
+def cards_of_kind(db: Database, kind: str) -> list[Card]:
+    """Those that are open."""
+    return [_card(row) for row in _open_rows(db, kind=kind)]
+
+
 def cards_for(db: Database, user: UserId | None) -> list[Card]:
     """Those that are open."""
     return [_card(row) for row in _open_rows(db, addressee=user)]

@@ -15,7 +15,7 @@ from ledger.booking.requests.state import (
     known_request,
     part_approvals,
 )
-from ledger.cards.state import Card, Closing, Subject, close_cards, issue_card, known_card, open_cards
+from ledger.cards.state import Card, Closing, Subject, cards_of_kind, close_cards, issue_card, known_card, open_cards
 from ledger.cards.terms import close_undecidable
 from ledger.core.callers import Caller
 from ledger.core.lab import without
@@ -81,9 +81,9 @@ def ask_approver(tx: Transaction, revision: Revision, content_hash: str, whom: U
     return issue_card(tx, addressee, subject)
 
 
-def awaiting_decision(tx: Transaction) -> list[Stored]:
-    """The pending revisions whose time has not passed, soonest first, whether or not they have an open card."""
-    asked = dict.fromkeys(each.request for each in live_asks(tx))
+def awaiting_decision(tx: Transaction, asks: Iterable[Entry]) -> list[Stored]:
+    """The pending revisions to which those belong, in the same order."""
+    asked = dict.fromkeys(each.request for each in asks)
     return [pending for each in asked if (pending := known_request(tx.db, each).pending)]
 
 
@@ -91,7 +91,8 @@ def reassign_cards(tx: Transaction) -> int:
     """After authority has changed: close the cards that can no longer decide, and say how many new ones it took."""
     close_undecidable(tx)
     # What was put off has no card either, and whoever decides it now may never have heard of it.
-    bare = [each for each in awaiting_decision(tx) if not open_cards(tx.db, REQUEST, each.of.request)]
+    with_a_card = {card.subject.id for card in cards_of_kind(tx.db, REQUEST)}
+    bare = awaiting_decision(tx, (each for each in live_asks(tx) if each.request not in with_a_card))
     return len([ask_approver(tx, each.of, each.hash) for each in bare if not is_spoken_for(tx, each.of)])
 
 

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from ledger.booking.grants.state import Grant, GrantRevoked, grants_in_force, waiting_grants
 from ledger.booking.grants.state import grants as grants_table
-from ledger.cards.state import Card, CardClosed, all_open_cards
+from ledger.cards.state import Card, CardClosed, cards_of_kind
 from ledger.cards.terms import OnCard, Terms, put_on_card, terms_on
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
@@ -101,15 +101,14 @@ def ask_to_confirm(tx: Transaction) -> OnCard | None:
     """The card takes the place of any earlier one. None if nothing waits."""
     terms = what_waits(tx)
     waits = bool(terms.grants or terms.seats)
-    for card in all_open_cards(tx.db):
-        if card.subject.kind == terms.kind:
-            tx.record(CardClosed(card=card.handle, how="replaced" if waits else "moot"))
+    for card in cards_of_kind(tx.db, terms.kind):
+        tx.record(CardClosed(card=card.handle, how="replaced" if waits else "moot"))
     return put_on_card(tx, authority(tx).pi.user, terms) if waits else None
 
 
 def renew_confirmation(tx: Transaction, *, even_if_none: bool = False) -> None:
     """After something was revoked or named anew, an open card must not go on showing it."""
-    cards = [card for card in all_open_cards(tx.db) if card.subject.kind == ConfirmationTerms.kind]
+    cards = cards_of_kind(tx.db, ConfirmationTerms.kind)
     if any(terms_on(card) != what_waits(tx) for card in cards) or (even_if_none and not cards):
         ask_to_confirm(tx)
 

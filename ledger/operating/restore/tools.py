@@ -61,7 +61,7 @@ def record_restore(tx: Transaction, caller: Caller, action: RecordRestore) -> Re
     tx.record(Restored(backup_seq=tx.head[0], counters=skipped, **action.model_dump()))
     if tx.pi is None:
         return Reissued(0)
-    before = [card.handle for card in all_open_cards(tx.db) if card.subject.kind != ConfirmationTerms.kind]
+    before = {card.handle for card in all_open_cards(tx.db) if card.subject.kind != ConfirmationTerms.kind}
     suspend_authority(tx)
     passed_on = reassign_cards(tx)
     reissued = _reissue(tx, [card for card in all_open_cards(tx.db) if card.handle in before])
