@@ -1,7 +1,7 @@
 """Recording the lab file, and what a change of it does to the records that there are."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
@@ -80,6 +80,8 @@ def changed_id(tx: Transaction, lab: Lab) -> IdChanged | None:
         heirs = [each for each in lab.instruments if _names(each) & given_up]
         if heirs := heirs or ([] if same_id else fresh):
             return IdChanged(old.id, heirs[0].id, at_once=True)
+    if not added:
+        return None
     earlier = reversed([event.lab for _, _, event in past_events(tx.db, LabConfigured)])
     retired = {each.id: each for was in earlier for each in was.instruments if not lab.instrument(each.id)}
     for old in retired.values():
@@ -95,7 +97,7 @@ def affected_by(tx: Transaction, lab: Lab, *, by_limits: bool = False) -> tuple[
         Affected(
             name=name, holding=holding, holder=entry.holder, instrument=entry.instrument, slot=entry.slot, cause=why
         )
-        for name, holding, entry in _to_come(tx)
+        for name, holding, entry in _to_come(tx, _changed_for(tx.lab, lab))
         if (
             why := _cause(tx, lab, entry)
             or (by_limits and holding != "waiting" and _is_past_a_limit(tx, lab, entry) and "limit")
@@ -104,13 +106,23 @@ def affected_by(tx: Transaction, lab: Lab, *, by_limits: bool = False) -> tuple[
     return tuple(sorted(found, key=lambda each: each.slot))
 
 
-def _to_come(tx: Transaction) -> Iterator[tuple[str, Holding, Entry]]:
-    for instrument in tx.lab.instruments:
-        ahead = Slot(tx.now, FOREVER)
+def _changed_for(old: Lab, new: Lab) -> Sequence[Instrument]:
+    """The instruments whose time the change could bear on."""
+    if (old.timezone, old.hours, old.closures) != (new.timezone, new.hours, new.closures):
+        return old.instruments
+    quotas = [each for each in new.quotas if each not in old.quotas]
+    return [
+        each for each in old.instruments if new.instrument(each.id) != each or any(it.covers(each) for it in quotas)
+    ]
+
+
+def _to_come(tx: Transaction, instruments: Sequence[Instrument]) -> Iterator[tuple[str, Holding, Entry]]:
+    ahead, ids = Slot(tx.now, FOREVER), {each.id for each in instruments}
+    for instrument in instruments:
         yield from ((each.request, "booked", each) for each in calendar.booked_on(tx.db, instrument.id, ahead))
         yield from ((each.request, "pending", each) for each in calendar.asked_on(tx.db, instrument.id, ahead))
     for wait in all_waits(tx.db, tx.now):
-        if tx.lab.instrument(wait.instrument):
+        if wait.instrument in ids:
             yield wait.id, "waiting", Entry(RequestId(wait.id), wait.instrument, wait.slot, holder_of(wait.user, ""))
 
 
