@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from benchmarks.measuring import CACHE
 from ledger.booking.requests.approvals import ask_approver
-from ledger.booking.requests.state import Committed, Proposed, Revision
+from ledger.booking.requests.events import Committed, Proposed
+from ledger.booking.requests.state import Revision
 from ledger.cards.state import CardClosed
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import digest

@@ -17,8 +17,9 @@ from benchmarks import history
 from benchmarks.hub_history import fill_hub
 from bot.service.clock import wall_clock
 from config.lab_file import read_lab
+from ledger.booking.requests.events import Entered
 from ledger.booking.requests.proposals import put_to_approver
-from ledger.booking.requests.state import Entered, Revision
+from ledger.booking.requests.state import Revision
 from ledger.booking.waitlist.state import Wait, WaitlistJoined
 from ledger.core.callers import OPERATOR, Level
 from ledger.core.events import digest

@@ -7,7 +7,8 @@ from ledger.booking.desk import asks_in_scope
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import awaiting_decision, may_decide
 from ledger.booking.requests.card import as_shown, check_and_commit
-from ledger.booking.requests.state import Committed, Request, Revision, State, known_request
+from ledger.booking.requests.events import Committed
+from ledger.booking.requests.state import Request, Revision, State, known_request
 from ledger.booking.requests.together import AllPending
 from ledger.cards.state import Card, close_cards
 from ledger.cards.terms import Terms, put_on_card

@@ -18,7 +18,8 @@ from ledger.booking.requests.approvals import (
     pending_in_scope,
     turn_down,
 )
-from ledger.booking.requests.state import ReasonGiven, Request, Revision
+from ledger.booking.requests.events import ReasonGiven
+from ledger.booking.requests.state import Request, Revision
 from ledger.cards.state import handles_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice

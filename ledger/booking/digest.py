@@ -6,7 +6,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from ledger.booking.grants.state import grants_in_force
-from ledger.booking.requests.state import Committed, Stored, known_request
+from ledger.booking.requests.events import Committed
+from ledger.booking.requests.state import Stored, known_request
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice

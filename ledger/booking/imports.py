@@ -10,7 +10,8 @@ from itertools import count
 from ledger.booking import calendar
 from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import end_rivals
-from ledger.booking.requests.state import Entered, Revision, known_request, revisions
+from ledger.booking.requests.events import Entered
+from ledger.booking.requests.state import Revision, known_request, revisions
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, canonical, digest
 from ledger.core.feature import Feature

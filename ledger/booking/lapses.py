@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from ledger.booking.calendar import asks, bookings
 from ledger.booking.offers import Offered, instead_of
 from ledger.booking.requests.approvals import booking_of, end_pending, known_revision
+from ledger.booking.requests.events import Lapsed
 from ledger.booking.requests.news import rivals_changed
-from ledger.booking.requests.state import Lapsed, Revision, known_request
+from ledger.booking.requests.state import Revision, known_request
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.storage.database import Database

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from ledger.booking.calendar import bookings
 from ledger.booking.requests.approvals import known_revision
-from ledger.booking.requests.state import Committed, Revision
+from ledger.booking.requests.events import Committed
+from ledger.booking.requests.state import Revision
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice

@@ -5,8 +5,9 @@ from datetime import date, timedelta
 import sqlalchemy as sa
 
 from ledger.booking import calendar
+from ledger.booking.requests.events import Entered
 from ledger.booking.requests.proposals import first_revision
-from ledger.booking.requests.state import Entered, Revision, revisions
+from ledger.booking.requests.state import Revision, revisions
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import digest
 from ledger.core.feature import Feature

@@ -16,18 +16,10 @@ from ledger.booking.planning import planner_for, rivals_of
 from ledger.booking.reminders import RemindersSet, StartReminders, StopReminders, start_reminders, stop_reminders
 from ledger.booking.requests.approvals import may_decide
 from ledger.booking.requests.commit import reinstate
+from ledger.booking.requests.events import Committed, Entered, ReasonGiven, Shortened
 from ledger.booking.requests.freeing import Over, release, withdraw
 from ledger.booking.requests.proposals import Pending, next_revision, put_to_approver, submit
-from ledger.booking.requests.state import (
-    Committed,
-    Entered,
-    ReasonGiven,
-    Request,
-    Revision,
-    Shortened,
-    Stored,
-    known_request,
-)
+from ledger.booking.requests.state import Request, Revision, Stored, known_request
 from ledger.booking.requests.tools import Cancelled
 from ledger.booking.rules import reasons_against
 from ledger.booking.waitlist.state import WaitlistJoined, waits_on

@@ -10,7 +10,8 @@ from ledger.booking.feeds.state import feeds, feeds_of
 from ledger.booking.grants.state import grants_in_force, waiting_grants
 from ledger.booking.planning import obstacles_to
 from ledger.booking.requests.approvals import REQUEST, ask_approver, end_pending, reassign_cards
-from ledger.booking.requests.state import Lost, Stored, known_request
+from ledger.booking.requests.events import Lost
+from ledger.booking.requests.state import Stored, known_request
 from ledger.booking.rules import Conflict
 from ledger.booking.waitlist.state import waits, waits_of
 from ledger.cards.state import close_cards, open_cards

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 import ledger
 from ledger.booking.desk import RequestCommit
-from ledger.booking.requests.state import Withdrawn
+from ledger.booking.requests.events import Withdrawn
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import OPERATOR, Caller, Level, Role
 from ledger.core.refusals import HasLeft, LabOnly, NotApprover, NotPermitted

@@ -16,8 +16,9 @@ from ledger.audit import chain as audit
 from ledger.booking import calendar
 from ledger.booking.changes import MoveRequest
 from ledger.booking.requests.card import Booked
+from ledger.booking.requests.events import Entered
 from ledger.booking.requests.proposals import Pending
-from ledger.booking.requests.state import Entered, Revision, find_request
+from ledger.booking.requests.state import Revision, find_request
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.cards.state import CardIssued, all_open_cards, find_card
 from ledger.cards.terms import Option

@@ -3,7 +3,8 @@
 from bot.chat.grammar.reading import Scene
 from bot.chat.reader.reader import read
 from ledger.booking.outages.state import OutageDeclared
-from ledger.booking.requests.state import Entered, Revision
+from ledger.booking.requests.events import Entered
+from ledger.booking.requests.state import Revision
 from ledger.core.callers import OPERATOR, Level, Role
 from ledger.core.events import digest
 from ledger.core.values import Holder, UserText

@@ -8,8 +8,9 @@ from ledger.booking import calendar
 from ledger.booking.attendance.no_shows import mark_no_show
 from ledger.booking.faults import open_faults
 from ledger.booking.requests.approvals import known_revision
+from ledger.booking.requests.events import Committed
 from ledger.booking.requests.proposals import own_request
-from ledger.booking.requests.state import Committed, Revision, known_request
+from ledger.booking.requests.state import Revision, known_request
 from ledger.core import notes
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from ledger.booking.requests.state import Ended
+from ledger.booking.requests.events import Ended
 from ledger.core.events import Event, count_off
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table

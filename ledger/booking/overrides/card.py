@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ledger.booking.requests.approvals import Altered, booking_of, known_revision, may_decide
+from ledger.booking.requests.events import Overruled
 from ledger.booking.requests.freeing import Over, free_time, release, running_booking, still_ahead
-from ledger.booking.requests.state import Overruled, Revision, known_request
+from ledger.booking.requests.state import Revision, known_request
 from ledger.cards.state import Card
 from ledger.cards.terms import Outdated, Terms
 from ledger.core.feature import News, Notice

@@ -12,9 +12,10 @@ from ledger.booking.exchanges import NotAnother, in_other_hands, transferable
 from ledger.booking.overrides.card import CancelTerms, on_overruled
 from ledger.booking.planning import Planner, case_of
 from ledger.booking.requests.approvals import fit_for_a_card, in_scope, may_decide, parts_of
+from ledger.booking.requests.events import Overruled
 from ledger.booking.requests.freeing import date_meant, running_booking
 from ledger.booking.requests.proposals import first_revision, next_revision, put_to_approver
-from ledger.booking.requests.state import Overruled, Request, Revision, Waivable, Waiver, find_request, known_request
+from ledger.booking.requests.state import Request, Revision, Waivable, Waiver, find_request, known_request
 from ledger.booking.requests.together import PartOfAWhole, obstacle_to_any, submit_all
 from ledger.booking.requests.tools import Account, MyRequests, requests_of
 from ledger.booking.rules import Case, judge, reasons_against

@@ -4,17 +4,8 @@ from collections.abc import Iterable
 
 from ledger.booking import calendar
 from ledger.booking.planning import of_members
-from ledger.booking.requests.state import (
-    Declined,
-    Ended,
-    Lost,
-    Request,
-    Revision,
-    Stored,
-    find_request,
-    known_request,
-    part_approvals,
-)
+from ledger.booking.requests.events import Declined, Ended, Lost
+from ledger.booking.requests.state import Request, Revision, Stored, find_request, known_request, part_approvals
 from ledger.cards.state import Card, Closing, Subject, cards_of_kind, close_cards, issue_card, known_card, open_cards
 from ledger.cards.terms import close_undecidable
 from ledger.core.callers import Caller

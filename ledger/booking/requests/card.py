@@ -17,7 +17,8 @@ from ledger.booking.requests.approvals import (
     turn_down,
 )
 from ledger.booking.requests.commit import commit
-from ledger.booking.requests.state import Lost, Revision, Stored, find_request, known_request
+from ledger.booking.requests.events import Lost
+from ledger.booking.requests.state import Revision, Stored, find_request, known_request
 from ledger.booking.requests.together import approve_parts, obstacle_to_any
 from ledger.booking.rules import Conflict
 from ledger.cards.state import Card, CardClosed, Subject, close_cards

@@ -3,7 +3,8 @@
 from ledger.booking.grants.state import Grant
 from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import REQUEST, end_rivals, time_used
-from ledger.booking.requests.state import Committed, Entered, Reinstated, Revision, Stored
+from ledger.booking.requests.events import Committed, Entered, Reinstated
+from ledger.booking.requests.state import Revision, Stored
 from ledger.cards.state import close_cards
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle, Holder, RequestId, Slot

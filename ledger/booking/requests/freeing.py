@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from ledger.booking.requests.approvals import end_pending, known_revision, time_used
+from ledger.booking.requests.events import Released, Shortened, Withdrawn
 from ledger.booking.requests.proposals import next_revision, put_to_approver
-from ledger.booking.requests.state import Released, Request, Revision, Shortened, Unused, Withdrawn
+from ledger.booking.requests.state import Request, Revision, Unused
 from ledger.core.lab import without
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result

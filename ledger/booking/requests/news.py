@@ -6,17 +6,8 @@ from ledger.booking.offers import Offered, instead_of
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import REQUEST, Altered, booking_of, known_revision
 from ledger.booking.requests.card import RequestCard, RequestTerms
-from ledger.booking.requests.state import (
-    Committed,
-    Declined,
-    Ended,
-    Lost,
-    Proposed,
-    Revision,
-    Withdrawn,
-    known_request,
-    part_approvals,
-)
+from ledger.booking.requests.events import Committed, Declined, Ended, Lost, Proposed, Withdrawn
+from ledger.booking.requests.state import Revision, known_request, part_approvals
 from ledger.booking.requests.together import FellThrough, to_the_giver
 from ledger.booking.rules import Conflict, OutOfService
 from ledger.cards.state import CardClosed, cards_changed, known_card

@@ -7,7 +7,8 @@ from ledger.booking.grants.state import Grant
 from ledger.booking.planning import Placed, obstacles_to, rivals_of
 from ledger.booking.requests.approvals import REQUEST, ask_approver
 from ledger.booking.requests.commit import commit
-from ledger.booking.requests.state import Proposed, Request, Revision, find_request
+from ledger.booking.requests.events import Proposed
+from ledger.booking.requests.state import Request, Revision, find_request
 from ledger.cards.state import close_cards
 from ledger.core.callers import Caller, Level
 from ledger.core.events import digest

@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from ledger.booking import calendar
 from ledger.core.errors import LedgerError
-from ledger.core.events import Event, count_off, digest, text_of
-from ledger.core.lab import without
+from ledger.core.events import digest, text_of
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.values import (
     UNLESS_EMPTY,
     Entry,
-    Handle,
     Holder,
     InstrumentId,
     Record,
@@ -62,9 +60,11 @@ unused_time = state_table(
     column("why"),
     sa.Index("unused_time_by_end", "end"),
 )
-_ASK, _BOOK = calendar.asks.insert(), calendar.bookings.insert()
+part_approvals = state_table(
+    "part_approvals", column("request", key=True), column("revision", sa.Integer, key=True), column("card")
+)
 _MISSED = sa.select(unused_time).where(unused_time.c.end > sa.bindparam("since"), unused_time.c.why == "no_show")
-_SLOTS = TypeAdapter(tuple[Slot, ...])
+SLOTS = TypeAdapter(tuple[Slot, ...])
 
 
 class Unused(Record):
@@ -199,244 +199,9 @@ def _stored(row: Row) -> Stored:
     reason = None if row.reason is None else UserText(row.reason)
     try:
         revision = Revision.model_validate_json(row.content)
-        kept = revision.only(_SLOTS.validate_json(row.kept)) if row.kept else revision
-        freed = _SLOTS.validate_json(row.freed) if row.freed else ()
+        kept = revision.only(SLOTS.validate_json(row.kept)) if row.kept else revision
+        freed = SLOTS.validate_json(row.freed) if row.freed else ()
     except ValidationError:
         # Pydantic's message would carry the purpose into the log.
         raise LedgerError(f"What is stored of {row.request} cannot be read. Run `lq audit verify`.") from None
     return Stored(kept, revision, row.state, row.hash, digest(row.content), reason, row.changes, freed)
-
-
-def _calendar_rows(new: Revision, slots: tuple[Slot, ...], **more: object) -> list[dict[str, Any]]:
-    who = {"request": new.request, "holder": new.holder.user, "holder_name": new.holder.name.raw}
-    return [{"instrument": new.instrument, "start": slot.start, "end": slot.end, **who, **more} for slot in slots]
-
-
-def _add_bookings(db: Database, new: Revision, basis: Basis) -> None:
-    db.execute_each(_BOOK, _calendar_rows(new, new.slots, revision=new.revision, basis=basis))
-
-
-def _note_unused(db: Database, booked: Revision, unused: tuple[Unused, ...]) -> None:
-    for each in unused:
-        db.upsert(unused_time, **_calendar_rows(booked, (each.slot,), revision=booked.revision, why=each.why)[0])
-
-
-def _forget_unused(db: Database, request: RequestId, back: tuple[Slot, ...]) -> None:
-    for row in db.select(unused_time, request=request):
-        if any(map(Slot(row.start, row.end).overlaps, back)):
-            db.delete(unused_time, request=request, start=row.start)
-
-
-class _OnRevision(Event):
-    request: RequestId
-    revision: int
-
-    def _mark(self, db: Database, **changes: object) -> None:
-        db.update(revisions, {"request": self.request, "revision": self.revision}, **changes)
-
-
-class _NewRevision(Event):
-    content: Revision
-    hash: str
-
-    def _store(self, db: Database, state: State) -> None:
-        new = self.content
-        if new.revision == 1:
-            count_off(db, new.request)
-        row = {"request": new.request, "revision": new.revision, "hash": self.hash, "content": new.content}
-        db.insert(revisions, state=state, changes=0, **row)
-
-
-class Proposed(_NewRevision):
-    kind = "proposed"
-
-    def apply(self, db: Database) -> None:
-        new, wanted = self.content, self.content.slots
-        if new.revision > 1:
-            wanted = known_request(db, new.request).new_in(new) or wanted
-            db.update(revisions, {"request": new.request, "state": "pending"}, state="revised")
-            db.delete(calendar.asks, request=new.request)
-        self._store(db, "pending")
-        db.execute_each(_ASK, _calendar_rows(new, wanted))
-
-
-class Entered(_NewRevision):
-    """A booking that was made elsewhere, and so was never pending."""
-
-    kind = "entered"
-    basis: Basis
-
-    def apply(self, db: Database) -> None:
-        self._store(db, "booked")
-        _add_bookings(db, self.content, self.basis)
-
-
-class Committed(_OnRevision):
-    kind = "committed"
-    hash: str
-    basis: Basis
-    card: Handle | None = None
-    grant: str | None = None
-    granted_by: Holder | None = None  # Who gave the grant; or who answered the card, if that was earlier.
-    used: tuple[Slot, ...] = ()  # Of the booking that this one replaces.
-
-    def apply(self, db: Database) -> None:
-        request = known_request(db, self.request)
-        earlier = [each.changes + 1 for each in request.revisions if each.state in ("booked", "released")]
-        if earlier:
-            db.update(revisions, {"request": self.request, "state": "booked"}, state="superseded")
-            calendar.cut_bookings(db, self.request, keep=self.used)
-            _forget_unused(db, self.request, request.new_in(request.revision(self.revision).of))
-        self._mark(db, state="booked", changes=max(earlier, default=0))
-        db.delete(calendar.asks, request=self.request)
-        _add_bookings(db, request.revision(self.revision).of, self.basis)
-
-
-class Ended(_OnRevision):
-    """A pending revision that will never be booked."""
-
-    state: ClassVar[State]
-    reason: UserText | None = None
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, state=self.state, reason=self.reason.raw if self.reason else None)
-        db.delete(calendar.asks, request=self.request)
-
-
-class Withdrawn(Ended):
-    kind = state = "withdrawn"
-
-
-class Declined(Ended):
-    kind = state = "declined"
-
-    def apply(self, db: Database) -> None:
-        for each in calendar.asked_for(db, self.request):
-            db.upsert(calendar.vetoes, instrument=each.instrument, start=each.slot.start, end=each.slot.end)
-        super().apply(db)
-
-
-class Lapsed(Ended):
-    kind = state = "lapsed"
-
-
-class Lost(Ended):
-    kind = state = "lost"
-    winner: RequestId
-
-
-class Abandoned(Ended):
-    """It was to be booked together with another request, which will not be."""
-
-    kind, state = "abandoned", "withdrawn"
-    because_of: RequestId
-
-
-part_approvals = state_table(
-    "part_approvals", column("request", key=True), column("revision", sa.Integer, key=True), column("card")
-)
-
-
-class PartApproved(_OnRevision):
-    """It is booked once the requests that go with it are approved too."""
-
-    kind = "part_approved"
-    hash: str
-    card: Handle
-
-    def apply(self, db: Database) -> None:
-        db.upsert(part_approvals, request=self.request, revision=self.revision, card=self.card)
-
-
-class Released(_OnRevision):
-    kind = "released"
-    used: tuple[Slot, ...] = ()  # Stays on record.
-    unused: Annotated[tuple[Unused, ...], UNLESS_EMPTY] = ()
-
-    def apply(self, db: Database) -> None:
-        stored = known_request(db, self.request).revision(self.revision)
-        self._mark(db, state="released", changes=stored.changes + 1)
-        _note_unused(db, stored.of, self.unused)
-        calendar.cut_bookings(db, self.request, keep=self.used)
-
-
-class Shortened(_OnRevision):
-    """Part of a booking was given up: its end, its start, or one of its dates."""
-
-    kind = "shortened"
-    freed: tuple[Slot, ...]
-    unused: Annotated[tuple[Unused, ...], UNLESS_EMPTY] = ()
-
-    def apply(self, db: Database) -> None:
-        stored = known_request(db, self.request).revision(self.revision)
-        _note_unused(db, stored.of, self.unused)
-        kept = _SLOTS.dump_json(tuple(without(list(stored.of.slots), list(self.freed)))).decode()
-        self._mark(
-            db, kept=kept, freed=_SLOTS.dump_json(stored.freed + self.freed).decode(), changes=stored.changes + 1
-        )
-        held = [each.slot for each in calendar.booked_for(db, self.request)]
-        calendar.cut_bookings(db, self.request, keep=without(held, list(self.freed)))
-
-
-class Reinstated(_OnRevision):
-    """Its holder took back giving up that time. It is booked under the approval that it had, which is named here."""
-
-    kind = "reinstated"
-    hash: str
-    slots: tuple[Slot, ...]
-    basis: Basis
-    card: Handle | None = None
-    grant: str | None = None
-
-    def apply(self, db: Database) -> None:
-        stored = known_request(db, self.request).revision(self.revision)
-        _forget_unused(db, self.request, self.slots)
-        kept = stored.with_time(self.slots)
-        freed = tuple(each for each in stored.freed if each not in self.slots)
-        as_json = {"kept": _SLOTS.dump_json(kept).decode(), "freed": _SLOTS.dump_json(freed).decode()}
-        self._mark(db, state="booked", changes=stored.changes + 1, **as_json)
-        whole = [each for each in kept if any(map(each.overlaps, self.slots))]
-        held = [each.slot for each in calendar.booked_for(db, self.request)]
-        calendar.cut_bookings(db, self.request, keep=without(held, whole))
-        _add_bookings(db, stored.of.only(tuple(whole)), self.basis)
-
-
-class ReasonGiven(_OnRevision):
-    """For a decline that had none."""
-
-    kind = "reason_given"
-    reason: UserText
-
-    def apply(self, db: Database) -> None:
-        self._mark(db, reason=self.reason.raw)
-
-
-class Overruled(_OnRevision):
-    """An approver cancelled another's time. The event that frees it follows."""
-
-    kind = "overruled"
-    instrument: InstrumentId
-    slots: tuple[Slot, ...]
-    reason: UserText
-
-    def apply(self, db: Database) -> None:
-        for slot in self.slots:
-            db.upsert(calendar.vetoes, instrument=self.instrument, start=slot.start, end=slot.end)
-
-
-EVENTS = (
-    Proposed,
-    Entered,
-    Committed,
-    Withdrawn,
-    Declined,
-    Lapsed,
-    Lost,
-    Abandoned,
-    PartApproved,
-    Released,
-    Shortened,
-    Reinstated,
-    ReasonGiven,
-    Overruled,
-)

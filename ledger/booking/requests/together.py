@@ -17,8 +17,9 @@ from ledger.booking.requests.approvals import (
     parts_of,
 )
 from ledger.booking.requests.commit import commit
+from ledger.booking.requests.events import Abandoned, Ended, PartApproved, Proposed
 from ledger.booking.requests.proposals import propose
-from ledger.booking.requests.state import Abandoned, Ended, PartApproved, Proposed, Revision, Stored, known_request
+from ledger.booking.requests.state import Revision, Stored, known_request
 from ledger.booking.rules import reasons_against
 from ledger.cards.state import Card, close_cards, open_cards
 from ledger.core.callers import Caller, Level

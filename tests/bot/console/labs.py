@@ -6,7 +6,8 @@ from itertools import product
 from bot.operating.commands import operate
 from bot.operating.people import sign_in_link
 from bot.service import tokens
-from ledger.booking.requests.state import Entered, Revision
+from ledger.booking.requests.events import Entered
+from ledger.booking.requests.state import Revision
 from ledger.cards.state import all_open_cards
 from ledger.core.callers import OPERATOR, Caller, Level, Role
 from ledger.core.events import digest

@@ -10,7 +10,8 @@ from adapters.mattermost.wire import User
 from bot.chat import conversation
 from bot.mattermost.proof import CLICK_PATH
 from config.errors import ConfigError
-from ledger.booking.requests.state import Entered, Revision
+from ledger.booking.requests.events import Entered
+from ledger.booking.requests.state import Revision
 from ledger.core.callers import OPERATOR, Level
 from ledger.core.events import digest
 from ledger.core.values import Holder, Slot, UserText

@@ -9,7 +9,7 @@ from ledger.answering import answer_card
 from ledger.booking.desk import PolicyCheck, RequestCommit
 from ledger.booking.requests.approvals import Altered
 from ledger.booking.requests.card import Booked
-from ledger.booking.requests.state import Proposed, Withdrawn
+from ledger.booking.requests.events import Proposed, Withdrawn
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.booking.seed import SeedDemo
 from ledger.cards.state import CardIssued, cards

@@ -10,7 +10,7 @@ from ledger.booking import calendar
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.overrides.tools import BookFor
 from ledger.booking.requests.approvals import known_revision
-from ledger.booking.requests.state import Committed, Reinstated
+from ledger.booking.requests.events import Committed, Reinstated
 from ledger.booking.series import ChangeSeries, ProposeSeries
 from ledger.booking.undo import Undo
 from ledger.core.lab import WEEKDAYS
