@@ -85,9 +85,7 @@ class OneInstrument(Refusal):
 
 @tool(Level.OWN, Role.PROPOSER)
 def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result:
-    request = overlong(action.purpose) or own_request(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
+    request = unless_refused(overlong(action.purpose) or own_request(tx, caller, action.request))
     if not (request.pending or request.booked):
         return NotPending(request)
     booked = request.booking
@@ -180,15 +178,9 @@ def _move(
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def release_booking(tx: Transaction, caller: Caller, action: ReleaseBooking) -> Result:
-    request = own_request(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
-    booked = running_booking(tx, request)
-    if isinstance(booked, Refusal):
-        return booked
-    slot = date_meant(tx, booked, action.starting) if action.starting else None
-    if isinstance(slot, Refusal):
-        return slot
+    request = unless_refused(own_request(tx, caller, action.request))
+    booked = unless_refused(running_booking(tx, request))
+    slot = unless_refused(date_meant(tx, booked, action.starting)) if action.starting else None
     if slot and len(booked.slots) > 1:
         return free_time(tx, request, booked, [slot], unused=left_unused(tx, booked, [slot]))
     return release(tx, request, booked, unused=left_unused(tx, booked, booked.slots))

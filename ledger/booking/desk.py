@@ -23,7 +23,7 @@ from ledger.booking.requests.state import Request, Revision
 from ledger.cards.state import handles_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
-from ledger.core.refusals import Refusal, overlong
+from ledger.core.refusals import Refusal, overlong, unless_refused
 from ledger.core.tools import Action, RequestArgument, Result, Username, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, UserId, UserText
@@ -132,18 +132,14 @@ def bookings_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
 
 @tool(Level.OBSERVE, Role.DESK)
 def get_request(tx: Transaction, caller: Caller, action: GetRequest) -> Result:
-    request = in_scope(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
+    request = unless_refused(in_scope(tx, caller, action.request))
     cards = [card for card in open_cards(tx.db, REQUEST, request.id) if card.addressee == caller.user]
     return Details(request, cards[-1].handle if cards else None)
 
 
 @tool(Level.OBSERVE, Role.DESK)
 def policy_check(tx: Transaction, caller: Caller, action: PolicyCheck) -> Result:
-    pending = fit_for_a_card(tx, caller, action.request)
-    if isinstance(pending, Refusal):
-        return pending
+    pending = unless_refused(fit_for_a_card(tx, caller, action.request))
     return Checked(pending.of, obstacles_to(tx, pending.of), tuple(rivals_of(tx, pending.of)))
 
 
@@ -155,9 +151,7 @@ def decline_request(tx: Transaction, caller: Caller, action: DeclineRequest) -> 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
 def give_reason(tx: Transaction, caller: Caller, action: GiveReason) -> Result:
-    request = overlong(action.reason) or in_scope(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
+    request = unless_refused(overlong(action.reason) or in_scope(tx, caller, action.request))
     last = request.revisions[-1]
     if last.state != "declined" or last.reason:
         return HasAReason(request.id)
@@ -172,9 +166,7 @@ def on_reason(tx: Transaction, event: ReasonGiven) -> Iterator[News]:
 
 @tool(Level.OWN, Role.DESK)
 def request_commit(tx: Transaction, caller: Caller, action: RequestCommit) -> Result:
-    pending = fit_for_a_card(tx, caller, action.request)
-    if isinstance(pending, Refusal):
-        return pending
+    pending = unless_refused(fit_for_a_card(tx, caller, action.request))
     return CardBrought(pending.of, ask_approver(tx, pending.of, pending.hash, caller.user))
 
 

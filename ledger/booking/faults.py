@@ -10,7 +10,7 @@ from ledger.booking.outages.state import Outage, unended_outages
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, count_off
 from ledger.core.feature import Feature, News, Notice
-from ledger.core.refusals import OutOfScope, Refusal, instrument_named, overlong
+from ledger.core.refusals import OutOfScope, Refusal, instrument_named, overlong, unless_refused
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import column, flag, state_table
 from ledger.core.tools import Action, Result, tool
@@ -119,9 +119,7 @@ class NoSuchFault(Refusal):
 
 @tool(Level.OWN, Role.PROPOSER, Role.DESK, read_back=True)
 def report_fault(tx: Transaction, caller: Caller, action: ReportFault) -> Result:
-    instrument = overlong(action.description) or instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(overlong(action.description) or instrument_named(tx, action.instrument))
     report = (instrument.id, caller.user, action.description)
     for each in open_faults(tx.db):
         if (each.instrument, each.reporter.user, each.description) == report and (caller.direct or not each.private):

@@ -13,7 +13,7 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument, without
 from ledger.core.paging import Part, part_of
-from ledger.core.refusals import Refusal, instrument_named
+from ledger.core.refusals import instrument_named, unless_refused
 from ledger.core.tools import Action, Day, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, InstrumentId, RequestId, Slot
@@ -70,9 +70,7 @@ class History(Result):
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def show_week(tx: Transaction, caller: Caller, action: ShowWeek) -> Result:
-    instrument = instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(instrument_named(tx, action.instrument))
     during = tx.lab.week_of(tx.lab.at(action.day, 12 * 60) if action.day else tx.now)
     return Week(_timetable(tx, instrument, during, outages_during(tx.db, during)))
 
@@ -89,9 +87,7 @@ def show_day(tx: Transaction, caller: Caller, action: ShowDay) -> Result:
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)
 def instrument_history(tx: Transaction, caller: Caller, action: InstrumentHistory) -> Result:
-    instrument = instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(instrument_named(tx, action.instrument))
     entered = all_entered(tx.db, instrument=instrument.id)
     corrected = {(each.name, each.booked.start) for each in entered if each.booked}
     begun = last_begun(tx.db, instrument.id, tx.now, LAST_USES + len(corrected))

@@ -21,7 +21,7 @@ from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.history import past_events
 from ledger.core.lab import Instrument, Lab, without
-from ledger.core.refusals import Refusal
+from ledger.core.refusals import Refusal, unless_refused
 from ledger.core.setup import LabConfigured, is_configured
 from ledger.core.storage.database import Database
 from ledger.core.storage.tables import state_tables
@@ -214,9 +214,7 @@ class PiEdited(Refusal):
 
 @tool(Level.GRANTED, Role.OPERATOR, Role.CONSOLE, admits=is_pi)
 def configure_lab(tx: Transaction, caller: Caller, action: ConfigureLab) -> Result:
-    change = lab_change(tx, action.lab)
-    if isinstance(change, Refusal):
-        return change
+    change = unless_refused(lab_change(tx, action.lab))
     if change is None:
         return LabRecorded(changed=False)
     for each in change.overridden:

@@ -14,7 +14,7 @@ from ledger.core.events import Event
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.history import past_events
 from ledger.core.lab import Instrument, Lab
-from ledger.core.refusals import OutOfScope, Past, Refusal, instrument_named, overlong, unless_refused
+from ledger.core.refusals import OutOfScope, Past, Refusal, Refused, instrument_named, overlong, unless_refused
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.tools import AboutMember, Action, Day, Result, tool
@@ -193,10 +193,7 @@ def effect_of(tx: Transaction, user: UserId, instrument: InstrumentId, until: da
 
 @tool(Level.GRANTED, Role.DESK, Role.OPERATOR, read_back=True)
 def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> Result:
-    named = _in_scope(tx, caller, member_named(tx, caller, action.username), action.instrument)
-    if isinstance(named, Refusal):
-        return named
-    user, instrument = named
+    user, instrument = _in_scope(tx, caller, member_named(tx, caller, action.username), action.instrument)
     effect = effect_of(tx, user, instrument.id, action.until)
     if effect == "expired":
         return Past(tx.now)
@@ -207,10 +204,7 @@ def record_training(tx: Transaction, caller: Caller, action: RecordTraining) -> 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
 def revoke_training(tx: Transaction, caller: Caller, action: RevokeTraining) -> Result:
-    named = _in_scope(tx, caller, member_or_former(tx, caller, action.username), action.instrument)
-    if isinstance(named, Refusal):
-        return named
-    user, instrument = named
+    user, instrument = _in_scope(tx, caller, member_or_former(tx, caller, action.username), action.instrument)
     member = holder_of(user, action.username)
     if instrument.id not in trainings_of(tx.db, user):
         return NoSuchTraining(member, instrument)
@@ -272,16 +266,13 @@ def on_wanted(tx: Transaction, event: TrainingWanted) -> Iterator[News]:
 
 def _in_scope(
     tx: Transaction, caller: Caller, member: Holder | Refusal, name: InstrumentId
-) -> tuple[UserId, Instrument] | Refusal:
-    if isinstance(member, Refusal):
-        return member
-    instrument = instrument_named(tx, name)
-    if isinstance(instrument, Refusal):
-        return instrument
-    user = member.user
+) -> tuple[UserId, Instrument]:
+    """Raises `Refused`."""
+    user, instrument = unless_refused(member).user, unless_refused(instrument_named(tx, name))
     assert user is not None
-    in_scope = caller.role is Role.OPERATOR or authority(tx).may_decide(caller.user, instrument.id, user)
-    return (user, instrument) if in_scope else OutOfScope()
+    if not (caller.role is Role.OPERATOR or authority(tx).may_decide(caller.user, instrument.id, user)):
+        raise Refused(OutOfScope())
+    return user, instrument
 
 
 def on_changed(tx: Transaction, event: TrainingRecorded | TrainingRevoked) -> Iterator[News]:

@@ -11,7 +11,7 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, digest
 from ledger.core.feature import Feature
 from ledger.core.lab import Instrument
-from ledger.core.refusals import Refusal, WrittenByAi, instrument_named
+from ledger.core.refusals import Refusal, WrittenByAi, instrument_named, unless_refused
 from ledger.core.restores import Restored
 from ledger.core.tools import AboutMember, Action, Result, tool
 from ledger.core.transaction import Transaction
@@ -63,9 +63,7 @@ class TooManyFeeds(Refusal):
 def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
     if caller.by_ai:
         return WrittenByAi()
-    instrument = instrument_named(tx, action.instrument) if action.instrument else None
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(instrument_named(tx, action.instrument)) if action.instrument else None
     public_url = notes.read_all(tx).get(notes.PUBLIC_URL)
     if not public_url:
         return NoPublicUrl()
@@ -79,18 +77,14 @@ def give_feed(tx: Transaction, caller: Caller, action: GiveFeed) -> Result:
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def revoke_feeds(tx: Transaction, caller: Caller, action: RevokeFeeds) -> Result:
-    instrument = instrument_named(tx, action.instrument) if action.instrument else None
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(instrument_named(tx, action.instrument)) if action.instrument else None
     meant = [each for each in feeds_of(tx.db, caller.member) if instrument is None or each.instrument == instrument.id]
     return FeedsEnded(end_feeds(tx, meant))
 
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
 def revoke_member_feeds(tx: Transaction, caller: Caller, action: RevokeMemberFeeds) -> Result:
-    member = member_or_former(tx, caller, action.username)
-    if isinstance(member, Refusal):
-        return member
+    member = unless_refused(member_or_former(tx, caller, action.username))
     assert member.user is not None
     return FeedsEnded(end_feeds(tx, feeds_of(tx.db, member.user)), member)
 

@@ -10,10 +10,10 @@ from ledger.cards.state import Card
 from ledger.cards.terms import Terms, put_on_card
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
-from ledger.core.refusals import Past, Refusal, instrument_named
+from ledger.core.refusals import Past, Refusal, instrument_named, unless_refused
 from ledger.core.tools import Action, Day, Result, Username, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Holder, InstrumentId, UserId, UserText
+from ledger.core.values import InstrumentId, UserId, UserText
 from ledger.people.approvers.authority import authority, is_pi
 from ledger.people.groups import UnknownGroup
 from ledger.people.roster.names import member_named
@@ -84,18 +84,11 @@ class UnknownGrant(Refusal):
 
 @tool(Level.OWN, Role.DESK, admits=is_pi)
 def request_grant(tx: Transaction, caller: Caller, action: RequestGrant) -> Result:
-    instruments = []
-    for name in action.instruments:
-        if isinstance(instrument := instrument_named(tx, name), Refusal):
-            return instrument
-        instruments.append(instrument.id)
-    for username in action.people:
-        if isinstance(refusal := member_named(tx, caller, username), Refusal):
-            return refusal
+    instruments = [unless_refused(instrument_named(tx, name)).id for name in action.instruments]
+    people = tuple(unless_refused(member_named(tx, caller, name)) for name in dict.fromkeys(action.people))
     until = tx.lab.days(action.until).end
     if until <= tx.now:
         return Past(tx.now)
-    people = tuple(Holder(user=caller.named[name], name=UserText(name)) for name in dict.fromkeys(action.people))
     group = tx.lab.group(action.group) if action.group else None
     if action.group and group is None:
         return UnknownGroup(UserText(action.group))

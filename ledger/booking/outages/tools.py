@@ -30,7 +30,7 @@ from ledger.cards.terms import ForACard
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import DAY_MINUTES
-from ledger.core.refusals import Backwards, OutOfScope, Past, Refusal, instrument_named, overlong
+from ledger.core.refusals import Backwards, OutOfScope, Past, Refusal, instrument_named, overlong, unless_refused
 from ledger.core.tools import Action, Moment, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, InstrumentId, UserText
@@ -96,9 +96,7 @@ class WhichOutage(Refusal):
 
 @tool(Level.OWN, Role.DESK)
 def request_outage(tx: Transaction, caller: Caller, action: RequestOutage) -> Result:
-    instrument = overlong(action.reason) or instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(overlong(action.reason) or instrument_named(tx, action.instrument))
     if not authority(tx).may_decide(caller.user, instrument.id):
         return OutOfScope()
     if action.end and action.end <= tx.now:
@@ -112,9 +110,7 @@ def request_outage(tx: Transaction, caller: Caller, action: RequestOutage) -> Re
 
 @tool(Level.GRANTED, Role.DESK, read_back=True)
 def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Result:
-    outage = _meant(tx, caller, action)
-    if isinstance(outage, Refusal):
-        return outage
+    outage = unless_refused(_meant(tx, caller, action))
     end = action.end or FOREVER
     if action.later_minutes is not None and action.end is None:
         if outage.slot.end == FOREVER:
@@ -141,9 +137,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 
 @tool(Level.GRANTED, Role.DESK, Role.TIMER, read_back=True, due=due)
 def end_outage(tx: Transaction, caller: Caller, action: EndOutage) -> Result:
-    outage = _meant(tx, caller, action)
-    if isinstance(outage, Refusal):
-        return outage
+    outage = unless_refused(_meant(tx, caller, action))
     tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
     return _back_in_service(tx, outage)
 

@@ -141,12 +141,10 @@ class NameTooLong(Refusal):
 
 @tool(Level.OWN, Role.DESK)
 def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
-    instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
-    holder = member_named(tx, caller, action.username) if action.username else _outsider(action.outsider)
-    if isinstance(holder, Refusal):
-        return holder
+    instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
+    holder = unless_refused(
+        member_named(tx, caller, action.username) if action.username else _outsider(action.outsider)
+    )
     if not authority(tx).may_decide(caller.user, instrument.id, holder.user):
         return OutOfScope()
     slot = Slot(action.start, action.end)
@@ -163,9 +161,7 @@ def book_for(tx: Transaction, caller: Caller, action: BookFor) -> Result:
 
 @tool(Level.OWN, Role.DESK)
 def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
-    pending = fit_for_a_card(tx, caller, action.request)
-    if isinstance(pending, Refusal):
-        return pending
+    pending = unless_refused(fit_for_a_card(tx, caller, action.request))
     waiver = _waiver(action, pending.of.waiver)
     if isinstance(waiver, Result):
         return waiver
@@ -178,14 +174,9 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
 
 @tool(Level.OWN, Role.DESK)
 def hand_over(tx: Transaction, caller: Caller, action: HandOver) -> Result:
-    request, holder = in_scope(tx, caller, action.request), member_named(tx, caller, action.username)
-    if isinstance(request, Refusal):
-        return request
-    if isinstance(holder, Refusal):
-        return holder
-    booked = running_booking(tx, request)
-    if isinstance(booked, Refusal):
-        return booked
+    request = unless_refused(in_scope(tx, caller, action.request))
+    holder = unless_refused(member_named(tx, caller, action.username))
+    booked = unless_refused(running_booking(tx, request))
     if booked.holder.user is not None:
         return _pass_on(tx, caller, [(request, holder)])
     theirs = {"holder": holder, "payer": payer_for(tx, holder), "entered_by": caller.holder}
@@ -241,19 +232,15 @@ def bookings_of(tx: Transaction, caller: Caller, action: BookingsOf) -> Result:
 
 @tool(Level.OWN, Role.DESK)
 def cancel_booking(tx: Transaction, caller: Caller, action: CancelBooking) -> Result:
-    request = overlong(action.reason) or find_request(tx.db, action.request) or UnknownRequest(action.request)
-    if isinstance(request, Refusal):
-        return request
+    request = unless_refused(
+        overlong(action.reason) or find_request(tx.db, action.request) or UnknownRequest(action.request)
+    )
     if not may_decide(tx, caller.user, (request.booked or request.current).of):
         return OutOfScope()
     if request.pending and not request.booked:
         return OnlyPending(request.id)
-    booked = running_booking(tx, request)
-    if isinstance(booked, Refusal):
-        return booked
-    slots = _dates_to_cancel(tx, booked, action)
-    if isinstance(slots, Refusal):
-        return slots
+    booked = unless_refused(running_booking(tx, request))
+    slots = unless_refused(_dates_to_cancel(tx, booked, action))
     if not (action.reason and action.reason.raw.strip()):
         return ReasonNeeded(action)
     terms = CancelTerms(

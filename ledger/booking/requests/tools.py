@@ -26,7 +26,7 @@ from ledger.booking.use.entered import EnteredUse, all_entered
 from ledger.cards.state import open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.lab import Instrument
-from ledger.core.refusals import Backwards, Refusal, Refused, UnknownRequest, overlong, unless_refused
+from ledger.core.refusals import Backwards, Refused, UnknownRequest, overlong, unless_refused
 from ledger.core.tools import Action, Moment, RequestArgument, Result, Starting, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, Holder, InstrumentId, Slot, UserId, UserText
@@ -131,9 +131,7 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
     if request.pending is None:
         return Over(request.id) if request.booked and not request.booked.of.unfinished(tx.now) else NotPending(request)
     pending = request.pending.of
-    slot = date_meant(tx, pending, action.starting) if action.starting else None
-    if isinstance(slot, Refusal):
-        return slot
+    slot = unless_refused(date_meant(tx, pending, action.starting)) if action.starting else None
     if slot and len(pending.slots) > 1 and not request.booked:
         rest = next_revision(request, slots=tuple(each for each in pending.slots if each != slot), agent=caller.agent)
         put_to_approver(tx, rest)

@@ -29,7 +29,7 @@ from ledger.booking.waitlist.state import (
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import Instrument, without
-from ledger.core.refusals import Refusal, instrument_named, overlong
+from ledger.core.refusals import Refusal, instrument_named, overlong, unless_refused
 from ledger.core.tools import Action, Moment, RequestArgument, Result, Starting, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, InstrumentId, Slot, UserId, UserText
@@ -124,9 +124,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 
 @tool(Level.OWN, Role.PROPOSER)
 def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Result:
-    instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
     if action.moving and isinstance(request := own_request(tx, caller, action.moving), Refusal):
         return request
     slot = Slot(action.start, action.end)

@@ -8,7 +8,7 @@ from pydantic import Field
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
 from ledger.core.feature import Feature
-from ledger.core.refusals import NotPermitted, Refusal, UnknownMember
+from ledger.core.refusals import NotPermitted, Refusal, UnknownMember, unless_refused
 from ledger.core.restores import Restored
 from ledger.core.tools import Action, Recorded, Result, Username, tool
 from ledger.core.transaction import Transaction
@@ -110,9 +110,7 @@ def _has_a_desk(tx: Transaction, user: UserId | None) -> bool:
 
 @tool(Level.OWN, Role.PROPOSER, Role.DESK, read_back=True, admits=_has_a_desk)
 def sign_in(tx: Transaction, caller: Caller, action: SignIn) -> Result:
-    found = _showing(tx, caller, action.code)
-    if isinstance(found, Refusal):
-        return found
+    found = unless_refused(_showing(tx, caller, action.code))
     if not (action.confirmed and found.sent_by):
         passes.amend(tx, found, sent_by=caller.user)
         return WouldSignIn(SignIn(code=action.code, confirmed=True), found.browser or "", found.address or "")
