@@ -9,7 +9,7 @@ from itertools import count
 
 from ledger.booking import calendar
 from ledger.booking.planning import rivals_of
-from ledger.booking.requests.approvals import end_rivals
+from ledger.booking.requests.approvals import end_as_lost
 from ledger.booking.requests.events import Entered
 from ledger.booking.requests.state import Revision, known_request, revisions
 from ledger.core.callers import Caller, Level, Role
@@ -108,7 +108,7 @@ def import_bookings(tx: Transaction, caller: Caller, action: ImportBookings) -> 
             new, slot = arrival.as_revision(verdict.request), arrival.slot
             tx.record(Entered(content=new, hash=digest(new.content), basis="import"))
             tx.record(ImportNoted(request=new.request, marks=arrival.marks, start=slot.start, end=slot.end))
-        end_rivals(tx, verdict.losers, verdict.request)
+        end_as_lost(tx, verdict.losers, verdict.request)
     return Recorded(changed=bool(tx.recorded))
 
 

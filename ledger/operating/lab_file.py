@@ -9,7 +9,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from ledger.booking import calendar
-from ledger.booking.grants.state import grants_in_force, waiting_grants
+from ledger.booking.grants.state import unended_grants
 from ledger.booking.quotas import shares_of
 from ledger.booking.requests.approvals import REQUEST
 from ledger.booking.rules import Case, judge
@@ -179,7 +179,7 @@ def _names(instrument: Instrument) -> set[str]:
 def ids_on_record(tx: Transaction) -> set[InstrumentId]:
     keyed = [table for table in state_tables() if "instrument" in table.c]
     named = tx.db.scalars(sa.union(*(sa.select(table.c.instrument) for table in keyed)))
-    grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    grants = unended_grants(tx.db, tx.now)
     # A feed of one's own bookings and the deputy's seat have none.
     return {each for each in named if each} | {each for grant in grants for each in grant.scope.instruments}
 

@@ -7,10 +7,9 @@ import sqlalchemy as sa
 
 from ledger.booking import calendar
 from ledger.booking.feeds.state import feeds, feeds_of
-from ledger.booking.grants.state import grants_in_force, waiting_grants
+from ledger.booking.grants.state import unended_grants
 from ledger.booking.planning import obstacles_to
-from ledger.booking.requests.approvals import REQUEST, ask_approver, end_pending, reassign_cards
-from ledger.booking.requests.events import Lost
+from ledger.booking.requests.approvals import REQUEST, ask_approver, end_as_lost, reassign_cards
 from ledger.booking.requests.state import Stored, known_request
 from ledger.booking.rules import Conflict
 from ledger.booking.waitlist.state import waits, waits_of
@@ -54,7 +53,7 @@ def presumed_members(tx: Transaction) -> set[UserId]:
 
 
 def holdings_of(tx: Transaction, user: UserId) -> Holdings:
-    grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    grants = unended_grants(tx.db, tx.now)
     return Holdings(
         tuple(calendar.booked_by(tx.db, user, tx.now)),
         tuple(calendar.asked_by(tx.db, user, tx.now)),
@@ -78,7 +77,7 @@ def _take_up(tx: Transaction, pending: Stored) -> None:
     """While it rested it was nobody's rival, so its time may have been booked."""
     revision = pending.of
     if clash := next((each.clash for each in obstacles_to(tx, revision) if isinstance(each, Conflict)), None):
-        end_pending(tx, Lost(request=revision.request, revision=revision.revision, winner=clash.request), "lost")
+        end_as_lost(tx, [revision.request], clash.request)
     elif not open_cards(tx.db, REQUEST, revision.request):
         ask_approver(tx, revision, pending.hash)
 

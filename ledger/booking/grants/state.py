@@ -71,14 +71,18 @@ class GrantRevoked(Event):
 
 
 def grants_in_force(db: Database, now: datetime) -> list[Grant]:
-    return _unended(db, now, waiting=False)
+    return _read(db, now, waiting=False)
 
 
 def waiting_grants(db: Database, now: datetime) -> list[Grant]:
-    return _unended(db, now, waiting=True)
+    return _read(db, now, waiting=True)
 
 
-def _unended(db: Database, now: datetime, *, waiting: bool) -> list[Grant]:
+def unended_grants(db: Database, now: datetime) -> list[Grant]:
+    return grants_in_force(db, now) + waiting_grants(db, now)
+
+
+def _read(db: Database, now: datetime, *, waiting: bool) -> list[Grant]:
     return [
         Grant(row.id, Scope.model_validate_json(row.scope), holder_of(row.granted_by, row.granted_by_name))
         for row in db.execute(_UNENDED, {"now": now, "waits": waiting})

@@ -4,7 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ledger.booking.grants.state import Grant, Granted, GrantRevoked, Scope, grants_in_force, waiting_grants
+from ledger.booking.grants.state import (
+    Grant,
+    Granted,
+    GrantRevoked,
+    Scope,
+    grants_in_force,
+    unended_grants,
+    waiting_grants,
+)
 from ledger.booking.quotas import peak_hours
 from ledger.cards.state import Card
 from ledger.cards.terms import Terms, put_on_card
@@ -105,7 +113,7 @@ def list_grants(tx: Transaction, caller: Caller, action: ListGrants) -> Result:
 
 @tool(Level.GRANTED, Role.DESK, read_back=True, admits=is_pi)
 def revoke_grant(tx: Transaction, caller: Caller, action: RevokeGrant) -> Result:
-    unended = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    unended = unended_grants(tx.db, tx.now)
     grant = next((each for each in unended if each.id == action.grant), None)
     if grant is None:
         return UnknownGrant(action.grant)

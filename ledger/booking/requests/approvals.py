@@ -100,7 +100,7 @@ def end_pending(tx: Transaction, ending: Ended, how: Closing) -> None:
     close_cards(tx, REQUEST, ending.request, how)
 
 
-def end_rivals(tx: Transaction, losers: Iterable[RequestId], winner: RequestId) -> None:
+def end_as_lost(tx: Transaction, losers: Iterable[RequestId], winner: RequestId) -> None:
     for loser in losers:
         number = known_request(tx.db, loser).current.of.revision
         end_pending(tx, Lost(request=loser, revision=number, winner=winner), "lost")

@@ -9,7 +9,7 @@ from ledger.booking.planning import rivals_of
 from ledger.booking.requests.approvals import (
     REQUEST,
     Altered,
-    end_pending,
+    end_as_lost,
     is_intact,
     known_revision,
     may_decide,
@@ -17,7 +17,6 @@ from ledger.booking.requests.approvals import (
     turn_down,
 )
 from ledger.booking.requests.commit import commit
-from ledger.booking.requests.events import Lost
 from ledger.booking.requests.state import Revision, Stored, find_request, known_request
 from ledger.booking.requests.together import approve_parts, obstacle_to_any
 from ledger.booking.rules import Conflict
@@ -61,7 +60,7 @@ def check_and_commit(tx: Transaction, card: Handle, shown: Stored, *, alone: boo
     if refused := obstacle_to_any(tx, [each.of for each in parts]):
         revision, reasons = refused.part, refused.reasons
         if clash := next((each.clash for each in reasons if isinstance(each, Conflict)), None):
-            end_pending(tx, Lost(request=revision.request, revision=revision.revision, winner=clash.request), "lost")
+            end_as_lost(tx, [revision.request], clash.request)
         else:
             close_cards(tx, REQUEST, shown.of.request, "failed")
         return CannotApprove(revision, reasons)

@@ -2,7 +2,7 @@
 
 from ledger.booking.grants.state import Grant
 from ledger.booking.planning import rivals_of
-from ledger.booking.requests.approvals import REQUEST, end_rivals, time_used
+from ledger.booking.requests.approvals import REQUEST, end_as_lost, time_used
 from ledger.booking.requests.events import Committed, Entered, Reinstated
 from ledger.booking.requests.state import Revision, Stored
 from ledger.cards.state import close_cards
@@ -29,7 +29,7 @@ def commit(
         )
     )
     close_cards(tx, REQUEST, revision.request, "approved")
-    end_rivals(tx, losers, revision.request)
+    end_as_lost(tx, losers, revision.request)
     return losers
 
 
