@@ -47,21 +47,8 @@ from ledger.people.sessions import tools as sessions
 _MODULES = (
     *(cards, lapses, requests, series, changes, undo, schedule, week, waitlist, reminders, feeds, desk),
     *(sessions, experiments, exchanges, check_in, neighbours, no_shows, corrections, announcements, offboarding),
-    *(
-        batches,
-        overrides,
-        training,
-        grants,
-        approvers,
-        restore,
-        faults,
-        outages,
-        hours,
-        recharge,
-        tariffs,
-        nudges,
-        digest,
-    ),
+    *(batches, overrides, training, grants, approvers, restore, faults, outages),
+    *(hours, recharge, tariffs, nudges, digest),
     *(hub, projects, agents, lab_file, rule_changes, binding, roster, leavers, seed, imports),
 )
 FEATURES: tuple[Feature, ...] = tuple(module.FEATURE for module in _MODULES)

@@ -96,10 +96,8 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
         return PartOfAWhole(request.id, base.together)
     if booked and action.starting and all(slot.start != action.starting for slot in base.slots):
         base = booked  # A date that is being moved already may be named by where it is still booked.
-    old, named = (
-        unless_refused(date_meant(tx, base, action.starting)),
-        instruments_named(tx, action.instrument or base.instrument),
-    )
+    old = unless_refused(date_meant(tx, base, action.starting))
+    named = instruments_named(tx, action.instrument or base.instrument)
     if len(named) > 1 and Slot(action.start, action.end) == old:  # Another of its pool.
         named = tuple(each for each in named if each.id != base.instrument)
     instrument = next((each for each in named if each.id == base.instrument), named[0])

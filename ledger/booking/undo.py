@@ -120,7 +120,7 @@ class AuthorityStands(CannotUndo):
     """Neither authority nor training comes back without a new order."""
 
 
-class Overtaken(CannotUndo):
+class ChangedSince(CannotUndo):
     """The request has been decided or changed since."""
 
 
@@ -197,12 +197,12 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
         freed = [slot for each in bodies if each["type"] == "shortened" for slot in Shortened(**each["data"]).freed]
         return _book_again(tx, caller, request, stored, freed, was_released="released" in kinds)
     if stored is not request.revisions[-1] and kinds.count("proposed") < 2:
-        return Overtaken()
+        return ChangedSince()
     if kind != "proposed":
         return _ask_again(tx, caller, request, stored.of)
     before = request.revision(stored.of.revision - 1) if stored.of.revision > 1 else None
     if not (request.pending or (stored.state == "booked" and "committed" in kinds)):
-        return Overtaken()
+        return ChangedSince()
     if before and before.state == "revised" and not before.of.together:
         return _ask_again(tx, caller, request, before.of)
     if request.pending:
@@ -221,7 +221,7 @@ def _book_again(
     tx: Transaction, caller: Caller, request: Request, stored: Stored, freed: list[Slot], *, was_released: bool
 ) -> Result:
     if stored.state != ("released" if was_released else "booked") or request.current.of.revision < stored.of.revision:
-        return Overtaken()
+        return ChangedSince()
     slots = tuple(sorted(each for each in (*freed, *(stored.of.slots if was_released else ())) if each.end > tx.now))
     if not slots:
         return Over(request.id)

@@ -61,6 +61,22 @@ class CitesItself(NoEvidence):
     id: str
 
 
+class CitesOwnHash(NoEvidence):
+    pass
+
+
+class CopiedEvidence(NoEvidence):
+    id: str
+
+
+class CommandFailed(NoEvidence):
+    status: int
+
+
+class NotInRepository(NoEvidence):
+    reference: UserText
+
+
 class NotAuthor(Refusal):
     code = "not_author"
     id: str
@@ -169,22 +185,6 @@ class TooManyObjections(Refusal):
 
 class NoReviewers(Refusal):
     code = "no_reviewers"
-
-
-class CitesOwnHash(NoEvidence):
-    pass
-
-
-class CopiedEvidence(NoEvidence):
-    id: str
-
-
-class CommandFailed(NoEvidence):
-    status: int
-
-
-class NotInRepository(NoEvidence):
-    reference: UserText
 
 
 class ProposedTheWork(Refusal):

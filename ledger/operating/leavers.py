@@ -93,7 +93,7 @@ class ApproversBack(Result):
 _IN_ONE_NOTICE = 5
 
 
-def rest(tx: Transaction, event: MembersLeft) -> None:
+def after_left(tx: Transaction, event: MembersLeft) -> None:
     for pending in _pending_of(tx, event.members):
         close_cards(tx, REQUEST, pending.of.request, "left")
     seated = {each.user for each in event.members} & {seat.holder.user for seat in all_seats(tx.db)}
@@ -101,7 +101,7 @@ def rest(tx: Transaction, event: MembersLeft) -> None:
         reassign_cards(tx)
 
 
-def resume(tx: Transaction, event: MembersReturned) -> None:
+def after_returned(tx: Transaction, event: MembersReturned) -> None:
     for pending in _pending_of(tx, event.members):
         _take_up(tx, pending)
     if any(projects_given_to(tx, each.user) for each in event.members):
@@ -123,5 +123,6 @@ def on_returned(tx: Transaction, event: MembersReturned) -> Iterator[News]:
 
 
 FEATURE = Feature(
-    follows={MembersLeft: rest, MembersReturned: resume}, news={MembersLeft: on_left, MembersReturned: on_returned}
+    follows={MembersLeft: after_left, MembersReturned: after_returned},
+    news={MembersLeft: on_left, MembersReturned: on_returned},
 )

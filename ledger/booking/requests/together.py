@@ -97,11 +97,8 @@ def approve_parts(tx: Transaction, card: Handle, shown: Stored, *, alone: bool) 
 def _settle(tx: Transaction, caller: Caller, revision: Revision, whom: UserId | None = None) -> Result:
     parts = parts_of(tx, revision)
     bases = [approval_of(tx, each.of) or _grant_for(tx, caller, each.of) for each in parts]
-    revisions, waiting = (
-        tuple(each.of for each in parts),
-        [each for each, it in zip(parts, bases, strict=True) if not it],
-    )
-    if waiting:
+    revisions = tuple(each.of for each in parts)
+    if waiting := [each for each, basis in zip(parts, bases, strict=True) if not basis]:
         cards = [ask_approver(tx, each.of, each.hash, whom) for each in waiting if not is_spoken_for(tx, each.of)]
         asked = (card.addressee for each in revisions for card in open_cards(tx.db, REQUEST, each.request))
         return AllPending(

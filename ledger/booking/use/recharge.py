@@ -70,14 +70,10 @@ class Total:
 
     @classmethod
     def of(cls, charges: Sequence[Charge]) -> Self:
-        marks, amounts = (
-            [each.line.mark for each in charges],
-            [it for each in charges if (it := each.amount) is not None],
-        )
-        booked, used = (
-            sum((each.booked for each in charges), timedelta()),
-            sum((each.used for each in charges), timedelta()),
-        )
+        marks = [each.line.mark for each in charges]
+        amounts = [it for each in charges if (it := each.amount) is not None]
+        booked = sum((each.booked for each in charges), timedelta())
+        used = sum((each.used for each in charges), timedelta())
         amount = sum(amounts, Decimal()) if amounts else None
         return cls(len(charges), booked, used, marks.count("no_show"), marks.count("late_cancellation"), amount)
 
@@ -114,10 +110,8 @@ def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Re
     ends = [it for each in charges for it in (each.line.booked, each.line.used) if it] or [Slot(tx.now, tx.now)]
     start = during.start if action.first else tx.lab.at(tx.lab.day_of(min(each.start for each in ends)))
     during = Slot(start, during.end if during.end < FOREVER else max(each.end for each in ends))
-    accounts, instruments = (
-        defaultdict[tuple[Payer | None, str | None], list[Charge]](list),
-        defaultdict[str, list[Charge]](list),
-    )
+    accounts = defaultdict[tuple[Payer | None, str | None], list[Charge]](list)
+    instruments = defaultdict[str, list[Charge]](list)
     for each in charges:
         accounts[each.payer, each.currency].append(each)
         instruments[each.line.instrument].append(each)
@@ -143,11 +137,12 @@ def list_missed(tx: Transaction, caller: Caller, action: ListMissed) -> Result:
 def _charges(
     tx: Transaction, lines: Iterable[Line], during: Slot, only: Sequence[Instrument], person: str | None
 ) -> list[Charge]:
-    rules, wanted, named, found = all_tariffs(tx.db), {each.id for each in only}, cache(partial(name_of, tx)), []
+    tariffs, wanted, named = all_tariffs(tx.db), {each.id for each in only}, cache(partial(name_of, tx))
+    found = []
     for line in lines:
         name = named(line.holder)
         if (not wanted or line.instrument in wanted) and (person is None or name.casefold() == person.casefold()):
-            tariff, details = rules.at(line.start), details_of(tx, line)
+            tariff, details = tariffs.at(line.start), details_of(tx, line)
             payer = details.payer or (tariff.payers.get(name) if line.holder.user else None)
             lengths = length_in(line.booked, during), length_in(line.used, during)
             rate = tariff.rates.get(line.instrument)

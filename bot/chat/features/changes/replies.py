@@ -28,9 +28,8 @@ def part_given_up(voice: Voice, result: PartGivenUp) -> Message:
     else:
         text = voice("change.finished", **shown | {"when": voice.when(revision.slots[-1:])})
     withdrawn = voice("change.move_withdrawn") if result.move_withdrawn else None
-    return Message(
-        lines(text, withdrawn, _lateness(voice, result)), Outcome.BOOKED, revision
-    )  # What is left of it still stands.
+    # What is left of it still stands.
+    return Message(lines(text, withdrawn, _lateness(voice, result)), Outcome.BOOKED, revision)
 
 
 def _lateness(voice: Voice, result: GivenUp | PartGivenUp) -> Markup | None:
