@@ -144,7 +144,7 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
     planner = Planner(tx, instrument, caller.member, action.moving)
     placed = planner.place(slot, wait.minutes, under_way=True)
     if isinstance(placed, Unavailable) and not wait_for(placed):
-        return replace(placed, purpose=action.purpose, starting=action.starting)
+        return replace(placed, purpose=action.purpose, starting=action.starting, account=action.account)
     if free := _free_part(planner, wait):
         return FreeAlready(opening := Opening(wait=wait, slot=free), _offer(tx, opening))
     mine = waits_of(tx.db, caller.member, tx.now)

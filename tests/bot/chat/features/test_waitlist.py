@@ -7,6 +7,7 @@ from ledger.booking.grants.tools import RequestGrant
 from ledger.booking.outages.tools import EndOutage, RequestOutage
 from ledger.booking.waitlist.tools import MOST_WAITS, JoinWaitlist, MyWaitlist
 from ledger.cards.terms import Option
+from ledger.core.lab import Closure, Group
 from tests.support.ledgers import between, span
 
 WANTED = "Tue 11:00-12:00"
@@ -217,3 +218,12 @@ def test_whoever_lost_to_a_rival_can_wait_for_that_time(talk):
     talk.say("ana", "cancel R2")
     talk.tick()
     assert talk.say("sam", "yes").start == "2027-01-05T08:00:00Z"
+
+
+def test_what_is_offered_in_place_of_a_wait_keeps_its_account(talk):
+    talk.configure(
+        groups=(Group(name="Patel lab", members=("sam",), accounts=("55012", "55013")),),
+        closures=(Closure(first="2027-01-05", last="2027-01-05"),),
+    )
+    assert wait(talk, "sam", account="55013").code == "closed"
+    assert "55013" in talk.say("sam", "yes").text
