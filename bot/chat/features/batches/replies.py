@@ -40,8 +40,8 @@ def face(voice: Voice, card: Card, view: BatchCard) -> Face:
 
 def _faults(voice: Voice, view: BatchCard) -> Markup | None:
     wanted = {each.revision.instrument for each in view.lines}
-    found = [each for each in voice.view.faults if each.instrument in wanted][:MOST_NAMED]
-    return voice.bullets(voice("fault.entry", **fault_facts(voice, each)) for each in found) or None
+    found = [each for each in voice.view.faults if each.instrument in wanted]
+    return voice.bullets((voice("fault.entry", **fault_facts(voice, each)) for each in found), MOST_NAMED) or None
 
 
 def _gist(voice: Voice, revisions: list[Revision]) -> Markup:
@@ -100,7 +100,7 @@ def _why(voice: Voice, request: Request, how: Result) -> Markup:
 
 
 def _left_off(voice: Voice, rivals: tuple[RequestId, ...]) -> Markup | None:
-    return voice("batch.rivals", requests=voice.series(rivals[:50])) if rivals else None
+    return voice("batch.rivals", requests=voice.series(rivals, most=50)) if rivals else None
 
 
 FEATURE = ChatFeature(replies={NothingToBatch: nothing, BatchDecided: decided}, cards={BatchTerms.kind: face})

@@ -14,7 +14,7 @@ _MOST_LISTED = 60
 def digest(voice: Voice, view: Digest) -> Message:
     if not view.bookings:
         return Message(voice("digest.none", since=view.since))
-    entries = voice.bullets((_entry(voice, *each) for each in view.bookings), most=_MOST_LISTED)
+    entries = voice.listed(view.bookings, lambda each: _entry(voice, *each), most=_MOST_LISTED)
     return Message(
         lines(voice("digest.heading", count=len(view.bookings), since=view.since), entries, voice("digest.last"))
     )

@@ -11,9 +11,9 @@ from ledger.core.values import InstrumentId
 
 def warning(voice: Voice, instrument: InstrumentId) -> Markup | None:
     found = [each for each in voice.view.faults if each.instrument == instrument]
-    return (
-        voice.sentences(*(voice("fault.warning", **fault_facts(voice, each)) for each in found[-MOST_NAMED:])) or None
-    )
+    latest = (voice("fault.warning", **fault_facts(voice, each)) for each in found[-MOST_NAMED:])
+    more = voice("form.more", count=len(found) - MOST_NAMED) if len(found) > MOST_NAMED else None
+    return voice.sentences(*latest, more) or None
 
 
 def reported(voice: Voice, result: Reported) -> Message:

@@ -38,13 +38,14 @@ def made(voice: Voice, result: GrantMade) -> Message:
 
 
 def listed(voice: Voice, result: Grants) -> Message:
-    entries = (
-        voice("grant.entry", grant=each.id, scope=summary_of(voice, each), approver=each.by) for each in result.grants
-    )
+    def entry(grant: Grant) -> Markup:
+        return voice("grant.entry", grant=grant.id, scope=summary_of(voice, grant), approver=grant.by)
+
+    entries = voice.listed(result.grants, entry)
     waiting = (
         voice("grant.waiting", grants=voice.series([each.id for each in result.waiting])) if result.waiting else None
     )
-    in_force = lines(voice("grant.in_force"), voice.bullets(entries)) if result.grants else voice("grant.none")
+    in_force = lines(voice("grant.in_force"), entries) if entries else voice("grant.none")
     return Message(lines(in_force, waiting))
 
 

@@ -39,7 +39,8 @@ def outage_set(voice: Voice, result: OutageSet) -> Message:
 
 def back_in_service(voice: Voice, view: BackInService) -> Message:
     others = (voice("refusal.out_of_service", **outage_facts(voice, each)) for each in view.others[:MOST_NAMED])
-    return Message(lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others))
+    more = voice("form.more", count=len(view.others) - MOST_NAMED) if len(view.others) > MOST_NAMED else None
+    return Message(lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others, more))
 
 
 def time_lost(voice: Voice, news: TimeLost) -> Message:

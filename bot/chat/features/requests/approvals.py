@@ -103,7 +103,7 @@ def origin(voice: Voice, revision: Revision) -> Iterator[Markup | None]:
 
 
 def booked(voice: Voice, result: Booked) -> Message:
-    lost = voice("approval.losers", requests=voice.series(result.losers[:20])) if result.losers else None
+    lost = voice("approval.losers", requests=voice.series(result.losers, most=20)) if result.losers else None
     headline = voice.sentences(voice("approval.booked", **facts(voice, result.revision)), told(voice, result.revision))
     return Message(lines(headline, lost), Outcome.BOOKED, result.revision)
 

@@ -6,7 +6,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from ledger.booking.faults import ReportFault
+from ledger.booking.grants.tools import RequestGrant
 from ledger.core.lab import Instrument
+from ledger.core.values import UserText
 from tests.support.talk import open_talk
 
 MANY = tuple(Instrument(id=f"INS-{number:02}", name=f"Oven {number}") for number in range(1, 71))
@@ -64,3 +67,22 @@ def test_a_name_that_fits_many_offers_the_first_and_takes_any(talk):
     asked = talk.say("mei", "oven Wednesday 9-10am")
     assert (asked.text.count("INS-"), "first 25 of 70" in asked.text) == (25, True)
     assert (talk.say("mei", "INS-66").outcome, talk.reply.instrument) == ("pending", "INS-66")
+
+
+def test_standing_approvals_and_their_digest_go_on():
+    with open_talk() as talk:
+        for day in range(1, 28):
+            talk.desk(RequestGrant(instruments=("furnace",), until=f"2027-03-{day:02}"))
+            talk.decide()
+        for number in range(62):
+            talk.ask("sam", "furnace", f"2027-02-{1 + number // 10:02} 1{number % 10}:00-1{number % 10}:30")
+        for text, letter, count in (("grants", "G", 27), ("digest", "R", 62)):
+            shown = "".join(each.text for each in pages(talk.tell_desk, text))
+            assert re.findall(rf"\*\*{letter}(\d+)\*\*", shown) == [str(each) for each in range(1, count + 1)]
+
+
+def test_a_warning_counts_the_faults_that_it_leaves_out():
+    with open_talk() as talk:
+        for number in range(5):
+            talk.member("ana", ReportFault(instrument="furnace", description=UserText(f"Element {number}")))
+        assert "and 2 more" in talk.say("sam", "book furnace tomorrow 9-10").text
