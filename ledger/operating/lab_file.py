@@ -208,7 +208,7 @@ class AffectedByChange(Result):
 
 class PiEdited(Refusal):
     code = "pi_edited"
-    pinned: str
+    recorded: str
     in_file: str
 
 
