@@ -85,9 +85,7 @@ class OneInstrument(Refusal):
 
 @tool(Level.OWN, Role.PROPOSER)
 def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result:
-    request = overlong(action.purpose) or own_request(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
+    request = unless_refused(overlong(action.purpose) or own_request(tx, caller, action.request))
     if not (request.pending or request.booked):
         return NotPending(request)
     booked = request.booking
@@ -98,10 +96,8 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
         return PartOfAWhole(request.id, base.together)
     if booked and action.starting and all(slot.start != action.starting for slot in base.slots):
         base = booked  # A date that is being moved already may be named by where it is still booked.
-    old, named = (
-        unless_refused(date_meant(tx, base, action.starting)),
-        instruments_named(tx, action.instrument or base.instrument),
-    )
+    old = unless_refused(date_meant(tx, base, action.starting))
+    named = instruments_named(tx, action.instrument or base.instrument)
     if len(named) > 1 and Slot(action.start, action.end) == old:  # Another of its pool.
         named = tuple(each for each in named if each.id != base.instrument)
     instrument = next((each for each in named if each.id == base.instrument), named[0])
@@ -180,15 +176,9 @@ def _move(
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def release_booking(tx: Transaction, caller: Caller, action: ReleaseBooking) -> Result:
-    request = own_request(tx, caller, action.request)
-    if isinstance(request, Refusal):
-        return request
-    booked = running_booking(tx, request)
-    if isinstance(booked, Refusal):
-        return booked
-    slot = date_meant(tx, booked, action.starting) if action.starting else None
-    if isinstance(slot, Refusal):
-        return slot
+    request = unless_refused(own_request(tx, caller, action.request))
+    booked = unless_refused(running_booking(tx, request))
+    slot = unless_refused(date_meant(tx, booked, action.starting)) if action.starting else None
     if slot and len(booked.slots) > 1:
         return free_time(tx, request, booked, [slot], unused=left_unused(tx, booked, [slot]))
     return release(tx, request, booked, unused=left_unused(tx, booked, booked.slots))

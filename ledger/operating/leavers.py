@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from ledger.booking import calendar
 from ledger.booking.feeds.state import feeds, feeds_of
-from ledger.booking.grants.state import grants_in_force, waiting_grants
+from ledger.booking.grants.state import unended_grants
 from ledger.booking.planning import obstacles_to
-from ledger.booking.requests.approvals import REQUEST, ask_approver, end_pending, reassign_cards
-from ledger.booking.requests.state import Lost, Stored, known_request
+from ledger.booking.requests.approvals import REQUEST, ask_approver, end_as_lost, reassign_cards
+from ledger.booking.requests.state import Stored, known_request
 from ledger.booking.rules import Conflict
 from ledger.booking.waitlist.state import waits, waits_of
 from ledger.cards.state import close_cards, open_cards
@@ -53,7 +53,7 @@ def presumed_members(tx: Transaction) -> set[UserId]:
 
 
 def holdings_of(tx: Transaction, user: UserId) -> Holdings:
-    grants = grants_in_force(tx.db, tx.now) + waiting_grants(tx.db, tx.now)
+    grants = unended_grants(tx.db, tx.now)
     return Holdings(
         tuple(calendar.booked_by(tx.db, user, tx.now)),
         tuple(calendar.asked_by(tx.db, user, tx.now)),
@@ -77,7 +77,7 @@ def _take_up(tx: Transaction, pending: Stored) -> None:
     """While it rested it was nobody's rival, so its time may have been booked."""
     revision = pending.of
     if clash := next((each.clash for each in obstacles_to(tx, revision) if isinstance(each, Conflict)), None):
-        end_pending(tx, Lost(request=revision.request, revision=revision.revision, winner=clash.request), "lost")
+        end_as_lost(tx, [revision.request], clash.request)
     elif not open_cards(tx.db, REQUEST, revision.request):
         ask_approver(tx, revision, pending.hash)
 
@@ -93,7 +93,7 @@ class ApproversBack(Result):
 _IN_ONE_NOTICE = 5
 
 
-def rest(tx: Transaction, event: MembersLeft) -> None:
+def after_left(tx: Transaction, event: MembersLeft) -> None:
     for pending in _pending_of(tx, event.members):
         close_cards(tx, REQUEST, pending.of.request, "left")
     seated = {each.user for each in event.members} & {seat.holder.user for seat in all_seats(tx.db)}
@@ -101,7 +101,7 @@ def rest(tx: Transaction, event: MembersLeft) -> None:
         reassign_cards(tx)
 
 
-def resume(tx: Transaction, event: MembersReturned) -> None:
+def after_returned(tx: Transaction, event: MembersReturned) -> None:
     for pending in _pending_of(tx, event.members):
         _take_up(tx, pending)
     if any(projects_given_to(tx, each.user) for each in event.members):
@@ -123,5 +123,6 @@ def on_returned(tx: Transaction, event: MembersReturned) -> Iterator[News]:
 
 
 FEATURE = Feature(
-    follows={MembersLeft: rest, MembersReturned: resume}, news={MembersLeft: on_left, MembersReturned: on_returned}
+    follows={MembersLeft: after_left, MembersReturned: after_returned},
+    news={MembersLeft: on_left, MembersReturned: on_returned},
 )

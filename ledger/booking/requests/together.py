@@ -17,8 +17,9 @@ from ledger.booking.requests.approvals import (
     parts_of,
 )
 from ledger.booking.requests.commit import commit
+from ledger.booking.requests.events import Abandoned, Ended, PartApproved, Proposed
 from ledger.booking.requests.proposals import propose
-from ledger.booking.requests.state import Abandoned, Ended, PartApproved, Proposed, Revision, Stored, known_request
+from ledger.booking.requests.state import Revision, Stored, known_request
 from ledger.booking.rules import reasons_against
 from ledger.cards.state import Card, close_cards, open_cards
 from ledger.core.callers import Caller, Level
@@ -96,11 +97,8 @@ def approve_parts(tx: Transaction, card: Handle, shown: Stored, *, alone: bool) 
 def _settle(tx: Transaction, caller: Caller, revision: Revision, whom: UserId | None = None) -> Result:
     parts = parts_of(tx, revision)
     bases = [approval_of(tx, each.of) or _grant_for(tx, caller, each.of) for each in parts]
-    revisions, waiting = (
-        tuple(each.of for each in parts),
-        [each for each, it in zip(parts, bases, strict=True) if not it],
-    )
-    if waiting:
+    revisions = tuple(each.of for each in parts)
+    if waiting := [each for each, basis in zip(parts, bases, strict=True) if not basis]:
         cards = [ask_approver(tx, each.of, each.hash, whom) for each in waiting if not is_spoken_for(tx, each.of)]
         asked = (card.addressee for each in revisions for card in open_cards(tx.db, REQUEST, each.request))
         return AllPending(

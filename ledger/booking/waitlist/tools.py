@@ -29,7 +29,7 @@ from ledger.booking.waitlist.state import (
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import Instrument, without
-from ledger.core.refusals import Refusal, instrument_named, overlong
+from ledger.core.refusals import Refusal, instrument_named, overlong, unless_refused
 from ledger.core.tools import Action, Moment, RequestArgument, Result, Starting, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, InstrumentId, Slot, UserId, UserText
@@ -124,9 +124,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 
 @tool(Level.OWN, Role.PROPOSER)
 def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Result:
-    instrument = overlong(action.purpose) or instrument_named(tx, action.instrument)
-    if isinstance(instrument, Refusal):
-        return instrument
+    instrument = unless_refused(overlong(action.purpose) or instrument_named(tx, action.instrument))
     if action.moving and isinstance(request := own_request(tx, caller, action.moving), Refusal):
         return request
     slot = Slot(action.start, action.end)
@@ -146,7 +144,7 @@ def join_waitlist(tx: Transaction, caller: Caller, action: JoinWaitlist) -> Resu
     planner = Planner(tx, instrument, caller.member, action.moving)
     placed = planner.place(slot, wait.minutes, under_way=True)
     if isinstance(placed, Unavailable) and not wait_for(placed):
-        return replace(placed, purpose=action.purpose, starting=action.starting)
+        return replace(placed, purpose=action.purpose, starting=action.starting, account=action.account)
     if free := _free_part(planner, wait):
         return FreeAlready(opening := Opening(wait=wait, slot=free), _offer(tx, opening))
     mine = waits_of(tx.db, caller.member, tx.now)
@@ -171,7 +169,7 @@ def leave_waitlist(tx: Transaction, caller: Caller, action: LeaveWaitlist) -> Re
 
 @tool(Level.OWN, Role.TIMER, due=due)
 def offer_freed_time(tx: Transaction, caller: Caller, action: OfferFreedTime) -> Result:
-    theirs = [(wait, slot) for wait, slot in _to_act_on(tx) if wait.user == action.user]
+    theirs = [(wait, slot) for wait, slot in _to_act_on(tx, action.user) if wait.user == action.user]
     for wait, slot in theirs:
         if slot is None:
             tx.record(WaitlistLeft(wait=wait.id))
@@ -180,9 +178,9 @@ def offer_freed_time(tx: Transaction, caller: Caller, action: OfferFreedTime) ->
     return Result()
 
 
-def _to_act_on(tx: Transaction) -> Iterator[tuple[Wait, Slot | None]]:
+def _to_act_on(tx: Transaction, beside: UserId | None = None) -> Iterator[tuple[Wait, Slot | None]]:
     """The entries to act on, each with the slot to offer, or with None if its person has got there unprompted."""
-    candidates = hopeful(tx.db, tx.now)
+    candidates = hopeful(tx.db, tx.now, beside)
     told = offered(tx.db, tx.now) if candidates else []
     outages = unended_outages(tx.db) if candidates else ()
     for wait in candidates:

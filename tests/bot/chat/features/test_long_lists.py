@@ -6,7 +6,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from ledger.booking.faults import ReportFault
+from ledger.booking.grants.tools import RequestGrant
 from ledger.core.lab import Instrument
+from ledger.core.values import UserText
 from tests.support.talk import open_talk
 
 MANY = tuple(Instrument(id=f"INS-{number:02}", name=f"Oven {number}") for number in range(1, 71))
@@ -80,3 +83,22 @@ def test_the_queue_is_narrowed_only_by_what_the_message_names(text):
             talk.tell_desk("is the furnace free tomorrow?")
             for whole in ("queue", "what's waiting?"):
                 assert re.findall(r"R\d", talk.tell_desk(whole).text) == ["R1", "R2"]
+
+
+def test_standing_approvals_and_their_digest_go_on():
+    with open_talk() as talk:
+        for day in range(1, 28):
+            talk.desk(RequestGrant(instruments=("furnace",), until=f"2027-03-{day:02}"))
+            talk.decide()
+        for number in range(62):
+            talk.ask("sam", "furnace", f"2027-02-{1 + number // 10:02} 1{number % 10}:00-1{number % 10}:30")
+        for text, letter, count in (("grants", "G", 27), ("digest", "R", 62)):
+            shown = "".join(each.text for each in pages(talk.tell_desk, text))
+            assert re.findall(rf"\*\*{letter}(\d+)\*\*", shown) == [str(each) for each in range(1, count + 1)]
+
+
+def test_a_warning_counts_the_faults_that_it_leaves_out():
+    with open_talk() as talk:
+        for number in range(5):
+            talk.member("ana", ReportFault(instrument="furnace", description=UserText(f"Element {number}")))
+        assert "and 2 more" in talk.say("sam", "book furnace tomorrow 9-10").text
