@@ -28,7 +28,7 @@ class Frame:
     cards: tuple[Card, ...]
     attention: Attention  # Less the topics that a card stands for.
     reviews: tuple[TopicView, ...]  # That they are named to give, in others' projects.
-    faults: tuple[Fault, ...]  # Of the instruments whose cards they get.
+    faults: int
     exchanges: tuple[Exchange, ...]  # Gifts and swaps that wait for their yes.
     unread: dict[Bot, int]  # With each bot that hears them.
     roster_waits: bool
@@ -40,7 +40,7 @@ class Frame:
 
     @property
     def waiting(self) -> int:
-        return len(self.cards) + len(self.faults) + len(self.exchanges) + self.in_projects
+        return len(self.cards) + self.faults + len(self.exchanges) + self.in_projects
 
 
 def frame_for(tx: Transaction, visit: Visit) -> Frame:
@@ -53,8 +53,7 @@ def frame_for(tx: Transaction, visit: Visit) -> Frame:
         attention = replace(attention, topics=topics)
     unread = {bot: letters.unread(tx, user, bot) for bot in bots_for(tx, visit)}
     is_the_pi, reviews = is_pi(tx, user), tuple(_reviews(tx, visit))
-    deciding = authority(tx)
-    faults = tuple(each for each in open_faults(tx.db) if deciding.approver(each.instrument).user == user)
+    faults = len(faults_for(tx, visit))
     waits = is_the_pi and roster_waits(tx.db)
     exchanges = tuple(each for each in open_exchanges(tx, user) if each.to.user == user)
     return Frame(is_the_pi, is_approver(tx, user), cards, attention, reviews, faults, exchanges, unread, waits)
@@ -74,6 +73,12 @@ def own_cards(tx: Transaction, visit: Visit) -> tuple[Card, ...]:
     """One for each question: chat may have brought the same one twice, or a short one to confirm it."""
     theirs = (each for each in cards_for(tx.db, visit.user) if not each.confirms)
     return tuple({each.subject: each for each in theirs}.values())
+
+
+def faults_for(tx: Transaction, visit: Visit) -> list[Fault]:
+    """Of the instruments whose cards they get."""
+    deciding = authority(tx)
+    return [each for each in open_faults(tx.db) if deciding.approver(each.instrument).user == visit.user]
 
 
 def bots_for(tx: Transaction, visit: Visit) -> list[Bot]:

@@ -13,13 +13,20 @@ from ledger.people.approvers.authority import is_pi
 from ledger.people.sessions.state import latest_sign_ins, live_sessions
 from ledger.people.sessions.tools import EndSession, GiveLink
 
+_MOST = 50
+
 
 def account(tx: Transaction, visit: Visit) -> Page:
     whose = None if is_pi(tx, visit.user) else visit.user
     live = [each for each in live_sessions(tx) if whose in (None, each.user)]
-    ended = [each for each in latest_sign_ins(tx, whose, 50) if not each.seen_at]
+    latest = latest_sign_ins(tx, whose, _MOST + 1)
+    sessions = {
+        "live": visit.part(live, _MOST),
+        "ended": [each for each in latest[:_MOST] if not each.seen_at],
+        "cut_at": _MOST if len(latest) > _MOST else None,
+    }
     booking = _booking(tx, visit) if visit.is_in_lab and tx.lab.instruments else {}
-    return Page("account.html", {"live": live, "ended": ended, **booking})
+    return Page("account.html", sessions | booking)
 
 
 def _booking(tx: Transaction, visit: Visit) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bot.console import timetable
 from bot.console.forms import tools
@@ -16,6 +17,7 @@ from ledger.booking.week import ShowWeek, Week
 from ledger.cards.bundles import BundleTerms
 from ledger.cards.state import Card, find_card
 from ledger.cards.terms import Terms, terms_of, terms_on
+from ledger.core.paging import Part
 from ledger.core.transaction import Transaction
 from ledger.core.values import Handle
 from ledger.operating.restore.confirmation import RequestConfirmation, what_waits
@@ -37,8 +39,8 @@ class Shown:
 
 def cards_shown(
     tx: Transaction, visit: Visit, wanted: Callable[[Card], bool] = lambda card: True, most: int = _MOST
-) -> list[Shown]:
-    return [_shown(tx, visit, each) for each in list(filter(wanted, own_cards(tx, visit)))[:most]]
+) -> Part[Shown]:
+    return visit.part([*filter(wanted, own_cards(tx, visit))], most, "cards").map(partial(_shown, tx, visit))
 
 
 def parts_on(card: Card) -> list[Terms]:
@@ -46,7 +48,7 @@ def parts_on(card: Card) -> list[Terms]:
     return [terms_of(each) for each in terms.parts] if isinstance(terms, BundleTerms) else [terms]
 
 
-def cards_of(tx: Transaction, visit: Visit, *kinds: type[Terms]) -> list[Shown]:
+def cards_of(tx: Transaction, visit: Visit, *kinds: type[Terms]) -> Part[Shown]:
     return cards_shown(tx, visit, lambda card: isinstance(parts_on(card)[0], kinds))
 
 
@@ -71,14 +73,13 @@ def approvals(tx: Transaction, visit: Visit) -> Page:
     own = own_cards(tx, visit)
     linked = find_card(tx.db, Handle(visit.asked.get("card", "")))
     linked = linked if linked and linked.addressee == visit.user else None
-    first = [_shown(tx, visit, linked)] if linked else []
     rest = [each for each in own if not linked or linked.subject != each.subject or linked.state != "open"]
-    shown, on_cards = visit.part(rest, _MOST), {each.subject.id for each in own}
+    on_cards = {each.subject.id for each in own}
     asks = {each.request: each for each in reversed(asks_in_scope(tx, visit.user)) if each.request not in on_cards}
     waits = what_waits(tx)
     facts = {
-        "cards": first + [_shown(tx, visit, each) for each in shown.items],
-        "shown": shown,
+        "linked": _shown(tx, visit, linked) if linked else None,
+        "cards": visit.part(rest, _MOST).map(partial(_shown, tx, visit)),
         "without_card": visit.part([*reversed(asks.values())], _MOST, "other"),
         "to_confirm": is_pi(tx, visit.user)
         and (waits.grants or waits.seats)

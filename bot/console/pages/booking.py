@@ -48,19 +48,26 @@ def booking(tx: Transaction, visit: Visit) -> Page:
         "members": [
             each.holder for user, each in roster(tx.db).items() if not each.former and user != held.holder.user
         ],
-        "to_swap": _to_swap(tx, held),
+        "to_swap": visit.part(_to_swap(tx, visit, held), _MOST_TO_SWAP),
     }
     return Page("booking.html", facts)
 
 
-def _to_swap(tx: Transaction, held: Revision) -> list[Entry]:
+def _to_swap(tx: Transaction, visit: Visit, held: Revision) -> list[Entry]:
     """The next date of each booking that another member has, those on the same instrument first."""
     found: dict[RequestId, Entry] = {}
+    view = visit.view(tx)
     for instrument in sorted(tx.lab.instruments, key=lambda each: each.id != held.instrument):
         for each in booked_on(tx.db, instrument.id, Slot(tx.now, FOREVER)):
             if each.holder.user not in (None, held.holder.user) and each.slot.start >= tx.now:
                 found.setdefault(each.request, each)
-    return list(found.values())[:_MOST_TO_SWAP]
+
+    def is_sought(each: Entry) -> bool:
+        return visit.is_sought(
+            each.request, view.name_of(each.holder), tx.lab.instrument_or_retired(each.instrument).name
+        )
+
+    return [*filter(is_sought if visit.asked.get("q") else None, found.values())]
 
 
 class _Onward(Action):

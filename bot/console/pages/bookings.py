@@ -16,6 +16,8 @@ from ledger.booking.waitlist.tools import LeaveWaitlist, MyWaitlist, Waits
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, Slot
 
+_MOST_PAST = 30
+
 
 def bookings(tx: Transaction, visit: Visit) -> Page:
     mine = visit.look(tx, MyRequests(), Mine)
@@ -27,7 +29,7 @@ def bookings(tx: Transaction, visit: Visit) -> Page:
         "to_check_in": to_check_in(tx, visit),
         "exchanges": open_exchanges(tx, visit.user),
         "purposes": {each: known_request(tx.db, each).current.of.purpose for each in requests},
-        "past": sorted(past, key=lambda each: each.start, reverse=True),
+        "past": visit.part(sorted(past, key=lambda each: each.start, reverse=True), _MOST_PAST),
         "waits": visit.look(tx, MyWaitlist(), Waits).waits,
     }
     return Page("bookings.html", facts)

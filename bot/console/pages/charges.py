@@ -8,6 +8,8 @@ from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.use.recharge import Charges, ExportCharges, ListMissed, MissedOnes
 from ledger.core.transaction import Transaction
 
+_ROWS = 50
+
 
 def _period(tx: Transaction, visit: Visit) -> dict[str, Any]:
     """Unless it is given, this month so far."""
@@ -18,9 +20,12 @@ def _period(tx: Transaction, visit: Visit) -> dict[str, Any]:
 
 def charges(tx: Transaction, visit: Visit) -> Page:
     period = _period(tx, visit)
+    found = visit.look(tx, ExportCharges(**period), Charges, at_desk=True)
     facts = {
-        "found": visit.look(tx, ExportCharges(**period), Charges, at_desk=True),
-        "missed": visit.look(tx, ListMissed(**period), MissedOnes).charges,
+        "found": found,
+        "accounts": visit.part(found.accounts, _ROWS, "accounts"),
+        "instruments": visit.part(found.instruments, _ROWS, "instruments"),
+        "missed": visit.part(visit.look(tx, ListMissed(**period), MissedOnes).charges, _ROWS, "missed"),
     }
     return Page("charges.html", facts)
 

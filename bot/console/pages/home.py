@@ -1,6 +1,7 @@
 """What needs me, and on what evidence?"""
 
 from bot.console.forms import Form, Said
+from bot.console.frame import faults_for
 from bot.console.pages.approvals import cards_shown
 from bot.console.pages.bookings import to_check_in
 from bot.console.pages.settings import first_run
@@ -30,6 +31,7 @@ def home(tx: Transaction, visit: Visit) -> Page:
         if room.at_desk
     }
     facts = {
+        "faults": visit.part(faults_for(tx, visit), _MOST, "faults"),
         "cards": cards_shown(tx, visit, most=_MOST),
         "alone": {name: found for name, found in alone.items() if found[1]},
         "mine": visit.look(tx, MyRequests(), Mine) if visit.is_in_lab else None,

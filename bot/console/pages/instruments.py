@@ -14,6 +14,8 @@ from ledger.people.approvers.authority import authority
 from ledger.people.roster.state import roster
 from ledger.people.training import ListTrainings, RequestTraining, WhoIsTrained, trainings_of
 
+_MOST_GRANTS = 50
+
 
 def instruments(tx: Transaction, visit: Visit) -> Page:
     shown, deciding = visit.instruments(tx.lab), authority(tx)
@@ -47,8 +49,10 @@ async def request_outage(form: Form) -> None:
 
 
 def grants(tx: Transaction, visit: Visit) -> Page:
+    found = visit.look(tx, ListGrants(), Grants)
+    rows = [("in_force", each) for each in found.grants] + [("waiting", each) for each in found.waiting]
     facts = {
-        "grants": visit.look(tx, ListGrants(), Grants),
+        "grants": visit.part(rows, _MOST_GRANTS),
         "members": [each.holder for each in roster(tx.db).values() if not each.former],
         "cards": cards_shown(tx, visit, lambda card: card.subject.kind == "grant"),
     }

@@ -7,6 +7,7 @@ from bot.chat.grammar.reading import Say
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.typed_answers import WrongPlace
 from bot.chat.wording.bots import DEFAULT_NAMES, Bot
+from bot.console.drawing import address
 from bot.console.forms import Form, Said
 from bot.console.frame import bots_for
 from bot.console.visit import Download, Page, Visit, require
@@ -30,8 +31,11 @@ def _bot(tx: Transaction, visit: Visit, named: str | None) -> Bot:
 
 def messages(tx: Transaction, visit: Visit) -> Page:
     bot = _bot(tx, visit, visit.sent.get("to") or visit.asked.get("to"))
-    facts = {"bot": bot, "letters": letters.latest(tx, visit.user, bot, _SHOWN)}
-    return Page("messages.html", facts, f"messages?to={bot}")
+    wants_all = "all" in visit.asked
+    found = letters.latest(tx, visit.user, bot, letters.KEPT if wants_all else _SHOWN + 1)
+    shown = found if wants_all else found[-_SHOWN:]
+    facts = {"bot": bot, "letters": shown, "has_earlier": len(shown) < len(found), "kept": letters.KEPT}
+    return Page("messages.html", facts, address("messages", to=bot, all=int(wants_all)))
 
 
 def attachment(tx: Transaction, visit: Visit) -> Download:

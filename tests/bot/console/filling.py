@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from tests.support.browsers import text_of
 
 
-class _Form(HTMLParser):
+class Form(HTMLParser):
     def __init__(self, name, page):
         super().__init__()
         self.values, self.choices = defaultdict(list), defaultdict(list)
@@ -39,7 +39,7 @@ class _Form(HTMLParser):
 
 
 async def form_on(browser, path, form):
-    return _Form(form, (await browser.get(path)).text)
+    return Form(form, (await browser.get(path)).text)
 
 
 async def fills(browser, path, form, status=200, /, **typed):

@@ -2,9 +2,12 @@
 
 import html
 import re
+from datetime import timedelta
 
 import pytest
 
+from bot.console.pages import account, booking, bookings, charges, home, messages
+from tests.bot.console.filling import form_on
 from tests.bot.console.labs import Solo
 from tests.support.browsers import text_of
 
@@ -48,3 +51,58 @@ async def test_a_draft_opens_the_page_of_its_instrument(boss):
     page = await boss.get("/calendar?instrument=X59&start=2026-11-09T10:00&end=2026-11-09T11:00")
     assert 'data-instrument="X59"' in page.text
     assert '<option value="X59" selected>' in page.text
+
+
+async def listed(browser, path, mark):
+    """What each of its pages has."""
+    return [re.findall(mark, each.text) for each in await all_pages(browser, path)]
+
+
+async def test_cards_beside_another_list_come_in_pages(solo):
+    boss = await solo.browser("boss")
+    for day in range(1, 22):
+        await boss.does("close_lab", first=f"2026-12-{day:02}")
+    for path in ("/rules", "/approvals"):
+        assert [len(each) for each in await listed(boss, path, 'id="form-approve-')] == [20, 1]
+    assert "11 more cards" in await boss.reads()
+
+
+async def test_faults_sessions_and_the_charges_come_in_pages(solo, monkeypatch):
+    for module, name in ((home, "_MOST"), (account, "_MOST"), (charges, "_ROWS")):
+        monkeypatch.setattr(module, name, 3)
+    for number in range(1, 5):
+        await (await solo.browser("sam")).does("report_fault", instrument=f"INS-0{number}", description="It hums")
+    boss = await solo.browser("boss")
+    for path, mark, sizes in (
+        ("/", "It hums", [3, 1]),
+        ("/account", 'id="session-', [3, 2]),
+        ("/charges", '<tr><th scope="row">', [3, 1]),
+    ):
+        assert [len(each) for each in await listed(boss, path, mark)] == sizes, path
+    assert "latest 3 sign-ins" in await boss.reads("/account")
+
+
+async def test_every_booking_can_be_reached_for_a_swap_and_afterwards(solo, monkeypatch):
+    monkeypatch.setattr(booking, "_MOST_TO_SWAP", 1)
+    monkeypatch.setattr(bookings, "_MOST_PAST", 1)
+    for name, instrument in (("sam", "INS-01"), ("ana", "INS-02"), ("ana", "INS-04")):
+        await solo.books(name, instrument=instrument)
+    sam = await solo.browser("sam")
+    assert "1 to 1 of 2" in await sam.reads("/bookings/R1")
+    for query, offered in (("", "R2"), ("page=2", "R3"), ("q=qpcr", "R3")):
+        assert (await form_on(sam, f"/bookings/R1?{query}", "swap")).choices["other"] == [offered]
+    solo.lab.clock.now += timedelta(days=4)
+    assert sorted(await listed(await solo.browser("ana"), "/bookings", 'id="open-correct-(R.)')) == [["R2"], ["R3"]]
+
+
+async def test_a_usage_chart_claims_no_cut(solo):
+    await solo.books()
+    assert "By person sam" in await (await solo.browser("boss")).reads("/usage?last=2026-11-30")
+
+
+async def test_earlier_messages_are_one_link_away(solo, monkeypatch):
+    monkeypatch.setattr(messages, "_SHOWN", 1)
+    sam = await solo.browser("sam")
+    page = (await sam.does("say", "/messages", to="proposer", text="mine")).text
+    everything = (await sam.get(html.unescape(re.search(r'id="earlier"><a href="\.(.*?)"', page)[1]))).text
+    assert (page.count('id="letter-'), everything.count('id="letter-'), 'id="earlier"' in everything) == (1, 2, False)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bot.console.filling import fills, form_on
+from tests.bot.console.filling import Form, fills, form_on
 from tests.bot.console.labs import MONDAY
 
 TUESDAY = {"start": "2026-11-10T09:00", "end": "2026-11-10T10:00"}
@@ -162,3 +162,12 @@ async def test_a_lab_with_none_of_the_keys_sees_none_of_it(solo):
             seen = (await browser.reads(path)).replace("Your account", "").lower()
             words = ("pool", "any free", "account", "quota", "charge", "check in", "group")
             assert [each for each in words if each in seen] == [], path
+
+
+async def test_the_free_dates_of_a_series_are_offered_as_a_form(solo):
+    await solo.books("ana", start="2026-11-16T14:00", end="2026-11-16T15:00")
+    sam = await solo.browser("sam")
+    page = await sam.send("propose_booking", **MONDAY, every="week", until="2026-11-23")
+    assert (await sam.post("/account", Form("offer-propose_series", page.text).values)).status_code == 200
+    await solo.approves()
+    assert sorted(solo.days_booked()) == ["11-09", "11-16", "11-23"]
