@@ -19,7 +19,7 @@ from bot.chat.model.fallback import Fallback
 from bot.chat.sending.mail import announce
 from bot.chat.wording.bots import Bot
 from bot.console.door import Console
-from bot.console.visit import Parts
+from bot.console.visit import Backend
 from bot.mattermost.arrival import as_both_bots
 from bot.mattermost.door import MattermostDoor
 from bot.mattermost.lookups import prepare_project
@@ -103,7 +103,7 @@ async def run_service(
             settings.local_url(listening.getsockname()[1]),
         )
         in_channel = partial(prepare_project, settings, ledger) if door else None
-        parts = Parts(
+        backend = Backend(
             settings,
             service,
             directory,
@@ -112,7 +112,7 @@ async def run_service(
             partial(welcome, local_url, settings.public_url),
             in_channel,
         )
-        app = application(service, *routes, *([door.route] if door else []), *Console(parts, key, framed_by).routes)
+        app = application(service, *routes, *([door.route] if door else []), *Console(backend, key, framed_by).routes)
 
         service.health.trouble("start", "Starting.")
         try:

@@ -52,7 +52,7 @@ class Canvas:
 
     def png(self) -> bytes:
         file = BytesIO()
-        self._image.save(file, "PNG", compress_level=2)  # Quick, as other writers wait meanwhile.
+        self._image.save(file, "PNG", compress_level=2)  # Quick, as someone waits for it.
         return file.getvalue()
 
     def line(self, *points: float, colour: str = RULE, weight: float = 0.67) -> None:

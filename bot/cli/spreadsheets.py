@@ -56,7 +56,7 @@ def trainings(
     from adapters.spreadsheets.reading import Unreadable, content_of
     from adapters.spreadsheets.trainings import A_USERNAME, read_trainings, without_captions
     from bot.cli.importing.trainings import take
-    from bot.mattermost.lookups import look_up
+    from bot.mattermost.lookups import match_usernames
     from bot.operating.people import match_on_roster, uses_mattermost
 
     settings = settings_and_logs()
@@ -68,7 +68,7 @@ def trainings(
             usernames = sorted({row.username for row in asked if A_USERNAME.fullmatch(row.username)})
             if uses_mattermost(settings, ledger):
                 with progress_bar("Looking up members") as progress:
-                    matches = asyncio.run(look_up(settings, ledger, usernames, progress))
+                    matches = asyncio.run(match_usernames(settings, ledger, usernames, progress))
             else:
                 matches = match_on_roster(settings, ledger, usernames)
             rows = without_captions(rows, matches.members)

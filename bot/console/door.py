@@ -24,7 +24,7 @@ from bot.console.guards import Guards
 from bot.console.live import Live
 from bot.console.pages import FORMS, PAGES, REPORTS
 from bot.console.signing_in import SigningIn
-from bot.console.visit import Download, Gather, Page, Parts, Visit
+from bot.console.visit import Backend, Download, Gather, Page, Visit
 from bot.service.workers import Effort
 from config.errors import ConfigError
 from ledger.audit.signing import SigningKey
@@ -35,17 +35,18 @@ from ledger.people.roster.names import find_person
 
 _PATIENCE_SECONDS = 25
 _PATIENT = ("verify_audit",)  # Forms that may take minutes.
-_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+# Not left to `mimetypes`: on Windows it may call a script plain text, which a browser refuses to run.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 log = structlog.get_logger()
 
 
 class Console:
-    def __init__(self, parts: Parts, key: SigningKey, framed_by: Sequence[str] = ()) -> None:
-        self._parts, self._guards = parts, Guards(parts.settings.public_url, key, framed_by)
-        self._signing_in = SigningIn(parts, self._guards)
-        self._live = Live(parts)
+    def __init__(self, backend: Backend, key: SigningKey, framed_by: Sequence[str] = ()) -> None:
+        self._backend, self._guards = backend, Guards(backend.settings.public_url, key, framed_by)
+        self._signing_in = SigningIn(backend, self._guards)
+        self._live = Live(backend)
         self._files = {each.name: each.read_bytes() for each in Path(__file__).with_name("static").iterdir()}
         self._files["grid.css"] = timetable.stylesheet().encode()
         pages: dict[str, Endpoint] = {
@@ -62,7 +63,7 @@ class Console:
         if (content := self._files.get(name := request.path_params["name"])) is None:
             return PlainTextResponse("Not Found", 404)
         headers = self._guards.headers | {"Cache-Control": "max-age=300"}
-        return Response(content, headers=headers, media_type=_TYPES[Path(name).suffix])
+        return Response(content, headers=headers, media_type=MEDIA_TYPES[Path(name).suffix])
 
     def _guarded(self, endpoint: Endpoint) -> Endpoint:
         async def guarded(request: Request) -> Response:
@@ -73,7 +74,7 @@ class Console:
                     elif request.method == "POST" and not self._guards.is_from_here(request):
                         response = _trouble(request, "foreign", 403)
                     else:
-                        await self._parts.service.is_open.wait()
+                        await self._backend.service.is_open.wait()
                         response = await endpoint(request)
             except TimeoutError:
                 response = _trouble(request, "busy", 503)
@@ -99,15 +100,13 @@ class Console:
             if request.method == "POST":
                 return _trouble(request, "signed_out", 401)
             wanted = request.url.path.lstrip("/") + (f"?{request.url.query}" if request.url.query else "")
-            return RedirectResponse("../" * (request.url.path.count("/") - 1) + address("sign-in", next=wanted), 303)
+            return _to_sign_in(request, wanted)
         session, person, projects = visitor
-        secret, service = request.cookies[self._guards.session_cookie], self._parts.service
+        secret, service = request.cookies[self._guards.session_cookie], self._backend.service
         asked = {name: storable(each)[:500] for name, each in {**request.query_params, **request.path_params}.items()}
         lab, known = await service.read(lambda tx: (tx.lab, find_person(tx, person.user)))
-        visit, said = (
-            Visit(session, person, projects, language_of(request, known.language if known else None), asked),
-            None,
-        )
+        visit = Visit(session, person, projects, language_of(request, known.language if known else None), asked)
+        said = None
         if request.method == "POST":
             if (fields := await guards.fields_of(request)) is None:
                 return _trouble(request, "too_large", 413)
@@ -115,9 +114,9 @@ class Console:
                 return _trouble(request, "foreign", 403)
             if fields["do"] in _PATIENT:
                 request.state.patience.reschedule(None)
-            said = await self._carry_out(Form(self._parts, visit, fields, lab))
+            said = await self._carry_out(Form(self._backend, visit, fields, lab))
             if (visitor := await self._signing_in.visitor(request)) is None:  # They have signed themselves out.
-                return RedirectResponse("../" * (request.url.path.count("/") - 1) + "sign-in", 303)
+                return _to_sign_in(request)
             visit = replace(
                 visit, person=visitor[1], projects=visitor[2], sent=dict(fields), was_refused=said.is_refused
             )
@@ -133,7 +132,7 @@ class Console:
         try:
             await FORMS[form.name](form)
         except Refused as refused:
-            await self._parts.service.read(partial(form.word, result=refused.refusal))
+            await self._backend.service.read(partial(form.word, result=refused.refusal))
         except ConfigError as error:
             form.said = Said(escaped(str(error)), Outcome.REFUSED, "invalid_arguments")
         facts = {"tool": form.name, "user_id": form.visit.user, "outcome": form.said.outcome, "code": form.said.code}
@@ -154,6 +153,10 @@ def _drawn(gather: Gather, visit: Visit, around: dict[str, Any], tx: Transaction
     return HTMLResponse(
         draw(page.template, visit.language, **around, **page.facts), 409 if visit.was_refused else status
     )
+
+
+def _to_sign_in(request: Request, wanted: str = "") -> Response:
+    return RedirectResponse("../" * (request.url.path.count("/") - 1) + address("sign-in", next=wanted), 303)
 
 
 def _trouble(request: Request, what: str, status: int) -> Response:

@@ -12,7 +12,7 @@ from bot.chat.wording.inert import escaped
 from bot.chat.wording.messages import Outcome
 from bot.console.drawing import voice_for, words
 from bot.console.guards import Fields
-from bot.console.visit import Parts, Visit
+from bot.console.visit import Backend, Visit, require
 from config.errors import ConfigError
 from ledger.core.callers import LAB_PROJECT
 from ledger.core.events import canonical, digest
@@ -23,6 +23,7 @@ from ledger.core.tools import Action, Recorded, Result
 from ledger.core.transaction import Transaction
 from ledger.gate import tool_of
 from ledger.mail import idempotency
+from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import all_projects
 from ledger.people.roster.names import note_person
 from ledger.people.sessions.state import live_sessions
@@ -54,7 +55,7 @@ class Said(Result):
 class Form:
     """It is the source of its own transaction, which marks it as done."""
 
-    parts: Parts
+    backend: Backend
     visit: Visit
     fields: Fields
     lab: Lab
@@ -81,6 +82,9 @@ class Form:
     def label(self, name: str) -> str:
         return words(self.visit.language).get(f"field.{name}", name)
 
+    def mistake(self, key: str, /, **fields: object) -> ConfigError:
+        return ConfigError(words(self.visit.language)[key].format_map(fields))
+
     def action(self, kind: type[A], **known: object) -> A:
         """Each of its arguments from the field of that name. Raises `ConfigError`."""
         given: dict[str, object] = {}
@@ -98,10 +102,9 @@ class Form:
         except ValidationError as error:
             first = error.errors()[0]
             name = next((each for each in reversed(first["loc"]) if isinstance(each, str)), "")
-            why = words(self.visit.language).get(
-                f"invalid.{first['type']}", words(self.visit.language)["invalid.other"]
-            )
-            raise ConfigError(why.format(field=self.label(name), **first.get("ctx", {}))) from None
+            key = f"invalid.{first['type']}"
+            key = key if key in words(self.visit.language) else "invalid.other"
+            raise self.mistake(key, field=self.label(name), **first.get("ctx", {})) from None
 
     def _evidence(self) -> list[dict[str, str]]:
         cited = {name: self.text(name) for name in _CITED if self.text(name)}
@@ -116,17 +119,21 @@ class Form:
         """The fields of that name, of which one at least must be filled in. Raises `ConfigError`."""
         if found := [each for each in self.fields.getlist(name) if each.strip()]:
             return found
-        raise ConfigError(words(self.visit.language)["invalid.missing"].format(field=self.label(name)))
+        raise self.mistake("invalid.missing", field=self.label(name))
+
+    async def require_the_pi(self) -> None:
+        """For before anything outside the ledger is touched. Raises `Refused`."""
+        require(await self.backend.service.read(lambda tx: is_pi(tx, self.visit.user)))
 
     async def execute(self, action: Action, *more: Action, at_desk: bool = False) -> Result:
         """Any more are calls of the same tool that name the same people. They come on one card."""
-        caller, parts = self.visit.caller(action, self.text("project"), at_desk=at_desk), self.parts
+        caller, backend = self.visit.caller(action, self.text("project"), at_desk=at_desk), self.backend
         if names := action.usernames():
             wanted = self.text("project") if tool_of(action).per_project else LAB_PROJECT
-            among = [each for each in await parts.service.read(all_projects) if each.name == wanted]
-            named = {name: found for name in names if (found := await parts.directory.named(name, among))}
+            among = [each for each in await backend.service.read(all_projects) if each.name == wanted]
+            named = {name: found for name in names if (found := await backend.directory.named(name, among))}
             caller = replace(caller, named=named)
-        return await parts.service.execute(caller, (action, *more), self)
+        return await backend.service.execute(caller, (action, *more), self)
 
     def begin(self, tx: Transaction) -> Result | None:
         if all(each.number != self.visit.session.number for each in live_sessions(tx)):
@@ -168,6 +175,11 @@ class Form:
 
 
 Handler = Callable[[Form], Awaitable[object]]
+
+
+def handlers(*functions: Handler) -> dict[str, Handler]:
+    """Forms that need a function of their own, each under that function's name."""
+    return {each.__name__: each for each in functions}
 
 
 def tools(*kinds: type[Action]) -> dict[str, Handler]:

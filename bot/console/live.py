@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.chat.wording.bots import Bot
-from bot.console.visit import Parts
+from bot.console.visit import Backend
 from ledger.audit.chain import head_of
 from ledger.core.transaction import Transaction
 from ledger.mail import letters
@@ -22,8 +22,8 @@ _PAUSE_SECONDS = 0.03
 class Live:
     """The streams take turns, each after the pages that are being drawn, so open pages never crowd out the rest."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._service, self._changes, self._turn = parts.service, parts.changes, asyncio.Lock()
+    def __init__(self, backend: Backend) -> None:
+        self._service, self._changes, self._turn = backend.service, backend.changes, asyncio.Lock()
 
     async def changes_for(self, secret: str, belongs: Callable[[], Awaitable[object]]) -> AsyncIterator[str]:
         shown = None

@@ -15,4 +15,4 @@ async def answer_card(form: Form) -> None:
     reason = UserText(form.text("reason")) if form.text("reason") and option is Option.DECLINE else None
     answer = Answer(Handle(form.text("card")), option, reason, hash=form.text("hash"))
     caller = Caller(Role.CARD, form.visit.user, form.visit.person.username, proof=BY_SESSION)
-    await answer_cards(form.parts.service, lambda tx: [(caller, answer)], form)
+    await answer_cards(form.backend.service, lambda tx: [(caller, answer)], form)

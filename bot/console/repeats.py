@@ -5,9 +5,7 @@ from datetime import date, timedelta
 from itertools import islice
 from typing import Literal
 
-from bot.console.drawing import words
 from bot.console.forms import Form
-from config.errors import ConfigError
 from ledger.cards.bundles import MOST_PARTS
 from ledger.core.tools import Action, Day, Moment
 
@@ -43,5 +41,5 @@ def days_of(form: Form) -> list[date]:
     repeat = form.action(_Repeat)
     first = form.lab.day_of(repeat.start)
     if repeat.until < first:
-        raise ConfigError(words(form.visit.language)["invalid.ends_first"])
+        raise form.mistake("invalid.ends_first")
     return list(islice(repeat.days_from(first), MOST_PARTS + 1))

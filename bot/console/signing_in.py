@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from bot.console.drawing import draw, language_of, place_of
 from bot.console.guards import Guards, address_of, browser_of
-from bot.console.visit import Parts
+from bot.console.visit import Backend
 from ledger.core.callers import Caller, Role
 from ledger.core.transaction import Transaction
 from ledger.people.projects import all_projects
@@ -27,17 +27,17 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class SigningIn:
-    parts: Parts
+    backend: Backend
     guards: Guards
 
     async def visitor(self, request: Request) -> tuple[Session, Person, tuple[str, ...]] | None:
         """Whose session the request has, if they still belong here, and in which projects."""
-        service, secret = self.parts.service, request.cookies.get(self.guards.session_cookie, "")
+        service, secret = self.backend.service, request.cookies.get(self.guards.session_cookie, "")
         if not secret:
             return None
-        await self.parts.directory.current()
+        await self.backend.directory.current()
         session, projects, now = await service.read(lambda tx: (session_with(tx, secret), all_projects(tx), tx.now))
-        found = session and await self.parts.directory.belongs(session.user, projects)
+        found = session and await self.backend.directory.belongs(session.user, projects)
         if not (session and found):
             return None
         if session.seen_at and now - session.seen_at > _NOTE_USE_EVERY:
@@ -45,7 +45,7 @@ class SigningIn:
         return session, found[0], tuple(each.name for each in found[1])
 
     async def page(self, request: Request) -> Response:
-        service, link = self.parts.service, request.query_params.get("link")
+        service, link = self.backend.service, request.query_params.get("link")
         secret = link or request.cookies.get(self.guards.code_cookie, "")
         has_chat, known, ready = await service.read(
             lambda tx: (tx.setup.has_chat, passes.with_secret(tx, secret), usable(tx, secret))

@@ -29,6 +29,8 @@ from ledger.people.sessions.state import Session
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
 
+YEARS = range(1973, 2998)  # A day in an address counts only within these.
+
 
 class Welcome(Protocol):
     def __call__(self, agent: OutsideAgent, *, is_elsewhere: bool) -> str:
@@ -36,7 +38,7 @@ class Welcome(Protocol):
 
 
 @dataclass(frozen=True)
-class Parts:
+class Backend:
     """What the wiring gives the console."""
 
     settings: Settings
@@ -94,7 +96,7 @@ class Visit:
             day = date.fromisoformat(self.asked.get(name, ""))
         except ValueError:
             return otherwise
-        return day if 1972 < day.year < 2998 else otherwise
+        return day if day.year in YEARS else otherwise
 
     def period(self, first: date, last: date) -> tuple[date, date]:
         """The first and last day that were asked for, or else these."""

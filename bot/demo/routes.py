@@ -14,20 +14,19 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 
+from bot.console.door import MEDIA_TYPES
 from bot.console.guards import browser_of
+from bot.demo.agents import Cue
 from bot.demo.console import OpenConsole
-from bot.demo.troupe import Cue
 from bot.mattermost.setup.demo_site import Cast, Person
 from bot.operating.event_lines import summary
-from ledger.audit import chain as audit
+from ledger.audit import chain
 from ledger.core.lab import Lab
 from ledger.core.store import Ledger
 from ledger.core.values import holder_of
 
 HOSTS = ("127.0.0.1", "localhost")
 _HERE = Path(__file__).parent
-# Not left to `mimetypes`: on Windows it may call a script plain text, which a browser refuses to run.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -45,13 +44,13 @@ def demo_routes(
     """`/demo/lab` waits for `ready`, so the page never posts before the bot listens. `/demo/agents` gives the cue."""
     frames = " ".join(f"http://{host}:{console.port}" for host in HOSTS)
     page_headers = _HEADERS | {"Content-Security-Policy": f"{_HEADERS['Content-Security-Policy']}; frame-src {frames}"}
-    files = {path.name: path for path in (_HERE / "page").iterdir() if path.suffix in _TYPES}
+    files = {path.name: path for path in (_HERE / "page").iterdir() if path.suffix in MEDIA_TYPES}
     script = _toml("stories.toml") | {"words": _toml("words.toml")}
 
     def page_file(request: Request) -> Response:
         if (path := files.get(request.path_params.get("name", "index.html"))) is None:
             return PlainTextResponse("Not Found", 404)
-        return Response(path.read_bytes(), headers=page_headers, media_type=_TYPES[path.suffix])
+        return Response(path.read_bytes(), headers=page_headers, media_type=MEDIA_TYPES[path.suffix])
 
     async def describe(request: Request) -> Response:
         cast = await asyncio.shield(ready)
@@ -70,7 +69,7 @@ def demo_routes(
         if not (after.isdecimal() and len(after) < 10):
             return PlainTextResponse("`after` must be an event's number, such as 0.", 400)
         with ledger.read() as tx:
-            return JSONResponse([_line(event) for event in audit.tail(tx, after=int(after))], headers=_HEADERS)
+            return JSONResponse([_line(event) for event in chain.tail(tx, after=int(after))], headers=_HEADERS)
 
     async def sender(request: Request) -> Person:
         """Any web site can make a browser post here, but none knows a person's token."""

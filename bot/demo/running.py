@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adapters.sandbox import Sandbox
+from bot.demo.agents import Cue, run_agents
 from bot.demo.console import OpenConsole
 from bot.demo.routes import HOSTS, demo_routes
 from bot.demo.scripted import Manner
-from bot.demo.troupe import Cue, perform
 from bot.mattermost.setup.demo_site import Cast, assemble
 from bot.operating.commands import operate, record_lab
 from bot.service.background import in_background
@@ -71,7 +71,7 @@ async def run_demo(
                 await asyncio.sleep(_LOOK_EVERY_SECONDS)
             ready.set_result(cast)
             announce(site.url)
-            await perform(f"{bots_url}/mcp", ledger, lab, cue, manner or Manner())
+            await run_agents(f"{bots_url}/mcp", ledger, lab, cue, manner or Manner())
 
         # The agents leave first, or they would find the endpoint gone and complain.
         service = run_service(settings, listening, clock, framed_by=framed_by)

@@ -26,13 +26,8 @@ class ButtonAnswers:
     def __init__(
         self, workspace: Workspace, service: Service, intake: Intake, checker: TriggerChecker | None, key: bytes
     ) -> None:
-        self._workspace, self._service, self._intake, self._checker, self._key = (
-            workspace,
-            service,
-            intake,
-            checker,
-            key,
-        )
+        self._workspace, self._service, self._intake = workspace, service, intake
+        self._checker, self._key = checker, key
 
     def context(self, to: Address, question: str, word: str) -> tuple[str, str]:
         """What the button carries: the mark, and its answer with a seal."""
@@ -47,9 +42,8 @@ class ButtonAnswers:
         workspace, user, said = self._workspace, self._workspace.accounts.user(click.user), click.secret[32:]
         voice = Voice(await self._service.read(LabView.of), user)
         is_signed = self._checker is None or self._checker.nonce_of(click, workspace.server.now()) is not None
-        if not (
-            is_signed and hmac.compare_digest(self._seal(said).encode(), click.secret[:32].encode(errors="replace"))
-        ):
+        is_sealed = hmac.compare_digest(self._seal(said).encode(), click.secret[:32].encode(errors="replace"))
+        if not (is_signed and is_sealed):
             return voice("refusal.bad_click")
         bot, reader, root, direct, question, word = json.loads(said)
         if reader != user:

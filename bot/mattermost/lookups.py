@@ -24,6 +24,8 @@ from ledger.core.values import UserId
 from ledger.people.projects import AddProject, ChannelTaken, obstacle_to_project
 from ledger.people.roster.names import Person
 
+_RETRIES = 6
+
 
 async def find_member(settings: Settings, ledger: Ledger, username: str) -> Person:
     async with _in_the_lab(settings, ledger) as (client, binding, accounts):
@@ -58,9 +60,8 @@ async def prepare_project(
         if not await client.is_member(channel.id, owner.id):
             raise ConfigError(f"@{owner.username} is not in the channel `{channel.name}`. Add them to it first.")
         where = {"channel": channel.id, "channel_name": channel.name, "since": await present_in(client, channel.id)}
-        return AddProject.model_validate(
-            {"name": name, "owner": person.user, "owner_name": person.username} | where
-        ), person
+        action = AddProject.model_validate({"name": name, "owner": person.user, "owner_name": person.username} | where)
+        return action, person
 
 
 @asynccontextmanager
@@ -95,15 +96,12 @@ async def _channel(client: Client, binding: Binding, team: str | None, name: str
     return channel if channel and channel.type in ("O", "P") and not channel.deleted_at else None
 
 
-_RETRIES = 6
-
-
-async def look_up(settings: Settings, ledger: Ledger, usernames: Sequence[str], progress: Progress) -> Matches:
+async def match_usernames(settings: Settings, ledger: Ledger, usernames: Sequence[str], progress: Progress) -> Matches:
     """Raises MattermostError rather than call someone a stranger because a look-up failed."""
     members: dict[str, UserId] = {}
     others: dict[str, str] = {}
 
-    async def sort(name: str) -> None:
+    async def match(name: str) -> None:
         user = await client.user_named(name)
         if user is None:
             others[name] = f"Mattermost has no user @{name}. Give the username in their profile."
@@ -118,7 +116,7 @@ async def look_up(settings: Settings, ledger: Ledger, usernames: Sequence[str], 
         for done, name in enumerate(usernames, 1):
             # A long list runs into the server's rate limit.
             await retry(
-                partial(sort, name), lambda error, retries: error.status == 429 and retries < _RETRIES, on=Rejected
+                partial(match, name), lambda error, retries: error.status == 429 and retries < _RETRIES, on=Rejected
             )
             progress(done, len(usernames))
     return Matches(members, others)

@@ -17,6 +17,7 @@ LONGEST_POST = 16_383  # Mattermost takes no more, and the bots refuse far less.
 _LINE = re.compile(
     r"@?(?P<who>[a-z][a-z0-9._-]{0,63})\s*(?:>\s*@?(?P<to>[\w-]+)\s*)?[:：](?P<text>.*)", re.IGNORECASE | re.DOTALL
 )
+_NEW_START = re.compile("-{3,}")
 _NOBODY = ("all", "channel", "here", *DEFAULT_NAMES.values())
 _BOTS = {name: bot for bot in Bot for name in (bot.value, DEFAULT_NAMES[bot])}
 _NOTHING = Played(None, [], [])
@@ -26,7 +27,7 @@ async def play(trial: TrialLab, line: str) -> Played:
     """Raises `ValueError` for a line that is not one of a script."""
     if not line or line.startswith("#"):
         return _NOTHING
-    if re.fullmatch("-{3,}", line):
+    if _NEW_START.fullmatch(line):
         trial.start_again()
         return _NOTHING
     found = _LINE.fullmatch(line)
@@ -45,7 +46,7 @@ async def play(trial: TrialLab, line: str) -> Played:
 
 def people_in(lines: Iterable[str]) -> Iterator[str]:
     """Who speaks or is @-named, up to the next `---`."""
-    for line in takewhile(lambda each: not re.fullmatch("-{3,}", each), lines):
+    for line in takewhile(lambda each: not _NEW_START.fullmatch(each), lines):
         if (found := _LINE.fullmatch(line)) and (who := found["who"].lower()) != "now":
             named = (who, *mentioned(found["text"][:LONGEST_POST]))
             yield from (name for name in named if name not in _NOBODY and len(name) <= 64)

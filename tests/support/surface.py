@@ -16,7 +16,7 @@ from tenacity import wait_fixed
 from adapters.sandbox import posting
 from bot.chat.wording.messages import Outcome
 from bot.cli import app
-from bot.demo import troupe
+from bot.demo.agents import Cue, run_agents
 from bot.demo.scripted import Manner
 from bot.mcp.profiles import listing
 from bot.service.service import Service
@@ -209,8 +209,8 @@ class _Tour:
         await hub.do("send_message", kind="result", evidence=EVIDENCE, topic=self.topic["id"], text="It builds")
         self.hub = hub
         # The demo's agents, with no endpoint where they look for one.
-        (cue := troupe.Cue()).language.set_result("en")
-        await troupe.perform(f"{lab.url}/nowhere", lab.ledger, lab.read(lambda tx: tx.lab), cue, Manner())
+        (cue := Cue()).language.set_result("en")
+        await run_agents(f"{lab.url}/nowhere", lab.ledger, lab.read(lambda tx: tx.lab), cue, Manner())
 
     async def bugs(self):
         lab = self.lab

@@ -10,7 +10,7 @@ from adapters.calendars.reading import Occurrence
 from adapters.spreadsheets.reading import Row, Unreadable, content_of, workbook_of
 from adapters.spreadsheets.words import Kind, heading_key, kind_of
 from bot.cli.importing.placing import folded
-from bot.mattermost.lookups import look_up
+from bot.mattermost.lookups import match_usernames
 from bot.operating.people import Matches, match_on_roster
 from config.decoding import decode_by_guess
 from config.errors import ConfigError
@@ -125,7 +125,7 @@ def _resolve(names: Sequence[str], settings: Settings, ledger: Ledger, warn: Cal
         return match_on_roster(settings, ledger, names)
     if settings.mattermost_url and settings.proposer_token and settings.desk_token:
         try:
-            return asyncio.run(look_up(settings, ledger, names, lambda done, total: None))
+            return asyncio.run(match_usernames(settings, ledger, names, lambda done, total: None))
         except Fixable as error:
             warn(f"Mattermost could not be asked, so only people whom the ledger knows are found: {error}")
     unknown = "has not written to the bot yet, and there is no Mattermost to ask."

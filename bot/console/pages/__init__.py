@@ -7,7 +7,6 @@ from bot.console.pages import (
     approvals,
     audit,
     booking,
-    bookings,
     calendar,
     charges,
     home,
@@ -15,6 +14,7 @@ from bot.console.pages import (
     instruments,
     manage,
     messages,
+    my_bookings,
     people,
     rules,
     settings,
@@ -24,7 +24,7 @@ from bot.console.visit import Gather
 
 # The hub's last address matches any name, so it comes after the agents'.
 _MODULES = (
-    *(home, calendar, bookings, booking, approvals, manage, messages, agents, hub),
+    *(home, calendar, my_bookings, booking, approvals, manage, messages, agents, hub),
     *(instruments, people, usage, charges, rules, audit, settings, account),
 )
 

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bot.console.drawing import words
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.hub import page_in, room_for
+from bot.console.pages.people import members
 from bot.console.visit import Page, Visit, require
 from bot.service import tokens
 from config import addresses
-from config.errors import ConfigError
 from ledger.core.refusals import Refused, UnknownMember
 from ledger.core.tools import Recorded
 from ledger.core.transaction import Transaction
@@ -22,14 +21,12 @@ from ledger.people.agents.state import all_agents, hub_agents
 from ledger.people.agents.tools import AddAgent, RevokeAgent
 from ledger.people.approvers.authority import is_pi
 from ledger.people.projects import AddProject, all_projects
-from ledger.people.roster.state import roster
 
 
 def projects(tx: Transaction, visit: Visit) -> Page:
     own = [each for each in all_projects(tx) if each.name in visit.projects]
     rows = [(each, hub_agents(tx.db, each.name), len(watched_topics(tx.db, each.name))) for each in own]
-    members = [each.holder for each in roster(tx.db).values() if not each.former]
-    return Page("hub/projects.html", {"projects": rows, "members": members})
+    return Page("hub/projects.html", {"projects": rows, "members": members(tx)})
 
 
 def agents(tx: Transaction, visit: Visit) -> Page:
@@ -39,18 +36,13 @@ def agents(tx: Transaction, visit: Visit) -> Page:
     return page_in(room, "hub/agents.html", working=working, repository=all_repositories(tx.db).get(room.name))
 
 
-async def _require_the_pi(form: Form) -> None:
-    """Before anything outside the ledger is touched."""
-    require(await form.parts.service.read(lambda tx: is_pi(tx, form.visit.user)))
-
-
 async def add_project(form: Form) -> None:
-    await _require_the_pi(form)
-    parts, name, owner = form.parts, form.read("name", addresses.plain_name), form.text("owner")
-    if parts.in_channel:
+    await form.require_the_pi()
+    backend, name, owner = form.backend, form.read("name", addresses.plain_name), form.text("owner")
+    if backend.in_channel:
         team, channel = form.read("channel", addresses.channel_named)
-        action, _ = await parts.in_channel(name, team, channel, owner)
-    elif user := await parts.directory.named(owner, await parts.service.read(all_projects)):
+        action, _ = await backend.in_channel(name, team, channel, owner)
+    elif user := await backend.directory.named(owner, await backend.service.read(all_projects)):
         action = AddProject(name=name, owner=user, owner_name=owner)
     else:
         raise Refused(UnknownMember(UserText(owner)))
@@ -61,9 +53,9 @@ async def add_agent(form: Form) -> None:
     name, project, token = form.read("name", addresses.plain_name), form.text("project"), tokens.new_token()
     action = AddAgent(name=name, profile="hub", project=project, token_hash=tokens.hash_of(token))
     if isinstance(await form.execute(action), Recorded):
-        everyone = await form.parts.service.read(lambda tx: all_agents(tx.db))
+        everyone = await form.backend.service.read(lambda tx: all_agents(tx.db))
         own = {each.project: each for each in everyone if each.name == name and not each.revoked}
-        settings = form.parts.welcome(own[project], is_elsewhere=len(own) > 1)
+        settings = form.backend.welcome(own[project], is_elsewhere=len(own) > 1)
         form.said = replace(form.said, secret=token, instructions=settings)
 
 
@@ -71,12 +63,12 @@ async def name_repository(form: Form) -> None:
     """Where the lab has a chat, the PI is seldom the one whose machine this is."""
     from adapters.git import root_of
 
-    await _require_the_pi(form)
-    require(form.parts.in_channel is None)
+    await form.require_the_pi()
+    require(form.backend.in_channel is None)
     if (root := root_of(Path(form.text("path")))) is None or not Path(form.text("path")).is_absolute():
-        raise ConfigError(words(form.visit.language)["invalid.repository"])
+        raise form.mistake("invalid.repository")
     await form.execute(NameRepository(project=form.text("project"), path=str(root)))
 
 
 PAGES = {"/projects": projects, "/projects/{project}/agents": agents}
-FORMS = {"add_project": add_project, "add_agent": add_agent, "name_repository": name_repository, **tools(RevokeAgent)}
+FORMS = handlers(add_project, add_agent, name_repository) | tools(RevokeAgent)

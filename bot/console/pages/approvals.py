@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.console import timetable
-from bot.console.forms import tools
+from bot.console.forms import handlers, tools
 from bot.console.frame import own_cards
 from bot.console.proof import answer_card
 from bot.console.visit import Page, Visit
@@ -89,4 +89,4 @@ def approvals(tx: Transaction, visit: Visit) -> Page:
 
 
 PAGES = {"/approvals": approvals}
-FORMS = {"answer_card": answer_card, **tools(RequestCommit, RequestConfirmation)}
+FORMS = handlers(answer_card) | tools(RequestCommit, RequestConfirmation)

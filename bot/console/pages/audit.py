@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.console.forms import Form
+from bot.console.forms import Form, handlers
 from bot.console.visit import Page, Visit, require
 from bot.operating.event_lines import summary
 from bot.service.workers import Effort
@@ -25,8 +25,8 @@ def audit(tx: Transaction, visit: Visit) -> Page:
 
 
 async def verify_audit(form: Form) -> None:
-    service = form.parts.service
-    require(await service.read(lambda tx: is_pi(tx, form.visit.user)))
+    await form.require_the_pi()
+    service = form.backend.service
 
     try:
         await service.keep(partial(note_audit, events=(await service.render(chain.verify, Effort.AUDIT)).seq))
@@ -35,4 +35,4 @@ async def verify_audit(form: Form) -> None:
 
 
 PAGES = {"/audit": audit}
-FORMS = {"verify_audit": verify_audit}
+FORMS = handlers(verify_audit)

@@ -1,8 +1,9 @@
 """One request with its dates, and all that its holder or an approver can do with it."""
 
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.approvals import cards_shown, parts_on
-from bot.console.pages.bookings import to_check_in
+from bot.console.pages.my_bookings import to_check_in
+from bot.console.pages.people import members
 from bot.console.repeats import days_of, repeats
 from bot.console.visit import Page, Visit, require
 from ledger.booking.attendance.no_shows import MarkAsNoShow
@@ -17,7 +18,6 @@ from ledger.cards.state import Card
 from ledger.core.tools import Action, Moment
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, Entry, RequestId, Slot
-from ledger.people.roster.state import roster
 
 _MOST_TO_SWAP = 200
 
@@ -45,9 +45,7 @@ def booking(tx: Transaction, visit: Visit) -> Page:
             for it in open_exchanges(tx, visit.user)
             if request.id in (it.gives.request, it.takes and it.takes.request)
         ],
-        "members": [
-            each.holder for user, each in roster(tx.db).items() if not each.former and user != held.holder.user
-        ],
+        "members": [each for each in members(tx) if each.user != held.holder.user],
         "to_swap": visit.part(_to_swap(tx, visit, held), _MOST_TO_SWAP),
     }
     return Page("booking.html", facts)
@@ -98,7 +96,8 @@ async def release_onward(form: Form) -> None:
 
 PAGES = {"/bookings/{id}": booking}
 FORMS = {
-    **{each.__name__: each for each in (add_dates, move_onward, release_onward)},
-    **tools(GiveBooking, SwapBookings, ChangeSeries),
+    **handlers(add_dates, move_onward, release_onward),
+    **tools(ChangeSeries),  # Only the offer in a refusal sends it.
+    **tools(GiveBooking, SwapBookings),
     **tools(MoveBooking, HandOver, SwapHolders, MarkAsNoShow, CancelBooking, WaiveRules),
 }

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from bot.console import timetable
 from bot.console.drawing import address
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.repeats import days_of, repeats
-from bot.console.visit import Page, Visit, require
+from bot.console.visit import YEARS, Page, Visit, require
 from ledger.booking.changes import FinishBooking, MoveRequest, ReleaseBooking
 from ledger.booking.experiments import ProposeExperiment, Step
 from ledger.booking.requests.tools import CancelMyProposal, Mine, MyRequests, ProposeBooking
@@ -67,7 +67,7 @@ def calendar(tx: Transaction, visit: Visit) -> Page:
 def _moment(lab: Lab, text: str) -> datetime | None:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
-        if 1972 < moment.year < 2998:
+        if moment.year in YEARS:
             return moment if moment.tzinfo else moment.replace(tzinfo=lab.zone)
     return None
 
@@ -91,6 +91,7 @@ async def propose_experiment(form: Form) -> None:
 
 PAGES = {"/calendar": calendar, "/experiment": experiment}
 FORMS = {
-    **{each.__name__: each for each in (propose_booking, propose_experiment)},
-    **tools(ProposeSeries, MoveRequest, ReleaseBooking, CancelMyProposal, FinishBooking, JoinWaitlist),
+    **handlers(propose_booking, propose_experiment),
+    **tools(ProposeSeries),  # Only the offer in a refusal sends it.
+    **tools(MoveRequest, ReleaseBooking, CancelMyProposal, FinishBooking, JoinWaitlist),
 }

@@ -1,9 +1,9 @@
 """What needs me, and on what evidence?"""
 
-from bot.console.forms import Form, Said
+from bot.console.forms import Form, Said, handlers
 from bot.console.frame import faults_for
 from bot.console.pages.approvals import cards_shown
-from bot.console.pages.bookings import to_check_in
+from bot.console.pages.my_bookings import to_check_in
 from bot.console.pages.settings import first_run
 from bot.console.visit import Page, Visit
 from config.lab_edits import is_blank
@@ -49,8 +49,8 @@ async def seen(form: Form) -> None:
                 letters.move_bookmark(tx, form.visit.user, f"decisions/{name}", int(place[:12]))
         return Said()
 
-    await form.parts.service.write(step, form)
+    await form.backend.service.write(step, form)
 
 
 PAGES = {"/": home}
-FORMS = {"seen": seen}
+FORMS = handlers(seen)

@@ -4,11 +4,9 @@ import re
 from typing import Any
 
 from bot.chat.features.hub.forms import is_an_order
-from bot.console.drawing import words
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.approvals import cards_shown
 from bot.console.visit import Page, Visit, require
-from config.errors import ConfigError
 from ledger.core.transaction import Transaction
 from ledger.core.values import UserText
 from ledger.hub import browsing
@@ -111,28 +109,22 @@ async def ask_agent(form: Form) -> None:
     await form.execute(form.action(AskAtDesk if form.text("private") else AskAgent))
 
 
+async def comment(form: Form) -> None:
+    """In a thread of the chat, `object T5 WHY` objects. Here it must not pass for that, and be only a comment."""
+    agents = await form.backend.service.read(lambda tx: all_agents(tx.db))
+    if is_an_order(form.text("text"), [each.name for each in agents]):
+        raise form.mistake("hub.not_a_comment")
+    await form.execute(form.action(Comment))
+
+
 PAGES = {
     "/projects/{project}": conversation,
     "/projects/{project}/memory": memory,
     "/projects/{project}/decisions": decisions,
     "/projects/{project}/{id}": thread,
 }
-
-
-async def comment(form: Form) -> None:
-    """In a thread of the chat, `object T5 WHY` objects. Here it must not pass for that, and be only a comment."""
-    if is_an_order(
-        form.text("text"), [each.name for each in await form.parts.service.read(lambda tx: all_agents(tx.db))]
-    ):
-        raise ConfigError(words(form.visit.language)["hub.not_a_comment"])
-    await form.execute(form.action(Comment))
-
-
 FORMS = {
-    "open_topic": open_topic,
-    "set_criteria": set_criteria,
-    "ask_agent": ask_agent,
-    "comment": comment,
+    **handlers(open_topic, set_criteria, ask_agent, comment),
     **tools(AnswerAgent, TakeBackRequest, ReviewRevision, RaiseObjection, WithdrawObjection, MarkIrreversible),
     **tools(ReportResult, VerifyResult, VerifyAtDesk, DisputeResult, DisputeAtDesk, AcceptMemory, RetireAtDesk),
     **tools(DecideTopic, CloseObjection, NameReviewers, SetPeriod, Pause, MarkAgent),

@@ -1,8 +1,9 @@
 """The instruments with their rules, trainings, faults and outages, and the standing approvals."""
 
 from bot.chat.features.training.replies import spreadsheet
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.approvals import cards_of, cards_shown
+from bot.console.pages.people import members
 from bot.console.repeats import days_of, repeats
 from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.faults import CloseFault, ListFaults, ReportFault, Troubles
@@ -11,7 +12,6 @@ from ledger.booking.outages.card import OutageTerms
 from ledger.booking.outages.tools import EndOutage, RequestOutage
 from ledger.core.transaction import Transaction
 from ledger.people.approvers.authority import authority
-from ledger.people.roster.state import roster
 from ledger.people.training import ListTrainings, RequestTraining, WhoIsTrained, trainings_of
 
 _MOST_GRANTS = 50
@@ -53,7 +53,7 @@ def grants(tx: Transaction, visit: Visit) -> Page:
     rows = [("in_force", each) for each in found.grants] + [("waiting", each) for each in found.waiting]
     facts = {
         "grants": visit.part(rows, _MOST_GRANTS),
-        "members": [each.holder for each in roster(tx.db).values() if not each.former],
+        "members": members(tx),
         "cards": cards_shown(tx, visit, lambda card: card.subject.kind == "grant"),
     }
     return Page("grants.html", facts)
@@ -61,6 +61,6 @@ def grants(tx: Transaction, visit: Visit) -> Page:
 
 PAGES = {"/instruments": instruments, "/trainings.{kind}": trainings, "/standing-approvals": grants}
 FORMS = {
-    "request_outage": request_outage,
+    **handlers(request_outage),
     **tools(ReportFault, CloseFault, EndOutage, RequestTraining, RequestGrant, RevokeGrant),
 }

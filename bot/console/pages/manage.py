@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.approvals import cards_of
 from bot.console.visit import Page, Visit, require
 from ledger.booking.announcements import WriteToBooked
@@ -60,4 +60,4 @@ async def amend_use(form: Form) -> None:
 
 
 PAGES = {"/manage": manage}
-FORMS = {**{each.__name__: each for each in (cancel_several, enter_use, amend_use)}, **tools(WriteToBooked, BookFor)}
+FORMS = handlers(cancel_several, enter_use, amend_use) | tools(WriteToBooked, BookFor)

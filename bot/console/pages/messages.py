@@ -8,7 +8,7 @@ from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.typed_answers import WrongPlace
 from bot.chat.wording.bots import DEFAULT_NAMES, Bot
 from bot.console.drawing import address
-from bot.console.forms import Form, Said
+from bot.console.forms import Form, Said, handlers
 from bot.console.frame import bots_for
 from bot.console.visit import Download, Page, Visit, require
 from ledger.core.callers import LAB_PROJECT
@@ -60,7 +60,7 @@ class _Typed(Exchange):
 
 
 async def say(form: Form) -> None:
-    visit, service, conversation = form.visit, form.parts.service, form.parts.conversation
+    visit, service, conversation = form.visit, form.backend.service, form.backend.conversation
     # A button answers the question above it, and no later one.
     button, text = form.text("answer"), form.text("answer") or form.text("text")
 
@@ -91,8 +91,8 @@ async def read(form: Form) -> None:
             letters.move_bookmark(tx, form.visit.user, _bot(tx, form.visit, form.text("to")), int(number[:12]))
         return Said()
 
-    await form.parts.service.write(step, form)
+    await form.backend.service.write(step, form)
 
 
 PAGES = {"/messages": messages, "/files/{letter}/{name}": attachment}
-FORMS = {"say": say, "read": read}
+FORMS = handlers(say, read)

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from datetime import date
 
-from bot.console.forms import Form, Handler, tools
+from bot.console.forms import Form, Handler, handlers, tools
 from bot.console.pages.approvals import cards_of
 from bot.console.visit import Page, Visit
 from config import lab_values
 from ledger.core.lab import Instrument
 from ledger.core.transaction import Transaction
-from ledger.core.values import UserId
+from ledger.core.values import Holder, UserId
 from ledger.operating.offboarding import Offboard, OffboardTerms
 from ledger.people.approvers.authority import authority, is_pi
 from ledger.people.approvers.tools import Approvers, ListApprovers, NameDeputy, NameManager, RemoveApprover, SeatTerms
@@ -21,6 +21,10 @@ from ledger.people.sessions.tools import GiveLink, Invite, Secret, WithdrawInvit
 from ledger.people.training import RecordTraining, RevokeTraining, trainings_of
 
 _AT_ONCE = 50
+
+
+def members(tx: Transaction) -> list[Holder]:
+    return [each.holder for each in roster(tx.db).values() if not each.former]
 
 
 def people(tx: Transaction, visit: Visit) -> Page:
@@ -67,7 +71,7 @@ async def name_manager(form: Form) -> None:
 PAGES = {"/people": people}
 FORMS = {
     "invite": gives_a_link(Invite),
-    "name_manager": name_manager,
+    **handlers(name_manager),
     **tools(WithdrawInvitation, AddPerson, RemovePerson, ConfirmRoster, Offboard),
     **tools(RecordTraining, RevokeTraining, NameDeputy, RemoveApprover),
 }

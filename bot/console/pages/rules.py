@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from bot.console.forms import Form, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.pages.approvals import cards_of
 from bot.console.visit import Page, Visit, require
 from ledger.core.edits import Limit
@@ -22,4 +22,4 @@ async def add_instrument_by_card(form: Form) -> None:
 
 
 PAGES = {"/rules": rules}
-FORMS = {"add_instrument_by_card": add_instrument_by_card, **tools(CloseLab, ReopenLab, SetLimit, SetQuota)}
+FORMS = handlers(add_instrument_by_card) | tools(CloseLab, ReopenLab, SetLimit, SetQuota)

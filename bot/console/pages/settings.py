@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from bot.console.drawing import words
-from bot.console.forms import Form
+from bot.console.forms import Form, handlers
 from bot.console.visit import Page, Visit, require
 from config import lab_values
-from config.errors import ConfigError
 from config.lab_edits import Content, as_number, edit_lab_file, is_blank
 from ledger.core.events import digest, text_of
 from ledger.core.lab import WEEKDAYS, Instrument, Lab
@@ -27,10 +25,9 @@ _TICKS = ("training_required", "exempt_from_closures")
 
 def settings(tx: Transaction, visit: Visit) -> Page:
     require(is_pi(tx, visit.user))
+    shown = visit.instruments(tx.lab)
     facts = {"zones": lab_values.places(), "weekdays": WEEKDAYS, "as_text": lab_values.hours_text}
-    return Page(
-        "settings.html", facts | {"shown": (shown := visit.instruments(tx.lab)), "hashes": _hashes(shown.items)}
-    )
+    return Page("settings.html", facts | {"shown": shown, "hashes": _hashes(shown.items)})
 
 
 def _hashes(instruments: Iterable[Instrument]) -> dict[str, str]:
@@ -49,18 +46,18 @@ async def _edit(form: Form, change: Callable[[Transaction, Content], object], *f
 
         def accept(old: Lab, new: Lab) -> None:
             if lab_change(tx, old) is not None:  # Saving would also record what someone is in the middle of.
-                raise ConfigError(words(form.visit.language)["invalid.edited_by_hand"])
+                raise form.mistake("invalid.edited_by_hand")
             for action in (*first, ConfigureLab(lab=new)):
                 results.append(result := perform(tx, form.visit.caller(action), action))
                 if isinstance(result, Refusal):
                     raise Refused(result)
 
         require(is_pi(tx, form.visit.user))
-        edit_lab_file(form.parts.settings.lab_file, lambda content: change(tx, content), accept)
+        edit_lab_file(form.backend.settings.lab_file, lambda content: change(tx, content), accept)
         affected = results[-1].affected if isinstance(results[-1], LabRecorded) else ()
         return form.done("affected", count=len(affected)) if affected else form.done("saved")
 
-    await form.parts.service.write(step, form)
+    await form.backend.service.write(step, form)
 
 
 def _set(table: Content, key: str, value: object) -> None:
@@ -154,7 +151,7 @@ async def add_instrument(form: Form) -> None:
 async def change_instrument(form: Form) -> None:
     def change(tx: Transaction, lab: Content) -> None:
         if form.text("hash") not in ("", *_hashes(tx.lab.instruments).values()):
-            raise ConfigError(words(form.visit.language)["invalid.changed_since"])
+            raise form.mistake("invalid.changed_since")
         _fill_in(form, _table_of(form, lab))
 
     await _edit(form, change)
@@ -170,9 +167,6 @@ async def remove_instrument(form: Form) -> None:
 
 PAGES = {"/settings": settings}
 FORMS = {
-    each.__name__: each
-    for each in (
-        *(welcome, describe_lab, set_hours, add_closure, remove_closure),
-        *(add_instrument, change_instrument, remove_instrument),
-    )
+    **handlers(welcome, describe_lab, set_hours, add_closure, remove_closure),
+    **handlers(add_instrument, change_instrument, remove_instrument),
 }

@@ -24,7 +24,7 @@ def talk(tmp_path, monkeypatch):
     async def everyone(settings, setup, usernames, progress):
         return Matches({name: f"id-{name}" for name in usernames if name != "alumni"}, {})
 
-    monkeypatch.setattr("bot.mattermost.lookups.look_up", everyone)
+    monkeypatch.setattr("bot.mattermost.lookups.match_usernames", everyone)
     with open_home(tmp_path, monkeypatch) as opened:
         yield opened
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.console.pages import account, booking, bookings, charges, home, messages
+from bot.console.pages import account, booking, charges, home, messages, my_bookings
 from tests.bot.console.filling import form_on
 from tests.bot.console.labs import Solo
 from tests.support.browsers import text_of
@@ -84,7 +84,7 @@ async def test_faults_sessions_and_the_charges_come_in_pages(solo, monkeypatch):
 
 async def test_every_booking_can_be_reached_for_a_swap_and_afterwards(solo, monkeypatch):
     monkeypatch.setattr(booking, "_MOST_TO_SWAP", 1)
-    monkeypatch.setattr(bookings, "_MOST_PAST", 1)
+    monkeypatch.setattr(my_bookings, "_MOST_PAST", 1)
     for name, instrument in (("sam", "INS-01"), ("ana", "INS-02"), ("ana", "INS-04")):
         await solo.books(name, instrument=instrument)
     sam = await solo.browser("sam")

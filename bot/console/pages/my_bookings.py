@@ -32,7 +32,7 @@ def bookings(tx: Transaction, visit: Visit) -> Page:
         "past": visit.part(sorted(past, key=lambda each: each.start, reverse=True), _MOST_PAST),
         "waits": visit.look(tx, MyWaitlist(), Waits).waits,
     }
-    return Page("bookings.html", facts)
+    return Page("my_bookings.html", facts)
 
 
 def to_check_in(tx: Transaction, visit: Visit) -> list[Entry]:

@@ -25,7 +25,7 @@ class Cue:
         self.mishaps: list[Json] = []
 
 
-async def perform(url: str, ledger: Ledger, lab: Lab, cue: Cue, manner: Manner) -> None:
+async def run_agents(url: str, ledger: Ledger, lab: Lab, cue: Cue, manner: Manner) -> None:
     """Wait for the cue, then run until cancelled. The rest of the demo outlives a failure."""
     language = await asyncio.shield(cue.language)
     try:
