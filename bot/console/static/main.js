@@ -82,7 +82,7 @@ document.addEventListener("drawn", ({ detail }) => {
 document.documentElement.classList.add("scripted");
 if (document.body.dataset.url) history.replaceState(null, "", document.body.dataset.url + location.hash);
 for (const log of document.querySelectorAll("[data-follows]")) if (!location.hash) log.scrollTop = log.scrollHeight;
-if (one("#scroller")) {
+if (one("#scroller .day")) {
   const { firstHour, hours } = one("#scroller .timetable").dataset;
   const marked = one("#scroller :is(.marked, [data-kind=draft])");
   const column = marked?.closest(".column") ?? one("#scroller .today");

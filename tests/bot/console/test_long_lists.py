@@ -106,3 +106,11 @@ async def test_earlier_messages_are_one_link_away(solo, monkeypatch):
     page = (await sam.does("say", "/messages", to="proposer", text="mine")).text
     everything = (await sam.get(html.unescape(re.search(r'id="earlier"><a href="\.(.*?)"', page)[1]))).text
     assert (page.count('id="letter-'), everything.count('id="letter-'), 'id="earlier"' in everything) == (1, 2, False)
+
+
+async def test_a_calendar_search_that_finds_nothing_says_so(solo, tabs):
+    page = await tabs.signed_in(solo.link("sam"))
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    await page.goto(f"{solo.lab.url}/calendar?q=nonesuch")
+    assert (await page.inner_text("#nothing"), errors) == ("Nothing fits that search.", [])
