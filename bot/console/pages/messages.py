@@ -7,7 +7,8 @@ from bot.chat.grammar.reading import Say
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.typed_answers import WrongPlace
 from bot.chat.wording.bots import DEFAULT_NAMES, Bot
-from bot.console.forms import Form, Said
+from bot.console.drawing import address
+from bot.console.forms import Form, Said, handlers
 from bot.console.frame import bots_for
 from bot.console.visit import Download, Page, Visit, require
 from ledger.core.callers import LAB_PROJECT
@@ -30,8 +31,11 @@ def _bot(tx: Transaction, visit: Visit, named: str | None) -> Bot:
 
 def messages(tx: Transaction, visit: Visit) -> Page:
     bot = _bot(tx, visit, visit.sent.get("to") or visit.asked.get("to"))
-    facts = {"bot": bot, "letters": letters.latest(tx, visit.user, bot, _SHOWN)}
-    return Page("messages.html", facts, f"messages?to={bot}")
+    wants_all = "all" in visit.asked
+    found = letters.latest(tx, visit.user, bot, letters.KEPT if wants_all else _SHOWN + 1)
+    shown = found if wants_all else found[-_SHOWN:]
+    facts = {"bot": bot, "letters": shown, "has_earlier": len(shown) < len(found), "kept": letters.KEPT}
+    return Page("messages.html", facts, address("messages", to=bot, all=int(wants_all)))
 
 
 def attachment(tx: Transaction, visit: Visit) -> Download:
@@ -56,7 +60,7 @@ class _Typed(Exchange):
 
 
 async def say(form: Form) -> None:
-    visit, service, conversation = form.visit, form.parts.service, form.parts.conversation
+    visit, service, conversation = form.visit, form.backend.service, form.backend.conversation
     # A button answers the question above it, and no later one.
     button, text = form.text("answer"), form.text("answer") or form.text("text")
 
@@ -87,8 +91,8 @@ async def read(form: Form) -> None:
             letters.move_bookmark(tx, form.visit.user, _bot(tx, form.visit, form.text("to")), int(number[:12]))
         return Said()
 
-    await form.parts.service.write(step, form)
+    await form.backend.service.write(step, form)
 
 
 PAGES = {"/messages": messages, "/files/{letter}/{name}": attachment}
-FORMS = {"say": say, "read": read}
+FORMS = handlers(say, read)
