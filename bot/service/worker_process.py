@@ -4,7 +4,7 @@ import os
 import pickle
 import signal
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from importlib import import_module
 from typing import Any
@@ -21,7 +21,7 @@ def main() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
 
     from bot.service.workers import SIZE_BYTES, framed
-    from config.logs import frames_of
+    from config.logs import frames_of, set_up_logging
     from ledger.core.store import Ledger
 
     def receive() -> Any:
@@ -30,7 +30,10 @@ def main() -> None:
     for each in _ALWAYS_NEEDED:
         import_module(each)
     now, answer = datetime.now(UTC), framed(None)
-    with suppress(EOFError, BrokenPipeError), Ledger(receive(), lambda: now) as ledger:
+    with suppress(EOFError, BrokenPipeError), ExitStack() as stack:
+        database_url, logging = receive()
+        set_up_logging(*logging)
+        ledger = stack.enter_context(Ledger(database_url, lambda: now))
         while True:
             answers.write(answer)
             answers.flush()

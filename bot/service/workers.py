@@ -13,6 +13,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any, NoReturn, TypeVar
 
+from config.settings import Settings
 from ledger.core.transaction import Transaction
 
 T = TypeVar("T")
@@ -43,8 +44,8 @@ def framed(value: object) -> bytes:
 class Worker:
     """It takes its jobs in turn. A job, and what it returns or raises, must survive `pickle`."""
 
-    def __init__(self, database_url: str) -> None:
-        self._url = database_url
+    def __init__(self, settings: Settings) -> None:
+        self._setting_up = settings.database_url, (settings.log_format, settings.log_level, settings.secrets())
         self._jobs = asyncio.Queue[tuple[Job, asyncio.Future[Any]]]()
         self._wanted = asyncio.Event()
         self.is_ready = False
@@ -74,7 +75,7 @@ class Worker:
         pipe, program = asyncio.subprocess.PIPE, ("-P", "-m", "bot.service.worker_process")
         process = await asyncio.create_subprocess_exec(sys.executable, *program, stdin=pipe, stdout=pipe, limit=2**20)
         try:
-            await _exchange(process, framed(self._url))  # Not as an argument, which would show a password.
+            await _exchange(process, framed(self._setting_up))  # Not as arguments, which would show a password.
             self.is_ready = True
             while process.returncode is None and (waiting := await self._next()):
                 job, done = waiting

@@ -12,6 +12,7 @@ from bot.service import service, workers
 from bot.service.background import in_background
 from bot.service.workers import Worker, WorkerLost
 from config.logs import frames_of
+from config.settings import Settings
 from ledger.audit.chain import head_of
 from ledger.booking.requests.approvals import known_revision
 from tests.bot.mcp.clients import Outside
@@ -73,8 +74,8 @@ async def test_a_worker_makes_what_the_bot_itself_would(lab, monkeypatch):
 
 
 @asynccontextmanager
-async def at_work(story):
-    worker = Worker(story.url)
+async def at_work(story, home):
+    worker = Worker(Settings.isolated(home, database_url=story.url))
     async with in_background(worker.run()):
         yield partial(worker.do, now=story.clock())
 
@@ -82,7 +83,7 @@ async def at_work(story):
 @pytest.mark.parametrize("database", DATABASES)
 async def test_a_worker_outlives_its_jobs_faults_and_is_replaced_when_it_dies(database, tmp_path, monkeypatch):
     with empty_database(database, tmp_path) as url, open_story(url) as story:
-        async with at_work(story) as do:
+        async with at_work(story, tmp_path) as do:
             with pytest.raises(LookupError) as raised:
                 await do(partial(known_revision, request="R9", number=1))
             assert frames_of(raised.value)[-1].endswith(" known_request")
