@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.ledger.hub.hubs import Hub
@@ -7,8 +9,46 @@ from tests.support.ledgers import open_story
 from tests.support.site import REAL_URL, open_site
 from tests.support.talk import open_talk
 
+# These start `lq` or a browser again and again, or go through thousands of cases. Plain `pytest` leaves them out.
+SLOW = (
+    "bot/chat/test_ordinary_talk.py",
+    "bot/cli/",
+    "bot/console/test_forms.py",
+    "bot/console/test_start.py",
+    "bot/demo/test_command.py",
+    "bot/mattermost/reliability/test_catching_up.py",
+    "bot/mattermost/reliability/test_chaos.py",
+    "bot/mattermost/test_connecting.py",
+    "bot/mcp/test_commands.py",
+    "bot/mcp/test_crash.py",
+    "bot/mcp/test_watch.py",
+    "bot/trial/",
+    "ledger/machine/",
+    "life/",
+    "released/test_upgrade.py",
+)
+
+
+def names_nothing(config):
+    return config.args_source is not pytest.Config.ArgsSource.ARGS
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Many tests wait for a server, so there is work for one more than there are cores."""
+    return min(os.cpu_count() + 1, 8) if names_nothing(config) else 0
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for each in items:
+        if each.nodeid.removeprefix("tests/").startswith(SLOW) or "tabs" in each.fixturenames:
+            each.add_marker("slow")
+
 
 def pytest_configure(config):
+    if names_nothing(config) and not (config.option.markexpr or config.option.keyword):
+        config.option.markexpr = "not slow"
+    config.addinivalue_line("markers", "slow: it runs with `-m slow`, or when its file is named")
     config.addinivalue_line("markers", "sandbox_only: it injects faults, which only the sandbox can do")
     config.addinivalue_line("markers", "servers(*kinds): it runs on each of these sandboxes, `old` and `newest`")
 

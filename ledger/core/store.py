@@ -55,7 +55,7 @@ class Ledger:
         return cls.open("sqlite://", clock, create=True)
 
     def copy_to(self, other: Self) -> None:
-        """Overwrite another ledger with this one. Both must be in memory."""
+        """Overwrite another ledger with this one. Both must be on SQLite."""
         with self._engine.connect() as ours, other._engine.connect() as theirs:
             ours.connection.backup(theirs.connection.driver_connection)
 

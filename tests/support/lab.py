@@ -19,11 +19,11 @@ from ledger.audit.signing import SigningKey
 from ledger.booking import calendar
 from ledger.booking.seed import SeedDemo
 from ledger.core.callers import Caller, Role
-from ledger.core.store import Ledger
 from ledger.gate import perform
 from ledger.mail import inbox, outbox
 from ledger.people.training import RecordTraining
 from tests.support.basics import PATIENCE, Clock, eventually
+from tests.support.ledgers import new_ledger
 from tests.support.site import Post
 
 
@@ -51,7 +51,7 @@ class Lab:
         self.edit_lab_file(team=site.team["name"], pi=self.rao.name)
         settings = self.settings()
         SigningKey.generate().save(settings.key_file)
-        self.ledger = Ledger.open(settings.database_url, self.clock, create=True)
+        self.ledger = new_ledger(settings.database_url, self.clock)
         record_lab(self.ledger, read_lab(settings.lab_file))
 
     def edit_lab_file(self, **values):

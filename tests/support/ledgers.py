@@ -4,6 +4,8 @@ import secrets
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -105,10 +107,28 @@ def empty_database(kind, folder):
             yield url
 
 
+@cache
+def _blank():
+    return Ledger.in_memory(Clock())
+
+
+def new_ledger(url, clock):
+    """On SQLite it is a copy of one that is migrated already, as migrating takes longer than most tests."""
+    ledger = Ledger(url, clock)
+    if ledger.is_local and not (file := sa.make_url(url).database):
+        _blank().copy_to(ledger)
+        return ledger
+    if ledger.is_local and not Path(file).exists():
+        Path(file).touch(mode=0o600)
+        _blank().copy_to(ledger)
+    ledger.close()
+    return Ledger.open(url, clock, create=True)
+
+
 @contextmanager
 def open_story(url, *, create=True):
     """On Monday at 08:00. With `create`, the lab is new; without, it is joined as another process would."""
-    with Ledger.open(url, Clock(at("Mon 08:00")), create=create) as ledger:
+    with (new_ledger if create else Ledger.open)(url, Clock(at("Mon 08:00"))) as ledger:
         story = Story(ledger, url)
         if create:
             story.operator(ConfigureLab(lab=LAB))

@@ -62,7 +62,7 @@ async def test_a_worker_makes_what_the_bot_itself_would(lab, monkeypatch):
 
     async def is_in_use():
         await browser.get("/")
-        return jobs
+        return any(work.func.__name__ == "_drawn" for work, _ in jobs if isinstance(work, partial))
 
     await eventually(is_in_use)
     jobs.clear()
