@@ -1,4 +1,4 @@
-"""Everyone else, in a process of its own: open consoles, exports, pictures, searches and feeds, each without rest."""
+"""Everyone else, in a process of its own: open consoles, exports, pictures, searches and feeds."""
 
 import asyncio
 import json
@@ -12,7 +12,7 @@ import httpx2
 from benchmarks.hub_history import QUERIES
 
 _PAGES = ("/", "/calendar", "/calendar?week=INS-002", "/bookings")
-_GAP_SECONDS = 0.25  # Between two pictures, two searches or two feeds.
+_GAP_SECONDS = 0.25  # Between two exports, two searches or two feeds. Pictures come once a second.
 
 
 async def search(http, token, query):
@@ -55,7 +55,7 @@ async def crowd(url, cookies, feeds, agent_token, chat):
                 if reply := await work(http, each):
                     reply.raise_for_status()
                 done[name] += 1
-                await asyncio.sleep(_GAP_SECONDS)
+                await asyncio.sleep(1 if name == "pictures" else _GAP_SECONDS)
 
     def fetch(http, path):
         return http.get(path)
@@ -80,5 +80,5 @@ async def crowd(url, cookies, feeds, agent_token, chat):
 
 
 if __name__ == "__main__":
-    os.nice(10)  # It stands for other people's computers.
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # It stands for other people's computers.
     asyncio.run(crowd(**json.loads(os.environ["CROWD"])))

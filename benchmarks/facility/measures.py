@@ -85,6 +85,7 @@ async def busy(lab, rounds):
         seconds, loaded = await timed(book_and_approve())
         assert them.returncode is None, "the crowd has met an error"
         them.kill()
+        await them.wait()
         done = json.loads((await them.stdout.read()).splitlines()[-1])
     print(f"Meanwhile, in {seconds + 5:.0f} s: {done}")
     for name, times in loaded.items():

@@ -60,9 +60,8 @@ def book(tool, user, start, end):
 
 @cache
 def browser_of(user):
-    return Client(
-        REMOTE_USER=user.username, HTTP_AUTHORIZATION="Basic " + b64encode(f"{user.username}:".encode()).decode()
-    )
+    """NEMO's test settings expect a web server to pass on the user, as in Basic authentication."""
+    return Client(REMOTE_USER="Basic " + b64encode(f"{user.username}:".encode()).decode())
 
 
 def week(tool, user, start, end):

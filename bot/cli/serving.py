@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -50,10 +51,22 @@ def start(
             print(f"For a link that signs the PI in, run `lq login {pi}` in this folder.", flush=True)
         if not no_browser:
             _open(link or url)
+        _warm_up(settings)
 
-    gc.freeze()
     with bind(*settings.listen, "--port") as listening:
         until_signalled(run_service(settings, listening, on_start=announce))
+
+
+def _warm_up(settings: "Settings") -> None:
+    """The first message would wait a second for the reader's tables, and later ones for each collection of garbage."""
+    from bot.chat.grammar.reading import Scene
+    from bot.chat.reader.reader import read
+    from ledger.core.callers import Role
+    from ledger.core.errors import StorageFault
+
+    with suppress(StorageFault), open_ledger(settings) as ledger, ledger.read() as tx:
+        read("tomorrow 9-11", Scene(tx.lab, tx.now, Role.PROPOSER, "", tx.lab.language))
+    gc.freeze()
 
 
 def _has_a_ledger(settings: "Settings") -> bool:
@@ -77,8 +90,8 @@ def run() -> None:
 
     from bot.wiring import run_service
 
-    gc.freeze()  # Or each full collection would walk through every module, and stall a reply.
-    until_signalled(run_service(settings_and_logs()))
+    settings = settings_and_logs()
+    until_signalled(run_service(settings, on_start=partial(_warm_up, settings)))
     structlog.get_logger().info("stopped")
 
 

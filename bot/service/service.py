@@ -76,6 +76,9 @@ class _WrongClock(Exception):
     pass
 
 
+_PASSING = (StorageFault, _WrongClock)
+
+
 class Service:
     """No SQL runs on the event loop. Every call waits while the database is away."""
 
@@ -194,9 +197,12 @@ class Service:
                 log.error("storage_fault", reason=str(fault))
             return _STORAGE_PAUSE(state) if isinstance(fault, StorageFault) else _CLOCK_PAUSE
 
-        async for attempt in AsyncRetrying(retry=retry_if_exception_type((StorageFault, _WrongClock)), wait=pause):
-            with attempt:
-                result = await work()
+        try:
+            result = await work()
+        except _PASSING:  # Only now, as setting up the retries takes as long as a short transaction.
+            async for attempt in AsyncRetrying(retry=retry_if_exception_type(_PASSING), wait=pause):
+                with attempt:
+                    result = await work()
         if self.health.well(part):
             log.info("storage_recovered")
         return result

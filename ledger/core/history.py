@@ -79,9 +79,11 @@ def changes_by(
                     found = []
 
 
-def is_named_in_events(db: Database, user: str, but: tuple[type[Event], ...]) -> bool:
+def named_in_events(db: Database, users: set[str], but: tuple[type[Event], ...]) -> set[str]:
+    """Those of the ids that some event holds. It reads the whole chain, once."""
     others = (~events.c.body.contains(f'"type":"{each.kind}"') for each in but)
-    return bool(db.first(sa.select(events.c.seq).where(events.c.body.contains(f'"{user}"'), *others).limit(1)))
+    rows = db.stream(sa.select(events.c.body).where(*others)) if users else ()
+    return {each for (body,) in rows for each in users.intersection(body.split('"'))}
 
 
 @cache

@@ -6,7 +6,7 @@ from ledger.booking.requests.approvals import reassign_cards
 from ledger.cards.state import all_open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import CardChanged, Feature, News
-from ledger.core.history import is_named_in_events
+from ledger.core.history import named_in_events
 from ledger.core.refusals import Refusal
 from ledger.core.setup import Binding, Bound, PiChanged
 from ledger.core.tools import Action, Recorded, Result, tool
@@ -110,10 +110,10 @@ def connect_chat(tx: Transaction, caller: Caller, action: ConnectChat) -> Result
     is_one_to_one = links.keys() <= members.keys() and len(accounts) == len(links) == len(action.links)
     if not is_one_to_one or (is_first and tx.binding.pi not in links):
         return BadLinks()
+    new = {each.account for each in action.links if each.account != each.user}
+    with_records = named_in_events(tx.db, new, but=(MembersJoined, MembersReturned, MembersLeft))
     for each in action.links:
-        if each.account != each.user and is_named_in_events(
-            tx.db, each.account, but=(MembersJoined, MembersReturned, MembersLeft)
-        ):
+        if each.account in with_records:
             return AccountHasRecords(each.username)
     if links:
         tx.record(AccountsLinked(links=action.links))

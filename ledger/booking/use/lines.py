@@ -87,7 +87,11 @@ def lines_in(tx: Transaction, during: Slot, **match: str) -> Iterator[Line]:
         kept: Mark = marks.get((use.name, use.booked.start), "corrected")
         return "corrected" if use.used else kept
 
-    added = (Line(it.name, it.instrument, it.holder, it.booked, it.used, mark_of(it), entered=it) for it in entered)
+    added = (
+        Line(it.name, it.instrument, it.holder, it.booked, it.used, mark_of(it), entered=it)
+        for it in entered
+        if it.booked or it.used
+    )
     return (
         it
         for it in merge(standing, sorted(added, key=start), key=start)

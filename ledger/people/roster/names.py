@@ -73,7 +73,8 @@ def name_of(tx: Transaction, holder: Holder) -> str:
 
 
 def note_person(tx: Transaction, seen: Person) -> None:
-    old = find_person(tx, seen.user)
+    row = tx.db.find(people, user_id=seen.user)  # Or noting a thousand would read them all after each.
+    old = Person(*row) if row else None
     new = seen.over(old)
     if new != old:
         tx.db.upsert(people, user_id=new.user, username=new.username, timezone=new.timezone, language=new.language)
