@@ -1,8 +1,12 @@
 """What is measured beside another program, which takes turns with LabQuorum."""
 
 import asyncio
+import json
+import signal
+import time
 from datetime import timedelta
 
+from benchmarks import traced
 from benchmarks.chatting import pinged
 from benchmarks.measuring import median_ms, percentile, timed
 from benchmarks.peers.nemo import nemo_with
@@ -14,15 +18,22 @@ _REST_SECONDS = 0.15  # So that the card, and the server's own afterwork, fall i
 
 async def reply(lab, rounds):
     """From posting a `book` request to seeing its reply, beside mmpy-bot answering `ping` before as many people."""
-    ours, theirs = [], []
+    ours, theirs, spans = [], [], []
     channel = await lab.channel_of_all("pings")
     async with pinged(lab, lab.ears, channel) as ping:
         for number in range(_WARM_UP + rounds):
+            sent = time.perf_counter()
             ours.append((await lab.book())[0])
+            spans.append((sent, sent + ours[-1]))
             await asyncio.sleep(_REST_SECONDS)
             theirs.append((await lab.ears.timed(lab.talkers[number % len(lab.talkers)], channel, ping))[0])
             await asyncio.sleep(_REST_SECONDS)
     _compare({"LabQuorum, book": ours, "mmpy-bot, ping": theirs})
+    if lab.is_traced:
+        lab.process.send_signal(signal.SIGUSR1)
+        await asyncio.sleep(2)
+        for stage, ms in traced.stages(json.loads((lab.home / "stages.json").read_text()), spans[_WARM_UP:]).items():
+            print(f"{ms:5.1f} ms  {stage}")
 
 
 async def week(lab, rounds):

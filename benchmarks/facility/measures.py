@@ -29,6 +29,7 @@ async def idle(lab, rounds):
     def cpu():
         return sum(sum(each.cpu_times()[:2]) for each in (main, *main.children()))
 
+    await asyncio.sleep(10)  # For what follows its start.
     before = cpu()
     await asyncio.sleep(_IDLE_SECONDS)
     memory = sum(each.memory_info().rss for each in (main, *main.children())) / 2**20

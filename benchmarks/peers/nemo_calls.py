@@ -43,6 +43,7 @@ with transaction.atomic():
         for name in {row[1] for row in history}
     }
     tools = {name: Tool.objects.get_or_create(name=name, _operational=True)[0] for name in {row[0] for row in history}}
+    Tool.objects.update(_category="Facility")
     if is_new:
         for user in users.values():
             user.projects.add(project)
