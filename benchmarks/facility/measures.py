@@ -16,7 +16,7 @@ from benchmarks.measuring import median_ms, percentile, timed
 from tests.support.ledgers import PI
 from tests.support.processes import LQ, environment
 
-_IDLE_SECONDS = 60
+_IDLE_SECONDS = 30
 _REST_SECONDS = 0.1
 _PEAK = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
 _REPORT = f"import atexit, os; atexit.register(lambda: print(*os.times()[:2], {_PEAK}))"

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 class Intake:
     def __init__(self, service: Service, router: Router) -> None:
         self._service, self._health, self._router = service, service.health, router
-        self.lanes = Lanes(lambda: service.read(inbox.people_waiting), self._handle_next)
+        self.lanes = Lanes(lambda: service.read(inbox.people_waiting), self._handle_next, poll_seconds=10)
         for outcome in (*Outcome, inbox.IGNORED):
             self._health.handled.labels(outcome)  # Prometheus cannot see the first rise of a series that was absent.
 

@@ -5,15 +5,16 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextvars import Context
 from typing import Generic, NoReturn, TypeVar
 
-POLL_SECONDS = 1.0
-
 K = TypeVar("K")
 
 
 class Lanes(Generic[K]):
     """`step` does a lane's next piece of work, and returns whether there may be more."""
 
-    def __init__(self, with_work: Callable[[], Awaitable[Iterable[K]]], step: Callable[[K], Awaitable[bool]]) -> None:
+    def __init__(
+        self, with_work: Callable[[], Awaitable[Iterable[K]]], step: Callable[[K], Awaitable[bool]], poll_seconds: float
+    ) -> None:
+        self._poll_seconds = poll_seconds
         self._with_work, self._step = with_work, step
         self._group: asyncio.TaskGroup | None = None
         self._busy: set[K] = set()
@@ -25,7 +26,7 @@ class Lanes(Generic[K]):
             try:
                 while True:
                     self.wake_all(await self._with_work())
-                    await asyncio.sleep(POLL_SECONDS)
+                    await asyncio.sleep(self._poll_seconds)
             finally:
                 self._group = None
 

@@ -74,7 +74,7 @@ class Sender:
     def __init__(self, workspace: Workspace, service: Service, click_url: str | None, answers: ButtonAnswers) -> None:
         self._answers = answers
         self._workspace, self._service, self._health, self._click_url = workspace, service, service.health, click_url
-        self.lanes = Lanes(lambda: service.read(outbox.lanes), self._send_next)
+        self.lanes = Lanes(lambda: service.read(outbox.lanes), self._send_next, poll_seconds=1)
         self._doubtful: set[str] = set()
         self._turns: dict[str | None, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE_PER_CHANNEL))
 

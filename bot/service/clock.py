@@ -14,7 +14,7 @@ from ledger.core.values import stamp
 from ledger.mail import cursors
 
 TOLERANCE = timedelta(minutes=5)
-_LOOK_EVERY_SECONDS = 1.0
+_LOOK_EVERY_SECONDS = 2.0
 
 
 def clock_fault(tx: Transaction, server_ms: int | None) -> str | None:

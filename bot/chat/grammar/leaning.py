@@ -3,6 +3,7 @@
 Sentences say how people can ask. The weights say how they mostly do, and so reach the ways that nobody wrote down.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -36,13 +37,16 @@ class Leaning:
 
 
 @cache
-def _rows() -> dict[str, str]:
-    return dict(line.split("\t") for line in WEIGHTS.read_text(encoding="utf-8").splitlines())
+def _rows() -> list[bytes]:
+    """Sorted, which takes half the memory of a dictionary."""
+    return sorted(WEIGHTS.read_bytes().splitlines())
 
 
 @lru_cache(maxsize=4096)
 def _weights(sign: str) -> dict[str, float]:
-    cells = (each.split("=") for each in _rows().get(sign, "").split())
+    rows, start = _rows(), f"{sign}\t".encode(errors="replace")
+    row = b"".join(rows[(place := bisect_left(rows, start)) : place + 1])
+    cells = (each.split("=") for each in row[len(start) :].decode().split()) if row.startswith(start) else ()
     return {name: int(weight) / UNIT for name, weight in cells}
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, count
 from pathlib import Path
+from sys import intern
 from typing import get_args
 
 from bot.chat.grammar.vocabulary import atoms_of, vocabulary
@@ -44,7 +45,7 @@ class Sentence:
     tag: str  # What it says beside the intent, such as "later".
     triggers: bool  # Otherwise it counts only beside one that does.
     patterns: tuple[str, ...] = ()  # All must be found.
-    runs: frozenset[str] = frozenset()  # Each row of words that it holds, as a line has them.
+    runs: tuple[str, ...] = ()  # Each row of words that it holds, as a line has them.
     needs: tuple[frozenset[str], ...] = ()  # It can fit only a line that has one word of each.
 
     @property
@@ -92,18 +93,26 @@ class _Parser:
             return {"^": r"(?<=\|)", "$": r"(?=\|)", "*": "(?:‹[^›]*›){0,20}"}.get(
                 piece
             ) or f"(?P<_{next(self._numbers)}>{_GAP})", []
-        words = [spelt(each) for each in atoms_of(piece) if each not in skipped()]
+        words = [intern(spelt(each)) for each in atoms_of(piece) if each not in skipped()]
         self.runs.add("".join(f"‹{each}›" for each in words))
         return "".join(f"‹{re.escape(each)}›" for each in words), [frozenset([each]) for each in words]
+
+
+@cache
+def _shared(words: frozenset[str]) -> frozenset[str]:
+    """One copy for the hundreds of sentences that have it."""
+    return words
 
 
 def _sentence(intent: str, tag: str, triggers: bool, written: str, phrases: Mapping[str, str]) -> Sentence:
     while "<" in written:
         written = re.sub(r"<(\w+)>", lambda found: f"({phrases[found[1]]})", written)
     parsers = [_Parser(each) for each in written.removeprefix("=").split(" & ")]
-    rows, runs = [each.row() for each in parsers], frozenset(run for each in parsers for run in each.runs if run)
+    rows, runs = [each.row() for each in parsers], tuple({intern(run) for each in parsers for run in each.runs if run})
     patterns = tuple(rf"\A\|{pattern}\|\Z" if written.startswith("=") else pattern for pattern, _ in rows)
-    return Sentence(intent, tag, triggers, patterns, runs, tuple(each for _, needs in rows for each in needs))
+    return Sentence(
+        intent, tag, triggers, patterns, runs, tuple({_shared(each) for _, needs in rows for each in needs})
+    )
 
 
 def _lines(listed: str) -> Iterator[str]:
@@ -175,4 +184,4 @@ def intents_by_run() -> dict[str, frozenset[str]]:
     for each in sentences():
         for run in each.runs if each.triggers else ():
             found[run].add(each.intent)
-    return {run: frozenset(intents) for run, intents in found.items()}
+    return {run: _shared(frozenset(intents)) for run, intents in found.items()}

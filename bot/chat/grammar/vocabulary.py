@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from sys import intern
 from typing import Any, get_args
 
 from ledger.core.lab import Language
@@ -48,6 +49,7 @@ class Vocabulary:
     endings: tuple[str, ...] = ()  # A word that ends so names a piece of work, never a person or a time.
 
     def add(self, phrase: Phrase, language: Language, kind: str, value: Any) -> None:
+        phrase = tuple(map(intern, phrase))
         self.phrases.setdefault(phrase, Entry(language)).senses[kind] = value
         self.longest[phrase[:2]] = max(len(phrase), self.longest.get(phrase[:2], 0))
 

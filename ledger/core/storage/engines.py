@@ -46,13 +46,14 @@ def make_engine(url: sa.URL) -> sa.Engine:
     pool: dict[str, Any] = {"pool_use_lifo": True} if url.database else {"poolclass": StaticPool}
     arguments = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None, "check_same_thread": False}
     engine = sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
-    sa.event.listen(engine, "connect", _make_durable)
+    sa.event.listen(engine, "connect", _set_up)
     return engine
 
 
-def _make_durable(connection: Any, record: object) -> None:
+def _set_up(connection: Any, record: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA cache_size=-1000")  # KiB. Each write of another connection empties it anyway.
 
 
 def known_versions() -> list[str]:
