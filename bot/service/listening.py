@@ -37,6 +37,11 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         yield  # The command owns the signals.
 
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, to look for a signal. This only keeps the `Date` header true."""
+        while not await self.on_tick(0):  # noqa: ASYNC110
+            await asyncio.sleep(1)
+
 
 def tls_of(settings: Settings) -> ssl.SSLContext | None:
     cert, key = settings.tls_cert_file, settings.tls_key_file

@@ -64,7 +64,7 @@ _TAKEN_AFTER = (
         bookings.c.holder.is_distinct_from(sa.bindparam("user", type_=bookings.c.holder.type)),
     )
     .order_by(bookings.c.end)
-    .limit(10)
+    .limit(3)
 )
 
 
