@@ -82,7 +82,7 @@ async def run_service(
 
         clients = await stack.enter_async_context(as_both_bots(connection)) if connection else None
         server = clients[Bot.PROPOSER].server if clients else None
-        workers = {each: Worker(settings) for each in Effort}
+        workers = {each: Worker(settings, each.value) for each in Effort}
         service = Service(
             ledger,
             partial(announce, key),

@@ -223,7 +223,7 @@ def _survey(exchange: Exchange, caller: Caller, overheard: bool, whole: bool, tx
     scene = replace(scene, thread=_hub_thread(tx, exchange))
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)
     wants_more = asks_for_more(bare_text(exchange.post, bot_names(notes.read_all(tx))))
-    more = next_page(tx, to) if wants_more else None
+    more = next_page(tx, to) if wants_more and not scene.thread else None
     more = more if more and more.project == caller.project else None
     return _Setting(scene, continues, admitted, *inbox.last_minute(tx, exchange.post), more)
 

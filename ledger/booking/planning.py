@@ -80,10 +80,12 @@ class Planner:
         shares = shares_of(self._tx, self._user, quotas, during, self._request, self._beside) if quotas else ()
         return replace(self.case, shares=tuple(shares))
 
-    def case_of(self, slots: Sequence[Slot], **more: Any) -> Case:
+    def case_of(self, slots: Sequence[Slot], kept: tuple[Slot, ...] = (), **more: Any) -> Case:
         near = dict.fromkeys(each for slot in slots for each in self.bookings(slot))
-        ends = [end for each in slots for end in (each.start, each.end)] or [self.case.now]
-        return replace(self.case_in(Slot(min(ends), max(ends))), slots=tuple(slots), bookings=tuple(near), **more)
+        ends = [end for each in (*slots, *kept) for end in (each.start, each.end)] or [self.case.now]
+        return replace(
+            self.case_in(Slot(min(ends), max(ends))), slots=tuple(slots), kept=kept, bookings=tuple(near), **more
+        )
 
     def broken_by(self, slot: Slot, *, under_way: bool = False) -> tuple[Refusal, ...]:
         return reasons_against(self.case_of([slot], under_way=under_way))

@@ -1,6 +1,6 @@
 """Forgets what the doors keep outside the chain, once it is too old to matter. Some rows at a time, so nobody waits."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
@@ -17,9 +17,10 @@ from ledger.mail.threads import conversations, request_threads
 from ledger.people.sessions.state import IDLE, sessions
 
 KEPT_FOR = timedelta(days=90)
-# A post is forgotten well after the time from which posts are taken in, so that none can be answered a second time,
-# and no answer that is still read looks like one from a newer copy of the ledger.
 _TAKEN_IN_FOR = timedelta(days=60)
+# A post is remembered this much longer than it could be taken in. A late answer to it is read for as long, and would
+# otherwise look like one from a newer copy of the ledger.
+_MARGIN = KEPT_FOR - _TAKEN_IN_FOR
 _AT_ONCE = 500
 
 _BEFORE = sa.bindparam("before", type_=Time)
@@ -52,8 +53,9 @@ _SESSIONS = _some(sessions, sessions.c.seen_at < _BEFORE)
 def prune(tx: Transaction) -> bool:
     """Returns whether there may be more."""
     old = {"before": tx.now - KEPT_FOR}
+    forgotten = min(old["before"], datetime.fromtimestamp(_stop_taking_in(tx) / 1000, UTC) - _MARGIN)
     deletions: list[tuple[sa.Executable, dict[str, object]]] = [
-        (_POSTS, {**old, "written": _stop_taking_in(tx)}),
+        (_POSTS, {"before": forgotten, "written": round(forgotten.timestamp() * 1000)}),
         (_THREADS, {**old, "old": last_before(tx.db, old["before"])}),
         (_GIVEN_UP, {**old}),
         (_POSTINGS, {**old}),

@@ -92,7 +92,7 @@ class Exchange:
             return news
         said = result if isinstance(result, Worded) else self.wording()(mail.lab, result)
         said = self._completed(mail.lab.with_person(self.sender) if self.sender else mail.lab, said)
-        if self.next_page:
+        if self.next_page or self.counted:  # After other talk, "next" may be the answer to something else.
             long_lists.note(tx, self.to, self.next_page if said.has_more else None)
         self.answer = said.message
         mail.answer(said, self.to, post)

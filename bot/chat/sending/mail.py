@@ -183,7 +183,7 @@ class Mail:
         shows = digest(canonical([message.text, message.props]))
         if (known.shows != shows or bulletin.afresh) if known else not bulletin.only_if_shown:
             key = known.key if known else outbox.new_key()
-            postings.show(self._tx, name + bulletin.name, key, shows)
+            (postings.show if bulletin.lasting else postings.note)(self._tx, name + bulletin.name, key, shows)
             place = {"posting": name + bulletin.name, "under": bulletin.under and name + bulletin.under}
             how = {"rewrite": known is not None, "renewable": bulletin.lasting}
             self._queue(Outgoing(to=to, text=message.text, props=message.props, **place, **how), key)

@@ -53,7 +53,8 @@ def version_of(tx: Transaction, feed: Feed) -> str:
     for first in range(0, len(requests), _AT_ONCE):
         counts |= tx.db.execute(_CHANGES, {"requests": requests[first : first + _AT_ONCE]})
     dates = [(it.request, counts[it.request], it.instrument, it.slot, name_of(tx, it.holder)) for it in entries]
-    return digest(repr((feed, dates, find_person(tx, feed.user), tx.db.stamps.get(setup.name))))[:32]
+    around = tx.db.stamps.get(setup.name), _sequence_floor(tx.db)
+    return digest(repr((feed, dates, find_person(tx, feed.user), around)))[:32]
 
 
 def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:

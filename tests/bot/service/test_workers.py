@@ -74,8 +74,8 @@ async def test_a_worker_makes_what_the_bot_itself_would(lab, monkeypatch):
 
 
 @asynccontextmanager
-async def at_work(story, home):
-    worker = Worker(Settings.isolated(home, database_url=story.url))
+async def at_work(story, home, patience=60):
+    worker = Worker(Settings.isolated(home, database_url=story.url), patience)
     async with in_background(worker.run()):
         yield partial(worker.do, now=story.clock())
 
@@ -101,3 +101,17 @@ async def test_a_worker_outlives_its_jobs_faults_and_is_replaced_when_it_dies(da
             monkeypatch.setattr(workers, "_IDLE_SECONDS", 0.1)
             assert await do(head_of) == story.read(head_of)
             await eventually(lambda: not processes(), "the idle worker to end")
+
+
+async def test_a_worker_that_hangs_is_replaced_and_one_that_died_idle_costs_no_job(tmp_path):
+    with open_story(f"sqlite:///{tmp_path}/ledger.db") as story:
+        async with at_work(story, tmp_path, patience=3) as do:
+            head = await do(head_of)
+            processes()[0].kill()
+            await asyncio.sleep(0.5)
+            assert await do(head_of) == head
+
+            processes()[0].suspend()
+            with pytest.raises(WorkerLost):
+                await do(head_of)
+            assert await do(head_of) == head

@@ -5,7 +5,7 @@ import pytest
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.exchanges import GiveBooking
 from ledger.booking.grants.tools import RequestGrant
-from ledger.booking.overrides.tools import WaiveRules
+from ledger.booking.overrides.tools import HandOver, WaiveRules
 from ledger.booking.requests.proposals import Pending
 from ledger.booking.series import ProposeSeries
 from ledger.booking.undo import Undo
@@ -70,3 +70,9 @@ def test_a_new_quotas_card_lists_a_series_that_passes_it_only_as_a_whole(shared)
     assert shared.by_card(SetQuota(instruments=("furnace",), per="group", hours_a_week=3)).affected == 2
     assert [each.slot.start for each in dict(heard)["ana"].affected] == [at("Tue 09:00"), at("Wed 09:00")]
     assert len(shared.bookings()) == 3
+
+
+def test_an_outsiders_booking_counts_in_its_own_week_for_whoever_is_handed_it(shared):
+    shared.book("ben", "furnace", "2027-01-12 09:00-13:00")
+    visitors = shared.enter("Visitor", "furnace", "2027-01-13 09:00-12:00")
+    assert codes(shared.by_card(HandOver(request=visitors, username="ana"))) == ["over_quota"]

@@ -102,3 +102,9 @@ def test_a_warning_counts_the_faults_that_it_leaves_out():
         for number in range(5):
             talk.member("ana", ReportFault(instrument="furnace", description=UserText(f"Element {number}")))
         assert "and 2 more" in talk.say("sam", "book furnace tomorrow 9-10").text
+
+
+def test_after_other_talk_next_answers_its_question(talk):
+    talk.say("ben", "instruments")
+    assert talk.say("ben", "book INS-02 Monday 9-10am").outcome == "question"
+    assert "of 70" not in talk.say("ben", "next").text

@@ -8,11 +8,14 @@ import sqlalchemy as sa
 
 from bot.mattermost import listener
 from bot.service import pruning
-from ledger.mail import inbox
+from ledger.core.values import UserText
+from ledger.mail import cursors, inbox
 from ledger.mail.card_posts import card_posts
+from ledger.mail.pruning import prune
 from ledger.mail.threads import request_threads
 from tests.bot.mattermost.reliability.outages import BOOK, bot_stopped, sockets_down
 from tests.support.basics import eventually
+from tests.support.ledgers import open_story
 
 pytestmark = pytest.mark.sandbox_only
 
@@ -67,3 +70,26 @@ async def test_old_posts_are_forgotten_and_never_answered_again(lab, monkeypatch
     assert len(lab.events("proposed")) == 1
     assert (await lab.tell_desk("A1 1")).code == "card_closed"
     assert (await lab.tell_desk("A2 1")).outcome == "booked"
+
+
+def test_a_post_is_remembered_for_as_long_as_a_late_answer_to_it_is_read():
+    with open_story("sqlite://") as story:
+        began = story.clock()
+
+        def write_on(day):
+            story.clock.now = began + timedelta(days=day)
+            at = round(story.clock().timestamp() * 1000)
+            post = inbox.Incoming(f"day-{day}", "id-sam", "lab", None, "", UserText("mine"), at, cursor=at)
+            story.write(lambda tx: (inbox.store(tx, post), inbox.mark_handled(tx, post, "info", None, counted=True)))
+
+        def is_remembered_on(day):
+            story.clock.now = began + timedelta(days=day)
+            story.write(prune)
+            return story.read(lambda tx: inbox.fate(tx, "day-1")) is not None
+
+        story.write(lambda tx: cursors.begin_at(tx, round(began.timestamp() * 1000)))
+        write_on(1)
+        write_on(62)
+        assert is_remembered_on(94)
+        write_on(95)
+        assert not is_remembered_on(95)
