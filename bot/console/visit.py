@@ -1,5 +1,6 @@
 """Who is looking, what they asked for, and the page that they get."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -111,9 +112,12 @@ class Visit:
         return part_of(items, self.number(name) or 1, size)
 
     def is_sought(self, *names: str | None) -> bool:
-        """Whether each word in the search box, if there is any, is part of one of those."""
+        """Whether those hold each word in the search box. "Oven 2" must be in one of them, and is not "Oven 27"."""
         words = self.asked.get("q", "").casefold().replace("@", " ").split()
-        return all(any(word in each.casefold() for each in names if each) for word in words)
+        patterns = [rf"(?<!\d)0*{word}(?!\d)" if word.isdecimal() else re.escape(word) for word in words]
+        texts = [each.casefold() for each in names if each]
+        texts = texts if any(map(str.isdecimal, words)) else [" ".join(texts)]
+        return any(all(re.search(one, text) for one in patterns) for text in texts)
 
     def instruments(self, lab: Lab, meant: Instrument | None = None) -> Part[Instrument]:
         """Unless the address names a page, the one with the instrument that is meant."""

@@ -34,6 +34,7 @@ STUCK_AFTER_RETRIES = 8
 # Fewer than a bot's connections, so that a channel whose posts hang cannot take them all.
 _AT_ONCE_PER_CHANNEL = 6
 _UPLOAD_ATTEMPTS = 4
+_RETRIES_WHEN_FORBIDDEN = 2
 _CARDS_AFTER_SECONDS = 0.05
 
 log = structlog.get_logger()
@@ -138,6 +139,8 @@ class Sender:
                 log.warning("delivery_failed", reason=str(error), retry=retries)
                 if retries >= STUCK_AFTER_RETRIES and isinstance(error, Rejected) and error.error_id:
                     await self._report_stuck_cards(queued.outgoing.lane, str(error))
+            elif retries < _RETRIES_WHEN_FORBIDDEN and _is_forbidden_directly(queued.outgoing, error):
+                log.warning("delivery_failed", reason=str(error), retry=retries)
             elif not queued.outgoing.rewrite and (elsewhere := _fallback(queued.outgoing.to, error)):
                 log.warning("delivery_redirected", reason=str(error), to="direct" if elsewhere.direct else "channel")
                 queued = await self._service.keep(partial(outbox.amend, queued=queued, to=elsewhere))
@@ -288,6 +291,12 @@ def _record(queued: Queued, post: Post | None, tx: Transaction) -> None:
         kept = postings.find(tx, queued.outgoing.posting)
         mark = postings.mark_continued if kept and kept.post == post.root else postings.mark_posted
         mark(tx, queued.outgoing.posting, post.id)
+
+
+def _is_forbidden_directly(outgoing: Outgoing, error: MattermostError) -> bool:
+    """If both its sides open a direct channel at once, Mattermost 6 forbids one of them to post there for a moment."""
+    is_forbidden = isinstance(error, Rejected) and error.status == HTTPStatus.FORBIDDEN
+    return is_forbidden and outgoing.to.channel is None and not outgoing.rewrite
 
 
 def _fallback(to: Address, error: MattermostError) -> Address | None:

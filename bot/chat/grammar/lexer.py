@@ -32,6 +32,7 @@ _QUOTE_MARK = re.compile("[`~>\"“「『«']")
 _DIGITS = re.compile("[0-9]+")
 _ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
+_USERNAME, _ID = re.compile("[a-z][a-z0-9._-]*[a-z0-9]"), re.compile("[a-z][0-9]+")
 _NO_MEANING = {
     "idiom",
     "subordinates",
@@ -207,7 +208,7 @@ class _Lexer:
         index = 0
         while index < len(atoms):
             known = None if self._is_an_outage(atoms[index : index + 2]) else self._phrase(atoms, texts, index)
-            count, senses, language = known or self._other(atoms, index)
+            count, senses, language = self._numbered_name(atoms, index, known) or known or self._other(atoms, index)
             first, last = atoms[index].start(), atoms[index + count - 1].end()
             if texts[index].endswith("'s") and count == 1 and (texts[index],) not in self._words.phrases:
                 tokens += [*self.tokens(first, last - 2), self.token(last - 2, last, {"possessive": True})]
@@ -221,6 +222,20 @@ class _Lexer:
                 tokens.append(self.token(first, last, {**senses, "capital": True} if capital else senses, language))
             index += count
         return list(_split_days(tokens))
+
+    def _numbered_name(
+        self, atoms: list[_Atom], index: int, known: tuple[int, Senses, Language | None] | None
+    ) -> tuple[int, Senses, None] | None:
+        """A username with digits, such as `user12` or `j2.smith`, may begin with a word. Instruments and ids win."""
+        if atoms[index].lastgroup != "word" or (known and "instrument" in known[1]):
+            return None
+        name = _USERNAME.match(self._folded, atoms[index].start())
+        if not (name and name[0] in self._people and _DIGITS.search(name[0])) or _ID.fullmatch(name[0]):
+            return None
+        count = sum(each.end() <= name.end() for each in atoms[index:])
+        return (
+            (count, {"person": self._people[name[0]]}, None) if atoms[index + count - 1].end() == name.end() else None
+        )
 
     def _is_an_outage(self, atoms: list[_Atom]) -> bool:
         """X1 is one, but a member's "x3" is three times."""

@@ -166,7 +166,7 @@ def explain(
         case OutOfService(outage):
             return voice("refusal.out_of_service", **outage_facts(voice, outage))
         case OverQuota(limit, group, week, left):
-            return voice("refusal.over_quota", quota=quota(voice, limit, group), week=week, left=left)
+            return voice("refusal.over_quota", quota=quota(voice, limit, group), week=week, left=voice.in_hours(left))
         case UnknownAccount(name, accounts):
             key = "refusal.unknown_account" if accounts else "refusal.no_accounts"
             return voice(key, name=name, accounts=accounts)

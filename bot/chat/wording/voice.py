@@ -208,8 +208,13 @@ class Voice:
 
     def _length(self, length: timedelta) -> Markup:
         hours, minutes = divmod(int(length.total_seconds()) // 60, 60)
-        if hours > 72 and hours % 24 == minutes == 0:
-            return self("form.days", count=hours // 24)
+        return (
+            self("form.days", count=hours // 24) if hours > 72 and hours % 24 == minutes == 0 else self.in_hours(length)
+        )
+
+    def in_hours(self, length: timedelta) -> Markup:
+        """For a sum of hours, of which 96 are not four days."""
+        hours, minutes = divmod(int(length.total_seconds()) // 60, 60)
         in_hours = self("form.hours", count=hours) if hours else None
         return self.sentences(in_hours, self("form.minutes", count=minutes) if minutes or not hours else None)
 

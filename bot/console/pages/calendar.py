@@ -56,7 +56,7 @@ def calendar(tx: Transaction, visit: Visit) -> Page:
         "view": view,
         "grid": timetable.grid(lab, tx.now, days, drafted),
         "chosen": chosen,
-        "instrument": instrument,
+        "instrument": instrument or next(iter(shown.items), None),
         "pool": draft["instrument"] if lab.pool(draft["instrument"]) else None,
         "slot": slot or Slot(next_hour, next_hour + timedelta(hours=1)),
         "is_drafting": bool(slot),

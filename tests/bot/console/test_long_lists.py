@@ -34,7 +34,7 @@ async def all_pages(browser, path):
 async def test_everything_comes_once_and_a_search_narrows_it(boss):
     for path, mark, total, sought, fitting in (
         ("/calendar?day=2026-11-09", r'data-day="2026-11-09" data-instrument="(.*?)"', 64, "wing+oven", 60),
-        ("/instruments?", r'id="instrument-(.*?)"', 64, "oven+59", 1),
+        ("/instruments?", r'id="instrument-(.*?)"', 64, "oven+5", 1),
         ("/settings?", r'id="instrument-(.*?)"', 64, "%3Cb%3E", 0),
         ("/people?", r'id="person-(.*?)"', 63, "@guest5", 11),
     ):
@@ -114,3 +114,7 @@ async def test_a_calendar_search_that_finds_nothing_says_so(solo, tabs):
     page.on("pageerror", lambda error: errors.append(error))
     await page.goto(f"{solo.lab.url}/calendar?q=nonesuch")
     assert (await page.inner_text("#nothing"), errors) == ("Nothing fits that search.", [])
+
+
+async def test_the_form_beside_a_search_is_for_what_was_found(boss):
+    assert '<option value="X7" selected>' in (await boss.get("/calendar?q=oven+7")).text

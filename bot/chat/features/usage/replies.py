@@ -66,9 +66,8 @@ def usage(voice: Voice, result: Usage) -> Message:
 
 def own_hours(voice: Voice, result: OwnHours) -> Message:
     def entry(instrument: InstrumentId) -> Markup:
-        hours = {"used": result.used.get(instrument, timedelta()), "to_come": result.to_come.get(instrument)}
-        key = "hours.entry_with_more" if hours["to_come"] else "hours.entry"
-        return voice(key, instrument=voice.lab.instrument_or_retired(instrument), **hours)
+        used, to_come = (each.get(instrument, timedelta()) for each in (result.used, result.to_come))
+        return _entry(voice, voice.lab.instrument_or_retired(instrument), used, to_come)
 
     entries, when = voice.listed([*{**result.used, **result.to_come}], entry), voice.period(result.during)
     used = lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when)
@@ -76,14 +75,14 @@ def own_hours(voice: Voice, result: OwnHours) -> Message:
 
 
 def members_hours(voice: Voice, result: MembersHours) -> Message:
-    entries = (
-        voice("hours.entry_with_more" if to_come else "hours.entry", instrument=member, used=used, to_come=to_come)
-        for member, used, to_come in result.members
-    )
+    entries = voice.listed(result.members, lambda each: _entry(voice, *each), most=100)
     heading = voice("hours.of_group", group=result.group, when=voice.period(result.during))
-    return Message(
-        lines(heading, voice.listed([*entries], Markup, most=100), _allowances(voice, result.allowances)), private=True
-    )
+    return Message(lines(heading, entries, _allowances(voice, result.allowances)), private=True)
+
+
+def _entry(voice: Voice, of: object, used: timedelta, to_come: timedelta) -> Markup:
+    key = "hours.entry_with_more" if to_come else "hours.entry"
+    return voice(key, instrument=of, used=voice.in_hours(used), to_come=voice.in_hours(to_come))
 
 
 def _allowances(voice: Voice, allowances: Sequence[Allowance]) -> Markup:
@@ -92,8 +91,8 @@ def _allowances(voice: Voice, allowances: Sequence[Allowance]) -> Markup:
             "hours.allowance",
             quota=phrases.quota(voice, each.quota, each.group),
             week=each.week,
-            taken=each.taken,
-            left=max(each.quota.limit - each.taken, timedelta()),
+            taken=voice.in_hours(each.taken),
+            left=voice.in_hours(max(each.quota.limit - each.taken, timedelta())),
         )
         for each in allowances
     )

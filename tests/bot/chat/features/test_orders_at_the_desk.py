@@ -1,7 +1,11 @@
 """An approver's orders, from the words to the ledger and back."""
 
+import pytest
+
 from ledger.booking.overrides.tools import OnlyPending
+from ledger.core.lab import Quota
 from tests.support.ledgers import span
+from tests.support.talk import open_talk
 
 
 def test_the_next_message_supplies_a_missing_reason(talk):
@@ -71,3 +75,24 @@ def test_being_back_calls_off_no_planned_outage(talk):
     assert "X2 is over" in talk.tell_desk("the furnace is back").text
     with talk.nothing_recorded():
         assert "`end X1`" in talk.tell_desk("the furnace is back").text
+
+
+@pytest.mark.parametrize(
+    ("whose", "declined"), [("user0005", ["R2"]), ("j2.smith", ["R3"]), ("bob", []), ("the chemistry student", [])]
+)
+def test_a_request_that_is_named_by_its_holder_is_never_the_one_that_was_last_shown(whose, declined):
+    with open_talk() as talk:
+        names = ("sam", "user0005", "j2.smith")
+        talk.enrol(*names)
+        for name, day in zip(names, ("Tue", "Wed", "Thu"), strict=True):
+            talk.pending(name, "furnace", f"{day} 09:00-10:00")
+        talk.tell_desk("show R1")
+        talk.tell_desk(f"decline the request from {whose}")
+        assert [each["data"]["request"] for each in talk.events("declined")] == declined
+
+
+def test_hours_that_are_left_are_not_given_in_days():
+    with open_talk() as talk:
+        talk.configure(quotas=(Quota(per="person", hours_a_week=100),))
+        talk.book("sam", "furnace", "Tue 09:00-13:00")
+        assert "**96 h left**" in talk.say("sam", "my hours").text
