@@ -233,3 +233,11 @@ async def test_an_answer_at_the_desk_does_not_wait_for_a_card_that_is_held_up(la
     assert [each.outcome for each in await eventually(answered, "the answer")] == ["info"]
     held.release()
     assert (await lab.reread(card)).buttons == []
+
+
+@pytest.mark.sandbox_only
+async def test_a_card_that_is_forbidden_for_a_moment_is_delivered(lab):
+    lab.faults.fail("POST", "/posts$", status=403, when=into(lab.desk_channel))
+    _, card = await lab.request()
+    assert card.card == "A1"
+    assert sum(each.token == lab.desk.token and each.path.endswith("/v4/posts") for each in lab.faults.requests) == 2
