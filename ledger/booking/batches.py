@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
+from pydantic import Field
+
 from ledger.booking.desk import asks_in_scope
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import awaiting_decision, may_decide
@@ -15,7 +17,7 @@ from ledger.cards.terms import Terms, put_on_card
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.refusals import OutOfScope, Refusal
-from ledger.core.tools import Action, Result, tool
+from ledger.core.tools import Action, RequestArgument, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Record, RequestId, UserId
 from ledger.people.approvers.authority import is_approver
@@ -26,6 +28,8 @@ _ROOM = 10_000  # Characters in their revisions. With more, the card would be cu
 
 class RequestBatch(Action):
     """Bring one card for all the requests that wait and have no rival. This books nothing."""
+
+    requests: tuple[RequestArgument, ...] = Field((), description="Only these")
 
 
 class Item(Record):
@@ -90,7 +94,8 @@ class BatchCard(Result):
 
 @tool(Level.OWN, Role.DESK)
 def request_batch(tx: Transaction, caller: Caller, action: RequestBatch) -> Result:
-    waiting = awaiting_decision(tx, asks_in_scope(tx, caller.user))
+    meant, asks = set(action.requests), asks_in_scope(tx, caller.user)
+    waiting = awaiting_decision(tx, [each for each in asks if not meant or each.request in meant])
     contested = dict.fromkeys(each.of.request for each in waiting if rivals_of(tx, each.of))
     rivals, alone = tuple(contested), [each for each in waiting if each.of.request not in contested]
     if not alone:

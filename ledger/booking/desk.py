@@ -24,7 +24,7 @@ from ledger.cards.state import handles_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong, unless_refused
-from ledger.core.tools import Action, RequestArgument, Result, Username, tool
+from ledger.core.tools import Action, Day, RequestArgument, Result, Username, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, UserId, UserText
 from ledger.people.approvers.authority import authority
@@ -36,6 +36,8 @@ class Queue(Action):
 
     instruments: tuple[InstrumentId, ...] = Field((), max_length=1000, description="Only those for these")
     people: tuple[Username, ...] = Field((), max_length=100, description="Only those of these members")
+    first: Day | None = Field(None, description="Only those for time from this day")
+    last: Day | None = Field(None, description="To this day; by default the first")
 
 
 class GetRequest(Action):
@@ -114,6 +116,8 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     instruments = {each.id for name in action.instruments for each in instruments_named(tx, name)}
     asks = [each for each in waiting if not instruments or each.instrument in instruments]
     asks = [each for each in asks if not action.people or name_of(tx, each.holder) in action.people]
+    if during := action.first and tx.lab.days(action.first, action.last):
+        asks = [each for each in asks if each.slot.overlaps(during)]
     left_out = len({each.request for each in waiting} - {each.request for each in asks}) if asks != waiting else 0
     return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)
 

@@ -46,6 +46,14 @@ class ApprovalFailed(Result):
     by: Holder
 
 
+class WithdrawnByApprover(Result):
+    """They took back what they had asked for in its holder's name."""
+
+    revision: Revision
+    by: Holder
+    keeps: Revision | None
+
+
 class WithdrawnByAgent(Result):
     revision: Revision
     agent: str
@@ -101,6 +109,9 @@ def on_withdrawn(tx: Transaction, event: Withdrawn) -> Iterator[News]:
         yield Notice(
             revision.holder.user, WithdrawnByAgent(revision, agent, booking_of(tx, event.request)), event.request
         )
+    elif tx.actor.role is Role.DESK and revision.entered_by and tx.actor.user != revision.holder.user:
+        view = WithdrawnByApprover(revision, tx.actor.holder, booking_of(tx, event.request))
+        yield Notice(revision.holder.user, view, event.request)
     yield from rivals_changed(tx, revision)
 
 

@@ -9,6 +9,8 @@ from ledger.core.callers import Role
 from ledger.core.values import RequestId
 from ledger.hub.tools.overviews import ShowAttention
 
+_MOST_CARDS = 5  # More requests than that, if they are only described, share one.
+
 
 def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
     return pointing.requests(wish, scene, [each for each in scene.held if not each.booked])
@@ -22,7 +24,9 @@ def _approve(wish: Wish, scene: Scene) -> Outcome:
         return Say("desk.only_the_card", outcome="info")
     if not wish.has("say", "all") and not _is_waiting(wish, scene):
         return None
-    return [RequestCommit(request=each) for each in _waiting(wish, scene)]
+    if len(meant := _waiting(wish, scene)) > _MOST_CARDS and not wish.requests:
+        return RequestBatch(requests=meant)
+    return [RequestCommit(request=each) for each in meant]
 
 
 def _is_waiting(wish: Wish, scene: Scene) -> bool:
@@ -60,7 +64,10 @@ _POINTERS = ("request", "instrument", "person", "day", "time", "part")
 
 def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
-    queue = Queue(instruments=wish.instruments, people=wish.people)
+    named = wish.when.days[:1] if wish.when.weekday_only else wish.when.days
+    first, last = wish.when.stretch or (min(named, default=None), max(named, default=None))
+    days = {"first": first, "last": last} if last and last > scene.today else {}  # "What waits today?" means now.
+    queue = Queue(instruments=wish.instruments, people=wish.people, **days)
     if not scene.owns_agents:
         return queue
     return [queue, ShowAttention()] if scene.has_a_desk else ShowAttention()

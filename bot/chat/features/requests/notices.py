@@ -14,6 +14,7 @@ from ledger.booking.requests.news import (
     NotApproved,
     Overtaken,
     WithdrawnByAgent,
+    WithdrawnByApprover,
 )
 from ledger.booking.waitlist.tools import wait_for_lost
 from ledger.core.values import UserText
@@ -64,6 +65,12 @@ def withdrawn(voice: Voice, news: WithdrawnByAgent) -> Message:
     return Message(text, *phrases.after_loss(voice.now, news.revision, news.keeps))
 
 
+def taken_back(voice: Voice, news: WithdrawnByApprover) -> Message:
+    text = voice("approval.notice.taken_back", **facts(voice, news.revision), by=news.by)
+    kept = voice("approval.notice.as_it_was", **facts(voice, news.keeps)) if news.keeps else None
+    return Message(voice.sentences(text, kept), *phrases.after_loss(voice.now, news.revision, news.keeps))
+
+
 def undelivered(voice: Voice, news: Undelivered) -> Message:
     text = voice("approval.notice.undelivered", **facts(voice, news.revision), approver=voice.approver(news.revision))
     return Message(text, about=news.revision)
@@ -71,6 +78,7 @@ def undelivered(voice: Voice, news: Undelivered) -> Message:
 
 REPLIES: Replies = {
     AskedInYourName: asked,
+    WithdrawnByApprover: taken_back,
     Approved: approved,
     NotApproved: declined,
     Overtaken: overtaken,

@@ -2,12 +2,14 @@
 
 import re
 from io import BytesIO
+from itertools import product
 
 import pytest
 from PIL import Image
 
 from ledger.booking.faults import ReportFault
 from ledger.booking.grants.tools import RequestGrant
+from ledger.cards.terms import SecondStep
 from ledger.core.lab import Instrument
 from ledger.core.values import UserText
 from tests.support.talk import open_talk
@@ -108,3 +110,24 @@ def test_after_other_talk_next_answers_its_question(talk):
     talk.say("ben", "instruments")
     assert talk.say("ben", "book INS-02 Monday 9-10am").outcome == "question"
     assert "of 70" not in talk.say("ben", "next").text
+
+
+@pytest.mark.parametrize("text", ["queue Wednesday", "which requests are for Wednesday?", "what is pending for 6 Jan?"])
+def test_the_queue_of_one_day(text):
+    with open_talk() as talk:
+        talk.pending("sam", "furnace", "Tue 09:00-10:00")
+        talk.pending("ana", "furnace", "Wed 09:00-10:00")
+        assert re.findall(r"R\d", talk.tell_desk(text).text) == ["R2"]
+        assert re.findall(r"R\d", talk.tell_desk("what's waiting today?").text) == ["R1", "R2"]
+
+
+def test_many_requests_that_are_described_share_one_card():
+    with open_talk() as talk:
+        for day, hour in product(("Tue", "Wed"), range(10, 17)):
+            talk.pending("sam", "furnace", f"{day} {hour}:00-{hour}:30")
+        before = len(talk.open_cards())
+        talk.tell_desk("approve all requests for Wednesday")
+        assert len(talk.open_cards()) == before + 1
+        assert isinstance(talk.decide(), SecondStep)
+        talk.decide()
+        assert [each.request for each in talk.bookings()] == [f"R{number}" for number in range(8, 15)]

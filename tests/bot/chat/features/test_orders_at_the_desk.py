@@ -96,3 +96,12 @@ def test_hours_that_are_left_are_not_given_in_days():
         talk.configure(quotas=(Quota(per="person", hours_a_week=100),))
         talk.book("sam", "furnace", "Tue 09:00-13:00")
         assert "**96 h left**" in talk.say("sam", "my hours").text
+
+
+def test_a_member_hears_when_a_move_in_their_name_is_taken_back():
+    with open_talk() as talk:
+        talk.book("sam", "furnace", "Tue 09:00-10:00")
+        talk.tell_desk("move R1 to 2027-01-06 09:00-10:00")
+        assert "Your booking" not in talk.tell_desk("undo").text
+        [notice] = talk.told("sam")
+        assert ("taken back" in notice.text, notice.outcome, notice.start) == (True, "booked", "2027-01-05T08:00:00Z")
