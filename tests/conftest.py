@@ -9,23 +9,27 @@ from tests.support.ledgers import open_story
 from tests.support.site import REAL_URL, open_site
 from tests.support.talk import open_talk
 
-# These start `lq` or a browser again and again, or go through thousands of cases. Plain `pytest` leaves them out.
+# These start processes or browsers, wait out failures, or go through thousands of cases. Plain `pytest` skips them.
 SLOW = (
     "bot/chat/test_ordinary_talk.py",
     "bot/cli/",
     "bot/console/test_forms.py",
+    "bot/console/test_signing_in.py",
     "bot/console/test_start.py",
+    "bot/console/test_walls.py",
     "bot/demo/test_command.py",
-    "bot/mattermost/reliability/test_catching_up.py",
-    "bot/mattermost/reliability/test_chaos.py",
+    "bot/mattermost/reliability/",
     "bot/mattermost/test_connecting.py",
     "bot/mcp/test_commands.py",
     "bot/mcp/test_crash.py",
+    "bot/mcp/test_talking.py",
     "bot/mcp/test_watch.py",
+    "bot/service/test_workers.py",
     "bot/trial/",
-    "ledger/machine/",
+    "ledger/cards/test_races.py",
+    "ledger/test_machine.py",
     "life/",
-    "released/test_upgrade.py",
+    "released/",
 )
 
 
