@@ -197,7 +197,7 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     """A new request inherits nothing, unless it says that it corrects the draft or points at it."""
     old = draft.wish
     if draft.about in ("request", "date", "part"):
-        return new.has("cued") and new.pointer != Pointer() and new.when != When()
+        return new.has("cued") and new.pointer != Pointer() and (new.when != When() or new.has("all"))
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)

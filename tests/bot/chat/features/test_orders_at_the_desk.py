@@ -105,3 +105,18 @@ def test_a_member_hears_when_a_move_in_their_name_is_taken_back():
         assert "Your booking" not in talk.tell_desk("undo").text
         [notice] = talk.told("sam")
         assert ("taken back" in notice.text, notice.outcome, notice.start) == (True, "booked", "2027-01-05T08:00:00Z")
+
+
+def test_a_reason_belongs_to_its_own_order():
+    with open_talk() as talk:
+        for instrument, day in (("furnace", "Tue"), ("confocal", "Tue"), ("furnace", "Wed")):
+            talk.pending("sam", instrument, f"{day} 09:00-10:00")
+        assert talk.tell_desk("decline the Tuesday request: no staff").outcome == "question"
+        talk.tell_desk("decline all for the furnace")
+        talk.tell_desk("yes")
+        assert [(each["data"]["request"], each["data"].get("reason")) for each in talk.events("declined")] == [
+            ("R1", None),
+            ("R3", None),
+        ]
+        talk.tell_desk("decline all of Tuesday's requests, building shut")
+        assert {each.subject.kind for each in talk.open_cards()} <= {"request"}
