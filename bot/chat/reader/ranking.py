@@ -183,7 +183,7 @@ def _only_explains(step: Step) -> bool:
     )
 
 
-def _ranked(message: Message) -> Iterator[Said]:
+def _ranked(message: Message) -> list[Said]:
     last = last_wish(message.scene)
     topic = BY_NAME[last.intent].topic if last else "none"
 
@@ -193,7 +193,7 @@ def _ranked(message: Message) -> Iterator[Said]:
         if fit.is_triggered
     )
     found = [_said(message, fit) for fit in fits if fit.is_triggered]
-    return iter(sorted(found, key=lambda each: (-each.score, ORDER[each.fit.intent])))
+    return sorted(found, key=lambda each: (-each.score, ORDER[each.fit.intent]))
 
 
 def _said(message: Message, fit: Fit) -> Said:

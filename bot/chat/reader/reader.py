@@ -142,7 +142,7 @@ def _is_meant_for_us(step: Step, message: Message) -> bool:
     """In a thread, a message that names no bot may be for anyone."""
     scene, intent = message.scene, step.intent
     goes_on = scene.memory.awaits_answer and bool(step.wish.instruments) and not has_any(message.words, "bot")
-    is_clear = step.is_cued and step.wish.doubt < Doubt.UNSURE and is_for(scene.role, intent)
+    is_clear = step.is_cued and step.wish.doubt < Doubt.UNSURE and step.is_for(scene.role)
     to_another = has_any(message.words[:1], "person", "other")
     return is_clear and (intent.overhears or goes_on) and not (to_another or step.wish.has("alone"))
 

@@ -25,11 +25,11 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     scene = said.message.scene
     if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".
         was = values([said.named("was")], "instrument") or [wish.pointer.instruments or wish.instruments]
-        day = When(days=wish.when.days, weekday_only=wish.when.weekday_only, part=wish.when.part)
+        day = wish.when.only_day.but(part=wish.when.part)
         is_its_day = bool(pointing.pointed_at(Pointer(instruments=was[0], when=day), scene.held, scene))
         old = wish.pointer.when if wish.pointer.when != When() or not is_its_day else day
         pointer = Pointer(instruments=was[0], when=old)
-        hours = wish.when.but(days=(), weekday_only=False, part=None) if old == day else wish.when
+        hours = wish.when.without_day.but(part=None) if old == day else wish.when
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
     wish = wish.but(minutes=_shifts_of(said))
     if len(set(values(said.core, "length"))) > max(len(wish.minutes), 1) and manner_of(wish) and not wish.has("total"):
@@ -173,9 +173,8 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
     is_a_fix = wish.has("fix") and scene.memory.last != "news"
     if (is_a_fix or replaces_the_last) and scene.memory.request and not wish.requests:
         return wish
-    day = When(days=when.days, weekday_only=when.weekday_only, stretch=when.stretch)
+    day, times = when.only_day.but(stretch=when.stretch), when.without_day.but(stretch=None, day_follows=False)
     if day != When() and pointing.pointed_at(pointer := Pointer(instruments=wish.instruments, when=day), own, scene):
-        times = when.but(days=(), weekday_only=False, stretch=None, day_follows=False)
         is_all_of_it = times != When() and pointing.pointed_at(Pointer(when=when), own, scene)
         return wish.but(pointer=pointer, instruments=(), when=When() if is_all_of_it else times)
     if (
@@ -185,7 +184,6 @@ def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
         and pointing.pointed_at(Pointer(when=day), own, scene)
         and wish.has("sure")
     ):
-        times = when.but(days=(), weekday_only=False, stretch=None, day_follows=False)
         return wish.but(pointer=Pointer(when=day), when=times)  # "Put tomorrow's on the Leica".
     if wish.instruments and (
         pointing.pointed_at(Pointer(instruments=wish.instruments), own, scene)

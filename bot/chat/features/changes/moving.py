@@ -40,9 +40,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
     named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
-    when = (
-        when.but(days=(), weekday_only=False, loose=False) if when.loose and not (when.minutes or when.start) else when
-    )
+    when = when.without_day.but(loose=False) if when.loose and not (when.minutes or when.start) else when
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None

@@ -20,7 +20,7 @@ def _approve(wish: Wish, scene: Scene) -> Outcome:
     is_described = bool(wish.requests) or wish.pointer != Pointer()
     if wish.has("all") and not (is_described or wish.has("but")):
         return RequestBatch()
-    if not is_described and scene.memory.last == "change" and (scene.memory.wish or {}).get("intent") == "approve":
+    if not is_described and scene.memory.last == "change" and scene.memory.last_intent == "approve":
         return Say("desk.only_the_card", outcome="info")
     if not wish.has("say", "all") and not _is_waiting(wish, scene):
         return None

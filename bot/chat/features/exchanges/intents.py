@@ -43,10 +43,7 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
     dates, when = pointing.dates_of(request, scene, booked=True), wish.pointer.when
     is_a_part = (
         when.has_day
-        and pointing.pointed_at(
-            Pointer(when=When(days=when.days, weekday_only=when.weekday_only, stretch=when.stretch)), dates, scene
-        )
-        != dates
+        and pointing.pointed_at(Pointer(when=when.only_day.but(stretch=when.stretch)), dates, scene) != dates
     )
     if is_a_part:
         return Say("exchange.whole_only", {"request": request}, "refused", "cannot")

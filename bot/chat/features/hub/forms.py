@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from bot.chat.grammar.intent import Checked
 from bot.chat.grammar.lexer import lex
-from bot.chat.grammar.message import Fit, Message
+from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.tokens import has_any
 from ledger.core.callers import LAB_PROJECT, Role
@@ -183,7 +183,7 @@ def _is_the_other_bots(text: str, message: Message) -> bool:
 
 
 def _asks_for_help(message: Message) -> bool:
-    return message.fits.get("help", Fit("")).is_triggered
+    return message.fit_of("help").is_triggered
 
 
 def _remark(text: str, thread: tuple[str, str], *, at_desk: bool) -> Action:
