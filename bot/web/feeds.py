@@ -13,7 +13,7 @@ from bot.chat.wording.voice import Voice
 from bot.service.directory import Directory
 from bot.service.service import Service
 from bot.service.workers import Effort
-from ledger.booking.feeds.appointments import appointments_in, version_of
+from ledger.booking.feeds.appointments import appointments_in, entries_in, version_of
 from ledger.booking.feeds.state import Feed
 from ledger.booking.feeds.tools import feed_at
 from ledger.core.transaction import Transaction
@@ -51,11 +51,13 @@ def feed_routes(service: Service, directory: Directory) -> list[BaseRoute]:
 
 def _look_up(secret: str, tx: Transaction) -> tuple[Feed, str] | None:
     feed = feed_at(tx, secret)
-    return (feed, version_of(tx, feed)) if feed else None
+    return (feed, version_of(tx, feed, entries_in(tx, feed))) if feed else None
 
 
 def _calendar(feed: Feed, tx: Transaction) -> tuple[str, bytes]:
-    return version_of(tx, feed), feed_file(Voice(LabView.of(tx), feed.user), feed, appointments_in(tx, feed))
+    entries = entries_in(tx, feed)
+    content = feed_file(Voice(LabView.of(tx), feed.user), feed, appointments_in(tx, entries))
+    return version_of(tx, feed, entries), content
 
 
 def _headers(version: str) -> dict[str, str]:

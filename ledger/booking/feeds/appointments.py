@@ -46,9 +46,9 @@ def entries_in(tx: Transaction, feed: Feed) -> list[Entry]:
     return [each for each in calendar.booked_by(tx.db, feed.user, during.start) if each.slot.overlaps(during)]
 
 
-def version_of(tx: Transaction, feed: Feed) -> str:
+def version_of(tx: Transaction, feed: Feed, entries: list[Entry]) -> str:
     """It changes with all that the feed's calendar shows, and takes far less to find than the calendar does."""
-    entries, counts = entries_in(tx, feed), dict[str, object]()
+    counts = dict[str, object]()
     requests = sorted({each.request for each in entries})
     for first in range(0, len(requests), _AT_ONCE):
         counts |= tx.db.execute(_CHANGES, {"requests": requests[first : first + _AT_ONCE]})
@@ -57,8 +57,7 @@ def version_of(tx: Transaction, feed: Feed) -> str:
     return digest(repr((feed, dates, find_person(tx, feed.user), around)))[:32]
 
 
-def appointments_in(tx: Transaction, feed: Feed) -> list[Appointment]:
-    entries = entries_in(tx, feed)
+def appointments_in(tx: Transaction, entries: list[Entry]) -> list[Appointment]:
     listed = {(each.request, each.slot) for each in entries}
     return [
         each

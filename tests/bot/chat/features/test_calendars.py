@@ -10,7 +10,7 @@ from icalendar import Calendar
 from bot.chat.features.feeds.replies import feed_file
 from bot.chat.wording.voice import Voice
 from ledger.booking.changes import FinishBooking, ReleaseBooking
-from ledger.booking.feeds.appointments import appointments_in
+from ledger.booking.feeds.appointments import appointments_in, entries_in
 from ledger.booking.feeds.tools import MOST_FEEDS, GiveFeed, feed_at
 from ledger.booking.outages.tools import RequestOutage
 from ledger.booking.overrides.tools import CancelBooking
@@ -57,7 +57,8 @@ def link(talk, name, text="feed"):
 def feed(talk, secret):
     def look(tx):
         if found := feed_at(tx, secret):
-            return events_in(feed_file(Voice(LabView.of(tx), found.user), found, appointments_in(tx, found)))
+            listed = appointments_in(tx, entries_in(tx, found))
+            return events_in(feed_file(Voice(LabView.of(tx), found.user), found, listed))
         return None
 
     return talk.read(look)
