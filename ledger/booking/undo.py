@@ -36,13 +36,8 @@ from ledger.core.values import Handle, InstrumentId, Record, RequestId, Slot
 
 WITHIN = timedelta(minutes=30)
 _AUTHORITY = {"granted", "grant_revoked", "approver_named", "approver_removed", "training_recorded", "training_revoked"}
-_OF_A_REQUEST = (
-    "released",
-    "shortened",
-    "declined",
-    "proposed",
-    "withdrawn",
-)  # The weightiest first.# The database does the searching, since every booking that was made later lies in between.
+_OF_A_REQUEST = ("released", "shortened", "declined", "proposed", "withdrawn")  # The weightiest first.
+# The database does the searching, since every booking that was made later lies in between.
 _BOOKING_EVENT = (
     sa.select(events.c.body)
     .where(
