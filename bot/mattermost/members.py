@@ -25,7 +25,7 @@ from ledger.gate import perform
 from ledger.operating.leavers import presumed_members
 from ledger.people.projects import Project
 from ledger.people.roster.names import Person, name_of, note_person
-from ledger.people.roster.state import roster
+from ledger.people.roster.state import has_left, roster
 from ledger.people.roster.tools import UpdateRoster
 
 _LOOK_EVERY_SECONDS = 300  # A change that is made in the server's database or by its directory sync sends no event.
@@ -49,7 +49,7 @@ class Members:
     async def member(self, user: UserId) -> Person | None:
         assert self._workspace is not None
         account = await self._workspace.user(user)
-        is_member = account and account.may_act and await self._workspace.is_member(user)
+        is_member = account and account.may_act and await self._is_in(user, self._workspace.channel)
         return self._workspace.accounts.person(account) if account and is_member else None
 
     async def named(self, username: str, among: Sequence[Project]) -> UserId | None:
@@ -60,20 +60,29 @@ class Members:
         if account is None or not account.may_act:
             return None
         user = workspace.accounts.user(account.id)
-        return user if any([await workspace.is_member(user, each.channel) for each in among if each.channel]) else None
+        return user if any([await self._is_in(user, each.channel) for each in among if each.channel]) else None
 
     async def belongs(self, user: UserId, among: Sequence[Project]) -> tuple[Person, Sequence[Project]] | None:
         workspace = self._workspace
         assert workspace is not None
 
         async def is_in(project: Project) -> bool:
-            return project.owner.user == user or (
-                project.channel != "" and await workspace.is_member(user, project.channel)
-            )
+            return project.owner.user == user or (project.channel != "" and await self._is_in(user, project.channel))
 
-        account, inside = await asyncio.gather(workspace.user(user), asyncio.gather(*map(is_in, among)))
-        own = list(compress(among, inside))
-        return (workspace.accounts.person(account), own) if account and account.may_act and own else None
+        account = await workspace.user(user)
+        if account is None or not account.may_act:
+            return None
+        own = list(compress(among, await asyncio.gather(*map(is_in, among))))
+        return (workspace.accounts.person(account), own) if own else None
+
+    async def _is_in(self, user: UserId, channel: str) -> bool:
+        """Of an active person. The server may know of their return before its socket has told the roster."""
+        assert self._workspace is not None
+        is_in = await self._workspace.is_member(user, channel)
+        if is_in and channel == self._workspace.channel and await self._service.read(lambda tx: has_left(tx, user)):
+            self._doubt()
+            await self.current()
+        return is_in
 
     def hear(self, event: SocketEvent) -> None:
         match event:
