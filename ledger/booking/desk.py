@@ -118,7 +118,7 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     asks = [each for each in asks if not action.people or name_of(tx, each.holder) in action.people]
     if during := action.first and tx.lab.days(action.first, action.last):
         asks = [each for each in asks if each.slot.overlaps(during)]
-    left_out = len({each.request for each in waiting} - {each.request for each in asks}) if asks != waiting else 0
+    left_out = len({each.request for each in waiting} - {each.request for each in asks})
     return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)
 
 

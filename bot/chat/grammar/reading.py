@@ -48,6 +48,7 @@ class Memory(Record):
     refused: Offer | None = None  # What "tell me if it frees up" would do.
     wish: dict[str, JsonValue] | None = None  # The last that was carried out, to which the next may refer.
     subject: Subject = Subject()
+    listed: Subject | None = None  # What the queue was narrowed to, for as long as the talk is of deciding.
     request: RequestId | None = None  # What "it" means.
     # What came last: the sender's own change, a look at that request, other talk, or news that they did not ask for.
     last: Literal["change", "look", "talk", "news"] | None = None

@@ -197,7 +197,8 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     """A new request inherits nothing, unless it says that it corrects the draft or points at it."""
     old = draft.wish
     if draft.about in ("request", "date", "part"):
-        return new.has("cued") and new.pointer != Pointer() and (new.when != When() or new.has("all"))
+        is_whole = new.pointer != Pointer() and (new.when != When() or new.has("all"))
+        return new.has("cued") and (is_whole or _points_elsewhere(draft, new, message.scene))
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)
@@ -208,3 +209,13 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     if draft.about in ("offer", "last") and (old.instruments or old.intent != "fault"):
         return has_any(message.tokens, "instrument", "near_miss") or new.has("outright")
     return new.has("cued") and (another or bool(new.instruments and new.when.has_day and old.when.has_day))
+
+
+def _points_elsewhere(draft: Draft, new: Wish, scene: Scene) -> bool:
+    """A reason was given for one of the requests that were asked about, and for no other."""
+    if not draft.wish.note or not (new.requests or new.pointer.instruments or new.pointer.people):
+        return False
+    asked_about = {request for each in draft.choices for request in each.requests}
+    asked_about |= {each.request for each in pointed_at(draft.wish.pointer, scene.held, scene)}
+    meant = new.requests or [each.request for each in pointed_at(new.pointer, scene.held, scene)]
+    return not asked_about.issuperset(meant)

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from bot.chat.grammar.intent import Doubt, Draft, Pointer, Wish
 from bot.chat.grammar.message import Message
+from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import Offer, Scene
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import as_said
@@ -96,15 +97,14 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         when = new.pointer.when if new.pointer.when != When() or is_where_to else new.when
         wish = wish.but(when=old.when.updated(new.when)) if is_where_to else wish
         instruments, people = new.pointer.instruments or new.instruments, new.pointer.people or new.people
-        kept = old.pointer if not (instruments or new.requests) or about == "date" else Pointer()
-        pointer = Pointer(
-            instruments=instruments or kept.instruments,
-            when=when if when != When() else kept.when,
-            people=people or kept.people,
-        )
+        said = Pointer(instruments=instruments, when=when, people=people)
+        both = old.pointer.model_copy(update={name: value for name, value in said if value and value != When()})
+        # "The furnace one" picks among Tuesday's. If it is none of them, it describes another.
+        is_among_them = not new.requests and pointed_at(both, message.scene.held, message.scene)
+        pointer = both if is_among_them or about == "date" or (said == Pointer() and not new.requests) else said
         return wish.but(pointer=pointer).tagged(*["shown"] * (about != "request" or not new.has("all")))
     if about == "person" and new.pointer.people and BY_NAME[old.intent].points:
-        return wish.but(pointer=old.pointer.model_copy(update={"people": new.pointer.people}))
+        return wish.pointing_at(people=new.pointer.people)
     if picked := described_by(draft, new.when):
         return picked.but(doubt=doubt)
     when = new.when if new.when != When() else new.pointer.when

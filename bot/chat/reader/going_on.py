@@ -48,9 +48,18 @@ def was_refused(scene: Scene) -> bool:
 
 def with_subject(memory: Memory, scene: Scene) -> Memory:
     after = replace(scene, memory=memory)
-    wish = last_wish(after) or ((draft := Draft.of(after)) and draft.wish)
+    wish = last_wish(after) or (draft.wish if (draft := Draft.of(after)) else None)
     kept = scene.memory.subject if memory.last == "talk" else Subject()
-    return memory.model_copy(update={"subject": subject_after(wish, memory.request, scene) if wish else kept})
+    subject = subject_after(wish, memory.request, scene) if wish else kept
+    return memory.model_copy(update={"subject": subject, "listed": _listed_after(wish, scene)})
+
+
+def _listed_after(wish: Wish | None, scene: Scene) -> Subject | None:
+    if wish and wish.intent == "queue":
+        narrowed = Subject(instruments=wish.instruments, when=wish.when, people=wish.people)
+        return narrowed if narrowed != Subject() else None
+    intent = wish and BY_NAME.get(wish.intent)
+    return scene.memory.listed if not intent or intent.topic == "requests" else None
 
 
 def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subject:

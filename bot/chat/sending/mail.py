@@ -1,13 +1,14 @@
 """Turns one transaction's answer and news into outgoing posts: replies, cards, notices and bulletins."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 
 from bot.chat.features.feeds.replies import calendar_file
 from bot.chat.grammar.intent import Draft, Wish
 from bot.chat.grammar.reading import Memory, Offer, Say
-from bot.chat.sending.cards import draw
+from bot.chat.sending.cards import draw, face_of
 from bot.chat.sending.links import link_to_page
 from bot.chat.sending.replies import Worded, is_in_console, worded
 from bot.chat.wording.bots import Bot
@@ -64,7 +65,7 @@ class Mail:
             self.say(to.in_private, Worded(said.whole or message))
             self.say(to, worded(self.lab, to, Say("router.sent_privately", outcome="info")), reply_to)
         else:
-            self.say(to, said, reply_to)
+            self.say(to, self._with_its_card(said, to) if is_in_console(self.lab, to) else said, reply_to)
         if message.posting and not (
             post.root or is_in_console(self.lab, to)
         ):  # People go on in the thread of their own post.
@@ -72,6 +73,16 @@ class Mail:
             postings.mark_posted(self._tx, own, post.post)
         if not to.direct:
             self._change_subject(to.in_private, message.props.get("request"))
+
+    def _with_its_card(self, said: Worded, to: Address) -> Worded:
+        """The card itself is on another page, so the answer says what it is for."""
+        card = find_card(self._tx.db, said.message.card) if said.message.card else None
+        if card is None or card.addressee != to.reader or card.state != "open":
+            return said
+        voice = Voice(self.lab, to.reader, Bot.DESK)
+        face = face_of(voice, card, terms_on(card).view(self._tx, card))
+        text = lines(said.message.text, voice("card.asks", question=face.question), face.gist or face.facts)
+        return replace(said, message=replace(said.message, text=text))
 
     def announce(self, news: Iterable[News]) -> None:
         for each in news:
@@ -111,10 +122,10 @@ class Mail:
 
     def after_a_card(self, to: Address, result: object) -> None:
         """What is written just after a Decline with no reason is its reason."""
-        memory = Memory(last="change")
+        memory = Memory(last="change", listed=memory_of(threads.conversation_at(self._tx, to)).listed)
         if isinstance(result, TurnedDown) and result.reason is None:
             draft = Draft(wish=Wish(intent="reason", requests=(result.revision.request,)), about="late_reason")
-            memory = Memory(draft=draft.stored(), last="change")
+            memory = memory.model_copy(update={"draft": draft.stored()})
         if self._tx.recorded:
             threads.keep(self._tx, to, memory.model_dump_json(), lasts=_REASON_WITHIN if memory.draft else None)
 

@@ -178,8 +178,8 @@ def _so_far(tx: Transaction, line: Line, during: Slot) -> tuple[timedelta, timed
 
 
 def _allowances(tx: Transaction, user: UserId | None, quotas: Sequence[Quota], during: Slot) -> tuple[Allowance, ...]:
-    """For this week, if the period has it; or else for the period's first."""
-    week = tx.lab.week_of(tx.now if during.start <= tx.now < during.end else during.start)
+    """For this week; or for the period's first, if that is still to come. Nothing is left of a past one."""
+    week = tx.lab.week_of(max(tx.now, during.start))
     shares, monday = shares_of(tx, user, quotas, week), tx.lab.day_of(week.start)
     return tuple(Allowance(each.quota, each.group, monday, each.counted(tx.lab, each.held, week)) for each in shares)
 

@@ -1,8 +1,11 @@
 """The approver's questions and decisions. "Approve" only ever brings the card."""
 
+from datetime import date
+
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.times.when import When
 from ledger.booking.batches import RequestBatch
 from ledger.booking.desk import DeclineRequest, GetRequest, GiveReason, PolicyCheck, Queue, RequestCommit
 from ledger.core.callers import Role
@@ -16,7 +19,25 @@ def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
     return pointing.requests(wish, scene, [each for each in scene.held if not each.booked])
 
 
+def _as_listed(wish: Wish, scene: Scene) -> Wish:
+    """After `queue furnace`, "all" and "them" are the furnace's, while any of those waits."""
+    listed = scene.memory.listed
+    if (
+        listed is None
+        or not wish.has("all", "them")
+        or wish.has("unlisted")
+        or wish.requests
+        or wish.pointer != Pointer()
+    ):
+        return wish
+    first, last = _days(listed.when, scene)
+    when = When(stretch=(first, last)) if first and last else When()
+    narrowed = wish.pointing_at(instruments=listed.instruments, people=listed.people, when=when)
+    return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) else wish
+
+
 def _approve(wish: Wish, scene: Scene) -> Outcome:
+    wish = _as_listed(wish, scene)
     is_described = bool(wish.requests) or wish.pointer != Pointer()
     if wish.has("all") and not (is_described or wish.has("but")):
         return RequestBatch()
@@ -24,7 +45,7 @@ def _approve(wish: Wish, scene: Scene) -> Outcome:
         return Say("desk.only_the_card", outcome="info")
     if not wish.has("say", "all") and not _is_waiting(wish, scene):
         return None
-    if len(meant := _waiting(wish, scene)) > _MOST_CARDS and not wish.requests:
+    if (len(meant := _waiting(wish, scene)) > _MOST_CARDS and not wish.requests) or wish.has("listed"):
         return RequestBatch(requests=meant)
     return [RequestCommit(request=each) for each in meant]
 
@@ -41,7 +62,7 @@ def _decline(wish: Wish, scene: Scene) -> Outcome:
     is_a_slot = scene.role is not Role.DESK and wish.pointer.when.end  # "Friday 9-11 then, as Thursday got declined".
     if is_a_slot or not (wish.has("say") or _is_waiting(wish, scene)):
         return None
-    return [DeclineRequest(request=each, reason=wish.note) for each in _waiting(wish, scene)]
+    return [DeclineRequest(request=each, reason=wish.note) for each in _waiting(_as_listed(wish, scene), scene)]
 
 
 def _show(wish: Wish, scene: Scene) -> Outcome:
@@ -62,13 +83,18 @@ def _reason(wish: Wish, scene: Scene) -> Outcome:
 _POINTERS = ("request", "instrument", "person", "day", "time", "part")
 
 
+def _days(when: When, scene: Scene) -> tuple[date, date] | tuple[None, None]:
+    """ "What waits today?" means now, and so names no day."""
+    named = when.days[:1] if when.weekday_only else when.days
+    days = when.stretch or ((min(named), max(named)) if named else None)
+    return days if days and days[1] > scene.today else (None, None)
+
+
 def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
-    named = wish.when.days[:1] if wish.when.weekday_only else wish.when.days
-    first, last = wish.when.stretch or (min(named, default=None), max(named, default=None))
-    days = {"first": first, "last": last} if last and last > scene.today else {}  # "What waits today?" means now.
-    queue = Queue(instruments=wish.instruments, people=wish.people, **days)
-    if not scene.owns_agents:
+    first, last = _days(wish.when, scene)
+    queue = Queue(instruments=wish.instruments, people=wish.people, first=first, last=last)
+    if not scene.owns_agents or (scene.has_a_desk and queue != Queue()):
         return queue
     return [queue, ShowAttention()] if scene.has_a_desk else ShowAttention()
 

@@ -20,7 +20,7 @@ TOPICS = (
     "hub",
     "all",
 )
-_LIMITS = ("ban", "change_instrument", "invoice", "waive_charge", "other")
+_LIMITS = ("ban", "change_instrument", "invoice", "waive_charge", "decisions", "other")
 
 
 def _help(wish: Wish, scene: Scene) -> Outcome:

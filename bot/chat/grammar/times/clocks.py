@@ -132,7 +132,9 @@ def _this_afternoon(m: Match) -> Senses | None:
 
 @CLOCKS.rule("all of? the|on? x=part|day")
 def _all_afternoon(m: Match) -> Senses | None:
-    return {**m["x"].senses, "whole": True}
+    """ "All Tuesday's requests" are several, and need not last all day."""
+    counts = m["x"].text.endswith("'s") or (m.after().has("booking") and m.after().text.endswith("s"))
+    return None if counts else {**m["x"].senses, "whole": True}
 
 
 @CLOCKS.rule("the? d=next_day")

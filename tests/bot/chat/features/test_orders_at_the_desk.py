@@ -120,3 +120,63 @@ def test_a_reason_belongs_to_its_own_order():
         ]
         talk.tell_desk("decline all of Tuesday's requests, building shut")
         assert {each.subject.kind for each in talk.open_cards()} <= {"request"}
+
+
+@pytest.fixture
+def four_wait():
+    with open_talk() as talk:
+        for who, instrument, day in (
+            ("sam", "furnace", "Tue"),
+            ("ana", "confocal", "Tue"),
+            ("sam", "furnace", "Wed"),
+            ("ben", "confocal", "Thu"),
+        ):
+            talk.pending(who, instrument, f"{day} 09:00-10:00")
+        yield talk
+
+
+def tell(talk, conversation):
+    return [talk.tell_desk(each) for each in conversation.split(" → ")][-1]
+
+
+@pytest.mark.parametrize(
+    ("conversation", "booked"),
+    [
+        ("queue for furnace → approve all", "R1 R3"),
+        ("queue Tuesday → approve them", "R1 R2"),
+        ("queue confocal → 全部批准", "R2 R4"),
+        ("queue for sam → decline R1 → approve the rest", "R3"),
+        ("queue for sam → decline all → yes → approve the rest", "R2 R4"),
+        ("queue for sam → approve the whole queue", "R1 R2 R3 R4"),
+        ("queue for sam → queue → approve all", "R1 R2 R3 R4"),
+        ("queue for sam → what's on tomorrow? → approve all", "R1 R2 R3 R4"),
+    ],
+)
+def test_all_is_all_that_the_queue_has_just_shown(four_wait, conversation, booked):
+    tell(four_wait, conversation)
+    four_wait.decide()
+    assert sorted(request for request, _ in four_wait.booked()) == booked.split()
+
+
+@pytest.mark.parametrize(
+    ("conversation", "declined"),
+    [
+        ("queue for sam → decline all: no staff → yes", {"R1": "no staff", "R3": "no staff"}),
+        ("queue confocal → decline them → yes", {"R2": None, "R4": None}),
+        ("decline all Tuesday's → yes", {"R1": None, "R2": None}),
+        ("decline all Tuesday requests: no staff → yes", {"R1": "no staff", "R2": "no staff"}),
+        ("decline the Tuesday request: no staff → the furnace one", {"R1": "no staff"}),
+        ("decline the Tuesday request: no staff → decline R1", {"R1": "no staff"}),
+        ("decline the Tuesday request: no staff → decline R4", {"R4": None}),
+        ("decline the Tuesday request: no staff → decline ben's request", {"R4": None}),
+        ("decline the Tuesday request: no staff → decline the furnace request → 2", {"R3": None}),
+    ],
+)
+def test_a_decline_and_its_reason_go_to_those_that_were_meant(four_wait, conversation, declined):
+    tell(four_wait, conversation)
+    assert {each["data"]["request"]: each["data"].get("reason") for each in four_wait.events("declined")} == declined
+
+
+@pytest.mark.parametrize("text", ["what did I decline today?", "show declined requests", "我今天驳回了哪些"])
+def test_a_question_about_past_decisions_gets_no_other_list(four_wait, text):
+    assert four_wait.tell_desk(text).code == "cannot"
