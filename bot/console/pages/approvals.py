@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.console import timetable
-from bot.console.forms import handlers, tools
+from bot.console.forms import Form, handlers, tools
 from bot.console.frame import own_cards
 from bot.console.proof import answer_card
 from bot.console.visit import Page, Visit
-from ledger.booking.desk import RequestCommit, asks_in_scope
+from ledger.booking.batches import RequestBatch
+from ledger.booking.desk import Queue, RequestCommit, Waiting, asks_in_scope
 from ledger.booking.outages.card import OutageTerms
 from ledger.booking.planning import new_slots
+from ledger.booking.requests.approvals import REQUEST
 from ledger.booking.requests.state import Revision
 from ledger.booking.week import ShowWeek, Week
 from ledger.cards.bundles import BundleTerms
@@ -19,9 +21,10 @@ from ledger.cards.state import Card, find_card
 from ledger.cards.terms import Terms, terms_of, terms_on
 from ledger.core.paging import Part
 from ledger.core.transaction import Transaction
-from ledger.core.values import Handle
+from ledger.core.values import Entry, Handle
 from ledger.operating.restore.confirmation import RequestConfirmation, what_waits
-from ledger.people.approvers.authority import is_pi
+from ledger.people.approvers.authority import authority, is_approver, is_pi
+from ledger.people.roster.state import roster
 
 _MOST = 20
 
@@ -69,18 +72,42 @@ def _shown(tx: Transaction, visit: Visit, card: Card) -> Shown:
     return Shown(card, view, timetable.grid(tx.lab, tx.now, [(week, day)], tight=True))
 
 
+def _narrowing(tx: Transaction, visit: Visit) -> Queue:
+    """A first day alone is that day, and a last day alone ends what begins today."""
+    asked, first, last = visit.asked, None, None
+    if asked.get("first") or asked.get("last"):
+        day = visit.day("first", tx.lab.day_of(tx.now))
+        first, last = visit.period(day, day)
+    person, instrument = ([asked[name][:64]] if asked.get(name) else [] for name in ("person", "instrument"))
+    return Queue(people=person, instruments=instrument, first=first, last=last)
+
+
 def approvals(tx: Transaction, visit: Visit) -> Page:
-    own = own_cards(tx, visit)
+    own, waiting, deciding = own_cards(tx, visit), asks_in_scope(tx, visit.user), authority(tx)
     linked = find_card(tx.db, Handle(visit.asked.get("card", "")))
     linked = linked if linked and linked.addressee == visit.user else None
     rest = [each for each in own if not linked or linked.subject != each.subject or linked.state != "open"]
-    on_cards = {each.subject.id for each in own}
-    asks = {each.request: each for each in reversed(asks_in_scope(tx, visit.user)) if each.request not in on_cards}
+    narrowing = _narrowing(tx, visit)
+    is_narrowed = narrowing != Queue() and is_approver(tx, visit.user)
+    fitting = dict[str, Entry]()
+    for ask in visit.look(tx, narrowing, Waiting).asks if is_narrowed else waiting:
+        fitting.setdefault(ask.request, ask)
+    if is_narrowed:
+        rest = [each for each in rest if each.subject.kind == REQUEST and each.subject.id in fitting]
+    cards, on_cards = visit.part(rest, _MOST), {each.subject.id for each in own}
+    without_card = visit.part([each for each in fitting.values() if each.request not in on_cards], _MOST, "other")
+    shown = (*(each.subject.id for each in cards.items), *(each.request for each in without_card.items))
     waits = what_waits(tx)
     facts = {
         "linked": _shown(tx, visit, linked) if linked else None,
-        "cards": visit.part(rest, _MOST).map(partial(_shown, tx, visit)),
-        "without_card": visit.part([*reversed(asks.values())], _MOST, "other"),
+        "cards": cards.map(partial(_shown, tx, visit)),
+        "without_card": without_card,
+        "is_narrowed": is_narrowed,
+        "fitting": len(fitting),
+        "total": len({each.request for each in waiting}),
+        "shown": [each for each in dict.fromkeys(shown) if each in fitting],
+        "theirs": [each for each in tx.lab.instruments if deciding.may_decide(visit.user, each.id)],
+        "members": roster(tx.db).values(),
         "to_confirm": is_pi(tx, visit.user)
         and (waits.grants or waits.seats)
         and all(each.subject.kind != waits.kind for each in own),
@@ -88,5 +115,10 @@ def approvals(tx: Transaction, visit: Visit) -> Page:
     return Page("approvals.html", facts)
 
 
+async def request_batch(form: Form) -> None:
+    """It must name its requests, since a batch that names none is of all."""
+    await form.execute(form.action(RequestBatch, requests=form.several("requests")))
+
+
 PAGES = {"/approvals": approvals}
-FORMS = handlers(answer_card) | tools(RequestCommit, RequestConfirmation)
+FORMS = handlers(answer_card, request_batch) | tools(RequestCommit, RequestConfirmation)

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from bot.console.pages import account, booking, charges, home, messages, my_bookings
-from tests.bot.console.filling import form_on
+from tests.bot.console.filling import fills, form_on
 from tests.bot.console.labs import Solo
 from tests.support.browsers import text_of
 
@@ -118,3 +118,33 @@ async def test_a_calendar_search_that_finds_nothing_says_so(solo, tabs):
 
 async def test_the_form_beside_a_search_is_for_what_was_found(boss):
     assert '<option value="X7" selected>' in (await boss.get("/calendar?q=oven+7")).text
+
+
+async def test_approvals_are_narrowed_and_a_batch_is_of_what_is_shown(shared):
+    tuesday = {"start": "2026-11-10T14:00", "end": "2026-11-10T15:00"}
+    await shared.asks()
+    await shared.asks(**tuesday)
+    await shared.asks("ana", instrument="INS-05")
+    put_off = await shared.asks(instrument="INS-04", **tuesday)
+    boss = await shared.browser("boss")
+    await fills(boss, "/approvals", f"later-{put_off.handle}")
+    await boss.does("close_lab", first="2026-12-01")
+
+    for query, shown in {
+        "person=sam": "A1 A2 R4",
+        "instrument=cycler": "A3 R4",
+        "first=2026-11-10": "A2 R4",
+        "last=2026-11-09": "A1 A3",
+        "person=sam&instrument=INS-01&first=2026-11-10&last=2026-11-09": "A1 A2",
+        f"person={'x' * 99}&first=soon": "",
+    }.items():
+        page = await boss.get(f"/approvals?{query}")
+        assert re.findall(r'id="form-(?:approve|bring)-(.*?)"', page.text) == shown.split()
+        assert f"{len(shown.split())} of 4 in all" in text_of(page)
+        assert ('id="form-batch"' in page.text) == bool(shown)
+    assert "4 requests wait" in await boss.reads("/approvals?person=&instrument=&first=&last=")
+
+    assert (await boss.send("request_batch")).status_code == 409
+    assert "Open the card" in await fills(boss, "/approvals?first=2026-11-10", "batch")
+    await shared.approves()
+    assert shared.days_booked() == ["11-10", "11-10"]
