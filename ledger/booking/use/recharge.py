@@ -88,6 +88,19 @@ class Charges(Result):
     instruments: tuple[tuple[Instrument, timedelta, Total], ...]  # Each with the time for which it was open.
     only: tuple[Instrument, ...]  # Empty if it covers every instrument.
 
+    @property
+    def used(self) -> timedelta:
+        return sum((total.used for _, _, total in self.accounts), timedelta())
+
+    @property
+    def amounts(self) -> dict[str | None, Decimal]:
+        """Of all accounts together, by currency."""
+        sums = defaultdict[str | None, Decimal](Decimal)
+        for _, currency, total in self.accounts:
+            if total.amount is not None:
+                sums[currency] += total.amount
+        return dict(sums)
+
 
 class MissedOnes(Result):
     charges: tuple[Charge, ...]

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.console.pages import account, booking, charges, home, messages, my_bookings
+from bot.console.pages import account, booking, charges, home, messages, my_bookings, usage
 from tests.bot.console.filling import fills, form_on
 from tests.bot.console.labs import Solo
 from tests.support.browsers import text_of
@@ -148,3 +148,23 @@ async def test_approvals_are_narrowed_and_a_batch_is_of_what_is_shown(shared):
     assert "Open the card" in await fills(boss, "/approvals?first=2026-11-10", "batch")
     await shared.approves()
     assert shared.days_booked() == ["11-10", "11-10"]
+
+
+async def test_totals_are_of_every_page_in_the_console_and_in_chat(shared, monkeypatch):
+    for module in (charges, usage):
+        monkeypatch.setattr(module, "_ROWS", 1)
+    await shared.books(instrument="INS-04", end="2026-11-09T15:15")
+    await shared.books(instrument="INS-01", start="2026-11-09T09:00", end="2026-11-09T10:00")
+    await shared.books("boss", instrument="INS-05")
+    shared.lab.clock.now += timedelta(days=4)
+    boss, sam, ana = [await shared.browser(name) for name in ("boss", "sam", "ana")]
+
+    assert "In all: 3.25 h · 25.63 USD" in await boss.reads("/charges")
+    assert "In all: 3.25 h" in await boss.reads("/usage")
+    assert "In all: 2.25 h" in await sam.reads("/usage")
+    for who, to, text, total in (
+        (boss, "desk", "charges this month", "In all: 3.25 h, 25.63 USD."),
+        (sam, "proposer", "my hours", "In all: 2 h 15 min used"),
+        (ana, "proposer", "my group's hours", "In all: 2 h 15 min used"),
+    ):
+        assert total in text_of(await who.does("say", f"/messages?to={to}", to=to, text=text))

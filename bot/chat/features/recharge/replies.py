@@ -21,7 +21,9 @@ def charges(voice: Voice, result: Charges) -> Message:
     if not result.charges:
         return Message(voice.sentences(voice("recharge.none"), only, whose), private=True)
     entries = _by_instrument(voice, result) if asked.per == "instrument" else _by_account(voice, result)
-    text = lines(voice.sentences(voice("recharge.heading", when=when), only, whose), voice.listed([*entries], Markup))
+    amounts = (phrases.money(voice, amount, currency) for currency, amount in result.amounts.items())
+    heading = voice("recharge.heading", when=when, totals=voice.series([_hours(voice, result.used), *amounts]))
+    text = lines(voice.sentences(heading, only, whose), voice.listed([*entries], Markup))
     sheet = Attachment(name=f"charges-by-{asked.per}.{asked.format}", content=spreadsheet(result))
     return Message(text, files=(sheet,), private=True)
 

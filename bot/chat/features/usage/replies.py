@@ -11,11 +11,12 @@ from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.use.hours import Allowance, MembersHours, OwnHours, Usage, Use
-from ledger.core.values import InstrumentId, UserText
+from ledger.core.values import UserText
 from ledger.mail.outbox import Attachment
 
 # In English whoever asks, since scripts read them.
 _HEADER = ("first_day", "last_day", "person", "kind", "instrument", "instrument_name", "bookings", "minutes", "hours")
+_NONE = timedelta()
 
 
 class Sheet(NamedTuple):
@@ -65,19 +66,26 @@ def usage(voice: Voice, result: Usage) -> Message:
 
 
 def own_hours(voice: Voice, result: OwnHours) -> Message:
-    def entry(instrument: InstrumentId) -> Markup:
-        used, to_come = (each.get(instrument, timedelta()) for each in (result.used, result.to_come))
-        return _entry(voice, voice.lab.instrument_or_retired(instrument), used, to_come)
-
-    entries, when = voice.listed([*{**result.used, **result.to_come}], entry), voice.period(result.during)
-    used = lines(voice("hours.heading", when=when), entries) if entries else voice("hours.none", when=when)
-    return Message(lines(used, _allowances(voice, result.allowances)))
+    rows = [
+        (voice.lab.instrument_or_retired(each), result.used.get(each, _NONE), result.to_come.get(each, _NONE))
+        for each in {**result.used, **result.to_come}
+    ]
+    entries, when = voice.listed(rows, lambda each: _entry(voice, *each)), voice.period(result.during)
+    used = lines(voice("hours.heading", when=when), _total(voice, rows), entries)
+    return Message(lines(used if rows else voice("hours.none", when=when), _allowances(voice, result.allowances)))
 
 
 def members_hours(voice: Voice, result: MembersHours) -> Message:
     entries = voice.listed(result.members, lambda each: _entry(voice, *each), most=100)
     heading = voice("hours.of_group", group=result.group, when=voice.period(result.during))
-    return Message(lines(heading, entries, _allowances(voice, result.allowances)), private=True)
+    return Message(
+        lines(heading, _total(voice, result.members), entries, _allowances(voice, result.allowances)), private=True
+    )
+
+
+def _total(voice: Voice, rows: Sequence[tuple[object, timedelta, timedelta]]) -> Markup | None:
+    used, to_come = sum((each[1] for each in rows), _NONE), sum((each[2] for each in rows), _NONE)
+    return _entry(voice, voice("hours.total"), used, to_come) if len(rows) > 1 else None
 
 
 def _entry(voice: Voice, of: object, used: timedelta, to_come: timedelta) -> Markup:
@@ -92,7 +100,7 @@ def _allowances(voice: Voice, allowances: Sequence[Allowance]) -> Markup:
             quota=phrases.quota(voice, each.quota, each.group),
             week=each.week,
             taken=voice.in_hours(each.taken),
-            left=voice.in_hours(max(each.quota.limit - each.taken, timedelta())),
+            left=voice.in_hours(max(each.quota.limit - each.taken, _NONE)),
         )
         for each in allowances
     )
