@@ -3,6 +3,7 @@
 from typing import Any
 
 from bot.chat.features.recharge.sheets import spreadsheet
+from bot.chat.features.usage.replies import file_name
 from bot.console.forms import Handler
 from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.use.recharge import Charges, ExportCharges, ListMissed, MissedOnes
@@ -34,7 +35,7 @@ def download(tx: Transaction, visit: Visit) -> Download:
     period, kind, per = _period(tx, visit), visit.asked["kind"], visit.asked.get("per", "account")
     require(kind in ("csv", "xlsx") and per in ("booking", "account", "instrument"))
     found = visit.look(tx, ExportCharges(**period, per=per, format=kind), Charges, at_desk=True)
-    return Download(f"usage-by-{per}-{period['first']}-{period['last']}.{kind}", spreadsheet(found))
+    return Download(file_name(found.asked), spreadsheet(found))
 
 
 PAGES = {"/charges": charges, "/charges.{kind}": download}

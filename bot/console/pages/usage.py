@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, timedelta
 
-from bot.chat.features.usage.replies import spreadsheet
+from bot.chat.features.usage.replies import file_name, spreadsheet
 from bot.console.forms import Handler
 from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.use.hours import ExportUsage, MyHours, OwnHours, Usage
@@ -51,7 +51,7 @@ def download(tx: Transaction, visit: Visit) -> Download:
     (first, last), kind = _period(tx, visit), visit.asked["kind"]
     require(kind in ("csv", "xlsx"))
     found = visit.look(tx, ExportUsage(first=first, last=last, format=kind), Usage)
-    return Download(f"usage-{first}-{last}.{kind}", spreadsheet(found).content)
+    return Download(file_name(found.asked), spreadsheet(found).content)
 
 
 PAGES = {"/usage": usage, "/usage.{kind}": download}

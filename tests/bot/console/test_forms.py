@@ -52,7 +52,7 @@ async def test_text_stays_text_in_a_download(solo):
     await boss.does("add_instrument", name="=1+1")
     await approve(boss, await solo.asks(instrument="INS-05"))
     reply = await boss.get("/usage.csv", params={"first": "2026-11-01", "last": "2026-11-30"})
-    assert reply.headers["content-disposition"] == 'attachment; filename="usage-2026-11-01-2026-11-30.csv"'
+    assert reply.headers["content-disposition"] == 'attachment; filename="usage-from-2026-11-01-to-2026-11-30.csv"'
     cells = [cell for row in csv.reader(io.StringIO(reply.text)) for cell in row]
     assert [cell for cell in cells if "1+1" in cell] == ["'=1+1"]
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import timedelta
 
 import pytest
 
@@ -168,3 +169,16 @@ async def test_a_rule_changes_by_card_and_the_file_follows(shared, form, fields,
     lab = shared.lab.read(lambda tx: tx.lab)
     assert read(lab) == after
     await eventually(lambda: read_lab(file) == lab)
+
+
+@pytest.mark.parametrize(("what", "named"), [("usage", "usage"), ("charges", "charges-by-account")])
+async def test_an_export_has_the_same_name_in_the_console_and_in_chat(solo, what, named):
+    await solo.books()
+    solo.lab.clock.now += timedelta(days=4)
+    boss, name = await solo.browser("boss"), f"{named}-from-2026-11-01-to-2026-11-09.csv"
+    assert (
+        f'"{name}"' in (await boss.get(f"/{what}.csv?first=2026-11-01&last=2026-11-09")).headers["content-disposition"]
+    )
+    assert (
+        name in (await boss.does("say", "/messages?to=desk", to="desk", text=f"{what} 2026-11-01 to 2026-11-09")).text
+    )

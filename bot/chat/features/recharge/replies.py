@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bot.chat.features.recharge.sheets import spreadsheet, utilisation
+from bot.chat.features.usage.replies import file_name
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
@@ -24,7 +25,7 @@ def charges(voice: Voice, result: Charges) -> Message:
     amounts = (phrases.money(voice, amount, currency) for currency, amount in result.amounts.items())
     heading = voice("recharge.heading", when=when, totals=voice.series([_hours(voice, result.used), *amounts]))
     text = lines(voice.sentences(heading, only, whose), voice.listed([*entries], Markup))
-    sheet = Attachment(name=f"charges-by-{asked.per}.{asked.format}", content=spreadsheet(result))
+    sheet = Attachment(name=file_name(asked), content=spreadsheet(result))
     return Message(text, files=(sheet,), private=True)
 
 

@@ -10,7 +10,8 @@ from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
-from ledger.booking.use.hours import Allowance, MembersHours, OwnHours, Usage, Use
+from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OwnHours, Usage, Use
+from ledger.booking.use.recharge import ExportCharges
 from ledger.core.values import UserText
 from ledger.mail.outbox import Attachment
 
@@ -38,6 +39,12 @@ def spreadsheet(result: Usage) -> Sheet:
     return Sheet(content, count, length)
 
 
+def file_name(asked: ExportUsage | ExportCharges) -> str:
+    what = "usage" if isinstance(asked, ExportUsage) else f"charges-by-{asked.per}"
+    days = "".join(f"-{end}-{day}" for end, day in (("from", asked.first), ("to", asked.last)) if day)
+    return f"{what}{days}.{asked.format}"
+
+
 def _row(use: Use) -> tuple[Cell, ...]:
     minutes = use.length.total_seconds() / 60
     who, what = (use.person.raw, use.standing), (use.instrument.id, use.instrument.name)
@@ -61,8 +68,7 @@ def usage(voice: Voice, result: Usage) -> Message:
         *limits,
         voice("usage.includes_future") if ahead else None,
     )
-    name = "".join(["usage", *(f"-{end}-{day}" for end, day in ends.items() if day), f".{asked.format}"])
-    return Message(text, files=(Attachment(name=name, content=sheet.content),), private=True)
+    return Message(text, files=(Attachment(name=file_name(asked), content=sheet.content),), private=True)
 
 
 def own_hours(voice: Voice, result: OwnHours) -> Message:
