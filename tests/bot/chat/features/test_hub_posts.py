@@ -212,3 +212,15 @@ def test_a_whole_story_in_the_words_that_help_gives(language):
         said("owner", "retire M1", "作废 M1")
         assert "L3" in said("owner", "decisions", "决定记录").text
         assert said("member", "topic T1", "议题 T1").state == "resolved"
+
+
+@pytest.mark.parametrize("way", [0, 1], ids=["accept", "retire"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_flag_is_cleared_by_saying_what_its_notice_says(spoken, way, is_edited):
+    spoken.ok("claude", "add_memory", text="The gain is 4", source="the manual")
+    spoken.ok("codex", "flag_memory", entry="M1", why="It is 5")
+    if is_edited:
+        spoken.ok("claude", "edit_memory", entry="M1", text="The gain is 5", source="the manual")
+    ways = re.search("until you say `(.*?)` or `(.*?)`", desk(spoken, "attention").text).groups()
+    desk(spoken, ways[way])
+    assert "M1" not in desk(spoken, "attention").text
