@@ -9,6 +9,7 @@ from ledger.cards.state import cards
 from ledger.core.history import last_before
 from ledger.core.storage.tables import Time
 from ledger.core.transaction import Transaction
+from ledger.hub.state.topics import TOPICS
 from ledger.mail import cursors, outbox
 from ledger.mail.card_posts import card_posts
 from ledger.mail.inbox import inbox
@@ -26,10 +27,13 @@ _AT_ONCE = 500
 _BEFORE = sa.bindparam("before", type_=Time)
 
 
-def _some(table: sa.Table, *old: sa.ColumnElement[bool]) -> sa.Executable:
+def _among(table: sa.Table, *wanted: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
     key = list(table.primary_key)
-    chosen = sa.select(*key).where(*old).limit(_AT_ONCE).correlate(None)
-    return table.delete().where(sa.tuple_(*key).in_(chosen)).returning(key[0])
+    return sa.tuple_(*key).in_(sa.select(*key).where(*wanted).limit(_AT_ONCE).correlate(None))
+
+
+def _some(table: sa.Table, *old: sa.ColumnElement[bool]) -> sa.Executable:
+    return table.delete().where(_among(table, *old)).returning(*table.primary_key)
 
 
 def _is_over(table: sa.Table) -> sa.ColumnElement[bool]:
@@ -46,6 +50,15 @@ _CARDS = _some(
 )
 _GIVEN_UP = _some(outbox.outbox, outbox.outbox.c.failure.is_not(None), outbox.outbox.c.queued_at < _BEFORE)
 _POSTINGS = _some(postings, postings.c.noted_at < _BEFORE)
+# A topic's first post is never forgotten: its thread takes results and disputes long after it is resolved.
+# Any other posting with no date is from a release that kept none, and its days are counted from now.
+_FIRST_POSTS = sa.select("hub/" + TOPICS.table.c.project + "/" + TOPICS.table.c.id)
+_UNDATED = (
+    postings.update()
+    .where(_among(postings, postings.c.noted_at.is_(None), postings.c.name.not_in(_FIRST_POSTS)))
+    .values(noted_at=sa.bindparam("now", type_=Time))
+    .returning(postings.c.name)
+)
 _TALK = _some(conversations, conversations.c.expires_at < _BEFORE)
 _SESSIONS = _some(sessions, sessions.c.seen_at < _BEFORE)
 
@@ -54,17 +67,18 @@ def prune(tx: Transaction) -> bool:
     """Returns whether there may be more."""
     old = {"before": tx.now - KEPT_FOR}
     forgotten = min(old["before"], datetime.fromtimestamp(_stop_taking_in(tx) / 1000, UTC) - _MARGIN)
-    deletions: list[tuple[sa.Executable, dict[str, object]]] = [
+    steps: list[tuple[sa.Executable, dict[str, object]]] = [
         (_POSTS, {"before": forgotten, "written": round(forgotten.timestamp() * 1000)}),
         (_THREADS, {**old, "old": last_before(tx.db, old["before"])}),
         (_GIVEN_UP, {**old}),
+        (_UNDATED, {"now": tx.now}),
         (_POSTINGS, {**old}),
         (_TALK, {"before": tx.now}),
         (_SESSIONS, {"before": tx.now - IDLE}),
     ]
     if not outbox.backlog(tx)[0]:  # A card that has just closed may be waiting to be rewritten.
-        deletions.append((_CARDS, {**old}))
-    return any(len(tx.db.execute(statement, values)) == _AT_ONCE for statement, values in deletions)
+        steps.append((_CARDS, {**old}))
+    return any(len(tx.db.execute(statement, values)) == _AT_ONCE for statement, values in steps)
 
 
 def _stop_taking_in(tx: Transaction) -> int:

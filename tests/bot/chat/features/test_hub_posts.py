@@ -1,11 +1,14 @@
 """What people read: a topic's thread, the owner's cards and the desk's answers."""
 
 import re
+from datetime import timedelta
 
 import pytest
 
 from ledger.cards.terms import Option
 from ledger.core.callers import OPERATOR
+from ledger.mail import postings
+from ledger.mail.pruning import prune
 from ledger.operating.binding import SetPi
 from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
 from tests.ledger.hub.hubs import PROOF, Hub
@@ -224,3 +227,16 @@ def test_a_flag_is_cleared_by_saying_what_its_notice_says(spoken, way, is_edited
     ways = re.search("until you say `(.*?)` or `(.*?)`", desk(spoken, "attention").text).groups()
     desk(spoken, ways[way])
     assert "M1" not in desk(spoken, "attention").text
+
+
+def test_undated_postings_are_forgotten_but_a_topic_keeps_its_thread(spoken):
+    def kept_after(days):
+        spoken.story.clock.now += timedelta(days=days)
+        spoken.story.write(prune)
+        return spoken.story.read(lambda tx: [bool(postings.find(tx, f"hub/optics/{it}")) for it in ("T1", "N1")])
+
+    spoken.open()
+    spoken.story.write(
+        lambda tx: tx.db.update(postings.postings, {"name": "hub/optics/N1"}, noted_at=None)
+    )  # As 0.1.0 left it.
+    assert [kept_after(days) for days in (0, 89, 2, 365)] == [[True, True]] * 2 + [[True, False]] * 2
