@@ -24,18 +24,23 @@ def _texts_at(db: Database, project: str, places: Collection[int]) -> dict[int, 
 MEMORY_WORDS = WordIndex("memory", _texts_at)  # Each entry is also labelled with its status.
 
 
+def _status_of(entry: MemoryEntry) -> str:
+    return "retired" if entry.retired else "flagged" if entry.flag else "reviewed" if entry.review else "unreviewed"
+
+
 class OnEntry(InProject):
     entry: str
 
-    def _change(self, db: Database, status: str, **fields: object) -> None:
+    def _change(self, db: Database, **fields: object) -> None:
         [row] = db.select(MEMORY.table, project=self.project, id=self.entry)
+        before = MemoryEntry.model_validate_json(row.body)
+        after = before.model_copy(update=fields)
+        status = _status_of(after)
         old, new = {f"#{row.status}"}, {f"#{status}"}
         if "text" in fields:
-            before = MemoryEntry.model_validate_json(row.body)
             old |= keys_of(searched_text(before))
-            new |= keys_of(searched_text(before.model_copy(update=fields)))
-        MEMORY.change(db, self.project, self.entry, **fields)
-        MEMORY.file_under(db, self.project, self.entry, status=status)
+            new |= keys_of(searched_text(after))
+        MEMORY.put(db, self.project, self.entry, after, status=status)
         MEMORY_WORDS.refile(db, self.project, row.place, old, new)
 
 
@@ -56,9 +61,7 @@ class MemoryEdited(OnEntry):
     at: datetime
 
     def apply(self, db: Database) -> None:
-        new = {"version": self.number, "text": self.text, "source": self.source, "at": self.at}
-        is_flagged = MEMORY.get(db, self.project, self.entry).flag is not None
-        self._change(db, "flagged" if is_flagged else "unreviewed", **new, review=None)
+        self._change(db, version=self.number, text=self.text, source=self.source, at=self.at, review=None)
 
 
 class MemoryReviewed(OnEntry):
@@ -66,7 +69,7 @@ class MemoryReviewed(OnEntry):
     review: Verification
 
     def apply(self, db: Database) -> None:
-        self._change(db, "reviewed", review=self.review, flag=None)
+        self._change(db, review=self.review, flag=None)
 
 
 class MemoryFlagged(OnEntry):
@@ -74,14 +77,14 @@ class MemoryFlagged(OnEntry):
     flag: Objection
 
     def apply(self, db: Database) -> None:
-        self._change(db, "flagged", flag=self.flag, review=None)
+        self._change(db, flag=self.flag, review=None)
 
 
 class MemoryRetired(OnEntry):
     kind = "memory_retired"
 
     def apply(self, db: Database) -> None:
-        self._change(db, "retired", retired=True)
+        self._change(db, retired=True)
 
 
 def flagged_entries(db: Database, project: str) -> list[MemoryEntry]:

@@ -81,8 +81,12 @@ class ProjectTable(Generic[R]):
 
     def change(self, db: Database, project: str, name: str, **fields: object) -> R:
         changed = self.get(db, project, name).model_copy(update=fields)
-        self.file_under(db, project, name, body=text_of(changed))
+        self.put(db, project, name, changed)
         return changed
+
+    def put(self, db: Database, project: str, name: str, record: R, **columns: object) -> None:
+        """In place of the record of that name."""
+        self.file_under(db, project, name, body=text_of(record), **columns)
 
     def file_under(self, db: Database, project: str, name: str, **columns: object) -> None:
         """Set the columns by which the record is looked up."""

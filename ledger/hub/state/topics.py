@@ -72,8 +72,8 @@ class ProposalMade(OnTopic):
 
     def apply(self, db: Database) -> None:
         ends = self.proposal.at + timedelta(minutes=self._current(db).period_minutes)
-        self._change(db, proposal=self.proposal, reviews=(), period_ends=ends, owners_card=None)
-        self._change(db, earlier_changes=self.earlier_changes)
+        afresh = {"reviews": (), "period_ends": ends, "owners_card": None}
+        self._change(db, proposal=self.proposal, earlier_changes=self.earlier_changes, **afresh)
 
 
 class ProposalReviewed(OnTopic):
@@ -174,12 +174,11 @@ class TopicResolved(OnTopic):
     resolution: Resolution
 
     def apply(self, db: Database) -> None:
-        card = self._current(db).owners_card
-        self._change(db, resolution=self.resolution, owners_card=None if card == "requested" else card)
-        if not self.resolution.adopted:
-            TOPICS.file_under(db, self.project, self.topic, refused=True)
-        watched = self._current(db).awaits_proof
-        TOPICS.file_under(db, self.project, self.topic, resolved_at=self.resolution.at, watched=watched, look_at=None)
+        topic, resolution = self._current(db), self.resolution
+        card = None if topic.owners_card == "requested" else topic.owners_card
+        topic = topic.model_copy(update={"resolution": resolution, "owners_card": card})
+        filed = {"resolved_at": resolution.at, "watched": topic.awaits_proof, "look_at": None}
+        TOPICS.put(db, self.project, self.topic, topic, **filed, **({} if resolution.adopted else {"refused": True}))
 
 
 class DecisionCarriedOut(OnTopic):

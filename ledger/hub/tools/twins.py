@@ -21,22 +21,25 @@ def keep_declined(room: Room, only: str | None = None) -> None:
     db = room.tx.db
     if not (refused := refused_topics(db, room.name)):
         return
+    changed = [room.find(TOPICS, only)] if only else unresolved_topics(db, room.name)
+    if not (topics := [each for each in changed if each.proposal and not each.declined_in]):
+        return
     proposed = {essence(each.text): each.thread for each in proposals_in(db, room.name, refused) if each.text}
-    for topic in [room.find(TOPICS, only)] if only else unresolved_topics(db, room.name):
-        source = topic.id if topic.id in refused else next(_repeated(topic, proposed.items()), None)
-        if source and topic.proposal and not topic.declined_in:
+    for topic in topics:
+        if source := topic.id if topic.id in refused else next(_repeated(topic, proposed.items()), None):
             room.tx.record(LeftToOwner(project=room.name, topic=topic.id, declined_in=source))
 
 
 def blocking_twin(room: Room, topic: Topic, found: Standing) -> str | None:
     """An open topic with that text, which a person has marked, or someone blocks who has not approved this one."""
-    others = {each.id: each for each in unresolved_topics(room.tx.db, room.name) if each.id != topic.id}
-    proposed = ((essence(each.proposal.text), name) for name, each in others.items() if each.proposal)
-    for other in (others[name] for name in _repeated(topic, proposed)):
+
+    def blocks(other: Topic) -> bool:
         marked = other.marked_irreversible_by
-        if (marked and marked.user) or any(each not in found.approved for each in gate.opponents(other)):
-            return other.id
-    return None
+        return bool(marked and marked.user) or any(each not in found.approved for each in gate.opponents(other))
+
+    others = (each for each in unresolved_topics(room.tx.db, room.name) if each.id != topic.id)
+    proposed = ((essence(each.proposal.text), each.id) for each in others if each.proposal and blocks(each))
+    return next(_repeated(topic, proposed), None)
 
 
 def _repeated(topic: Topic, proposed: Iterable[tuple[str, str]]) -> Iterator[str]:
