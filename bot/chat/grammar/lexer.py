@@ -2,18 +2,18 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from bot.chat.grammar.instruments import Names
+from bot.chat.grammar.people import GroupNames, groups_named, people_named
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.sentences import known_words
 from bot.chat.grammar.spelling import senses_of_unknown
 from bot.chat.grammar.times.when import Clock
 from bot.chat.grammar.tokens import Senses, Token, at
-from bot.chat.grammar.vocabulary import ATOM, Phrase, atoms_of, vocabulary
+from bot.chat.grammar.vocabulary import ATOM, vocabulary
 from ledger.core.callers import Role
 from ledger.core.derived import derived
 from ledger.core.lab import Group, Instrument, Language
@@ -152,42 +152,8 @@ def _names(instruments: tuple[Instrument, ...]) -> Names:
 
 
 @derived
-def _people(usernames: tuple[str, ...]) -> dict[str, str]:
-    parts = [(part, name) for name in usernames for part in set(re.split("[._-]", name)) if len(part) > 1]
-    times = Counter(part for part, _ in parts)
-    whole = {form: name for name in usernames for form in (name, re.sub("[._-]", " ", name))}
-    return {part: name for part, name in parts if times[part] == 1} | whole
-
-
-@derived
-def _groups(groups: tuple[Group, ...]) -> Callable[[tuple[str, ...]], tuple[dict[Phrase, str], dict[Phrase, int]]]:
-    """Given the members' usernames, each phrase with its group, and the longest phrase by its first two atoms."""
-
-    @derived
-    def among(usernames: tuple[str, ...]) -> tuple[dict[Phrase, str], dict[Phrase, int]]:
-        phrases = _group_phrases(groups, _people(usernames))
-        return phrases, {each[:2]: len(each) for each in sorted(phrases, key=len)}
-
-    return among
-
-
-def _group_phrases(groups: Sequence[Group], people: Mapping[str, str]) -> dict[Phrase, str]:
-    """ "Patel lab" is also "the Patel group", and "Patel" unless that is a word or a member, and "Raj's lab"."""
-    words, found = vocabulary(), dict[Phrase, str]()
-    kinds = words.of_kind("team")
-    for name, lead in ((each.name, each.lead) for each in groups):
-        owners = [each for each, who in people.items() if who == lead]
-        marks = ("'s", "s", "", "'s whole", "'s entire")
-        found |= {(*atoms_of(one + mark), *each): name for one in owners for mark in marks for each in kinds}
-        whole = atoms_of(fold(name))
-        base = min(
-            (whole[: -len(each)] for each in kinds if whole[-len(each) :] == each != whole), key=len, default=whole
-        )
-        is_distinct = base not in words.phrases and "".join(base) not in people and len("".join(base)) > 2
-        found |= dict.fromkeys(
-            [*((*base, *each) for each in kinds), *[base] * is_distinct, *[whole] * (whole != base)], name
-        )
-    return found
+def _groups(groups: tuple[Group, ...]) -> Callable[[tuple[str, ...]], GroupNames]:
+    return groups_named([(fold(each.name), each) for each in groups])
 
 
 class _Lexer:
@@ -195,7 +161,7 @@ class _Lexer:
         self._text, self._folded, self._origins, self._scene = text, folded, origins, scene
         self._words = vocabulary()
         instruments, groups, people = (scene.lab.instruments, scene.lab.groups, scene.people) if scene else ((), (), ())
-        self._names, self._people = _names(instruments), _people(people)
+        self._names, self._people = _names(instruments), people_named(people)
         self._groups, self._longest_group = _groups(groups)(people)
 
     def token(self, start: int, end: int, senses: Senses, language: Language | None = None) -> Token:
