@@ -25,6 +25,7 @@ from bot.console.live import Live
 from bot.console.pages import FORMS, PAGES, REPORTS
 from bot.console.signing_in import SigningIn
 from bot.console.visit import Backend, Download, Gather, Page, Visit
+from bot.service import clients
 from bot.service.workers import Effort
 from config.errors import ConfigError
 from ledger.audit.signing import SigningKey
@@ -122,10 +123,15 @@ class Console:
             )
 
         around = {"said": said, "key": guards.form_key(secret), "base_url": self._guards.base_url(request)}
-        if gather in REPORTS:
-            request.state.patience.reschedule(None)
         work = partial(_drawn, gather, visit, around | place_of(request))
-        return await service.render(work, Effort.REPORT if gather in REPORTS else Effort.GLANCE)
+        if gather not in REPORTS:
+            return await clients.unless_gone(request, service.render(work))
+        request.state.patience.reschedule(None)
+        try:
+            async with asyncio.timeout(clients.REPORT_SECONDS):
+                return await clients.unless_gone(request, service.render(work, Effort.REPORT))
+        except TimeoutError:
+            return _trouble(request, "slow", 503)
 
     async def _carry_out(self, form: Form) -> Said:
         began = time.perf_counter()

@@ -10,6 +10,7 @@ from starlette.routing import BaseRoute, Route
 from adapters.calendars.writing import MEDIA_TYPE
 from bot.chat.features.feeds.replies import FEED_PATH, feed_file
 from bot.chat.wording.voice import Voice
+from bot.service import clients
 from bot.service.directory import Directory
 from bot.service.service import Service
 from bot.service.workers import Effort
@@ -29,17 +30,20 @@ def feed_routes(service: Service, directory: Directory) -> list[BaseRoute]:
 
     async def serve(request: Request) -> Response:
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                await directory.current()
-                found = await service.render(partial(_look_up, request.path_params["secret"]), on_time=True)
+            return await clients.unless_gone(request, answer(request))
         except TimeoutError:
-            return PlainTextResponse("The bot is not ready. Try again later.", 503, {"Retry-After": "60"})
+            return PlainTextResponse("The bot is busy or not ready. Try again later.", 503, {"Retry-After": "60"})
+
+    async def answer(request: Request) -> Response:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await directory.current()
+            found = await service.render(partial(_look_up, request.path_params["secret"]), on_time=True)
         if found is None:
             return PlainTextResponse("Not Found", 404)
         feed, version = found
         if f'"{version}"' in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=_headers(version))
-        async with one_at_a_time:
+        async with asyncio.timeout(clients.REPORT_SECONDS), one_at_a_time:
             if version not in latest:
                 version, content = await service.render(partial(_calendar, feed), Effort.REPORT, on_time=True)
                 latest.clear()

@@ -5,10 +5,11 @@ import re
 from contextlib import asynccontextmanager
 from functools import partial
 
+import httpx2
 import psutil
 import pytest
 
-from bot.service import service, workers
+from bot.service import clients, service, workers
 from bot.service.background import in_background
 from bot.service.workers import Worker, WorkerLost
 from config.logs import frames_of
@@ -71,6 +72,44 @@ async def test_a_worker_makes_what_the_bot_itself_would(lab, monkeypatch):
     assert re.search(r"sam\S*,member,INS-01", plain[2])
     await lab.stop()
     assert not processes()
+
+
+async def test_reports_wait_only_so_long_and_only_for_a_client_that_stays(lab, monkeypatch):
+    browser, feed = await Browser(lab.url).by_code(lab, lab.rao), await lab.feed_of(lab.sam)
+    waiting, made, go_on, do, exchange = [], [], asyncio.Event(), Worker.do, workers._exchange
+
+    async def watched(self, work, now):
+        waiting.append(work)
+        try:
+            return await do(self, work, now)
+        finally:
+            waiting.remove(work)
+
+    async def held_up(process, job, patience):
+        if found := re.search(rb"bot.console.pages.(usage|charges)|_calendar", job):
+            made.append(found[1] or b"feed")
+            await go_on.wait()
+        return await exchange(process, job, patience)
+
+    monkeypatch.setattr(Worker, "do", watched)
+    monkeypatch.setattr(workers, "_exchange", held_up)
+    monkeypatch.setattr(service, "LARGE", 0)
+    first = asyncio.create_task(browser.reads("/usage"))
+    await eventually(lambda: made)
+    for path in ("/charges", feed):
+        with pytest.raises(httpx2.ReadTimeout):
+            await browser.get(path, timeout=0.5)
+        await eventually(lambda: len(waiting) == 1, "the request to be dropped")
+    with monkeypatch.context() as hurried:
+        hurried.setattr(clients, "REPORT_SECONDS", 0.1)
+        page, calendar = await browser.get("/charges.csv"), await browser.get(feed)
+    assert (page.status_code, calendar.status_code, calendar.headers["retry-after"]) == (503, 503, "60")
+    assert "choose fewer days" in text_of(page)
+
+    crowd = asyncio.gather(*(lab.status_of(feed) for _ in range(20)))
+    go_on.set()
+    await first
+    assert (await crowd, made) == ([200] * 20, [b"usage", b"feed"])
 
 
 @asynccontextmanager
