@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, timedelta
 
-from bot.chat.features.usage.replies import spreadsheet
+from bot.chat.features.usage.replies import file_name, spreadsheet
 from bot.console.forms import Handler
 from bot.console.visit import Download, Page, Visit, require
 from ledger.booking.use.hours import ExportUsage, MyHours, OwnHours, Usage
@@ -44,14 +44,14 @@ def usage(tx: Transaction, visit: Visit) -> Page:
     shown = {
         name: (visit.part(rows, _ROWS, name), max(hours for _, hours in rows)) for name, rows in charts.items() if rows
     }
-    return Page("usage.html", {"first": first, "last": last, "charts": shown})
+    return Page("usage.html", {"first": first, "last": last, "charts": shown, "total": sum(instruments.values())})
 
 
 def download(tx: Transaction, visit: Visit) -> Download:
     (first, last), kind = _period(tx, visit), visit.asked["kind"]
     require(kind in ("csv", "xlsx"))
     found = visit.look(tx, ExportUsage(first=first, last=last, format=kind), Usage)
-    return Download(f"usage-{first}-{last}.{kind}", spreadsheet(found).content)
+    return Download(file_name(found.asked), spreadsheet(found).content)
 
 
 PAGES = {"/usage": usage, "/usage.{kind}": download}

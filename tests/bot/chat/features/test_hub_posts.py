@@ -1,11 +1,14 @@
 """What people read: a topic's thread, the owner's cards and the desk's answers."""
 
 import re
+from datetime import timedelta
 
 import pytest
 
 from ledger.cards.terms import Option
 from ledger.core.callers import OPERATOR
+from ledger.mail import postings
+from ledger.mail.pruning import prune
 from ledger.operating.binding import SetPi
 from ledger.operating.restore.tools import RecordRestore, ResumeAfterRestore
 from tests.ledger.hub.hubs import PROOF, Hub
@@ -212,3 +215,28 @@ def test_a_whole_story_in_the_words_that_help_gives(language):
         said("owner", "retire M1", "作废 M1")
         assert "L3" in said("owner", "decisions", "决定记录").text
         assert said("member", "topic T1", "议题 T1").state == "resolved"
+
+
+@pytest.mark.parametrize("way", [0, 1], ids=["accept", "retire"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_flag_is_cleared_by_saying_what_its_notice_says(spoken, way, is_edited):
+    spoken.ok("claude", "add_memory", text="The gain is 4", source="the manual")
+    spoken.ok("codex", "flag_memory", entry="M1", why="It is 5")
+    if is_edited:
+        spoken.ok("claude", "edit_memory", entry="M1", text="The gain is 5", source="the manual")
+    ways = re.search("until you say `(.*?)` or `(.*?)`", desk(spoken, "attention").text).groups()
+    desk(spoken, ways[way])
+    assert "M1" not in desk(spoken, "attention").text
+
+
+def test_undated_postings_are_forgotten_but_a_topic_keeps_its_thread(spoken):
+    def kept_after(days):
+        spoken.story.clock.now += timedelta(days=days)
+        spoken.story.write(prune)
+        return spoken.story.read(lambda tx: [bool(postings.find(tx, f"hub/optics/{it}")) for it in ("T1", "N1")])
+
+    spoken.open()
+    spoken.story.write(
+        lambda tx: tx.db.update(postings.postings, {"name": "hub/optics/N1"}, noted_at=None)
+    )  # As 0.1.0 left it.
+    assert [kept_after(days) for days in (0, 89, 2, 365)] == [[True, True]] * 2 + [[True, False]] * 2
