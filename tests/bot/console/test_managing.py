@@ -182,3 +182,11 @@ async def test_an_export_has_the_same_name_in_the_console_and_in_chat(solo, what
     assert (
         name in (await boss.does("say", "/messages?to=desk", to="desk", text=f"{what} 2026-11-01 to 2026-11-09")).text
     )
+
+
+async def test_an_answer_that_brings_a_card_says_what_the_card_is_for(solo):
+    await solo.books()
+    boss = await solo.browser("boss")
+    await boss.does("say", "/messages", to="desk", text="move R1 to Wednesday 15:00-16:00")
+    await solo.lab.settled()
+    assert "Wed 11 Nov 15:00" in await boss.reads("/messages?to=desk")

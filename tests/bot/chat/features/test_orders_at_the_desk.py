@@ -96,6 +96,7 @@ def test_hours_that_are_left_are_not_given_in_days():
         talk.configure(quotas=(Quota(per="person", hours_a_week=100),))
         talk.book("sam", "furnace", "Tue 09:00-13:00")
         assert "**96 h left**" in talk.say("sam", "my hours").text
+        assert "**96 h left** in the week of Mon 4 Jan" in talk.say("sam", "my hours last month").text
 
 
 def test_a_member_hears_when_a_move_in_their_name_is_taken_back():
