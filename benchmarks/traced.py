@@ -62,7 +62,7 @@ def main():
 
     match os.environ.get("WITHOUT"):
         case "statements":
-            store.FastSqlite = store.Database
+            store.Precompiled = store.Database
         case "stamps":
             store.Database.stamps = property(lambda db: {})
             store.Database._changed = lambda db, table: None

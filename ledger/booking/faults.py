@@ -12,20 +12,23 @@ from ledger.core.events import Event, count_off
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import OutOfScope, Refusal, instrument_named, overlong, unless_refused
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import column, flag, state_table
 from ledger.core.tools import Action, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import Holder, InstrumentId, UserText, holder_of
 from ledger.people.approvers.authority import authority
 
-faults = state_table(
-    "faults",
-    column("id", key=True),
-    column("instrument"),
-    column("reporter"),
-    column("reporter_name"),
-    column("description", null=True),
-    flag("private"),
+faults = stamped(
+    state_table(
+        "faults",
+        column("id", key=True),
+        column("instrument"),
+        column("reporter"),
+        column("reporter_name"),
+        column("description", null=True),
+        flag("private"),
+    )
 )
 
 _ALL = sa.select(faults).order_by(sa.func.length(faults.c.id), faults.c.id)
@@ -65,6 +68,7 @@ class FaultClosed(_AboutFault):
         db.delete(faults, id=self.fault)
 
 
+@until_changed(faults)
 def open_faults(db: Database) -> tuple[Fault, ...]:
     return tuple(
         Fault(fault, instrument, holder_of(user, name), None if words is None else UserText(words), private)

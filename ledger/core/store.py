@@ -14,7 +14,7 @@ from ledger.core.moves import refuse_if_out_of_use
 from ledger.core.storage import claims, disks, engines
 from ledger.core.storage.database import Database
 from ledger.core.storage.dumps import dump
-from ledger.core.storage.statements import FastSqlite
+from ledger.core.storage.statements import Precompiled
 from ledger.core.storage.tables import head
 from ledger.core.transaction import Transaction
 
@@ -32,6 +32,7 @@ class Ledger:
     def __init__(self, url: str, clock: Clock) -> None:
         self.url = sa.make_url(url)
         self._engine = engines.make_engine(self.url)
+        self._for_reading = engines.for_reading(self._engine)
         self.clock = clock
         self.is_local = self.url.get_backend_name() == "sqlite"
         self.location = engines.describe(self.url)
@@ -131,8 +132,8 @@ class Ledger:
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
         """A writer locks the chain's head, and only then reads the clock, so that events are in time order too."""
-        with self._faults(), self._engine.begin() as connection:
-            db = FastSqlite(connection) if self.is_local else Database(connection)
+        with self._faults(), (self._engine if writing else self._for_reading).begin() as connection:
+            db = Precompiled(connection)
             db.begin(writing=writing)
             locked = db.first(_LOCK_HEAD) if writing else None
             if writing and locked is None:

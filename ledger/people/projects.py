@@ -1,5 +1,6 @@
 """Projects: each has one owner, and may have a place of its own in the chat. The lab itself is the default one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from ledger.core.events import Event
 from ledger.core.feature import Feature, Notice
 from ledger.core.refusals import Refusal
 from ledger.core.storage.database import Database
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import column, state_table
 from ledger.core.tools import Action, Recorded, Result, tool
 from ledger.core.transaction import Transaction
@@ -18,14 +20,16 @@ from ledger.core.values import Holder, UserId, holder_of
 from ledger.people.approvers.authority import is_pi
 from ledger.people.roster.state import has_left
 
-projects = state_table(
-    "projects",
-    column("name", key=True),
-    column("channel"),
-    column("channel_name"),
-    column("owner"),
-    column("owner_name"),
-    column("since", sa.BigInteger),
+projects = stamped(
+    state_table(
+        "projects",
+        column("name", key=True),
+        column("channel"),
+        column("channel_name"),
+        column("owner"),
+        column("owner_name"),
+        column("since", sa.BigInteger),
+    )
 )
 
 
@@ -73,7 +77,8 @@ def project_in(tx: Transaction, channel: str) -> Project | None:
     return next((each for each in all_projects(tx) if each.channel == channel), None)
 
 
-def _added(db: Database) -> list[Project]:
+@until_changed(projects)
+def _added(db: Database) -> Sequence[Project]:
     return [
         Project(row.name, holder_of(row.owner, row.owner_name), row.channel, row.channel_name, row.since)
         for row in db.select(projects, order_by="name")

@@ -72,6 +72,7 @@ class Exchange:
             both = lines(self.aside.text, said.message.text)
             said = replace(said, message=replace(said.message, text=both, files=self.aside.files, precedes_card=True))
         if self.age() > _OVERDUE:
+            lab = lab.with_person(self.sender) if self.sender else lab
             late = Voice(lab, self.post.user)("router.overdue", written=self.written(lab.now))
             return replace(said, message=replace(said.message, text=lines(said.message.text, late)))
         return said
@@ -91,7 +92,7 @@ class Exchange:
             inbox.mark_handled(tx, post, inbox.IGNORED, result.why, counted=False)
             return news
         said = result if isinstance(result, Worded) else self.wording()(mail.lab, result)
-        said = self._completed(mail.lab.with_person(self.sender) if self.sender else mail.lab, said)
+        said = self._completed(mail.lab, said)
         if self.next_page or self.counted:  # After other talk, "next" may be the answer to something else.
             long_lists.note(tx, self.to, self.next_page if said.has_more else None)
         self.answer = said.message

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ledger.booking.requests.events import Ended
 from ledger.core.events import Event, count_off
 from ledger.core.storage.database import Database, Row
+from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.values import FOREVER, Handle, InstrumentId, RequestId, Slot, UserId, UserText
 
@@ -20,15 +21,17 @@ class Outage:
     reason: UserText | None
 
 
-outages = state_table(
-    "outages",
-    column("id", key=True),
-    column("instrument"),
-    column("start", Time),
-    column("end", Time),
-    column("reason", null=True),
-    column("ended", sa.Boolean),
-    sa.Index("outages_by_ended", "ended"),
+outages = stamped(
+    state_table(
+        "outages",
+        column("id", key=True),
+        column("instrument"),
+        column("start", Time),
+        column("end", Time),
+        column("reason", null=True),
+        column("ended", sa.Boolean),
+        sa.Index("outages_by_ended", "ended"),
+    )
 )
 displaced = state_table("displaced", column("outage", key=True), column("user_id", key=True))
 
@@ -103,6 +106,7 @@ class Blocked(Ended):
             db.upsert(displaced, outage=self.outage, user_id=self.user)
 
 
+@until_changed(outages)
 def unended_outages(db: Database) -> tuple[Outage, ...]:
     """Including one whose end has passed and has not been recorded yet."""
     return tuple(map(_outage, db.execute(_UNENDED)))

@@ -11,6 +11,13 @@ from ledger.core.storage.tables import table_stamps
 
 LOCK_WAIT_SECONDS = 15
 
+_BEGIN, _BEGIN_WRITING = sa.text("BEGIN"), sa.text("BEGIN IMMEDIATE")
+# A writer whose connection is dropped on the way must not keep the lock for ever.
+_LIMIT_WAITS = sa.text(
+    f"SELECT set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true), "
+    f"set_config('idle_in_transaction_session_timeout', '{4 * LOCK_WAIT_SECONDS}s', true)"
+)
+
 Row = Any  # A named tuple of the query's columns.
 Values = Mapping[str, Any]
 
@@ -20,18 +27,11 @@ class Database:
         self.connection = connection
 
     def begin(self, *, writing: bool) -> None:
-        """A writer waits for other writers, and a reader sees one snapshot."""
+        """A writer waits for other writers."""
         if self.connection.dialect.name == "sqlite":
-            sql = "BEGIN IMMEDIATE" if writing else "BEGIN"
+            self.execute(_BEGIN_WRITING if writing else _BEGIN)
         elif writing:
-            # A writer whose connection is dropped on the way must not keep the lock for ever.
-            sql = (
-                f"SELECT set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true), "
-                f"set_config('idle_in_transaction_session_timeout', '{4 * LOCK_WAIT_SECONDS}s', true)"
-            )
-        else:
-            sql = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        self.connection.exec_driver_sql(sql)
+            self.execute(_LIMIT_WAITS)
 
     def execute(self, statement: sa.Executable, values: Values | None = None) -> list[Row]:
         result = self.connection.execute(statement, values)
@@ -92,7 +92,7 @@ class Database:
             self.upsert(table_stamps, name=table.name, stamp=self.stamps[table.name])
 
 
-# Each statement is built once, since `FastSqlite` knows a compiled one by its identity.
+# Each statement is built once, since `Precompiled` knows a compiled one by its identity.
 _insert = cache(sa.insert)
 
 

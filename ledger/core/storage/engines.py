@@ -40,6 +40,7 @@ def make_engine(url: sa.URL) -> sa.Engine:
                 pool_pre_ping=True,
                 connect_args=options | name,
                 isolation_level="READ COMMITTED",
+                paramstyle="format",  # By place, like SQLite's. See `statements`.
             )
         except ModuleNotFoundError as error:
             raise LedgerError("PostgreSQL needs LabQuorum's `postgres` extra: install it with `[postgres]`.") from error
@@ -48,6 +49,13 @@ def make_engine(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(url, hide_parameters=True, connect_args=arguments, **pool)
     sa.event.listen(engine, "connect", _set_up)
     return engine
+
+
+def for_reading(engine: sa.Engine) -> sa.Engine:
+    """Each of its transactions sees one snapshot, as those of SQLite do anyway."""
+    if engine.dialect.name == "sqlite":
+        return engine
+    return engine.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
 
 
 def _set_up(connection: Any, record: object) -> None:

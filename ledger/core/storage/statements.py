@@ -1,9 +1,8 @@
-"""A faster `Database.execute` for SQLite, where SQLAlchemy's work on each call takes longer than the query.
+"""A faster `Database.execute`, since SQLAlchemy's work on each call takes longer than most queries.
 
 SQLAlchemy still writes the SQL and converts the values, but is asked only once for each statement.
 """
 
-import sqlite3
 from collections import namedtuple
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -30,11 +29,11 @@ class _Prepared:
 _PREPARED: WeakKeyDictionary[sa.Executable, dict[tuple[str, ...], _Prepared]] = WeakKeyDictionary()
 
 
-class FastSqlite(Database):
+class Precompiled(Database):
     def execute(self, statement: sa.Executable, values: Values | None = None) -> list[Row]:
-        forms, given = _PREPARED.setdefault(statement, {}), tuple(values or ())
-        if (prepared := forms.get(given)) is None:
-            prepared = forms[given] = _Prepared(statement, self.connection.dialect, given)
+        forms, dialect = _PREPARED.setdefault(statement, {}), self.connection.dialect
+        if (prepared := forms.get(form := (dialect.name, *(values or ())))) is None:
+            prepared = forms[form] = _Prepared(statement, dialect, form[1:])
         if prepared.varies:
             return super().execute(statement, values)
         known = {**prepared.constants, **(values or {})}
@@ -42,12 +41,12 @@ class FastSqlite(Database):
         try:
             cursor = self.connection.connection.cursor()
             cursor.execute(prepared.sql, arguments)
-            rows = cursor.fetchall()
-        except sqlite3.Error as error:
-            raise getattr(sa.exc, type(error).__name__, sa.exc.DBAPIError)(prepared.sql, None, error) from error
+            rows = cursor.fetchall() if (columns := cursor.description) else ()
+        except dialect.loaded_dbapi.Error as error:
+            raise sa.exc.DBAPIError.instance(prepared.sql, None, error, dialect.loaded_dbapi.Error) from error
         if not rows:
             return []
-        make = _row_type(tuple(each[0] for each in cursor.description))._make
+        make = _row_type(tuple(each[0] for each in columns))._make
         return [make(_converted([*row], prepared.to_load)) for row in rows]
 
 

@@ -1,21 +1,27 @@
-"""The faster way to run a statement on SQLite gives what SQLAlchemy's own would."""
+"""The faster way to run a statement gives what SQLAlchemy's own would."""
 
 import pytest
 import sqlalchemy as sa
 
 from ledger.core import notes, store
 from ledger.core.storage.database import Database
-from ledger.core.storage.statements import FastSqlite
+from ledger.core.storage.statements import Precompiled
 from ledger.core.storage.tables import metadata
 from ledger.mail.postings import postings
 from tests.released.story import lived_through
+from tests.support.ledgers import DATABASES, empty_database
 
 
-def test_every_statement_of_a_labs_week_has_the_same_effect_either_way(monkeypatch, tmp_path):
+@pytest.mark.parametrize("database", DATABASES)
+def test_every_statement_of_a_labs_week_has_the_same_effect_either_way(database, monkeypatch, tmp_path):
     compared = set()
 
-    class Both(FastSqlite):
+    class Both(Precompiled):
         def execute(self, statement, values=None):
+            # PostgreSQL's serial numbers are not rolled back.
+            is_numbered = statement.is_insert and statement.table.autoincrement_column is not None
+            if (is_numbered and database != "sqlite") or str(statement).startswith("BEGIN"):
+                return super().execute(statement, values)
             changed = getattr(statement, "table", None)
             tables = [] if statement.is_select else metadata.sorted_tables if changed is None else [changed]
 
@@ -24,7 +30,7 @@ def test_every_statement_of_a_labs_week_has_the_same_effect_either_way(monkeypat
                 return rows, [self.connection.exec_driver_sql(f'SELECT * FROM "{each.name}"').all() for each in tables]
 
             seen = []
-            for way in (Database, FastSqlite):
+            for way in (Database, Precompiled):
                 with self.connection.begin_nested() as trial:
                     seen.append(outcome(way.execute))
                     trial.rollback()
@@ -32,8 +38,8 @@ def test_every_statement_of_a_labs_week_has_the_same_effect_either_way(monkeypat
             compared.add(statement)
             return super().execute(statement, values)
 
-    monkeypatch.setattr(store, "FastSqlite", Both)
-    with lived_through(f"sqlite:///{tmp_path}/labquorum.db"):
+    monkeypatch.setattr(store, "Precompiled", Both)
+    with empty_database(database, tmp_path) as url, lived_through(url):
         assert len(compared) > 100
 
 

@@ -15,7 +15,7 @@ def upgrade() -> None:
     stamps = op.create_table(
         "table_stamps", sa.Column("name", TEXT, primary_key=True), sa.Column("stamp", TEXT, nullable=False)
     )
-    stamped = ("setup", "members", "people", "seats", "tariffs")
+    stamped = ("setup", "members", "people", "seats", "tariffs", "notes", "projects", "faults", "outages")
     op.bulk_insert(stamps, [{"name": each, "stamp": secrets.token_hex(12)} for each in stamped])
     op.add_column("postings", sa.Column("noted_at", TEXT, nullable=True))
     op.create_index("inbox_by_age", "inbox", ["received_at"])
