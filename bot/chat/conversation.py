@@ -4,6 +4,7 @@ It never answers a card. It only tells a typed answer from other talk, and leave
 """
 
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +22,7 @@ from bot.chat.grammar.reading import Memory, Offer, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
 from bot.chat.reader.drafts import calls
 from bot.chat.reader.reader import read
-from bot.chat.reader.scenes import NeedsTheCalendar, scene_for
+from bot.chat.reader.scenes import scene_for
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.sending.long_lists import NextPage, asks_for_more, next_page
 from bot.chat.sending.mail import memory_of
@@ -49,6 +50,7 @@ from ledger.people.projects import all_projects
 from ledger.people.sessions.tools import SignIn, SignOut
 
 _OF_THE_HUB = re.compile(r"hub/([^/]+)/([TNO]\d+)")
+_READER = threading.Lock()  # Its tables are built at their first use, and once is enough.
 
 log = structlog.get_logger()
 
@@ -103,10 +105,8 @@ class Conversation:
             by_ai=post.by_ai,
             direct=exchange.to.direct,
         )
-        try:
-            setting, reading = await self._read(exchange, caller, refusal, overheard, whole=self._model is not None)
-        except NeedsTheCalendar:
-            setting, reading = await self._read(exchange, caller, refusal, overheard, whole=True)
+        understand = partial(_understand, exchange, caller, refusal, overheard, self._model is not None)
+        setting, reading = await self._service.read(self._service.on_time(understand))
         scene, refusal = setting.scene, refusal if setting.admitted else NotApprover()
         if reading and (more := setting.next_page) and (actions := calls(scene, *more.calls)):
             reading = Reading(scene.language, actions[0], scene.memory, tuple(actions[1:]))
@@ -134,19 +134,6 @@ class Conversation:
             case Say() as say:
                 return await self.say(exchange, say)
         return await self.say(exchange, Silence("chatter"))
-
-    async def _read(
-        self, exchange: Exchange, caller: Caller, refusal: Result | None, overheard: bool, *, whole: bool
-    ) -> tuple[_Setting, Reading | None]:
-        """A message that is refused is not read."""
-        text, service = exchange.post.text.raw, self._service
-        setting = await service.read(service.on_time(partial(_survey, exchange, caller, overheard, whole)))
-        reading = None if refusal or not setting.admitted else read(text, setting.scene)
-        if reading and reading.meaning is None and setting.continues and not overheard:
-            # It names the bot but does not answer the other thread's question, so it starts afresh.
-            setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
-            reading = read(text, setting.scene)
-        return setting, reading
 
     async def act(self, exchange: Exchange, caller: Caller, *actions: Action) -> Result:
         tool = tool_of(actions[0])
@@ -196,7 +183,25 @@ class Conversation:
         return {name: found for name in action.usernames() if (found := await self._directory.named(name, among))}
 
 
-def _survey(exchange: Exchange, caller: Caller, overheard: bool, whole: bool, tx: Transaction) -> _Setting:
+def _understand(
+    exchange: Exchange, caller: Caller, refusal: Result | None, overheard: bool, for_a_model: bool, tx: Transaction
+) -> tuple[_Setting, Reading | None]:
+    """A message that is refused is not read."""
+    text, setting = exchange.post.text.raw, _survey(exchange, caller, overheard, tx)
+    if refusal or not setting.admitted:
+        return setting, None
+    with _READER:
+        reading = read(text, setting.scene)
+        if reading.meaning is None and setting.continues and not overheard:
+            # It names the bot but does not answer the other thread's question, so it starts afresh.
+            setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
+            reading = read(text, setting.scene)
+    if for_a_model and isinstance(reading.meaning, Say) and reading.meaning.unread:  # It outlasts the transaction.
+        setting = replace(setting, scene=replace(setting.scene, held=tuple(setting.scene.held)))
+    return setting, reading
+
+
+def _survey(exchange: Exchange, caller: Caller, overheard: bool, tx: Transaction) -> _Setting:
     to, remembered = exchange.to, _remembered(tx, exchange)
     memory, root = memory_of(remembered), exchange.post.root
     continues = remembered.address if remembered and remembered.address.root != to.root else None
@@ -218,7 +223,6 @@ def _survey(exchange: Exchange, caller: Caller, overheard: bool, whole: bool, tx
         exchange.written(tx.now),
         memory,
         overheard=overheard or continues is not None,
-        whole=whole,
     )
     scene = replace(scene, thread=_hub_thread(tx, exchange))
     admitted = exchange.bot is not Bot.DESK or may_use_desk(tx, caller.user)

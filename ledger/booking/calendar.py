@@ -1,6 +1,6 @@
 """Who holds which time (bookings), and who has asked for which (asks, which take no slot)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from operator import attrgetter
@@ -41,6 +41,9 @@ class _Queries:
     def __init__(self, table: sa.Table) -> None:
         self.unfinished = sa.select(table).where(table.c.end > sa.bindparam("start"))
         during = self.unfinished.where(table.c.start < sa.bindparam("end"))
+        self.anywhere = self.unfinished.where(unindexed(table.c.start) < sa.bindparam("end"))
+        self.of_request = self.unfinished.where(table.c.request == sa.bindparam("request"))
+        self.of_outsiders = self.unfinished.where(table.c.holder.is_(None))
         self.on_instrument = during.where(table.c.instrument == sa.bindparam("instrument"))
         self.of_holder = self.unfinished.where(table.c.holder == sa.bindparam("holder"))
 
@@ -113,8 +116,27 @@ def all_asks(db: Database, after: datetime) -> list[Entry]:
     return _read(db, _ASKS.unfinished, start=after)
 
 
-def unfinished_bookings(db: Database, after: datetime) -> list[Entry]:
-    return _read(db, _BOOKINGS.unfinished, start=after)
+def fitting(
+    db: Database,
+    during: Slot,
+    *,
+    booked: bool,
+    requests: Collection[RequestId] = (),
+    holders: Collection[UserId] = (),
+    instruments: Collection[InstrumentId] = (),
+) -> list[Entry]:
+    """At least those in the period that fit all that is given. Outsiders have only a name, and fit any holder."""
+    queries, span = _BOOKINGS if booked else _ASKS, {"start": during.start, "end": during.end}
+    if requests:
+        rows = [row for each in requests for row in db.execute(queries.of_request, span | {"request": each})]
+    elif holders:
+        rows = [row for each in holders for row in db.execute(queries.of_holder, span | {"holder": each})]
+        rows += db.execute(queries.of_outsiders, span)
+    elif instruments:
+        rows = [row for each in instruments for row in db.execute(queries.on_instrument, span | {"instrument": each})]
+    else:
+        rows = db.execute(queries.anywhere, span)
+    return _in_order(rows)
 
 
 def all_bookings(db: Database) -> Iterator[Entry]:

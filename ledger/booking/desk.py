@@ -1,11 +1,9 @@
 """What the desk does for an approver: read, check, decline, and ask for a card. It cannot commit."""
 
 from collections.abc import Iterator, Mapping
-from operator import attrgetter
 
 from pydantic import Field
 
-from ledger.booking import calendar
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.pools import instruments_named
 from ledger.booking.requests.approvals import (
@@ -125,13 +123,6 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
     deciding = authority(tx)
     return [each for each in live_asks(tx) if deciding.may_decide(user, each.instrument, each.holder.user)]
-
-
-def bookings_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:
-    deciding = authority(tx)
-    own = {each.id for each in tx.lab.instruments if deciding.may_decide(user, each.id)}
-    ahead = calendar.unfinished_bookings(tx.db, tx.now) if own else ()
-    return sorted((each for each in ahead if each.instrument in own), key=attrgetter("slot.start", "slot.end"))
 
 
 @tool(Level.OBSERVE, Role.DESK)

@@ -167,7 +167,7 @@ def one_instrument(wish: Wish, scene: Scene) -> Instrument:
         return named[0]
     if not lab.instruments:
         raise Question("instrument", Say("ask.no_instruments", outcome="info"))
-    own = dict.fromkeys(each.instrument for each in (*scene.held, *scene.others) if each.username == scene.username)
+    own = dict.fromkeys(each.instrument for each in (*scene.own, *scene.others) if each.username == scene.username)
     likely = wish.near_misses or (tuple(own)[: min(MOST_OPTIONS, len(lab.instruments) - 1)] if len(own) > 1 else ())
     options = (
         named

@@ -103,5 +103,5 @@ def may_move_ones_own(message: Message) -> bool:
     if not leaning_of(message).to("move"):
         return False
     named, scene = message.instruments, message.scene
-    holds_it = any(each.instrument in named and each.username == scene.username for each in scene.held)
+    holds_it = any(each.instrument in named for each in scene.own)
     return holds_it or has_any(message.tokens, "my", "possessive")

@@ -1,10 +1,10 @@
 """Finding the request that "it", "my Tuesday one" or "Sam's" points at."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from bot.chat.grammar.intent import Pointer, Question, Wish
-from bot.chat.grammar.reading import Held, Mention, Say, Scene
+from bot.chat.grammar.reading import Held, LargeCalendar, Mention, Say, Scene
 from bot.chat.grammar.times.when import Clock, When
 from ledger.core.callers import Role
 from ledger.core.values import RequestId, Slot
@@ -15,6 +15,10 @@ SCOPES = ("onwards", "up_to", "but", "last", "next")  # Tags that say which date
 
 
 def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Held]:
+    when = pointer.when
+    days = None if when.weekday_only else when.stretch or ((min(when.days), max(when.days)) if when.days else None)
+    if isinstance(held, LargeCalendar):
+        held = held.part(pointer.requests, pointer.people, pointer.instruments, days)
     fitting = [
         each
         for each in held
@@ -22,13 +26,7 @@ def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Hel
         and (not pointer.people or each.username.casefold() in pointer.people)
         and (not pointer.requests or each.request in pointer.requests)
     ]
-    if (when := pointer.when) == When():
-        return fitting
-    if (days := when.stretch or when.days) and not when.weekday_only:
-        # The desk may have thousands, and it is slow to put each on the lab's clock. That moves none by over a day.
-        near = range(min(days).toordinal() - 1, max(days).toordinal() + 2)
-        fitting = [each for each in fitting if each.slot.start.toordinal() in near]
-    return [each for each in fitting if _is_then(when, each.slot, scene)]
+    return fitting if when == When() else [each for each in fitting if _is_then(when, each.slot, scene)]
 
 
 def describes(wish: Wish, instrument: str, slot: Slot, scene: Scene) -> bool:
@@ -36,17 +34,21 @@ def describes(wish: Wish, instrument: str, slot: Slot, scene: Scene) -> bool:
     return instrument in (wish.instruments or (instrument,)) and _is_then(wish.when, slot, scene)
 
 
-def under_way(scene: Scene) -> list[Held]:
-    return [each for each in scene.held if each.booked and each.slot.start <= scene.now < each.slot.end]
+def under_way(scene: Scene, among: Iterable[Held] | None = None) -> list[Held]:
+    return [
+        each
+        for each in (scene.held if among is None else among)
+        if each.booked and each.slot.start <= scene.now < each.slot.end
+    ]
 
 
 def dates_of(request: RequestId, scene: Scene, *, booked: bool) -> list[Held]:
-    return sorted(
-        (each for each in scene.held if (each.request, each.booked) == (request, booked)), key=lambda each: each.slot
-    )
+    return sorted((each for each in scene.dates_of(request) if each.booked == booked), key=lambda each: each.slot)
 
 
-def requests(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequence[Held] = ()) -> tuple[RequestId, ...]:
+def requests(
+    wish: Wish, scene: Scene, among: Collection[Held], likeliest: Sequence[Held] = ()
+) -> tuple[RequestId, ...]:
     """Those that the wish names or describes. Several only if it names each, or says "all". Raises `Question`."""
     if wish.has("but") and wish.spared == Pointer() and not wish.has("last", "next"):
         raise _unclear_exception(wish)
@@ -90,11 +92,11 @@ def _unclear_exception(wish: Wish) -> Question:
 
 def _is_spared(wish: Wish, scene: Scene) -> bool:
     """Whether all of the request last spoken of is."""
-    dates = [each for each in scene.held if each.request == scene.memory.request]
+    dates = scene.dates_of(scene.memory.request)
     return wish.spared != Pointer() and pointed_at(wish.spared, dates, scene) == dates
 
 
-def one_request(wish: Wish, scene: Scene, among: Sequence[Held], likeliest: Sequence[Held] = ()) -> RequestId:
+def one_request(wish: Wish, scene: Scene, among: Collection[Held], likeliest: Sequence[Held] = ()) -> RequestId:
     found = requests(wish, scene, among, likeliest)
     if len(found) > 1:
         raise Question("request", Say("ask.one_request", options=found), [wish.but(requests=(each,)) for each in found])

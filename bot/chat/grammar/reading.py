@@ -1,10 +1,10 @@
 """What the reader is handed, and what it hands back."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from itertools import chain, islice
 from typing import Literal, Self
 
 from pydantic import JsonValue
@@ -81,6 +81,31 @@ class Held:
     missed: bool = False  # It was released as a no-show.
 
 
+class LargeCalendar(Collection[Held]):
+    """It is slow to go through, and quick to give a part."""
+
+    @abstractmethod
+    def part(
+        self,
+        requests: Collection[RequestId] = (),
+        people: Collection[str] = (),
+        instruments: Collection[InstrumentId] = (),
+        days: tuple[date, date] | None = None,
+        *,
+        only_asks: bool = False,
+    ) -> list[Held]:
+        """In its own order, at least those that fit all that is given and begin on those days."""
+
+    def __iter__(self) -> Iterator[Held]:
+        return iter(self.part())
+
+    def __len__(self) -> int:
+        return len(self.part())
+
+    def __contains__(self, held: object) -> bool:
+        return held in self.part()
+
+
 @dataclass(frozen=True, slots=True)
 class Standing:
     """A standing approval, as an order may describe it."""
@@ -107,15 +132,13 @@ class Scene:
     role: Role  # That of the bot which is addressed.
     username: str
     language: Language  # The sender's last, for a message that shows none of its own.
-    held: Sequence[Held] = ()  # What an order may be about: the sender's own, or at the desk all that they decide.
+    held: Collection[Held] = ()  # What an order may be about: the sender's own, or at the desk all that they decide.
     memory: Memory = field(default_factory=Memory)
     overheard: bool = False  # The bot was not named, so anything but a clear request or answer is chatter.
     bots: tuple[str, ...] = ()  # The bots' usernames, whose mentions mean nothing.
     project: str | None = None  # Whose channel it is; None at the desk.
     people: tuple[str, ...] = ()  # The members' usernames.
     others: Sequence[Held] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
-    # For the request in memory, what `instrument_of` would find. Most messages then need neither of those two.
-    spoken_of: Mapping[RequestId, tuple[InstrumentId, ...]] = field(default_factory=dict)
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
@@ -142,14 +165,23 @@ class Scene:
         memory = self.memory
         if memory.subject.instruments or not memory.request or memory.last == "news":
             return memory.subject
-        there = self.instrument_of({memory.request}, chain(self.held, self.others))
-        return memory.subject.model_copy(update={"instruments": there})
+        there = (*self.dates_of(memory.request), *(each for each in self.others if each.request == memory.request))
+        return memory.subject.model_copy(update={"instruments": tuple(each.instrument for each in there[:1])})
 
-    def instrument_of(self, requests: Collection[RequestId], among: Iterable[Held]) -> tuple[InstrumentId, ...]:
-        """That of the first, if any is among those."""
-        if all(each in self.spoken_of for each in requests):
-            return next((self.spoken_of[each] for each in requests), ())
-        return tuple(islice((each.instrument for each in among if each.request in requests), 1))
+    def dates_of(self, *requests: str | None) -> list[Held]:
+        named = {RequestId(each) for each in requests if each}
+        held = self.held.part(named) if named and isinstance(self.held, LargeCalendar) else self.held
+        return [each for each in held if each.request in named] if named else []
+
+    @property
+    def own(self) -> list[Held]:
+        held = self.held.part(people=[self.username.casefold()]) if isinstance(self.held, LargeCalendar) else self.held
+        return [each for each in held if each.username == self.username]
+
+    @property
+    def asks(self) -> list[Held]:
+        held = self.held.part(only_asks=True) if isinstance(self.held, LargeCalendar) else self.held
+        return [each for each in held if not each.booked]
 
     @property
     def today(self) -> date:

@@ -1,7 +1,7 @@
 """What a message shows of its intent, in its words and in its circumstances. `leaning.py` weighs each sign."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, product
 
 from bot.chat.grammar.details import details_from
@@ -9,6 +9,7 @@ from bot.chat.grammar.intent import Pointer
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.pointing import pointed_at, under_way
+from bot.chat.grammar.reading import Held
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 
@@ -72,13 +73,15 @@ def _bookings_meant(message: Message) -> Iterator[str]:
     if not (named or days):
         return
     own = [each for each in scene.others if each.username in (scene.username, *values(tokens, "person"))]
-    kinds = {
-        "under way": (under_way(scene), days),
-        "ahead": (scene.held, days),
-        "over": ([each for each in own if each.slot.end <= scene.now], [in_the_past(each, scene) for each in days]),
-    }
-    for kind, (held, whens) in kinds.items():
-        if any(pointed_at(Pointer(instruments=named, when=each), held, scene) for each in whens or [When()]):
+
+    def fitting(held: Iterable[Held], whens: Sequence[When]) -> list[Held]:
+        pointers = (Pointer(instruments=named, when=each) for each in whens or [When()])
+        return [each for pointer in pointers for each in pointed_at(pointer, held, scene)]
+
+    ahead = fitting(scene.held, days)
+    over = fitting([each for each in own if each.slot.end <= scene.now], [in_the_past(each, scene) for each in days])
+    for kind, found in {"under way": under_way(scene, ahead), "ahead": ahead, "over": over}.items():
+        if found:
             yield f"one {kind} fits its {'instrument' * bool(named)}{'day' * bool(days)}"
     if any(each.days and max(each.days) < scene.today for each in days):
         yield "a past day"

@@ -64,7 +64,7 @@ def _listed_after(wish: Wish | None, scene: Scene) -> Subject | None:
 
 def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subject:
     """What it names takes the place of what was named before. Another instrument begins another subject."""
-    there = scene.instrument_of({*wish.requests, *filter(None, [request])}, scene.held)
+    there = tuple(each.instrument for each in scene.dates_of(*wish.requests, request)[:1])
     instruments = wish.instruments or there or wish.pointer.instruments
     old = scene.subject if set(instruments) <= set(scene.subject.instruments) else Subject()
     when = When(days=wish.pointer.when.days).updated(wish.when) if wish.when != When() else wish.pointer.when
@@ -154,7 +154,7 @@ def as_a_revision(step: Step, message: Message) -> Step:
     asked = [each for each in step.actions if isinstance(each, ProposeBooking) and not each.minutes]
     if len(asked) != 1 or scene.memory.last != "change" or "instrument" in message.entities:
         return step
-    if len(last := [each for each in scene.held if each.request == scene.memory.request]) != 1:
+    if len(last := scene.dates_of(scene.memory.request)) != 1:
         return step
     slot = Slot(asked[0].start, asked[0].end)
     if last[0].instrument not in step.wish.instruments or last[0].slot == slot or not last[0].slot.overlaps(slot):

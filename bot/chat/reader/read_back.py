@@ -75,11 +75,7 @@ def _shown(name: str, value: Any, scene: Scene) -> object:
 
 
 def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
-    own = [
-        each
-        for each in scene.held
-        if each.request == given.get("request") and given.get("starting") in (None, each.slot.start)
-    ]
+    own = [each for each in scene.dates_of(given.get("request")) if given.get("starting") in (None, each.slot.start)]
     at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal | DeclineRequest)] or own
     if not at_stake:
         return given.get("request", Say("would.under_way"))

@@ -1,15 +1,16 @@
 """What the reader is handed with a message."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import NoReturn
+from functools import partial
+from itertools import filterfalse
 
 from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
+from bot.chat.reader.desk_calendar import DeskCalendar, as_held
 from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
-from ledger.booking.desk import asks_in_scope, bookings_in_scope
 from ledger.booking.exchanges import open_exchanges
 from ledger.booking.faults import open_faults
 from ledger.booking.grants.state import grants_in_force
@@ -19,7 +20,7 @@ from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.derived import derived
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, InstrumentId, RequestId, UserId
+from ledger.core.values import Entry, RequestId, UserId
 from ledger.gate import tools_for, tools_open_to
 from ledger.hub.state.messages import MESSAGES, latest_private, needing_owner
 from ledger.hub.tools.declaring import owned_by
@@ -33,26 +34,12 @@ _SECOND_THOUGHTS = timedelta(minutes=30)
 _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 
 
-class NeedsTheCalendar(Exception):
-    """The message may be about a request or a booking, and its scene has none."""
-
-
-class _LeftOut(Sequence[Held]):
-    """The desk of a large facility decides thousands, and many of its messages are about none."""
-
-    def __getitem__(self, place: object) -> NoReturn:
-        raise NeedsTheCalendar
-
-    def __len__(self) -> NoReturn:
-        raise NeedsTheCalendar
-
-
 def scene_for(
-    tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool, whole: bool
+    tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool
 ) -> Scene:
-    """Unless it is `whole`, reading a message in the desk's scene may raise `NeedsTheCalendar`."""
+    """At the desk, what is `held` is read as it is needed, and so only within the transaction."""
     user, known = caller.member, all_people(tx.db)
-    own, others = _held(tx, caller, text, memory) if whole or caller.role is not Role.DESK else (_LeftOut(), _LeftOut())
+    own, others = _held(tx, caller, text, memory)
     scene = Scene(
         tx.lab,
         written,
@@ -83,7 +70,6 @@ def scene_for(
     scopes = ((each.id, each.scope) for each in grants_in_force(tx.db, tx.now))
     return replace(
         scene,
-        spoken_of=dict(_spoken_of(tx, user, memory.request)),
         grants=tuple(Standing(id, it.instruments, tuple(name_of(tx, each) for each in it.people)) for id, it in scopes),
         agents=tuple(each.name for each in agents),
         owns_agents=any(each.project == project.name for project in owned_by(tx, user) for each in agents),
@@ -101,21 +87,13 @@ def scene_for(
     )
 
 
-def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[Sequence[Held], Sequence[Held]]:
+def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[Collection[Held], Sequence[Held]]:
     """What an order may be about, and what else it may refer to."""
     user, names = caller.member, usernames(tx.db)
-
-    def held(entries: list[Entry], *, booked: bool) -> list[Held]:
-        return [
-            Held(each.request, each.instrument, each.slot, booked, names.get(each.holder.user, each.holder.name.raw))  # type: ignore[arg-type]
-            for each in entries
-        ]
-
+    held = partial(as_held, tx)
     own: list[Held] = []
     others: list[Held] = []
-    if caller.role is Role.DESK:
-        own = held(asks_in_scope(tx, user), booked=False) + held(bookings_in_scope(tx, user), booked=True)
-    elif caller.project in (None, LAB_PROJECT):
+    if caller.role is not Role.DESK and caller.project in (None, LAB_PROJECT):
         booked = held(calendar.booked_by(tx.db, user, tx.now - _RECENT), booked=True)
         own = held(calendar.asked_by(tx.db, user, tx.now), booked=False) + [
             each for each in booked if each.slot.end > tx.now
@@ -146,19 +124,9 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[S
         for it in missed_since(tx.db, tx.now - _RECENT):
             if caller.role is Role.DESK or it.holder.user == user:
                 others.append(replace(held([it], booked=False)[0], missed=True))
-        if others:
-            taken = set(own)
-            others = [each for each in dict.fromkeys(others) if each not in taken]
-    return tuple(own), tuple(others)
-
-
-def _spoken_of(
-    tx: Transaction, user: UserId, request: RequestId | None
-) -> Iterator[tuple[RequestId, tuple[InstrumentId, ...]]]:
-    """Only if it is plainly among those that the desk decides."""
-    for each in (*calendar.asked_for(tx.db, request), *calendar.booked_for(tx.db, request))[:1] if request else ():
-        if each.slot.end > tx.now and authority(tx).may_decide(user, each.instrument, each.holder.user):
-            yield each.request, (each.instrument,)
+    decided = DeskCalendar(tx, user) if caller.role is Role.DESK else None
+    is_own = set(own).__contains__ if decided is None else decided.has
+    return tuple(own) if decided is None else decided, tuple(filterfalse(is_own, dict.fromkeys(others)))
 
 
 @derived

@@ -27,7 +27,7 @@ def test_every_statement_of_a_labs_week_has_the_same_effect_either_way(database,
 
             def outcome(execute):
                 rows = [tuple(map(repr, row)) for row in execute(self, statement, values)]
-                return rows, [self.connection.exec_driver_sql(f'SELECT * FROM "{each.name}"').all() for each in tables]
+                return rows, [set(self.connection.exec_driver_sql(f'SELECT * FROM "{it.name}"')) for it in tables]
 
             seen = []
             for way in (Database, Precompiled):

@@ -1,6 +1,6 @@
 """Which words of a change describe the request, and which say what it should become."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from bot.chat.grammar import pointing
@@ -59,7 +59,7 @@ def _shifts_of(said: Said) -> dict[str, int]:
 
 def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     scene, words = said.message.scene, said.words
-    own = [each for each in scene.held if not wish.requests or each.request in wish.requests]
+    own = scene.dates_of(*wish.requests) if wish.requests else scene.held
     corrected = next((index for index, word in enumerate(words[:-1]) if word.has("correction")), 0)
     if not (wish.requests or wish.has("say", "mine")) and details_of(words[:corrected], scene).when.end:
         return wish.but(tags=frozenset()), None  # "HPLC Monday 2-4, make that 3-5" is one new request.
@@ -99,7 +99,7 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
 
 
 def _at_a_joint(
-    wish: Wish, words: Sequence[Token], own: Sequence[Held], scene: Scene
+    wish: Wish, words: Sequence[Token], own: Collection[Held], scene: Scene
 ) -> tuple[Wish, Sequence[Token]] | None:
     """ "Move my Tuesday one to 3pm" describes a request before the "to", and its new time after it."""
     for index, word in sorted(enumerate(words), key=lambda each: each[1].has("for")):
@@ -160,7 +160,7 @@ def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
     return when
 
 
-def _without_a_joint(wish: Wish, own: Sequence[Held], scene: Scene) -> Wish:
+def _without_a_joint(wish: Wish, own: Collection[Held], scene: Scene) -> Wish:
     """What fits a request describes it, and the rest is what it should become."""
     when = wish.when
     if manner_of(wish) and when.minutes and not (when.start or when.end):

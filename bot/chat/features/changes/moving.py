@@ -137,7 +137,7 @@ def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
 
 def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
     """ "I meant the confocal on Wednesday" may correct the last request, or the one that is for the confocal."""
-    last = [each for each in scene.held if each.request == scene.memory.request]
+    last = scene.dates_of(scene.memory.request)
     if wish.requests or wish.pointer != Pointer() or not (last and wish.instruments and wish.when.has_day):
         return
     named = [each for each in scene.held if each.instrument in wish.instruments and each.slot.start > scene.now]
@@ -155,7 +155,7 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
     was_new = scene.memory.last == "talk" and scene.memory.last_intent in ("book", "series")
     if names_none and not scene.memory.request and (was_new or (wish.has("learned") and not scene.subject.instruments)):
         return False  # "Finish at 10, then" is about the request that was refused.
-    if wish.has("correct") and not any(each.request in wish.requests for each in scene.held):
+    if wish.has("correct") and not scene.dates_of(*wish.requests):
         return False  # It is over, so its record is meant.
     if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
         return False  # What it would replace has been cancelled, so this is a new request.
@@ -172,7 +172,7 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
             and not (wish.instruments or wish.pointer.instruments or wish.doubt or wish.note)
         )
     if wish.has("fix") and not wish.has("longer", "shorter", "later", "earlier", "revise", "keep"):
-        is_gone = all(each.request != scene.memory.request for each in scene.held)
+        is_gone = not scene.dates_of(scene.memory.request)
         return is_fresh and says_what and not (wish.has("too") or (is_gone and wish.when == When()))
     among = (
         pointing.under_way(scene)
@@ -189,7 +189,7 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
 
 
 def _may_be_moved(scene: Scene) -> bool:
-    return scene.memory.last != "news" or any(each.request == scene.memory.request for each in scene.held)
+    return scene.memory.last != "news" or bool(scene.dates_of(scene.memory.request))
 
 
 def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene: Scene) -> Held | None:

@@ -16,7 +16,7 @@ _MOST_CARDS = 5  # More requests than that, if they are only described, share on
 
 
 def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
-    return pointing.requests(wish, scene, [each for each in scene.held if not each.booked])
+    return pointing.requests(wish, scene, () if wish.requests else scene.asks)
 
 
 def _as_listed(wish: Wish, scene: Scene) -> Wish:
@@ -52,10 +52,13 @@ def _approve(wish: Wish, scene: Scene) -> Outcome:
 
 def _is_waiting(wish: Wish, scene: Scene) -> bool:
     """ "Fine" and "no" decide something only if something that waits is meant."""
-    pending = [each for each in scene.held if not each.booked and scene.role is Role.DESK]
+    if scene.role is not Role.DESK:
+        return False
     if wish.requests or wish.pointer == Pointer():
-        return any(each.request in (wish.requests or (scene.memory.request,)) for each in pending)
-    return bool(pointing.pointed_at(wish.pointer, pending, scene))
+        meant = scene.dates_of(*wish.requests or [scene.memory.request])
+    else:
+        meant = pointing.pointed_at(wish.pointer, scene.held, scene)
+    return any(not each.booked for each in meant)
 
 
 def _decline(wish: Wish, scene: Scene) -> Outcome:
