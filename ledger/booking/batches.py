@@ -61,9 +61,10 @@ class BatchTerms(Terms):
     def view(self, tx: Transaction, card: Card) -> Result:
         def line(item: Item) -> BatchLine:
             request = known_request(tx.db, item.request)
-            stored, is_open = request.revision(item.revision), card.state == "open"
-            blocked = is_open and stored.state == "pending" and bool(obstacles_to(tx, stored.of))
-            return BatchLine(stored.of, stored.state, item.hash, is_open and request.booked is not None, blocked)
+            stored = request.revision(item.revision)
+            waits = card.state == "open" and stored.state == "pending"
+            blocked = waits and bool(obstacles_to(tx, stored.of))
+            return BatchLine(stored.of, stored.state, item.hash, waits and request.booked is not None, blocked)
 
         return BatchCard(tuple(map(line, self.items)), self.rivals, self.more)
 

@@ -33,7 +33,7 @@ class Queue(Action):
     """List the requests that wait for a decision."""
 
     instruments: tuple[InstrumentId, ...] = Field((), max_length=1000, description="Only those for these")
-    people: tuple[Username, ...] = Field((), max_length=100, description="Only those of these members")
+    people: tuple[Username, ...] = Field((), max_length=10_000, description="Only those of these members")
     first: Day | None = Field(None, description="Only those for time from this day")
     last: Day | None = Field(None, description="To this day; by default the first")
 
@@ -113,7 +113,8 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     cards = {card.subject: card.handle for card in own if card.kind == REQUEST}
     instruments = {each.id for name in action.instruments for each in instruments_named(tx, name)}
     asks = [each for each in waiting if not instruments or each.instrument in instruments]
-    asks = [each for each in asks if not action.people or name_of(tx, each.holder) in action.people]
+    people = set(action.people)
+    asks = [each for each in asks if not people or name_of(tx, each.holder) in people]
     if during := action.first and tx.lab.days(action.first, action.last):
         asks = [each for each in asks if each.slot.overlaps(during)]
     left_out = len({each.request for each in waiting} - {each.request for each in asks})

@@ -135,7 +135,7 @@ class Intent:
     act: Callable[[Wish, Scene], Outcome]  # Raises `Question` or `Unsettled` for what is missing.
     actions: tuple[type[Action], ...] = ()  # A bot has the intent if it has one of these tools. With none, both do.
     # The entities that it accounts for. With "figure", a stray number casts no doubt; with "whole", all that follows
-    # an id is the reason.
+    # an id is the reason; with "members", a group that is named at the desk stands for its people.
     takes: tuple[str, ...] = ()
     topic: str = ""  # Of help.
     follows: str = ""  # Its sentences under `follows` count after talk of its own topic, or of this one.

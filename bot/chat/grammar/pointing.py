@@ -54,6 +54,9 @@ def requests(
         raise _unclear_exception(wish)
     if wish.requests:
         return wish.requests
+    if wish.has("unread_scope"):
+        afresh = Wish(intent=wish.intent, tags=frozenset({"say"})).doubting()
+        raise Question("request", Say("ask.unread_scope"), wish=afresh)
     if wish.spared != Pointer():
         spared = set(pointed_at(wish.spared, among, scene))
         among = [each for each in among if each not in spared]

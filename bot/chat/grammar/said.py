@@ -104,7 +104,8 @@ class Said:
         # Whether the reason is set off by a colon or "because", which leaves no doubt that it is one.
         reason, self.is_marked = _reason_at(message, fit, takes) if explains else (None, False)
         self.fit = fit = _within(message, fit, reason)
-        slots = (_SLOTS.get(each or "", each) for each in message.entities)
+        alike = _SLOTS | ({"group": "members"} if "members" in takes and message.scene.role is Role.DESK else {})
+        slots = (alike.get(each or "", each) for each in message.entities)
         self._slots = [each if each in takes else None for each in slots]
         self.takes_time, self.takes_figures = "time" in takes, "figure" in takes
         covered = Counter(index for place in fit.places if (index := message.places[place][1]) is not None)
@@ -138,7 +139,8 @@ class Said:
     def _is_aside(self, index: int) -> bool:
         token = self._tokens[index]
         is_a_stranger = token.has("person", "quoted") and not self._slots[index]
-        return index not in self._anchors and index not in self._covered and (is_of_substance(token) or is_a_stranger)
+        is_read = index in self._anchors or index in self._covered or self._slots[index] == "members"
+        return not is_read and (is_of_substance(token) or is_a_stranger)
 
     def _divide(self) -> None:
         for clause in self.message.clauses:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.chat.grammar.details import FACTS
-from bot.chat.grammar.intent import Doubt, Draft
+from bot.chat.grammar.details import FACTS, details_from
+from bot.chat.grammar.intent import Doubt, Draft, Pointer, Wish
 from bot.chat.grammar.message import HARMLESS, Message
+from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import DROPPED, Memory, Say
 from bot.chat.grammar.times.when import SHIFTS
 from bot.chat.grammar.tokens import has_any
@@ -38,6 +39,8 @@ def as_an_answer(message: Message, best: Sequence[Step]) -> Verdict | None:
 
 def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     scene, draft = message.scene, drafts.open_draft(message.scene)
+    if fewer := _all_but_some(message):
+        return gate.judge(Step(Wish(intent="").doubting(), fewer), scene)
     if scene.memory.offer and (yes := answers.says_yes(message, best, draft)) is not False:
         if yes is None:
             return None if scene.overheard else (Say("ask.yes_or_no", yes_or_no=True), scene.memory)
@@ -67,6 +70,19 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
+
+
+def _all_but_some(message: Message) -> list[Action]:
+    """What is left of several that were read back, after "yes, but not Dev's"."""
+    scene, tokens = message.scene, message.tokens
+    is_plain = all(each.has(*HARMLESS, "not", "excepting", "person", "instrument", "request", "day") for each in tokens)
+    if not (scene.memory.more_offers and is_plain and has_any(tokens, "excepting", "but") and any(message.entities)):
+        return []
+    named = details_from(tokens, scene)
+    pointer = Pointer(instruments=named.instruments, when=named.when, people=named.people, requests=named.requests)
+    spared, offered = {each.request for each in pointed_at(pointer, scene.held, scene)}, drafts.offered(scene) or []
+    rest = [each for each in offered if getattr(each, "request", None) not in spared]
+    return rest if len(rest) < len(offered) else []
 
 
 def _on_account(action: Action, account: str | None) -> Action:

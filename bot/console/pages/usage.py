@@ -44,7 +44,8 @@ def usage(tx: Transaction, visit: Visit) -> Page:
     shown = {
         name: (visit.part(rows, _ROWS, name), max(hours for _, hours in rows)) for name, rows in charts.items() if rows
     }
-    return Page("usage.html", {"first": first, "last": last, "charts": shown, "total": sum(instruments.values())})
+    period = {"first": first, "last": last, "with_future": last > tx.lab.day_of(tx.now)}
+    return Page("usage.html", {**period, "charts": shown, "total": sum(instruments.values())})
 
 
 def download(tx: Transaction, visit: Visit) -> Download:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Self
+from typing import Annotated, Self
 
 from ledger.booking import calendar
 from ledger.booking.outages.state import (
@@ -11,6 +11,7 @@ from ledger.booking.outages.state import (
     Outage,
     OutageChanged,
     OutageDeclared,
+    OutageEnded,
     known_outage,
     unended_outages,
 )
@@ -22,7 +23,7 @@ from ledger.cards.terms import Terms, put_on_card
 from ledger.core.refusals import Past, Refusal, Refused
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
-from ledger.core.values import FOREVER, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText
+from ledger.core.values import FOREVER, UNLESS_EMPTY, Holder, InstrumentId, Record, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
 
 MOST_DISPLACED = 120  # All of them have to fit on the card.
@@ -42,6 +43,7 @@ class OutageTerms(Terms):
     reason: UserText | None = None
     extends: str | None = None
     losses: tuple[Loss, ...]
+    instead_of: Annotated[str | None, UNLESS_EMPTY] = None  # A planned one, which is called off with it.
 
     @property
     def slot(self) -> Slot:
@@ -60,7 +62,7 @@ class OutageTerms(Terms):
     def approve(self, tx: Transaction, card: Card) -> Result:
         if self.slot.end <= tx.now:
             return Past(tx.now)
-        if self.extends and all(each.id != self.extends for each in unended_outages(tx.db)):
+        if (old := self.extends or self.instead_of) and all(each.id != old for each in unended_outages(tx.db)):
             return NoSuchOutage()
         if (now := self.as_of_now(tx)) != self:
             return put_on_card(tx, card.addressee, now)
@@ -73,14 +75,21 @@ class OutageTerms(Terms):
             tx.record(
                 OutageDeclared(outage=outage, instrument=self.instrument, reason=self.reason, card=card.handle, **when)
             )
+        if self.instead_of:
+            call_off(tx, known_outage(tx.db, self.instead_of))
         ahead = Slot(max(self.start, tx.minute), self.slot.end)
         for request in dict.fromkeys(each.request for each in losses):
             _displace(tx, outage, request, [each.slot for each in losses if each.request == request], ahead)
-        for request in dict.fromkeys(each.request for each in calendar.asked_on(tx.db, self.instrument, ahead)):
+        for request in (closed := self.closes(tx)):
             pending = known_request(tx.db, request).current.of
             blocked = Blocked(request=request, revision=pending.revision, outage=outage, user=pending.holder.user)
             end_pending(tx, blocked, "blocked")
-        return OutageSet(known_outage(tx.db, outage), len(losses), by_card=True)
+        return OutageSet(known_outage(tx.db, outage), len(losses), closed, by_card=True)
+
+    def closes(self, tx: Transaction) -> tuple[RequestId, ...]:
+        """The requests that wait for some of its time."""
+        asks = calendar.asked_on(tx.db, self.instrument, Slot(max(self.start, tx.minute), self.slot.end))
+        return tuple(dict.fromkeys(each.request for each in asks))
 
     def view(self, tx: Transaction, card: Card) -> Result:
         declared = (
@@ -89,18 +98,20 @@ class OutageTerms(Terms):
             if isinstance(each, OutageDeclared)
             and (each.card, each.instrument, each.end) == (card.handle, self.instrument, self.end)
         )
-        return OutageCard(self, next(declared, self.extends))
+        return OutageCard(self, next(declared, self.extends), self.closes(tx) if card.state == "open" else ())
 
 
 class OutageSet(Result):
     outage: Outage
     displaced: int = 0
+    closed: tuple[RequestId, ...] = ()
     by_card: bool = False
 
 
 class OutageCard(Result):
     terms: OutageTerms
     outage: str | None  # Its id, once it has one.
+    closes: tuple[RequestId, ...]
 
 
 class NoSuchOutage(Refusal):
@@ -110,6 +121,10 @@ class NoSuchOutage(Refusal):
 class DisplacesTooMany(Refusal):
     code = "too_many_displaced"
     limit: int = MOST_DISPLACED
+
+
+def call_off(tx: Transaction, outage: Outage) -> None:
+    tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
 
 
 def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:

@@ -1,7 +1,7 @@
 """Taking an instrument out of service. More outage takes a card that lists whom it displaces; less takes none."""
 
 from collections.abc import Iterator
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from ledger.booking.outages.card import (
     NoSuchOutage,
     OutageSet,
     OutageTerms,
+    call_off,
 )
 from ledger.booking.outages.state import (
     Blocked,
@@ -31,7 +32,7 @@ from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.refusals import Backwards, OutOfScope, Past, Refusal, instrument_named, overlong, unless_refused
-from ledger.core.tools import Action, Moment, Result, tool
+from ledger.core.tools import Action, Day, Moment, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import FOREVER, InstrumentId, UserText
 from ledger.people.approvers.authority import authority
@@ -58,6 +59,14 @@ class ChangeOutage(_AboutOutage):
 
     end: Moment | None = Field(None, description="Leave out for until further notice")
     later_minutes: int | None = Field(None, ge=-LONGEST_SHIFT, le=LONGEST_SHIFT, description="In place of `end`")
+
+
+class MoveOutage(_AboutOutage):
+    """Bring the card that puts an outage at another time. This changes nothing yet."""
+
+    day: Day | None = Field(None, description="It keeps its hours")
+    start: Moment | None = Field(None, description="In place of `day`")
+    end: Moment | None = Field(None, description="Leave out to keep its length")
 
 
 class EndOutage(_AboutOutage):
@@ -131,6 +140,17 @@ def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Resu
     return OutageSet(known_outage(tx.db, outage.id))
 
 
+@tool(Level.OWN, Role.DESK)
+def move_outage(tx: Transaction, caller: Caller, action: MoveOutage) -> Result:
+    old, zone = unless_refused(_meant(tx, caller, action)), tx.lab.zone
+    began = old.slot.start.astimezone(zone)
+    start = (action.start or datetime.combine(action.day or began, began.timetz())).astimezone(zone)
+    end = action.end or (None if old.slot.end == FOREVER else old.slot.end.astimezone(zone) + (start - began))
+    new = RequestOutage(instrument=old.instrument, start=start, end=end, reason=old.reason)
+    result = request_outage.run(tx, caller, new)
+    return ForACard(result.terms.model_copy(update={"instead_of": old.id})) if isinstance(result, ForACard) else result
+
+
 def due(tx: Transaction) -> Iterator[Action]:
     return (EndOutage(outage=each.id) for each in unended_outages(tx.db) if each.slot.end <= tx.now)
 
@@ -138,7 +158,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 @tool(Level.GRANTED, Role.DESK, Role.TIMER, read_back=True, due=due)
 def end_outage(tx: Transaction, caller: Caller, action: EndOutage) -> Result:
     outage = unless_refused(_meant(tx, caller, action))
-    tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
+    call_off(tx, outage)
     return _back_in_service(tx, outage)
 
 
@@ -184,7 +204,7 @@ def _back_in_service(tx: Transaction, outage: Outage) -> BackInService:
 
 
 FEATURE = Feature(
-    tools=(request_outage, change_outage, end_outage),
+    tools=(request_outage, change_outage, move_outage, end_outage),
     events=(OutageDeclared, OutageChanged, OutageEnded, Displaced, Blocked),
     news={Displaced: on_displaced, Blocked: on_overtaken, OutageEnded: on_ended},
 )

@@ -158,8 +158,11 @@ def _charges(
             tariff, details = tariffs.at(line.start), details_of(tx, line)
             payer = details.payer or (tariff.payers.get(name) if line.holder.user else None)
             lengths = length_in(line.booked, during), length_in(line.used, during)
-            rate = tariff.rates.get(line.instrument)
-            found.append(Charge(line, UserText(name), payer, details.purpose, *lengths, rate, tariff.currency))
+            found.append(
+                Charge(
+                    line, UserText(name), payer, details.purpose, *lengths, *tariffs.price(line.instrument, line.start)
+                )
+            )
     return sorted(found, key=lambda each: (each.line.start, each.line.name))
 
 

@@ -4,12 +4,12 @@ from bisect import bisect_right
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
-from typing import Self
+from typing import Annotated, Self
 
 import sqlalchemy as sa
 from pydantic import Field
 
-from ledger.booking.calendar import bookings
+from ledger.booking.calendar import bookings, last_begun
 from ledger.booking.use.entered import entered_use
 from ledger.core.derived import derived
 from ledger.core.events import Event, text_of
@@ -20,7 +20,7 @@ from ledger.core.storage.database import Database
 from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import Time, column, state_table
 from ledger.core.transaction import Transaction
-from ledger.core.values import DAWN, FOREVER, Holder, InstrumentId, Record
+from ledger.core.values import DAWN, FOREVER, UNLESS_EMPTY, Holder, InstrumentId, Record
 from ledger.people.groups import Payer, default_payer
 
 tariffs = stamped(state_table("tariffs", column("since", Time, key=True), column("content")))
@@ -31,6 +31,8 @@ class Tariff(Record):
     currency: str | None = None
     rates: dict[InstrumentId, Decimal] = Field(default_factory=dict)
     payers: dict[str, Payer] = Field(default_factory=dict)  # Each username's default, for a booking that names none.
+    # Instruments that had no use and no rate yet. Their rate here also holds for earlier use that is entered later.
+    first_rated: Annotated[tuple[InstrumentId, ...], UNLESS_EMPTY] = ()
 
     @classmethod
     def of(cls, lab: Lab) -> Self:
@@ -65,6 +67,17 @@ class Tariffs:
     def at(self, moment: datetime) -> Tariff:
         return self._nth(bisect_right(self._since, moment))
 
+    def price(self, instrument: InstrumentId, moment: datetime) -> tuple[Decimal | None, str | None]:
+        """Its rate then, and the currency. A lab that names its currency only later has meant it all along."""
+        first = bisect_right(self._since, moment)
+        then, *later = map(self._nth, range(first, len(self._since) + 1))
+        rated = next((each for each in later if instrument in each.first_rated), then)
+        currencies = (each.currency for each in (then, *later) if each.currency)
+        return then.rates.get(instrument, rated.rates.get(instrument)), next(currencies, None)
+
+    def ever_rated(self) -> set[InstrumentId]:
+        return {each for number in range(len(self._since)) for each in self._nth(number + 1).rates}
+
     def was_in(self, group: Group, member: Holder, moment: datetime) -> bool:
         payer = self.at(moment).payers.get(member.name.raw.casefold())
         return payer is not None and payer.group == group.name
@@ -80,9 +93,17 @@ all_tariffs = until_changed(tariffs)(Tariffs)
 
 def note_tariff(tx: Transaction, event: LabConfigured) -> None:
     """A lab with no past yet has nothing to alter, and its first tariff also holds for what it imports or enters."""
-    if (new := Tariff.of(event.lab)) != all_tariffs(tx.db).at(FOREVER):
+    known, new = all_tariffs(tx.db), Tariff.of(event.lab)
+    if new != known.at(FOREVER).model_copy(update={"first_rated": ()}):
         is_first = not (tx.db.find(tariffs) or tx.db.find(entered_use) or tx.db.first(_ANY_USE, {"now": tx.now}))
+        unused = (each for each in new.rates.keys() - known.ever_rated() if not (is_first or _was_used(tx, each)))
+        same_second = known.at(tx.now).first_rated if tx.db.find(tariffs, since=tx.now) else ()
+        new = new.model_copy(update={"first_rated": tuple(sorted({*unused, *same_second}))})
         tx.record(TariffSet(since=DAWN if is_first else tx.now, tariff=new))
+
+
+def _was_used(tx: Transaction, instrument: InstrumentId) -> bool:
+    return bool(last_begun(tx.db, instrument, tx.now, 1) or tx.db.find(entered_use, instrument=instrument))
 
 
 FEATURE = Feature(events=(TariffSet,), follows={LabConfigured: note_tariff})

@@ -21,6 +21,8 @@ def manner_of(wish: Wish) -> str | None:
 
 
 def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
+    if "outage" in said.message.entities and not (wish.requests or has_any(said.core, "person", "booking", "my")):
+        return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.
     wish, left = _from_and_to(wish, said)
     scene = said.message.scene
     if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".

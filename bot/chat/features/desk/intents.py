@@ -5,9 +5,18 @@ from datetime import date
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
 from ledger.booking.batches import RequestBatch
-from ledger.booking.desk import DeclineRequest, GetRequest, GiveReason, PolicyCheck, Queue, RequestCommit
+from ledger.booking.desk import (
+    DeclineRequest,
+    GetRequest,
+    GiveReason,
+    PolicyCheck,
+    Queue,
+    RequestCommit,
+    decline_request,
+)
 from ledger.core.callers import Role
 from ledger.core.values import RequestId
 from ledger.hub.tools.overviews import ShowAttention
@@ -36,10 +45,18 @@ def _as_listed(wish: Wish, scene: Scene) -> Wish:
     return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) else wish
 
 
+def _less_what_is_declined(wish: Wish, scene: Scene) -> Wish:
+    """While a decline waits for its yes, "the rest" are the others."""
+    offers = filter(None, (scene.memory.offer, *scene.memory.more_offers))
+    declined = tuple(each.arguments["request"] for each in offers if each.tool == decline_request.name)
+    is_plain = declined and wish.has("all") and not wish.has("but")
+    return wish.but(spared=Pointer.model_validate({"requests": declined})).tagged("but", "listed") if is_plain else wish
+
+
 def _approve(wish: Wish, scene: Scene) -> Outcome:
-    wish = _as_listed(wish, scene)
+    wish = _as_listed(_less_what_is_declined(wish, scene), scene)
     is_described = bool(wish.requests) or wish.pointer != Pointer()
-    if wish.has("all") and not (is_described or wish.has("but")):
+    if wish.has("all") and not (is_described or wish.has("but", "unread_scope")):
         return RequestBatch()
     if not is_described and scene.memory.last == "change" and scene.memory.last_intent == "approve":
         return Say("desk.only_the_card", outcome="info")
@@ -62,6 +79,10 @@ def _is_waiting(wish: Wish, scene: Scene) -> bool:
 
 
 def _decline(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("regret") and scene.role is Role.DESK:
+        return (
+            None if scene.memory.last == "change" and not wish.requests else Say("desk.stays_declined", outcome="info")
+        )
     is_a_slot = scene.role is not Role.DESK and wish.pointer.when.end  # "Friday 9-11 then, as Thursday got declined".
     if is_a_slot or not (wish.has("say") or _is_waiting(wish, scene)):
         return None
@@ -83,7 +104,7 @@ def _reason(wish: Wish, scene: Scene) -> Outcome:
     return GiveReason(request=wish.requests[0], reason=wish.note) if wish.note else None
 
 
-_POINTERS = ("request", "instrument", "person", "day", "time", "part")
+_POINTERS = ("request", "instrument", "person", "members", "day", "time", "part")
 
 
 def _days(when: When, scene: Scene) -> tuple[date, date] | tuple[None, None]:
@@ -93,8 +114,21 @@ def _days(when: When, scene: Scene) -> tuple[date, date] | tuple[None, None]:
     return days if days and days[1] > scene.today else (None, None)
 
 
+def _all_but(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """ "Apart from the Zeiss" is every other instrument."""
+    scene, spared = said.message.scene, wish.spared
+    if spared.instruments:
+        among = wish.instruments or [each.id for each in scene.lab.instruments]
+        wish = wish.but(instruments=tuple(each for each in among if each not in spared.instruments))
+    if spared.people:
+        wish = wish.but(people=tuple(each for each in wish.people or scene.people if each not in spared.people))
+    return wish, None
+
+
 def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
+    if wish.has("follows") and not wish.has("say") and scene.memory.last_intent != "queue":
+        return None
     first, last = _days(wish.when, scene)
     queue = Queue(instruments=wish.instruments, people=wish.people, first=first, last=last)
     if not scene.owns_agents or (scene.has_a_desk and queue != Queue()):
@@ -103,7 +137,7 @@ def _queue(wish: Wish, scene: Scene) -> Outcome:
 
 
 INTENTS = (
-    Intent("queue", _queue, (Queue,), ("instrument", "person", "day"), "requests"),
+    Intent("queue", _queue, (Queue,), ("instrument", "person", "members", "day"), "requests", gather=_all_but),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
     Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),

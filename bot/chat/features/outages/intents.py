@@ -13,7 +13,7 @@ from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import at, has_any
-from ledger.booking.outages.tools import ChangeOutage, EndOutage, RequestOutage
+from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
 from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
 from ledger.core.values import UserText
@@ -81,7 +81,11 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
+    if wish.has("moved") and any(each in wish.instruments for each, _ in scene.outages):
+        return None
     meant = instruments(wish, scene)
+    if wish.has("moved") and wish.when.days:  # "To Friday" is no end here.
+        wish = wish.but(dates=Repeat(dates=wish.when.days[-1:]))
     if wish.has("repeats") or wish.dates.monthly:
         return [action for each in meant for action in _repeated(wish, scene.lab.instrument_or_retired(each), scene)]
     if wish.has("planned") and _is_vague(wish):
@@ -141,11 +145,30 @@ def _change(wish: Wish, scene: Scene) -> Outcome:
     return ChangeOutage.model_validate({**which, "end": (start or end) if wish.has("returns") else end or start})
 
 
+def _move(wish: Wish, scene: Scene) -> Outcome:
+    if not (wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)):
+        return None
+    which, when = _which(wish, scene), wish.when
+    if when.end and not when.start:  # "To Friday 5pm".
+        days = dates_of(when.end_day, scene.today)[-1:] if when.end_day else when.days
+        when = When(days=days, start=when.end)
+    if not when.start:
+        if not when.days:
+            raise Question("day", Say("ask.outage_when"))
+        return MoveOutage.model_validate({**which, "day": when.days[-1]})
+    has_an_end = when.end or when.minutes
+    slot = slot_to_book(
+        when.but(minutes=when.minutes if has_an_end else 1, window=False, loose=False), None, scene
+    ).slot
+    return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end if has_an_end else None})
+
+
 _TAKES = ("outage", "instrument", *TIME)
 INTENTS = (
     Intent(
         "outage", _outage, (RequestOutage,), ("instrument", *TIME), "outages", dated=True, explains=True, gather=_gather
     ),
     Intent("end_outage", _end, (EndOutage,), _TAKES, "outages", follows="faults", explains=True),
+    Intent("move_outage", _move, (MoveOutage,), _TAKES, "outages", explains=True),
     Intent("change_outage", _change, (ChangeOutage,), _TAKES, "outages", dated=True),
 )

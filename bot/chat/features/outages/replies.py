@@ -23,6 +23,8 @@ def face(voice: Voice, card: Card, view: OutageCard) -> Face:
         voice("outage.card.what", **shown, zone=voice.lab.timezone),
         voice("outage.card.displaces", count=count) if count else voice("outage.card.displaces_none"),
         voice.bullets(losses, most=MOST_DISPLACED),
+        voice("outage.card.closes", requests=voice.series(view.closes, most=20)) if view.closes else None,
+        voice("outage.card.instead_of", outage=terms.instead_of) if terms.instead_of else None,
     )
     gist = voice("outage.card.gist", **shown, count=count)
     question = voice("outage.card.extend", outage=terms.extends) if terms.extends else voice("outage.card.question")
@@ -33,7 +35,8 @@ def face(voice: Voice, card: Card, view: OutageCard) -> Face:
 
 def outage_set(voice: Voice, result: OutageSet) -> Message:
     told = voice("outage.displaced", count=result.displaced) if result.displaced else None
-    text = lines(voice("outage.set", **outage_facts(voice, result.outage)), told)
+    closed = voice("outage.closed", requests=voice.series(result.closed, most=20)) if result.closed else None
+    text = lines(voice("outage.set", **outage_facts(voice, result.outage)), told, closed)
     return Message(text, Outcome.BOOKED if result.by_card else Outcome.INFO, more_props={"outage": result.outage.id})
 
 

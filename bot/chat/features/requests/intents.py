@@ -239,7 +239,7 @@ INTENTS = (
         "cancel",
         cancel,
         (ReleaseBooking, CancelMyProposal, CancelBooking),
-        (*_ABOUT_A_REQUEST, "person"),
+        (*_ABOUT_A_REQUEST, "person", "members"),
         "changes",
         points=True,
         explains=True,

@@ -33,6 +33,7 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
         each["person"]
         for place, each in enumerate(core)
         if each.has("person") and at(core, place + 2).has("third") and not at(core, place + 1).has("break", "and")
+        if not at(core, place + 3).has("instrument") and not at(core, place - 2).has("person")  # "Their SEM training".
     ]
     wish = wish.but(
         people=tuple(each for each in wish.people if each not in trainers) or wish.people

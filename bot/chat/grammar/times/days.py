@@ -136,6 +136,8 @@ def _day_then_month(m: Match) -> Senses | None:
         return None
     if "y" not in m and m.after().has("number", "ordinal"):
         is_time = m.before().has("at", "dash", "to", "until", "from", "and", "past") and m["n"].has("number")
+        ends_no_range = m.before().has("to", "from") and not m.before(2).has("number", "clock", "meridiem")
+        is_time &= not (ends_no_range and m.after(2).has("dash"))  # "To 11 Jan 9-12".
         may_be_the_day = is_time or m.after().has("ordinal") or not m.after(2).has(*_STARTS_A_TIME, "for", "unit")
         if may_be_the_day and not m.after(2).has("meridiem", "oclock"):
             return None

@@ -212,3 +212,18 @@ def test_a_correction_leaves_the_booking_on_record_and_needs_both_times(story):
     [charge] = story.desk(ExportCharges()).charges
     assert (charge.line.mark, charge.booked, charge.used, charge.amount) == ("corrected", 3 * HOUR, HOUR, None)
     assert story.bookings()[0].slot.length == 3 * HOUR
+
+
+def test_a_first_rate_and_the_currency_hold_for_earlier_use_unless_that_was_on_record(story):
+    story.configure_instrument("furnace", rate=Decimal(10))
+    story.book("ana", "furnace", "Mon 09:00-10:00")
+    story.book("ana", "confocal", "Mon 10:00-11:00")
+    story.it_is("Mon 15:00")
+    for instrument in ("confocal", "sem"):
+        story.configure_instrument(instrument, rate=Decimal(60))
+    story.it_is("Mon 16:00")
+    story.configure_instrument("sem", rate=Decimal(90))
+    story.configure(currency="EUR")
+    story.by_card(ReportUse(instrument="sem", username="ana", **between("Mon 12:00-13:00")))
+    charged = [(each.line.instrument, each.amount, each.currency) for each in story.desk(ExportCharges()).charges]
+    assert charged == [("furnace", 10, "EUR"), ("confocal", None, "EUR"), ("sem", 60, "EUR")]

@@ -1,0 +1,99 @@
+"""An order or a question reaches those whom it names, and no others."""
+
+import pytest
+
+from ledger.booking.outages.state import unended_outages
+from ledger.core.lab import Group
+from tests.support.ledgers import span
+from tests.support.talk import open_talk
+
+
+@pytest.fixture
+def desk():
+    with open_talk() as talk:
+        groups = (Group(name="Weber lab", members=("sam", "ben")), Group(name="Okoye lab", members=("ana",)))
+        talk.configure(groups=(*groups, Group(name="Tanaka lab")))
+        talk.pending("sam", "furnace", "Tue 09:00-10:00")
+        talk.pending("ana", "confocal", "Tue 09:00-10:00")
+        talk.pending("ben", "confocal", "2027-01-12 09:00-10:00")
+        talk.pending("ana", "furnace", "Thu 09:00-10:00")
+        yield talk
+
+
+def tell(talk, conversation):
+    return [talk.tell_desk(each) for each in conversation.split(" → ")][-1]
+
+
+@pytest.mark.parametrize(
+    ("conversation", "declined"),
+    [
+        ("decline all of the Weber lab's requests, account frozen", "R1 R3"),
+        ("decline all except the Weber lab's", "R2 R4"),
+        ("decline all of the Tanaka lab's requests", ""),
+        ("decline everything on Tuesday, power cut", "R1 R2"),
+        ("decline the confocal requests", "R2 R3"),
+        ("decline all → yes but not Ana's", "R1 R3"),
+        ("decline all the furnace requests in the second week", ""),
+        ("decline all requests from visitors", ""),
+        ("decline all the overnight requests", ""),
+        ("I declined Ben's request by mistake, bring R3 back", ""),
+    ],
+)
+def test_a_decline_reaches_no_further_than_was_said(desk, conversation, declined):
+    tell(desk, f"{conversation} → yes")
+    assert sorted(each["data"]["request"] for each in desk.events("declined")) == declined.split()
+
+
+@pytest.mark.parametrize(
+    ("conversation", "listed"),
+    [
+        ("what is waiting from the Okoye lab?", "R2 R4"),
+        ("what is waiting apart from the furnace?", "R2 R3"),
+        ("what is waiting except Ana's?", "R1 R3"),
+        ("queue furnace → and for the confocal?", "R2 R3"),
+        ("queue furnace → and Thursday?", "R4"),
+    ],
+)
+def test_the_queue_shows_what_was_asked_about(desk, conversation, listed):
+    tell(desk, conversation)
+    assert sorted(each.request for each in desk.result.asks) == listed.split()
+
+
+def test_a_groups_bookings_are_cancelled_and_nobody_elses(desk):
+    tell(desk, "approve all")
+    desk.decide()
+    tell(desk, "cancel all of the Okoye lab's bookings this week, their grant ran out")
+    desk.decide()
+    assert sorted(request for request, _ in desk.booked()) == ["R1", "R3"]
+
+
+def test_the_rest_leaves_out_a_decline_that_waits_for_its_yes(desk):
+    tell(desk, "decline all of Ana's → approve the rest")
+    desk.decide()
+    assert sorted(request for request, _ in desk.booked()) == ["R1", "R3"]
+
+
+def test_each_of_two_who_passed_is_trained(desk):
+    desk.tell_desk("Sam and Ben passed their SEM training today")
+    assert len(desk.events("training_recorded")) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [
+        ("move X1 to Thursday 7 Jan", "Thu 08:00-17:00"),
+        ("the furnace service has been moved to Thursday", "Thu 08:00-17:00"),
+        ("postpone X1 to 7 Jan 9-12", "Thu 09:00-12:00"),
+        ("把 X1 挪到 1月7日", "Thu 08:00-17:00"),
+    ],
+)
+def test_an_outage_moves_only_when_its_card_is_approved(desk, text, when):
+    def outages():
+        return [(each.id, each.slot) for each in desk.read(lambda tx: unended_outages(tx.db))]
+
+    desk.tell_desk("outage furnace Wednesday 08:00-17:00: service")
+    desk.decide()
+    assert "R4" in desk.tell_desk(text).text
+    assert outages() == [("X1", span("Wed 08:00-17:00"))]
+    desk.decide()
+    assert ("R4" in desk.reply.text, outages()) == (True, [("X2", span(when))])
