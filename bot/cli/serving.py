@@ -66,6 +66,7 @@ def _warm_up(settings: "Settings") -> None:
 
     with suppress(StorageFault), open_ledger(settings) as ledger, ledger.read() as tx:
         read("tomorrow 9-11", Scene(tx.lab, tx.now, Role.PROPOSER, "", tx.lab.language))
+    gc.collect()
     gc.freeze()
 
 

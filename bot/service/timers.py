@@ -22,7 +22,8 @@ from ledger.mail import inbox
 _GLANCE_EVERY_SECONDS = 1.0
 _LOOK_EVERY_SECONDS = 5  # While nothing is written, and the clock does not jump.
 _NOTE_EVERY = timedelta(minutes=1)
-_LONG_LOOK_SECONDS, _SHARE_OF_A_CORE, _LONGEST_REST_SECONDS = 0.005, 0.002, 30
+_LONG_LOOK_SECONDS, _SHARE_OF_A_CORE = 0.005, 0.001
+_LONGEST_REST_SECONDS, _LONGEST_REST_AFTER_A_CHANGE_SECONDS = 120, 10
 _REST_AFTER_FAILURE_SECONDS = 60
 _LONGEST_WAIT_FOR_INBOX_SECONDS = 120  # One post that is stuck must not stop everyone's reminders.
 
@@ -99,6 +100,9 @@ class Timers:
             passed = max(abs(tx.now - then), timedelta(seconds=monotonic() - at))
             if head == seen and passed.total_seconds() < _LOOK_EVERY_SECONDS:
                 return False
+        if self._last_look and head != self._last_look[0]:
+            soon = monotonic() + _LONGEST_REST_AFTER_A_CHANGE_SECONDS
+            self._rests_until = {name: min(until, soon) for name, until in self._rests_until.items()}
         self._last_look = (head, tx.now, monotonic())
         return True
 
@@ -106,7 +110,7 @@ class Timers:
         return timer.name not in self._failed_at and monotonic() >= self._rests_until.get(timer.name, 0)
 
     def _ask(self, tx: Transaction, timer: Tool[Any]) -> list[Action]:
-        """One that keeps taking long to find nothing, as with thousands of waits, is asked less often."""
+        """One that keeps taking long to find nothing, as with thousands of waits, rests, most while nothing changes."""
         began = thread_time()
         actions, before = due(tx, [timer]), self._took.get(timer.name, 0)
         self._took[timer.name] = took = thread_time() - began

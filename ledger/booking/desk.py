@@ -22,9 +22,9 @@ from ledger.cards.state import handles_for, open_cards
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong, unless_refused
-from ledger.core.tools import Action, Day, RequestArgument, Result, Username, tool
+from ledger.core.tools import Action, Day, Moment, RequestArgument, Result, Username, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, UserId, UserText
+from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import name_of
 
@@ -36,6 +36,8 @@ class Queue(Action):
     people: tuple[Username, ...] = Field((), max_length=10_000, description="Only those of these members")
     first: Day | None = Field(None, description="Only those for time from this day")
     last: Day | None = Field(None, description="To this day; by default the first")
+    start: Moment | None = Field(None, description="With `end`, in place of the days")
+    end: Moment | None = None
 
 
 class GetRequest(Action):
@@ -115,7 +117,8 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     asks = [each for each in waiting if not instruments or each.instrument in instruments]
     people = set(action.people)
     asks = [each for each in asks if not people or name_of(tx, each.holder) in people]
-    if during := action.first and tx.lab.days(action.first, action.last):
+    hours = Slot(action.start, action.end) if action.start and action.end else None
+    if during := hours or (action.first and tx.lab.days(action.first, action.last)):
         asks = [each for each in asks if each.slot.overlaps(during)]
     left_out = len({each.request for each in waiting} - {each.request for each in asks})
     return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)

@@ -39,6 +39,7 @@ class Pointer(Record):
     when: When = When()
     people: tuple[str, ...] = ()
     requests: tuple[RequestArgument, ...] = ()
+    touching: bool = False  # It means all that lie in its time even in part, and not those that begin then.
 
 
 class Wish(Record):
@@ -149,6 +150,8 @@ class Intent:
     loose: Callable[[Message], Sequence[Wish] | None] | None = None
 
     def outcome(self, wish: Wish, scene: Scene) -> Outcome | Question:
+        if wish.has("unread_exception") and any(each.model_fields for each in self.actions):
+            return Say("ask.no_exceptions", outcome="info")
         try:
             return self.act(wish, scene)
         except Unsettled as gap:

@@ -1,10 +1,13 @@
 """Finding the request that "it", "my Tuesday one" or "Sam's" points at."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.chat.grammar.intent import Pointer, Question, Wish
 from bot.chat.grammar.reading import Held, LargeCalendar, Mention, Say, Scene
+from bot.chat.grammar.times.placing import Unsettled
+from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import Clock, When
 from ledger.core.callers import Role
 from ledger.core.values import RequestId, Slot
@@ -26,6 +29,10 @@ def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Hel
         and (not pointer.people or each.username.casefold() in pointer.people)
         and (not pointer.requests or each.request in pointer.requests)
     ]
+    if pointer.touching and len(when.days) == 1:
+        with suppress(Unsettled):
+            period = period_to_show(when, None, scene)
+            return [each for each in fitting if each.slot.overlaps(period)]
     return fitting if when == When() else [each for each in fitting if _is_then(when, each.slot, scene)]
 
 
@@ -121,7 +128,8 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     if wish.has("series") and wish.has("all") and not (is_dated or wish.has(*SCOPES, "that_day")):
         return list(dates)
     first, last = when.stretch or (min(when.days, default=None), max(when.days, default=None))
-    described = [each for each in dates if _is_then(when, each.slot, scene)] if when != When() else []
+    then = Pointer(when=when, touching=wish.pointer.touching)
+    described = pointed_at(then, dates, scene) if when != When() else []
     if wish.has("onwards") and last and wish.has("after"):
         return [each for each in dates if scene.lab.day_of(each.slot.start) > last]
     if wish.has("onwards") and first:

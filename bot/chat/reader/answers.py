@@ -201,6 +201,8 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
         return new.has("cued") and (is_whole or _points_elsewhere(draft, new, message.scene))
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
+    if new.has("cued") and new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person":
+        return True
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)
     if new.has("it", "fix", "revise") or has_any(message.words, "correction", "revise", *["yes"] * (not another)):
         return False

@@ -9,7 +9,7 @@ from bot.chat.grammar.message import HARMLESS, Message
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import DROPPED, Memory, Say
 from bot.chat.grammar.times.when import SHIFTS
-from bot.chat.grammar.tokens import has_any
+from bot.chat.grammar.tokens import at, has_any
 from bot.chat.reader import answers, drafts, gate, passages
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.going_on import was_refused
@@ -75,8 +75,11 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
 def _all_but_some(message: Message) -> list[Action]:
     """What is left of several that were read back, after "yes, but not Dev's"."""
     scene, tokens = message.scene, message.tokens
-    is_plain = all(each.has(*HARMLESS, "not", "excepting", "person", "instrument", "request", "day") for each in tokens)
-    if not (scene.memory.more_offers and is_plain and has_any(tokens, "excepting", "but") and any(message.entities)):
+    known = (*HARMLESS, "not", "excepting", "person", "instrument", "request", "day")
+    others = [place for place, each in enumerate(tokens) if not each.has(*known)]
+    has_a_verb = len(others) == 1 and at(tokens, others[0] - 1).has("but")  # "But keep Dev's".
+    leaves_out = has_a_verb or (not others and has_any(tokens, "excepting", "not"))
+    if not (scene.memory.more_offers and leaves_out and has_any(tokens, "excepting", "but") and any(message.entities)):
         return []
     named = details_from(tokens, scene)
     pointer = Pointer(instruments=named.instruments, when=named.when, people=named.people, requests=named.requests)

@@ -11,7 +11,7 @@ from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, has_any, values
+from bot.chat.grammar.tokens import Token, at, has_any, values
 from bot.chat.reader.doubts import doubt_of
 from bot.chat.reader.going_on import with_that_day, with_the_last
 from ledger.core.callers import Role
@@ -38,6 +38,8 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         wish = wish.but(instruments=(), when=When(), people=(), spared=_spared(said, intent))
         wish = _with_its_scope(wish, said, left)
         wish = wish.tagged(*["whose"] * (scene.role is Role.DESK and has_any(said.message.words, "one_person")))
+    if not (wish.has("but") or intent.points) and _has_an_unread_exception(said):
+        wish = wish.tagged("unread_exception")
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=scene.account) if scene.account else wish.doubting()
     wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
@@ -45,6 +47,19 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
         doubt_of(said, left if gathered is None else gathered, wish)
     )
+
+
+def _has_an_unread_exception(said: Said) -> bool:
+    """In "everyone except Anna", Anna must not be taken for the one who is meant."""
+    tokens = [each for each in said.message.tokens if not each.has("the", "for", "on", "not")]
+    for place, (word, name) in enumerate(pairwise(tokens)):
+        follows_all = word.has("but") and has_any(tokens[:place], "everything", "title", "group")
+        excepts = follows_all or (word.has("excepting") and not word.has("order"))
+        is_a_subject = at(tokens, place + 2).has("statement", "want") and not tokens[0].has("everything", "title")
+        is_taken = name.has("group") or said.takes(name) or name in said.borrowed()
+        if excepts and name.has("person", "instrument", "group") and is_taken and not is_a_subject:
+            return True
+    return False
 
 
 def _spared(said: Said, intent: Intent) -> Pointer:
@@ -57,11 +72,15 @@ def _spared(said: Said, intent: Intent) -> Pointer:
 def _with_its_scope(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
     """ "All" reaches no further than was said. "On Monday" is one day, and words that narrow it must be read."""
     when, is_at_desk = wish.pointer.when, said.message.scene.role is Role.DESK
+    if wish.has("several") and wish.pointer != Pointer() and not has_any(said.core, "pronoun"):  # Not "one of".
+        wish = wish.tagged("all")
     if not wish.has("all") or wish.has("series") or wish.requests:
         return wish
     if when.weekday_only and (is_at_desk or has_any(left, "on")) and not has_any(said.core, "repeat"):
         days = tuple({each.weekday(): each for each in reversed(when.days)}.values())[::-1]
-        return wish.pointing_at(when=when.but(days=days, weekday_only=False))
+        when = when.but(days=days, weekday_only=False)
+    is_a_period = len(when.days) == 1 and bool(when.part or (when.start and when.end))
+    wish = wish.pointing_at(when=when, touching=is_at_desk and is_a_period)
     of_time = (each for each in left if each.has("ordinal", "unit", "month", "repeat", "before", "after"))
     tails = [said.tokens_at(each) for each in said.tails]
     describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)

@@ -64,9 +64,10 @@ class ChangeOutage(_AboutOutage):
 class MoveOutage(_AboutOutage):
     """Bring the card that puts an outage at another time. This changes nothing yet."""
 
-    day: Day | None = Field(None, description="It keeps its hours")
-    start: Moment | None = Field(None, description="In place of `day`")
+    to_day: Day | None = Field(None, description="It keeps its hours")
+    start: Moment | None = Field(None, description="In place of `to_day`")
     end: Moment | None = Field(None, description="Leave out to keep its length")
+    later_minutes: int | None = Field(None, ge=-LONGEST_SHIFT, le=LONGEST_SHIFT, description="In place of `to_day`")
 
 
 class EndOutage(_AboutOutage):
@@ -144,7 +145,8 @@ def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Resu
 def move_outage(tx: Transaction, caller: Caller, action: MoveOutage) -> Result:
     old, zone = unless_refused(_meant(tx, caller, action)), tx.lab.zone
     began = old.slot.start.astimezone(zone)
-    start = (action.start or datetime.combine(action.day or began, began.timetz())).astimezone(zone)
+    start = (action.start or datetime.combine(action.to_day or began, began.timetz())).astimezone(zone)
+    start += timedelta(minutes=action.later_minutes or 0)
     end = action.end or (None if old.slot.end == FOREVER else old.slot.end.astimezone(zone) + (start - began))
     new = RequestOutage(instrument=old.instrument, start=start, end=end, reason=old.reason)
     result = request_outage.run(tx, caller, new)

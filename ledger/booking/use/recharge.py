@@ -33,6 +33,7 @@ class ExportCharges(OverDays):
 
     per: Literal["booking", "account", "instrument"] = "account"
     group: str | None = Field(None, max_length=200, description="A member gets their own, and a lead their group's")
+    account: str | None = Field(None, max_length=200, description="Only what is charged to it")
 
 
 class ListMissed(OverDays):
@@ -120,6 +121,8 @@ def export_charges(tx: Transaction, caller: Caller, action: ExportCharges) -> Re
         action = action if group else action.model_copy(update={"person": caller.username})
     charges = _charges(tx, lines_in(tx, during), during, only, action.person)
     charges = [each for each in charges if group is None or (each.payer and each.payer.group == group.name)]
+    if account := (action.account or "").casefold():
+        charges = [each for each in charges if each.payer and (each.payer.account or "").casefold() == account]
     ends = [it for each in charges for it in (each.line.booked, each.line.used) if it] or [Slot(tx.now, tx.now)]
     start = during.start if action.first else tx.lab.at(tx.lab.day_of(min(each.start for each in ends)))
     during = Slot(start, during.end if during.end < FOREVER else max(each.end for each in ends))

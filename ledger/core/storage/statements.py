@@ -22,6 +22,7 @@ class _Prepared:
         self.varies = any(each.expanding for each in binds)  # `IN` has a place for each value in its list.
         self.constants = {name: each.value for name, each in zip(self.names, binds, strict=True) if not each.required}
         self.to_store = _by_place(each.type.dialect_impl(dialect).bind_processor(dialect) for each in binds)
+        self.row: Any = None
         columns = getattr(statement, "selected_columns", ())
         self.to_load = _by_place(each.type.dialect_impl(dialect).result_processor(dialect, None) for each in columns)
 
@@ -41,13 +42,12 @@ class Precompiled(Database):
         try:
             cursor = self.connection.connection.cursor()
             cursor.execute(prepared.sql, arguments)
-            rows = cursor.fetchall() if (columns := cursor.description) else ()
+            if prepared.row is None:  # A driver is slow to describe the columns, and they never change.
+                prepared.row = _row_type(tuple(each[0] for each in cursor.description or ()))
+            rows = cursor.fetchall() if prepared.row._fields else ()
         except dialect.loaded_dbapi.Error as error:
             raise sa.exc.DBAPIError.instance(prepared.sql, None, error, dialect.loaded_dbapi.Error) from error
-        if not rows:
-            return []
-        make = _row_type(tuple(each[0] for each in columns))._make
-        return [make(_converted([*row], prepared.to_load)) for row in rows]
+        return [prepared.row._make(_converted([*row], prepared.to_load)) for row in rows]
 
 
 def _by_place(converters: Iterable[Any]) -> dict[int, Any]:

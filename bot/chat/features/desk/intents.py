@@ -1,11 +1,10 @@
 """The approver's questions and decisions. "Approve" only ever brings the card."""
 
-from datetime import date
-
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import When
 from ledger.booking.batches import RequestBatch
 from ledger.booking.desk import (
@@ -39,9 +38,10 @@ def _as_listed(wish: Wish, scene: Scene) -> Wish:
         or wish.pointer != Pointer()
     ):
         return wish
-    first, last = _days(listed.when, scene)
-    when = When(stretch=(first, last)) if first and last else When()
-    narrowed = wish.pointing_at(instruments=listed.instruments, people=listed.people, when=when)
+    when = _period(listed.when, scene)
+    narrowed = wish.pointing_at(
+        instruments=listed.instruments, people=listed.people, when=when, touching=bool(when.days)
+    )
     return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) else wish
 
 
@@ -86,7 +86,13 @@ def _decline(wish: Wish, scene: Scene) -> Outcome:
     is_a_slot = scene.role is not Role.DESK and wish.pointer.when.end  # "Friday 9-11 then, as Thursday got declined".
     if is_a_slot or not (wish.has("say") or _is_waiting(wish, scene)):
         return None
-    return [DeclineRequest(request=each, reason=wish.note) for each in _waiting(_as_listed(wish, scene), scene)]
+    meant = _waiting(wish := _as_listed(wish, scene), scene)
+    dates = pointing.dates_of(meant[0], scene, booked=False)
+    if len(meant) == 1 and len(dates) > 1 and (when := wish.pointer.when) != When():
+        named = pointing.pointed_at(Pointer(when=when), dates, scene)
+        if len(named) < len(dates):
+            return Say("desk.only_whole", {"request": meant[0], "count": len(dates)}, outcome="info")
+    return [DeclineRequest(request=each, reason=wish.note) for each in meant]
 
 
 def _show(wish: Wish, scene: Scene) -> Outcome:
@@ -107,11 +113,14 @@ def _reason(wish: Wish, scene: Scene) -> Outcome:
 _POINTERS = ("request", "instrument", "person", "members", "day", "time", "part")
 
 
-def _days(when: When, scene: Scene) -> tuple[date, date] | tuple[None, None]:
+def _period(when: When, scene: Scene) -> When:
     """ "What waits today?" means now, and so names no day."""
     named = when.days[:1] if when.weekday_only else when.days
     days = when.stretch or ((min(named), max(named)) if named else None)
-    return days if days and days[1] > scene.today else (None, None)
+    if not days or days[1] <= scene.today:
+        return When()
+    is_a_part = days[0] == days[1] and (when.part or (when.start and when.end))
+    return when.but(days=days[:1], weekday_only=False) if is_a_part else When(stretch=days)
 
 
 def _all_but(wish: Wish, said: Said) -> tuple[Wish, None]:
@@ -129,15 +138,25 @@ def _queue(wish: Wish, scene: Scene) -> Outcome:
     """A project's owner may use the desk, and decide no booking."""
     if wish.has("follows") and not wish.has("say") and scene.memory.last_intent != "queue":
         return None
-    first, last = _days(wish.when, scene)
-    queue = Queue(instruments=wish.instruments, people=wish.people, first=first, last=last)
+    when = _period(wish.when, scene)
+    first, last = when.stretch or (None, None)
+    hours = period_to_show(when, None, scene) if when.days else None
+    part = {"start": hours.start, "end": hours.end} if hours else {}
+    queue = Queue(instruments=wish.instruments, people=wish.people, first=first, last=last, **part)
     if not scene.owns_agents or (scene.has_a_desk and queue != Queue()):
         return queue
     return [queue, ShowAttention()] if scene.has_a_desk else ShowAttention()
 
 
 INTENTS = (
-    Intent("queue", _queue, (Queue,), ("instrument", "person", "members", "day"), "requests", gather=_all_but),
+    Intent(
+        "queue",
+        _queue,
+        (Queue,),
+        ("instrument", "person", "members", "day", "part", "time"),
+        "requests",
+        gather=_all_but,
+    ),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
     Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),

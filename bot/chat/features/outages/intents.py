@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from bot.chat.features.series.dates import slot_and_days
 from bot.chat.grammar import periods
+from bot.chat.grammar.details import details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_instrument
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Say, Scene
@@ -98,6 +99,10 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
         spans = [_ends(each, scene.lab.instrument(meant[0]), scene) for each in each_day]
     else:
         spans = [_ends(wish, scene.lab.instrument(meant[0]), scene)]
+    if known and wish.has("that_one") and not wish.has("say") and spans[0][0] is None:
+        if not (wish.when.end or wish.dates.last):  # It is about the one that is there, and so does not begin now.
+            raise Question("end", Say("ask.until_when"), wish=Wish(intent="change_outage", instruments=meant[:1]))
+        return _change(wish, scene)
     return [
         RequestOutage(instrument=each, start=start, end=end, reason=wish.note) for each in meant for start, end in spans
     ]
@@ -133,6 +138,8 @@ def _end(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _change(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("shifts"):
+        return None
     which, when = _which(wish, scene), wish.when
     if minutes := when.minutes or (wish.dates.span or 0) * DAY_MINUTES:
         return ChangeOutage.model_validate({**which, "later_minutes": minutes * (-1 if wish.has("shorter") else 1)})
@@ -145,17 +152,27 @@ def _change(wish: Wish, scene: Scene) -> Outcome:
     return ChangeOutage.model_validate({**which, "end": (start or end) if wish.has("returns") else end or start})
 
 
+def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """What follows "to" is when it is to begin, and no end."""
+    words = said.words
+    joint = next((place for place, each in enumerate(words) if each.has("to")), None)
+    after = When() if joint is None else details_of(words[joint + 1 :], said.message.scene).when
+    return wish.but(when=after) if after.has_day and not wish.when.start else wish, None
+
+
 def _move(wish: Wish, scene: Scene) -> Outcome:
     if not (wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)):
         return None
     which, when = _which(wish, scene), wish.when
-    if when.end and not when.start:  # "To Friday 5pm".
-        days = dates_of(when.end_day, scene.today)[-1:] if when.end_day else when.days
-        when = When(days=days, start=when.end)
+    if wish.has("earlier", "later") and when.minutes:
+        return MoveOutage.model_validate({**which, "later_minutes": when.minutes * (-1 if wish.has("earlier") else 1)})
+    if when.stretch and when.listed and not when.has_time:
+        slot = scene.lab.days(*when.stretch)
+        return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end})
     if not when.start:
         if not when.days:
             raise Question("day", Say("ask.outage_when"))
-        return MoveOutage.model_validate({**which, "day": when.days[-1]})
+        return MoveOutage.model_validate({**which, "to_day": when.days[-1]})
     has_an_end = when.end or when.minutes
     slot = slot_to_book(
         when.but(minutes=when.minutes if has_an_end else 1, window=False, loose=False), None, scene
@@ -169,6 +186,6 @@ INTENTS = (
         "outage", _outage, (RequestOutage,), ("instrument", *TIME), "outages", dated=True, explains=True, gather=_gather
     ),
     Intent("end_outage", _end, (EndOutage,), _TAKES, "outages", follows="faults", explains=True),
-    Intent("move_outage", _move, (MoveOutage,), _TAKES, "outages", explains=True),
+    Intent("move_outage", _move, (MoveOutage,), _TAKES, "outages", explains=True, gather=_where_to),
     Intent("change_outage", _change, (ChangeOutage,), _TAKES, "outages", dated=True),
 )

@@ -17,8 +17,8 @@ from ledger.mail.outbox import Attachment
 def charges(voice: Voice, result: Charges) -> Message:
     asked, when = result.asked, voice.period(result.during)
     only = voice("usage.only_instruments", instruments=voice.series(result.only)) if result.only else None
-    whose = voice("usage.only_person", person=UserText(asked.person)) if asked.person else None
-    whose = voice("usage.only_person", person=UserText(asked.group)) if asked.group and not whose else whose
+    named = [UserText(each) for each in (asked.person or asked.group, asked.account) if each]
+    whose = voice("usage.only_person", person=voice.series(named)) if named else None
     if not result.charges:
         return Message(voice.sentences(voice("recharge.none"), only, whose), private=True)
     entries = _by_instrument(voice, result) if asked.per == "instrument" else _by_account(voice, result)

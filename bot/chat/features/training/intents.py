@@ -92,7 +92,7 @@ def _request(wish: Wish, scene: Scene) -> Outcome:
     return [RequestTraining(instrument=each, note=wish.note) for each in instruments(wish, scene)]
 
 
-_TAKES = ("person", "instrument", "figure", *TIME)
+_TAKES = ("person", "members", "instrument", "figure", *TIME)
 INTENTS = (
     Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True, gather=_gather),

@@ -103,6 +103,7 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
     }
     kind, per = _report(wish)
     per |= {"group": group} if group and kind is ExportCharges else {}
+    per |= {"account": wish.account} if wish.account and kind is ExportCharges else {}
     return [
         kind.model_validate({**about, **options, **per, "instrument": each}) for each in wish.instruments or (None,)
     ]

@@ -32,7 +32,10 @@ def tell(talk, conversation):
         ("decline all of the Tanaka lab's requests", ""),
         ("decline everything on Tuesday, power cut", "R1 R2"),
         ("decline the confocal requests", "R2 R3"),
+        ("decline one of the confocal requests", ""),
         ("decline all → yes but not Ana's", "R1 R3"),
+        ("decline all → yes, but keep Ana's", "R1 R3"),
+        ("queue for Tuesday afternoon → decline everything on Tuesday morning", "R1 R2"),
         ("decline all the furnace requests in the second week", ""),
         ("decline all requests from visitors", ""),
         ("decline all the overnight requests", ""),
@@ -52,6 +55,8 @@ def test_a_decline_reaches_no_further_than_was_said(desk, conversation, declined
         ("what is waiting except Ana's?", "R1 R3"),
         ("queue furnace → and for the confocal?", "R2 R3"),
         ("queue furnace → and Thursday?", "R4"),
+        ("what's waiting for Tuesday morning?", "R1 R2"),
+        ("what's waiting for Tuesday afternoon?", ""),
     ],
 )
 def test_the_queue_shows_what_was_asked_about(desk, conversation, listed):
@@ -84,6 +89,7 @@ def test_each_of_two_who_passed_is_trained(desk):
         ("move X1 to Thursday 7 Jan", "Thu 08:00-17:00"),
         ("the furnace service has been moved to Thursday", "Thu 08:00-17:00"),
         ("postpone X1 to 7 Jan 9-12", "Thu 09:00-12:00"),
+        ("move the furnace outage one day later", "Thu 08:00-17:00"),
         ("把 X1 挪到 1月7日", "Thu 08:00-17:00"),
     ],
 )
@@ -97,3 +103,60 @@ def test_an_outage_moves_only_when_its_card_is_approved(desk, text, when):
     assert outages() == [("X1", span("Wed 08:00-17:00"))]
     desk.decide()
     assert ("R4" in desk.reply.text, outages()) == (True, [("X2", span(when))])
+
+
+def test_a_planned_outage_that_runs_longer_does_not_begin_now(desk):
+    tell(desk, "outage furnace Wednesday 09:00-13:00: service")
+    desk.decide()
+    tell(desk, "the furnace service will run until 3pm")
+    desk.decide()
+    assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Wed 09:00-15:00")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "take away the SEM training from everybody except Sam",
+        "train the whole Weber lab on the SEM except Ben",
+        "everyone in the Weber lab but Ben is trained on the SEM",
+        "train Ben on all the instruments except the SEM",
+        "usage for December except the Weber lab",
+    ],
+)
+def test_whoever_is_left_out_is_not_taken_for_the_one_who_is_meant(desk, text):
+    desk.tell_desk("train @sam on the SEM")
+    assert "cannot leave something out" in desk.tell_desk(text).text
+    assert (len(desk.events("training_recorded")), desk.events("training_revoked")) == (1, [])
+
+
+@pytest.mark.parametrize("text", ["reject Mei's Thursday request, helium fill", "decline R5 on 14 Jan: helium fill"])
+def test_one_date_does_not_decline_a_whole_series(desk, text):
+    desk.say("mei", "furnace every Wednesday and Thursday 14-15 for two weeks")
+    assert "decided as a whole" in desk.tell_desk(text).text
+    assert desk.states("R5") == ["pending"]
+
+
+def test_an_order_about_another_person_does_not_answer_the_open_question(desk):
+    tell(desk, "approve all")
+    desk.decide()
+    assert desk.tell_desk("move Ben's confocal").outcome == "question"
+    card = desk.tell_desk("move Ana's Tuesday confocal to 1pm")
+    assert (card.request, card.start) == ("R2", "2027-01-05T12:00:00Z")
+
+
+def test_everything_in_an_afternoon_includes_what_runs_into_it(desk):
+    desk.book("mei", "furnace", "Wed 09:00-11:00")
+    desk.book("mei", "confocal", "Wed 11:00-15:00")
+    desk.book("ben", "furnace", "Wed 14:00-15:00")
+    tell(desk, "cancel everything on Wednesday afternoon, fire drill")
+    desk.decide()
+    assert desk.booked() == [("R5", span("Wed 09:00-11:00"))]
+
+
+def test_the_charges_of_an_account_are_not_those_of_its_group(desk):
+    desk.configure(groups=(Group(name="Weber lab", members=("sam",), accounts=("W-100", "W-200")),))
+    desk.book("sam", "furnace", "Mon 09:00-10:00")
+    desk.it_is("Mon 12:00")
+    for account, dates in (("W-100", 1), ("W-200", 0)):
+        desk.tell_desk(f"charges on account {account} this month")
+        assert len(desk.result.charges) == dates
