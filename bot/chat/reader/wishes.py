@@ -1,17 +1,16 @@
 """From a sentence that fits a message to a wish, with what its remarks and the last message add."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.chat.grammar.details import Details, details_from
 from bot.chat.grammar.intent import Doubt, Intent, Pointer, Wish
 from bot.chat.grammar.leaning import is_sure
 from bot.chat.grammar.message import is_of_substance
-from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, at, has_any, values
+from bot.chat.grammar.tokens import has_any, values
+from bot.chat.reader import scope
 from bot.chat.reader.doubts import doubt_of
 from bot.chat.reader.going_on import with_that_day, with_the_last
 from ledger.core.callers import Role
@@ -32,13 +31,13 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     wish = with_the_last(_with_borrowed(wish, said, intent), said, intent)
     wish = with_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
     if wish.has("but") and intent.name == "queue":
-        wish = wish.but(spared=_spared(said, intent))
+        wish = wish.but(spared=scope.spared(said, intent))
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
-        wish = wish.but(instruments=(), when=When(), people=(), spared=_spared(said, intent))
-        wish = _with_its_scope(wish, said, left)
+        wish = wish.but(instruments=(), when=When(), people=(), spared=scope.spared(said, intent))
+        wish = scope.with_its_reach(wish, said, left)
         wish = wish.tagged(*["whose"] * (scene.role is Role.DESK and has_any(said.message.words, "one_person")))
-    if not (wish.has("but") or intent.points) and _has_an_unread_exception(said):
+    if not (wish.has("but") or intent.points) and scope.has_an_unread_exception(said):
         wish = wish.tagged("unread_exception")
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=scene.account) if scene.account else wish.doubting()
@@ -47,45 +46,6 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
         doubt_of(said, left if gathered is None else gathered, wish)
     )
-
-
-def _has_an_unread_exception(said: Said) -> bool:
-    """In "everyone except Anna", Anna must not be taken for the one who is meant."""
-    tokens = [each for each in said.message.tokens if not each.has("the", "for", "on", "not")]
-    for place, (word, name) in enumerate(pairwise(tokens)):
-        follows_all = word.has("but") and has_any(tokens[:place], "everything", "title", "group")
-        excepts = follows_all or (word.has("excepting") and not word.has("order"))
-        is_a_subject = at(tokens, place + 2).has("statement", "want") and not tokens[0].has("everything", "title")
-        is_taken = name.has("group") or said.takes(name) or name in said.borrowed()
-        if excepts and name.has("person", "instrument", "group") and is_taken and not is_a_subject:
-            return True
-    return False
-
-
-def _spared(said: Said, intent: Intent) -> Pointer:
-    scene, tokens = said.message.scene, said.tokens_at(sorted(said.spared))
-    kept = details_from(tokens, scene)
-    people = kept.people or _members(tokens, intent, scene)
-    return Pointer(instruments=kept.instruments, when=kept.when, people=people, requests=kept.requests)
-
-
-def _with_its_scope(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
-    """ "All" reaches no further than was said. "On Monday" is one day, and words that narrow it must be read."""
-    when, is_at_desk = wish.pointer.when, said.message.scene.role is Role.DESK
-    if wish.has("several") and wish.pointer != Pointer() and not has_any(said.core, "pronoun"):  # Not "one of".
-        wish = wish.tagged("all")
-    if not wish.has("all") or wish.has("series") or wish.requests:
-        return wish
-    if when.weekday_only and (is_at_desk or has_any(left, "on")) and not has_any(said.core, "repeat"):
-        days = tuple({each.weekday(): each for each in reversed(when.days)}.values())[::-1]
-        when = when.but(days=days, weekday_only=False)
-    is_a_period = len(when.days) == 1 and bool(when.part or (when.start and when.end))
-    wish = wish.pointing_at(when=when, touching=is_at_desk and is_a_period)
-    of_time = (each for each in left if each.has("ordinal", "unit", "month", "repeat", "before", "after"))
-    tails = [said.tokens_at(each) for each in said.tails]
-    describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)
-    is_unread = describes or when.overnight or any(not said.covers(each) for each in of_time)
-    return wish.tagged("unread_scope") if is_unread and is_at_desk else wish
 
 
 def _repeats(said: Said, details: Details) -> bool:
@@ -130,20 +90,14 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         near_misses=tuple(dict.fromkeys(each for near in values(tokens, "near_miss") for each in near)),
         requests=details.requests,
         ids=tuple(token["id"] for token in tokens if token.has("id") and said.takes(token)),
-        people=(details.people if "person" in intent.takes else ()) or _members(tokens, intent, said.message.scene),
+        people=(details.people if "person" in intent.takes else ())
+        or scope.members_named(tokens, intent, said.message.scene),
         when=details.when,
         minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
         note=said.note,
         account=said.message.account,
         group=next(iter(values(said.message.tokens, "group")), None),
     )
-
-
-def _members(tokens: Sequence[Token], intent: Intent, scene: Scene) -> tuple[str, ...]:
-    """A group with nobody in the lab stands for its own name, and never for everyone."""
-    named = values(tokens, "group") if "members" in intent.takes and scene.role is Role.DESK else ()
-    listed = [name.casefold() for each in filter(None, map(scene.lab.group, named)) for name in each.people]
-    return tuple(each for each in listed if each in scene.people) or tuple(listed or named)
 
 
 def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:

@@ -1,0 +1,57 @@
+"""How far a message reaches: whom a group stands for, what it leaves out, and what its "all" covers."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from bot.chat.grammar.details import details_from
+from bot.chat.grammar.intent import Intent, Pointer, Wish
+from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.said import Said
+from bot.chat.grammar.tokens import Token, at, has_any, values
+from ledger.core.callers import Role
+
+
+def members_named(tokens: Sequence[Token], intent: Intent, scene: Scene) -> tuple[str, ...]:
+    """A group with nobody in the lab stands for its own name, and never for everyone."""
+    named = values(tokens, "group") if "members" in intent.takes and scene.role is Role.DESK else ()
+    listed = [name.casefold() for each in filter(None, map(scene.lab.group, named)) for name in each.people]
+    return tuple(each for each in listed if each in scene.people) or tuple(listed or named)
+
+
+def spared(said: Said, intent: Intent) -> Pointer:
+    scene, tokens = said.message.scene, said.tokens_at(sorted(said.spared))
+    kept = details_from(tokens, scene)
+    people = kept.people or members_named(tokens, intent, scene)
+    return Pointer(instruments=kept.instruments, when=kept.when, people=people, requests=kept.requests)
+
+
+def has_an_unread_exception(said: Said) -> bool:
+    """In "everyone except Anna", Anna must not be taken for the one who is meant."""
+    tokens = [each for each in said.message.tokens if not each.has("the", "for", "on", "not")]
+    for place, (word, name) in enumerate(pairwise(tokens)):
+        follows_all = word.has("but") and has_any(tokens[:place], "everything", "title", "group")
+        excepts = follows_all or (word.has("excepting") and not word.has("order"))
+        is_a_subject = at(tokens, place + 2).has("statement", "want") and not tokens[0].has("everything", "title")
+        is_taken = name.has("group") or said.takes(name) or name in said.borrowed()
+        if excepts and name.has("person", "instrument", "group") and is_taken and not is_a_subject:
+            return True
+    return False
+
+
+def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
+    """ "All" reaches no further than was said. "On Monday" is one day, and words that narrow it must be read."""
+    when, is_at_desk = wish.pointer.when, said.message.scene.role is Role.DESK
+    if wish.has("several") and wish.pointer != Pointer() and not has_any(said.core, "pronoun"):  # Not "one of".
+        wish = wish.tagged("all")
+    if not wish.has("all") or wish.has("series") or wish.requests:
+        return wish
+    if when.weekday_only and (is_at_desk or has_any(left, "on")) and not has_any(said.core, "repeat"):
+        days = tuple({each.weekday(): each for each in reversed(when.days)}.values())[::-1]
+        when = when.but(days=days, weekday_only=False)
+    is_a_period = len(when.days) == 1 and bool(when.part or (when.start and when.end))
+    wish = wish.pointing_at(when=when, touching=is_at_desk and is_a_period)
+    of_time = (each for each in left if each.has("ordinal", "unit", "month", "repeat", "before", "after"))
+    tails = [said.tokens_at(each) for each in said.tails]
+    describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)
+    is_unread = describes or when.overnight or any(not said.covers(each) for each in of_time)
+    return wish.tagged("unread_scope") if is_unread and is_at_desk else wish
