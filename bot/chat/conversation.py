@@ -4,7 +4,6 @@ It never answers a card. It only tells a typed answer from other talk, and leave
 """
 
 import re
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,7 +49,6 @@ from ledger.people.projects import all_projects
 from ledger.people.sessions.tools import SignIn, SignOut
 
 _OF_THE_HUB = re.compile(r"hub/([^/]+)/([TNO]\d+)")
-_READER = threading.Lock()  # Its tables are built at their first use, and once is enough.
 
 log = structlog.get_logger()
 
@@ -190,12 +188,11 @@ def _understand(
     text, setting = exchange.post.text.raw, _survey(exchange, caller, overheard, tx)
     if refusal or not setting.admitted:
         return setting, None
-    with _READER:
+    reading = read(text, setting.scene)
+    if reading.meaning is None and setting.continues and not overheard:
+        # It names the bot but does not answer the other thread's question, so it starts afresh.
+        setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
         reading = read(text, setting.scene)
-        if reading.meaning is None and setting.continues and not overheard:
-            # It names the bot but does not answer the other thread's question, so it starts afresh.
-            setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
-            reading = read(text, setting.scene)
     if for_a_model and isinstance(reading.meaning, Say) and reading.meaning.unread:  # It outlasts the transaction.
         setting = replace(setting, scene=replace(setting.scene, held=tuple(setting.scene.held)))
     return setting, reading

@@ -240,12 +240,13 @@ async def names_a_deputy(life):
     await life.timer_fires("end_deputyship", datetime.combine(days_on(life, 2), time(9)))
 
 
-@uses("request_outage", "change_outage", "end_outage")
+@uses("request_outage", "change_outage", "move_outage", "end_outage")
 async def takes_it_out_of_service(life):
     booking = await life.books()
     await life.by_card(f"outage {booking.instrument} {hour(booking.hour)}: laser")
     outage = life.lab.events("outage_declared")[-1]["data"]["outage"]
     await life.by_card(f"extend {outage} by 30 min")
+    await life.by_card(f"move {outage} 15 min later")
     await life.desk(f"end {outage}")
     assert not life.is_booked(booking)
 

@@ -175,8 +175,8 @@ def _when(row: list[Token], today: date) -> tuple[When, bool]:
 def _with_the_ends_part(row: list[Token]) -> list[Token]:
     """In "tonight 8pm until 10 tomorrow morning", the morning is of the end alone."""
     for index, token in enumerate(row):
-        rest = [each for each in row[index + 1 :] if not each.has("on")]
-        is_two_days = token.has("range") and has_any(row[:index], "day", "today") and at(rest, 0).has("day")
+        rest = [each for each in row[index + 1 : index + 5] if not each.has("on")] if token.has("range") else []
+        is_two_days = rest and has_any(row[:index], "day", "today") and at(rest, 0).has("day")
         if is_two_days and (part := at(rest, 1)).has("part") and (end := token["time"].end):
             when = token["time"].but(end=end.model_copy(update={"part": part["part"]}))
             ranged = token.meaning({**token.senses, "time": when})

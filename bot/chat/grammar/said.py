@@ -98,15 +98,28 @@ def _within(message: Message, fit: Fit, reason: int | None) -> Fit:
     return Fit(fit.intent, list(filter(counts, fit.found)))
 
 
+def _stands_for_people(message: Message, group: int) -> bool:
+    """Unlike in "the Weber lab visit", and in anything that a member says."""
+    rest = (each for each in message.tokens[group + 1 :] if not each.has("team", "possessive"))
+    after = next(rest, message.tokens[group])
+    is_a_label = is_of_substance(after) and not after.has("group", "past_tense", "instrument", "person")
+    return message.scene.role is Role.DESK and not is_a_label
+
+
 class Said:
     def __init__(self, message: Message, fit: Fit, takes: Collection[str], *, explains: bool = False) -> None:
         self.message, self._tokens, self._explains = message, message.tokens, explains
         # Whether the reason is set off by a colon or "because", which leaves no doubt that it is one.
         reason, self.is_marked = _reason_at(message, fit, takes) if explains else (None, False)
         self.fit = fit = _within(message, fit, reason)
-        alike = _SLOTS | ({"group": "members"} if "members" in takes and message.scene.role is Role.DESK else {})
-        slots = (alike.get(each or "", each) for each in message.entities)
+        slots = (
+            "members"
+            if each == "group" and "members" in takes and _stands_for_people(message, place)
+            else _SLOTS.get(each or "", each)
+            for place, each in enumerate(message.entities)
+        )
         self._slots = [each if each in takes else None for each in slots]
+        self._points = "request" in takes and explains
         self.takes_time, self.takes_figures = "time" in takes, "figure" in takes
         covered = Counter(index for place in fit.places if (index := message.places[place][1]) is not None)
         sizes = Counter(index for _, index in message.places)
@@ -203,7 +216,8 @@ class Said:
     def _resumed(self, tail: list[int]) -> list[list[int]]:
         """In "the HPLC for my standards on Monday", the request goes on after the purpose."""
         lacking = self.lacking()
-        start = next((each for each in tail if self._slots[each] in lacking or self._repeats(each)), None)
+        found = (each for each in tail if self._slots[each] in lacking or self._repeats(each))
+        start = next(filterfalse(self._is_who_gains, found), None)
         if start is None or (self._slots[start] == "length" and has_any(self.tokens_at(tail), "elapsed")):
             return [tail]
         while start - 1 in tail and not self._is_aside(start - 1):
@@ -215,6 +229,10 @@ class Said:
         before, after = [each for each in tail if each < start], [each for each in tail if each >= stop]
         return [each for each in (before, *(self._resumed(after) if after else ())) if each]
 
+    def _is_who_gains(self, index: int) -> bool:
+        """ "To make room for Sam" describes no request of Sam's."""
+        return self._slots[index] == "person" and self._points and at(self._tokens, index - 1).has("for", "behalf")
+
     def _repeats(self, index: int) -> bool:
         token, after = self._tokens[index], at(self._tokens, index + 1)
         return self.takes_time and token.has("repeat") and not is_of_substance(after)
@@ -225,7 +243,7 @@ class Said:
             have |= {"length", "part"}
         elif "time" in have:
             have.add("part")
-        return {each for each in self._slots if each and each not in have}
+        return {each for each in self._slots if each and each not in have} - {"members"}
 
     def is_opened(self, tail: Sequence[int]) -> bool:
         """Whether a word such as "for" or "to" says that a purpose follows."""
@@ -247,10 +265,11 @@ class Said:
         entities = self.message.entities
         found = {each for each in self.message.tokens_in(places) if entities[each]}
         kinds = {entities[each] for each in found}
+        kinds |= {"person", "group"} if kinds & {"person", "group"} else set()
         for index in range(max(found, default=len(entities)) + 1, len(entities)):  # A list goes on past a comma.
             if entities[index] in kinds and not at(self._tokens, index + 1).has("unknown", "order"):
                 found.add(index)
-            elif not self._tokens[index].has("break", "and", "the", "my"):
+            elif not self._tokens[index].has("break", "and", "the", "my", "team", "possessive"):
                 break
         return found
 
@@ -282,6 +301,11 @@ class Said:
         if self.takes_time and token.has("day", "time", "length", "part", *QUALIFIERS):
             return True
         return any(self._slots[index] and self._tokens[index].start == token.start for index in self._core)
+
+    def stands_for_people(self, token: Token) -> bool:
+        return any(
+            slot == "members" and it.start == token.start for slot, it in zip(self._slots, self._tokens, strict=True)
+        )
 
     def is_beside_the_verb(self, token: Token) -> bool:
         anchored = (self.tokens_at(each) for each in self.message.clauses if not self._anchors.isdisjoint(each))

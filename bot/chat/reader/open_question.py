@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.chat.grammar.details import FACTS, details_from
-from bot.chat.grammar.intent import Doubt, Draft, Pointer, Wish
+from bot.chat.grammar.details import FACTS
+from bot.chat.grammar.intent import Doubt, Draft, Wish
 from bot.chat.grammar.message import HARMLESS, Message
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import DROPPED, Memory, Say
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import SHIFTS
 from bot.chat.grammar.tokens import at, has_any
-from bot.chat.reader import answers, drafts, gate, passages
+from bot.chat.reader import answers, drafts, gate, passages, scope
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.going_on import was_refused
 from bot.chat.reader.guesses import CLEAR, nearest_steps
@@ -75,14 +76,13 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
 def _all_but_some(message: Message) -> list[Action]:
     """What is left of several that were read back, after "yes, but not Dev's"."""
     scene, tokens = message.scene, message.tokens
-    known = (*HARMLESS, "not", "excepting", "person", "instrument", "request", "day")
+    known = (*HARMLESS, "not", "excepting", "person", "instrument", "request", "day", "group")
     others = [place for place, each in enumerate(tokens) if not each.has(*known)]
     has_a_verb = len(others) == 1 and at(tokens, others[0] - 1).has("but")  # "But keep Dev's".
     leaves_out = has_a_verb or (not others and has_any(tokens, "excepting", "not"))
     if not (scene.memory.more_offers and leaves_out and has_any(tokens, "excepting", "but") and any(message.entities)):
         return []
-    named = details_from(tokens, scene)
-    pointer = Pointer(instruments=named.instruments, when=named.when, people=named.people, requests=named.requests)
+    pointer = scope.pointer_of(tokens, Said(message, message.fit_of("decline"), BY_NAME["decline"].takes))
     spared, offered = {each.request for each in pointed_at(pointer, scene.held, scene)}, drafts.offered(scene) or []
     rest = [each for each in offered if getattr(each, "request", None) not in spared]
     return rest if len(rest) < len(offered) else []

@@ -4,25 +4,29 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from bot.chat.grammar.details import details_from
-from bot.chat.grammar.intent import Intent, Pointer, Wish
-from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.intent import Doubt, Pointer, Wish
+from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.tokens import Token, at, has_any, values
+from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
 
 
-def members_named(tokens: Sequence[Token], intent: Intent, scene: Scene) -> tuple[str, ...]:
-    """A group with nobody in the lab stands for its own name, and never for everyone."""
-    named = values(tokens, "group") if "members" in intent.takes and scene.role is Role.DESK else ()
-    listed = [name.casefold() for each in filter(None, map(scene.lab.group, named)) for name in each.people]
-    return tuple(each for each in listed if each in scene.people) or tuple(listed or named)
+def people_in(tokens: Sequence[Token], said: Said) -> tuple[str, ...]:
+    """With the members of each group that stands for them. One with nobody in the lab is never everyone."""
+    scene, found = said.message.scene, list(details_from(tokens, said.message.scene).people)
+    for name in (each["group"] for each in tokens if said.stands_for_people(each)):
+        listed = [each.casefold() for group in filter(None, [scene.lab.group(name)]) for each in group.people]
+        found += [each for each in listed if each in scene.people] or listed or [name]
+    return tuple(dict.fromkeys(found))
 
 
-def spared(said: Said, intent: Intent) -> Pointer:
-    scene, tokens = said.message.scene, said.tokens_at(sorted(said.spared))
-    kept = details_from(tokens, scene)
-    people = kept.people or members_named(tokens, intent, scene)
-    return Pointer(instruments=kept.instruments, when=kept.when, people=people, requests=kept.requests)
+def spared(said: Said) -> Pointer:
+    return pointer_of(said.tokens_at(sorted(said.spared)), said)
+
+
+def pointer_of(tokens: Sequence[Token], said: Said) -> Pointer:
+    kept = details_from(tokens, said.message.scene)
+    return Pointer(instruments=kept.instruments, when=kept.when, people=people_in(tokens, said), requests=kept.requests)
 
 
 def has_an_unread_exception(said: Said) -> bool:
@@ -41,6 +45,8 @@ def has_an_unread_exception(said: Said) -> bool:
 def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
     """ "All" reaches no further than was said. "On Monday" is one day, and words that narrow it must be read."""
     when, is_at_desk = wish.pointer.when, said.message.scene.role is Role.DESK
+    if any(map(said.stands_for_people, said.core)):  # Who is in a group is easily forgotten.
+        wish = wish.doubting(Doubt.SLIGHT)
     if wish.has("several") and wish.pointer != Pointer() and not has_any(said.core, "pronoun"):  # Not "one of".
         wish = wish.tagged("all")
     if not wish.has("all") or wish.has("series") or wish.requests:
@@ -53,5 +59,7 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
     of_time = (each for each in left if each.has("ordinal", "unit", "month", "repeat", "before", "after"))
     tails = [said.tokens_at(each) for each in said.tails]
     describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)
+    inside = (one for one, two in pairwise(left) if two.has("instrument", "booking") and is_of_substance(one))
+    describes |= any(not (said.covers(each) or each.has("group")) for each in inside)  # "The duplicate requests".
     is_unread = describes or when.overnight or any(not said.covers(each) for each in of_time)
     return wish.tagged("unread_scope") if is_unread and is_at_desk else wish

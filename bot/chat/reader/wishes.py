@@ -31,10 +31,10 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     wish = with_the_last(_with_borrowed(wish, said, intent), said, intent)
     wish = with_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
     if wish.has("but") and intent.name == "queue":
-        wish = wish.but(spared=scope.spared(said, intent))
+        wish = wish.but(spared=scope.spared(said))
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
-        wish = wish.but(instruments=(), when=When(), people=(), spared=scope.spared(said, intent))
+        wish = wish.but(instruments=(), when=When(), people=(), spared=scope.spared(said))
         wish = scope.with_its_reach(wish, said, left)
         wish = wish.tagged(*["whose"] * (scene.role is Role.DESK and has_any(said.message.words, "one_person")))
     if not (wish.has("but") or intent.points) and scope.has_an_unread_exception(said):
@@ -90,8 +90,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         near_misses=tuple(dict.fromkeys(each for near in values(tokens, "near_miss") for each in near)),
         requests=details.requests,
         ids=tuple(token["id"] for token in tokens if token.has("id") and said.takes(token)),
-        people=(details.people if "person" in intent.takes else ())
-        or scope.members_named(tokens, intent, said.message.scene),
+        people=scope.people_in(tokens, said) if "person" in intent.takes else (),
         when=details.when,
         minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
         note=said.note,

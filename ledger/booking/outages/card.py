@@ -11,7 +11,6 @@ from ledger.booking.outages.state import (
     Outage,
     OutageChanged,
     OutageDeclared,
-    OutageEnded,
     known_outage,
     unended_outages,
 )
@@ -43,7 +42,7 @@ class OutageTerms(Terms):
     reason: UserText | None = None
     extends: str | None = None
     losses: tuple[Loss, ...]
-    instead_of: Annotated[str | None, UNLESS_EMPTY] = None  # A planned one, which is called off with it.
+    moves: Annotated[bool, UNLESS_EMPTY] = False  # The one that it `extends` gets another start too.
 
     @property
     def slot(self) -> Slot:
@@ -62,21 +61,23 @@ class OutageTerms(Terms):
     def approve(self, tx: Transaction, card: Card) -> Result:
         if self.slot.end <= tx.now:
             return Past(tx.now)
-        if (old := self.extends or self.instead_of) and all(each.id != old for each in unended_outages(tx.db)):
+        if self.extends and all(each.id != self.extends for each in unended_outages(tx.db)):
             return NoSuchOutage()
+        if self.extends and self.moves and known_outage(tx.db, self.extends).slot.start <= tx.now:
+            return OutageHasBegun(self.extends)
         if (now := self.as_of_now(tx)) != self:
             return put_on_card(tx, card.addressee, now)
         losses = losses_from(tx, self)
         outage = self.extends or tx.next_name("X")
         if self.extends:
-            tx.record(OutageChanged(outage=outage, end=self.end))
+            tx.record(
+                OutageChanged(outage=outage, end=self.end, start=max(self.start, tx.minute) if self.moves else None)
+            )
         else:
             when = {"start": max(self.start, tx.minute), "end": self.end}
             tx.record(
                 OutageDeclared(outage=outage, instrument=self.instrument, reason=self.reason, card=card.handle, **when)
             )
-        if self.instead_of:
-            call_off(tx, known_outage(tx.db, self.instead_of))
         ahead = Slot(max(self.start, tx.minute), self.slot.end)
         for request in dict.fromkeys(each.request for each in losses):
             _displace(tx, outage, request, [each.slot for each in losses if each.request == request], ahead)
@@ -118,13 +119,14 @@ class NoSuchOutage(Refusal):
     code = "unknown_outage"
 
 
+class OutageHasBegun(Refusal):
+    code = "in_the_past"
+    outage: str
+
+
 class DisplacesTooMany(Refusal):
     code = "too_many_displaced"
     limit: int = MOST_DISPLACED
-
-
-def call_off(tx: Transaction, outage: Outage) -> None:
-    tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
 
 
 def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:

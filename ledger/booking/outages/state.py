@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 import sqlalchemy as sa
 
@@ -10,7 +11,7 @@ from ledger.core.events import Event, count_off
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.stamps import stamped, until_changed
 from ledger.core.storage.tables import Time, column, state_table
-from ledger.core.values import FOREVER, Handle, InstrumentId, RequestId, Slot, UserId, UserText
+from ledger.core.values import FOREVER, UNLESS_EMPTY, Handle, InstrumentId, RequestId, Slot, UserId, UserText
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +63,11 @@ class OutageChanged(Event):
     kind = "outage_changed"
     outage: str
     end: datetime | None = None
+    start: Annotated[datetime | None, UNLESS_EMPTY] = None  # If it was moved.
 
     def apply(self, db: Database) -> None:
-        db.update(outages, {"id": self.outage}, end=self.end or FOREVER)
+        moved = {"start": self.start} if self.start else {}
+        db.update(outages, {"id": self.outage}, end=self.end or FOREVER, **moved)
 
 
 class OutageEnded(Event):

@@ -8,9 +8,9 @@ from pydantic import Field
 from ledger.booking.offers import Offered, offer
 from ledger.booking.outages.card import (
     NoSuchOutage,
+    OutageHasBegun,
     OutageSet,
     OutageTerms,
-    call_off,
 )
 from ledger.booking.outages.state import (
     Blocked,
@@ -144,13 +144,16 @@ def change_outage(tx: Transaction, caller: Caller, action: ChangeOutage) -> Resu
 @tool(Level.OWN, Role.DESK)
 def move_outage(tx: Transaction, caller: Caller, action: MoveOutage) -> Result:
     old, zone = unless_refused(_meant(tx, caller, action)), tx.lab.zone
+    if old.slot.start <= tx.now:
+        return OutageHasBegun(old.id)
     began = old.slot.start.astimezone(zone)
     start = (action.start or datetime.combine(action.to_day or began, began.timetz())).astimezone(zone)
     start += timedelta(minutes=action.later_minutes or 0)
     end = action.end or (None if old.slot.end == FOREVER else old.slot.end.astimezone(zone) + (start - began))
     new = RequestOutage(instrument=old.instrument, start=start, end=end, reason=old.reason)
     result = request_outage.run(tx, caller, new)
-    return ForACard(result.terms.model_copy(update={"instead_of": old.id})) if isinstance(result, ForACard) else result
+    moved = {"extends": old.id, "moves": True}
+    return ForACard(result.terms.model_copy(update=moved)) if isinstance(result, ForACard) else result
 
 
 def due(tx: Transaction) -> Iterator[Action]:
@@ -160,7 +163,7 @@ def due(tx: Transaction) -> Iterator[Action]:
 @tool(Level.GRANTED, Role.DESK, Role.TIMER, read_back=True, due=due)
 def end_outage(tx: Transaction, caller: Caller, action: EndOutage) -> Result:
     outage = unless_refused(_meant(tx, caller, action))
-    call_off(tx, outage)
+    tx.record(OutageEnded(outage=outage.id, end=max(outage.slot.start, min(outage.slot.end, tx.minute))))
     return _back_in_service(tx, outage)
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Self
 
 import sqlalchemy as sa
@@ -63,13 +63,16 @@ class Tariffs:
         rows = db.select(tariffs, order_by="since")
         self._since = [row.since for row in rows]
         self._nth = cache(lambda n: Tariff.model_validate_json(rows[n - 1].content) if n else Tariff())
+        self._prices = lru_cache(maxsize=4096)(self._price)
 
     def at(self, moment: datetime) -> Tariff:
         return self._nth(bisect_right(self._since, moment))
 
     def price(self, instrument: InstrumentId, moment: datetime) -> tuple[Decimal | None, str | None]:
         """Its rate then, and the currency. A lab that names its currency only later has meant it all along."""
-        first = bisect_right(self._since, moment)
+        return self._prices(instrument, bisect_right(self._since, moment))
+
+    def _price(self, instrument: InstrumentId, first: int) -> tuple[Decimal | None, str | None]:
         then, *later = map(self._nth, range(first, len(self._since) + 1))
         rated = next((each for each in later if instrument in each.first_rated), then)
         currencies = (each.currency for each in (then, *later) if each.currency)

@@ -1,7 +1,7 @@
 """Which words of a change describe the request, and which say what it should become."""
 
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
@@ -12,6 +12,8 @@ from bot.chat.grammar.times.slots import clock_at
 from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Token, at, has_any, values
 from ledger.core.callers import Role
+
+_MOST_JOINTS = 6  # Each has the whole message parsed again.
 
 
 def manner_of(wish: Wish) -> str | None:
@@ -104,6 +106,7 @@ def _at_a_joint(
     wish: Wish, words: Sequence[Token], own: Collection[Held], scene: Scene
 ) -> tuple[Wish, Sequence[Token]] | None:
     """ "Move my Tuesday one to 3pm" describes a request before the "to", and its new time after it."""
+    tries = count()
     for index, word in sorted(enumerate(words), key=lambda each: each[1].has("for")):
         after = at(words, index + 1)
         is_a_verb = after.has("unknown", "order", "want", "to", "until") and not after.has("near_miss", "nickname")
@@ -112,6 +115,8 @@ def _at_a_joint(
         )
         if is_a_verb or not is_a_joint or (word.has("for") and manner_of(wish)):
             continue
+        if next(tries) == _MOST_JOINTS:
+            break
         is_a_length = at(words, index + 2).has("unit", "a") or after.has("length")
         opens = word.language == "zh" and (index == 0 or at(words, index - 1).has("break", "pronoun"))  # 那到5点.
         is_an_end = (

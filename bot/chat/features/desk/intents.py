@@ -28,7 +28,7 @@ def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
 
 
 def _as_listed(wish: Wish, scene: Scene) -> Wish:
-    """After `queue furnace`, "all" and "them" are the furnace's, while any of those waits."""
+    """After `queue furnace`, "all" and "them" are the furnace's. Once none of those waits, "the rest" is not."""
     listed = scene.memory.listed
     if (
         listed is None
@@ -42,7 +42,7 @@ def _as_listed(wish: Wish, scene: Scene) -> Wish:
     narrowed = wish.pointing_at(
         instruments=listed.instruments, people=listed.people, when=when, touching=bool(when.days)
     )
-    return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) else wish
+    return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) or not wish.has("rest") else wish
 
 
 def _less_what_is_declined(wish: Wish, scene: Scene) -> Wish:

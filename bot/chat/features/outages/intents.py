@@ -157,7 +157,7 @@ def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
     words = said.words
     joint = next((place for place, each in enumerate(words) if each.has("to")), None)
     after = When() if joint is None else details_of(words[joint + 1 :], said.message.scene).when
-    return wish.but(when=after) if after.has_day and not wish.when.start else wish, None
+    return wish.but(when=after) if after != When() and not wish.when.start else wish, None
 
 
 def _move(wish: Wish, scene: Scene) -> Outcome:
@@ -173,6 +173,11 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         if not when.days:
             raise Question("day", Say("ask.outage_when"))
         return MoveOutage.model_validate({**which, "to_day": when.days[-1]})
+    if not when.has_day:  # "To 10:00" is on its own day.
+        days = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each == which.get("instrument", each)}
+        if len(days) != 1:
+            raise Question("day", Say("ask.outage_when"))
+        when = when.but(days=tuple(days))
     has_an_end = when.end or when.minutes
     slot = slot_to_book(
         when.but(minutes=when.minutes if has_an_end else 1, window=False, loose=False), None, scene

@@ -24,10 +24,12 @@ def face(voice: Voice, card: Card, view: OutageCard) -> Face:
         voice("outage.card.displaces", count=count) if count else voice("outage.card.displaces_none"),
         voice.bullets(losses, most=MOST_DISPLACED),
         voice("outage.card.closes", requests=voice.series(view.closes, most=20)) if view.closes else None,
-        voice("outage.card.instead_of", outage=terms.instead_of) if terms.instead_of else None,
     )
     gist = voice("outage.card.gist", **shown, count=count)
-    question = voice("outage.card.extend", outage=terms.extends) if terms.extends else voice("outage.card.question")
+    question = voice(
+        "outage.card.move" if terms.moves else "outage.card.extend" if terms.extends else "outage.card.question",
+        outage=terms.extends or "",
+    )
     # After a click, no other post names the outage, and a restore goes by the posts.
     named, exact = {"outage": view.outage} if view.outage else {}, phrases.terms_hash(voice, card)
     return Face(question, text, voice("outage.card.approved"), more_props=named, gist=gist, small_print=exact)

@@ -95,7 +95,7 @@ def _approve_8(m: Match) -> Senses | None:
     request, before = f"R{m['n']['number']}", m.before()
     is_ordered = before.has("order", "booking", "look") or (before.has("and") and m.before(2).has("request"))
     ends = not m.after().has("dash", "to", "unit", "meridiem", "oclock", "day_mark", "month", "ordinal_suffix", "a")
-    ends &= not m.after().has("month_mark", "year_mark")
+    ends &= not m.after().has("month_mark", "year_mark", "of")
     ends |= m.after().has("dash") and not m.after(2).has("number", "clock")
     known = m.scene.role is Role.DESK and not m["n"].has("pronoun") and m.scene.dates_of(request)
     return {"request": request} if known and is_ordered and ends else None

@@ -36,6 +36,17 @@ def tell(talk, conversation):
         ("decline all → yes but not Ana's", "R1 R3"),
         ("decline all → yes, but keep Ana's", "R1 R3"),
         ("queue for Tuesday afternoon → decline everything on Tuesday morning", "R1 R2"),
+        ("decline all except Sam and the Okoye lab", "R3"),
+        ("decline all except the Okoye lab and Sam", "R3"),
+        ("decline all of Ben's and the Okoye lab's", "R2 R3 R4"),
+        ("decline all → yes but not the Weber lab's", "R2 R4"),
+        ("decline the furnace request to make room for the Weber lab", ""),
+        ("decline the furnace request to make room for Sam", ""),
+        ("decline the furnace request for the Weber lab visit", ""),
+        ("decline the furnace request in favour of Sam", ""),
+        ("decline two of the confocal requests", ""),
+        ("decline the duplicate confocal requests", ""),
+        ("queue sem → decline all", ""),
         ("decline all the furnace requests in the second week", ""),
         ("decline all requests from visitors", ""),
         ("decline all the overnight requests", ""),
@@ -102,7 +113,7 @@ def test_an_outage_moves_only_when_its_card_is_approved(desk, text, when):
     assert "R4" in desk.tell_desk(text).text
     assert outages() == [("X1", span("Wed 08:00-17:00"))]
     desk.decide()
-    assert ("R4" in desk.reply.text, outages()) == (True, [("X2", span(when))])
+    assert ("R4" in desk.reply.text, outages()) == (True, [("X1", span(when))])
 
 
 def test_a_planned_outage_that_runs_longer_does_not_begin_now(desk):
@@ -160,3 +171,16 @@ def test_the_charges_of_an_account_are_not_those_of_its_group(desk):
     for account, dates in (("W-100", 1), ("W-200", 0)):
         desk.tell_desk(f"charges on account {account} this month")
         assert len(desk.result.charges) == dates
+
+
+def test_an_outage_that_is_moved_keeps_its_length_and_its_promise_to_the_displaced(desk):
+    desk.book("mei", "furnace", "Wed 09:00-10:00")
+    for text in ("outage furnace Wednesday 08:00-17:00: service", "move X1 to 10:00"):
+        desk.tell_desk(text)
+        desk.decide()
+    assert desk.told("mei") == []
+    assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Wed 10:00-19:00")]
+    desk.it_is("Wed 11:00")
+    assert "has begun" in desk.tell_desk("move X1 to Friday").text
+    desk.tell_desk("end X1")
+    assert "X1 is over" in desk.told("mei")[0].text
