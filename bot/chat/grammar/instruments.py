@@ -126,7 +126,7 @@ def _parts(name: str) -> set[Phrase]:
 
 def _is_distinctive(phrase: Phrase) -> bool:
     entry, text = vocabulary().phrases.get(phrase), "".join(phrase)
-    if entry and "device" not in entry.senses:
+    if entry and ("device" not in entry.senses or "pronoun" in entry.senses):
         return False
     is_a_code = (phrase[0].isalpha() and text[-1].isdigit()) or (any(map(str.isdigit, text)) and phrase[0].isalpha())
     letters = sum(map(str.isalpha, text))

@@ -177,7 +177,7 @@ class _Lexer:
             count, senses, language = self._numbered_name(atoms, index, known) or known or self._other(atoms, index)
             first, last = atoms[index].start(), atoms[index + count - 1].end()
             if texts[index].endswith("'s") and count == 1 and (texts[index],) not in self._words.phrases:
-                tokens += [*self.tokens(first, last - 2), self.token(last - 2, last, {"possessive": True})]
+                tokens += [*self._owner(first, last - 2), self.token(last - 2, last, {"possessive": True})]
             elif ("instrument" in senses or "unknown" in senses) and self._is_numbered(
                 atoms[index + count - 1 : index + count + 2]
             ):
@@ -188,6 +188,12 @@ class _Lexer:
                 tokens.append(self.token(first, last, {**senses, "capital": True} if capital else senses, language))
             index += count
         return list(_split_days(tokens))
+
+    def _owner(self, start: int, end: int) -> list[Token]:
+        """Before "'s", a member's name that is also a word is the member, unless it is a time or an instrument."""
+        words, person = self.tokens(start, end), self._person(self._folded[start:end])
+        is_else = any(each.has("instrument", "group", "month", "weekday", "relative_day", "person") for each in words)
+        return [self.token(start, end, person)] if person and not is_else else words
 
     def _numbered_name(
         self, atoms: list[_Atom], index: int, known: tuple[int, Senses, Language | None] | None
@@ -257,7 +263,8 @@ class _Lexer:
     def _namesake(self, atom: _Atom, senses: Senses) -> Senses | None:
         """A member whose name is also a word, as Will's and Tom's are."""
         is_capital = self._typed(atom).istitle() and atom.start() > 0
-        return self._person(atom[0]) if is_capital or "namesake" in senses else None
+        is_a_username = senses.keys() == {"work"} and self._people.get(atom[0]) == atom[0]
+        return self._person(atom[0]) if is_capital or is_a_username or "namesake" in senses else None
 
     def _other(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         atom = atoms[index]

@@ -99,7 +99,10 @@ class OutageTerms(Terms):
             if isinstance(each, OutageDeclared)
             and (each.card, each.instrument, each.end) == (card.handle, self.instrument, self.end)
         )
-        return OutageCard(self, next(declared, self.extends), self.closes(tx) if card.state == "open" else ())
+        if card.state != "open":
+            return OutageCard(self, next(declared, self.extends))
+        others = (it for it in unended_outages(tx.db) if it.instrument == self.instrument and it.id != self.extends)
+        return OutageCard(self, self.extends, self.closes(tx), tuple(others))
 
 
 class OutageSet(Result):
@@ -112,7 +115,8 @@ class OutageSet(Result):
 class OutageCard(Result):
     terms: OutageTerms
     outage: str | None  # Its id, once it has one.
-    closes: tuple[RequestId, ...]
+    closes: tuple[RequestId, ...] = ()
+    others: tuple[Outage, ...] = ()  # Of its instrument. They stay as they are.
 
 
 class NoSuchOutage(Refusal):

@@ -2,6 +2,7 @@
 
 from bot.chat.grammar.intent import TIME, Intent, Outcome, Wish
 from bot.chat.grammar.reading import Say, Scene
+from ledger.core.callers import Role
 
 TOPICS = (
     "booking",
@@ -20,7 +21,7 @@ TOPICS = (
     "hub",
     "all",
 )
-_LIMITS = ("ban", "change_instrument", "invoice", "waive_charge", "decisions", "other")
+_LIMITS = ("ban", "change_instrument", "invoice", "waive_charge", "decisions", "restore", "other")
 
 
 def _help(wish: Wish, scene: Scene) -> Outcome:
@@ -31,6 +32,8 @@ def _help(wish: Wish, scene: Scene) -> Outcome:
 
 def _cannot(wish: Wish, scene: Scene) -> Outcome:
     limit = next(each for each in _LIMITS if wish.has(each))
+    if limit == "restore" and scene.role is not Role.DESK:
+        return None
     return Say(f"cannot.{limit}", outcome="refused", code="cannot")
 
 

@@ -82,14 +82,15 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
-    if wish.has("moved") and any(each in wish.instruments for each, _ in scene.outages):
+    is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
+    if known and wish.has("moved") and not wish.has("repeats"):
         return None
     meant = instruments(wish, scene)
     if wish.has("moved") and wish.when.days:  # "To Friday" is no end here.
         wish = wish.but(dates=Repeat(dates=wish.when.days[-1:]))
     if wish.has("repeats") or wish.dates.monthly:
         return [action for each in meant for action in _repeated(wish, scene.lab.instrument_or_retired(each), scene)]
-    if wish.has("planned") and _is_vague(wish):
+    if wish.has("planned") and _is_vague(wish) and not is_that_one:
         raise Question("day", Say("ask.outage_when"))
     days = sorted(periods.named_days(wish, periods.first_day(wish, scene) or scene.today))
     if len(days) > 1 and (wish.when.start or (days[-1] - days[0]).days >= len(days)):  # "Monday and Wednesday".
@@ -99,7 +100,7 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
         spans = [_ends(each, scene.lab.instrument(meant[0]), scene) for each in each_day]
     else:
         spans = [_ends(wish, scene.lab.instrument(meant[0]), scene)]
-    if known and wish.has("that_one") and not wish.has("say") and spans[0][0] is None:
+    if is_that_one and (spans[0][0] is None or not wish.when.has_day):
         if not (wish.when.end or wish.dates.last):  # It is about the one that is there, and so does not begin now.
             raise Question("end", Say("ask.until_when"), wish=Wish(intent="change_outage", instruments=meant[:1]))
         return _change(wish, scene)
@@ -144,7 +145,7 @@ def _change(wish: Wish, scene: Scene) -> Outcome:
     if minutes := when.minutes or (wish.dates.span or 0) * DAY_MINUTES:
         return ChangeOutage.model_validate({**which, "later_minutes": minutes * (-1 if wish.has("shorter") else 1)})
     slots = [slot for each, slot in scene.outages if each == which.get("instrument", each)]
-    if when.end and not (when.has_day or when.end_day) and len(slots) == 1:
+    if (when.end or when.start) and not (when.has_day or when.end_day) and len(slots) == 1:
         wish = wish.but(when=when.but(days=(scene.lab.day_of(slots[0].start),)))
     start, end = _ends(wish, None, scene)
     if not (end or start or wish.dates.endless):
@@ -163,7 +164,10 @@ def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
 def _move(wish: Wish, scene: Scene) -> Outcome:
     if not (wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)):
         return None
-    which, when = _which(wish, scene), wish.when
+    which, when = _which(wish, scene), wish.when.but(moment=None)  # "It is now on Friday".
+    if when.part and when.days and not when.start:
+        slot = period_to_show(when.but(days=when.days[-1:]), None, scene)
+        return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end})
     if wish.has("earlier", "later") and when.minutes:
         return MoveOutage.model_validate({**which, "later_minutes": when.minutes * (-1 if wish.has("earlier") else 1)})
     if when.stretch and when.listed and not when.has_time:

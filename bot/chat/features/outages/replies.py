@@ -24,6 +24,9 @@ def face(voice: Voice, card: Card, view: OutageCard) -> Face:
         voice("outage.card.displaces", count=count) if count else voice("outage.card.displaces_none"),
         voice.bullets(losses, most=MOST_DISPLACED),
         voice("outage.card.closes", requests=voice.series(view.closes, most=20)) if view.closes else None,
+        voice("outage.card.others", outages=voice.series([it.id for it in view.others], most=5))
+        if view.others
+        else None,
     )
     gist = voice("outage.card.gist", **shown, count=count)
     question = voice(

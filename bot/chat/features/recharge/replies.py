@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from bot.chat.features.recharge.sheets import spreadsheet, utilisation
-from bot.chat.features.usage.replies import file_name
+from bot.chat.features.usage.replies import about_the_future, file_name
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
@@ -19,12 +19,13 @@ def charges(voice: Voice, result: Charges) -> Message:
     only = voice("usage.only_instruments", instruments=voice.series(result.only)) if result.only else None
     named = [UserText(each) for each in (asked.person or asked.group, asked.account) if each]
     whose = voice("usage.only_person", person=voice.series(named)) if named else None
+    ahead = about_the_future(voice, asked)
     if not result.charges:
-        return Message(voice.sentences(voice("recharge.none"), only, whose), private=True)
+        return Message(voice.sentences(voice("recharge.none"), only, whose, ahead), private=True)
     entries = _by_instrument(voice, result) if asked.per == "instrument" else _by_account(voice, result)
     amounts = (phrases.money(voice, amount, currency) for currency, amount in result.amounts.items())
     heading = voice("recharge.heading", when=when, totals=voice.series([_hours(voice, result.used), *amounts]))
-    text = lines(voice.sentences(heading, only, whose), voice.listed([*entries], Markup))
+    text = lines(voice.sentences(heading, only, whose, ahead), voice.listed([*entries], Markup))
     sheet = Attachment(name=file_name(asked), content=spreadsheet(result))
     return Message(text, files=(sheet,), private=True)
 

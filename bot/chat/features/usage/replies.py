@@ -10,7 +10,7 @@ from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
-from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OwnHours, Usage, Use
+from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OverDays, OwnHours, Usage, Use
 from ledger.booking.use.recharge import ExportCharges
 from ledger.core.values import UserText
 from ledger.mail.outbox import Attachment
@@ -51,6 +51,13 @@ def _row(use: Use) -> tuple[Cell, ...]:
     return (use.first, use.last, *who, *what, use.bookings, round(minutes), round(minutes / 60, 2))
 
 
+def about_the_future(voice: Voice, asked: OverDays) -> Markup | None:
+    today = voice.lab.day_of(voice.now)
+    if asked.future:
+        return voice("usage.includes_future") if (asked.last or today) >= today else None
+    return voice("usage.without_future") if asked.future is False and asked.last and asked.last > today else None
+
+
 def usage(voice: Voice, result: Usage) -> Message:
     asked = result.asked
     ends = {"first": asked.first, "last": asked.last}
@@ -60,13 +67,14 @@ def usage(voice: Voice, result: Usage) -> Message:
         voice("usage.only_person", person=UserText(asked.person)) if asked.person else None,
     )
     if not (sheet := spreadsheet(result)).rows:
-        return Message(voice.sentences(voice("usage.none", period=period), *limits), private=True)
+        return Message(
+            voice.sentences(voice("usage.none", period=period), *limits, about_the_future(voice, asked)), private=True
+        )
     hours = f"{sheet.length / timedelta(hours=1):.2f}"
-    ahead = asked.future and (asked.last is None or asked.last >= voice.lab.day_of(voice.now))
     text = voice.sentences(
         voice("usage.sent", period=period, hours=hours.rstrip("0").rstrip(".")),
         *limits,
-        voice("usage.includes_future") if ahead else None,
+        about_the_future(voice, asked),
     )
     return Message(text, files=(Attachment(name=file_name(asked), content=sheet.content),), private=True)
 

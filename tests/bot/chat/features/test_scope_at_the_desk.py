@@ -184,3 +184,44 @@ def test_an_outage_that_is_moved_keeps_its_length_and_its_promise_to_the_displac
     assert "has begun" in desk.tell_desk("move X1 to Friday").text
     desk.tell_desk("end X1")
     assert "X1 is over" in desk.told("mei")[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "when"),
+    [
+        ("the furnace service is now on Thursday", "Thu 08:00-17:00"),
+        ("the furnace service will start two hours later", "Wed 10:00-19:00"),
+        ("the furnace service finishes at 1pm instead", "Wed 08:00-13:00"),
+    ],
+)
+def test_news_of_a_planned_outage_makes_no_second_one(desk, text, when):
+    tell(desk, "outage furnace Wednesday 08:00-17:00: service")
+    desk.decide()
+    if desk.tell_desk(text).outcome == "card":
+        desk.decide()
+    assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span(when)]
+
+
+def test_regret_of_a_decline_takes_nothing_else_back(desk):
+    tell(desk, "decline R3 → approve all → actually I shouldn't have declined Ben's confocal, put it back")
+    assert desk.open_cards()[-1].subject.kind == "batch"
+
+
+def test_a_name_that_is_also_a_word_is_the_member(desk):
+    desk.enrol("dev")
+    desk.pending("dev", "furnace", "Fri 09:00-10:00")
+    desk.tell_desk("decline dev's furnace, no gas")
+    assert [(each["data"]["request"], each["data"]["reason"]) for each in desk.events("declined")] == [("R5", "no gas")]
+
+
+def test_one_is_no_part_of_an_instruments_name(desk):
+    desk.configure_instrument("furnace", name="Furnace one")
+    desk.say("ana", "make my confocal one an hour later")
+    assert [len(desk.request(each).revisions) for each in ("R2", "R4")] == [2, 1]
+
+
+def test_charges_say_whether_they_count_what_is_to_come(desk):
+    desk.book("mei", "furnace", "Fri 09:00-10:00")
+    assert "are left out" in desk.tell_desk("charges for January").text
+    assert "count too" in desk.tell_desk("what are the expected charges for January?").text
+    assert len(desk.result.charges) == 1
