@@ -119,7 +119,8 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     asks = [each for each in asks if not people or name_of(tx, each.holder) in people]
     hours = Slot(action.start, action.end) if action.start and action.end else None
     if during := hours or (action.first and tx.lab.days(action.first, action.last)):
-        asks = [each for each in asks if each.slot.overlaps(during)]
+        touching = {each.request for each in asks if each.slot.overlaps(during)}
+        asks = [each for each in asks if each.request in touching]  # A series is decided whole.
     left_out = len({each.request for each in waiting} - {each.request for each in asks})
     return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)
 

@@ -81,6 +81,10 @@ class BackInService(Result):
     others: tuple[Outage, ...]  # Those of its instrument that are still to end.
 
 
+class OutageMoved(Result):
+    outage: Outage
+
+
 class TimeLost(Result):
     lost: Revision
     outage: Outage
@@ -201,6 +205,13 @@ def on_ended(tx: Transaction, event: OutageEnded) -> Iterator[News]:
     return (Notice(user, view) for user in displaced_by(tx.db, event.outage))
 
 
+def on_changed(tx: Transaction, event: OutageChanged) -> Iterator[News]:
+    """Those whom the move itself displaces hear of that instead."""
+    just_now = {each.user for each in tx.recorded if isinstance(each, Displaced)}
+    earlier = [each for each in displaced_by(tx.db, event.outage) if each not in just_now] if event.start else []
+    return (Notice(user, OutageMoved(known_outage(tx.db, event.outage))) for user in earlier)
+
+
 def _back_in_service(tx: Transaction, outage: Outage) -> BackInService:
     others = (
         each for each in unended_outages(tx.db) if each.instrument == outage.instrument and each.slot.end > tx.now
@@ -211,5 +222,5 @@ def _back_in_service(tx: Transaction, outage: Outage) -> BackInService:
 FEATURE = Feature(
     tools=(request_outage, change_outage, move_outage, end_outage),
     events=(OutageDeclared, OutageChanged, OutageEnded, Displaced, Blocked),
-    news={Displaced: on_displaced, Blocked: on_overtaken, OutageEnded: on_ended},
+    news={Displaced: on_displaced, Blocked: on_overtaken, OutageChanged: on_changed, OutageEnded: on_ended},
 )

@@ -1,6 +1,7 @@
 """Taking an instrument out of service, and putting it back."""
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from bot.chat.features.series.dates import slot_and_days
 from bot.chat.grammar import periods
@@ -67,6 +68,10 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
                 else token
             )
             wish = wish.but(note=UserText(said.message.text[first.start : token.end]))
+    last = said.message.clauses[-1] if said.message.clauses else []
+    words = list(takewhile(is_of_substance, reversed(said.tokens_at(last))))[::-1]
+    if words and not wish.note and at(tokens, last[-1] - len(words)).has("for"):  # "For a helium fill".
+        wish = wish.but(note=UserText(said.message.text[words[0].start : words[-1].end]))
     return wish, None
 
 
@@ -79,6 +84,8 @@ def _is_vague(wish: Wish) -> bool:
 def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and scene.role is not Role.DESK:
         return None
+    if wish.has("that_one") and not (wish.instruments or wish.near_misses) and len(scene.outages) == 1:
+        wish = wish.but(instruments=(scene.outages[0][0],))
     known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.

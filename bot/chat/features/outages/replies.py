@@ -7,7 +7,7 @@ from bot.chat.wording.phrases import MOST_NAMED, after_loss, facts, outage_facts
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.outages.card import MOST_DISPLACED, OutageCard, OutageSet, OutageTerms
 from ledger.booking.outages.state import Outage
-from ledger.booking.outages.tools import BackInService, TimeLost
+from ledger.booking.outages.tools import BackInService, OutageMoved, TimeLost
 from ledger.booking.waitlist.tools import wait_for_lost
 from ledger.cards.state import Card
 
@@ -51,6 +51,10 @@ def back_in_service(voice: Voice, view: BackInService) -> Message:
     return Message(lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others, more))
 
 
+def moved(voice: Voice, news: OutageMoved) -> Message:
+    return Message(voice("outage.notice.moved", **outage_facts(voice, news.outage)))
+
+
 def time_lost(voice: Voice, news: TimeLost) -> Message:
     text = lines(
         voice("outage.notice.displaced", **facts(voice, news.lost)),
@@ -64,7 +68,7 @@ def time_lost(voice: Voice, news: TimeLost) -> Message:
 
 
 FEATURE = ChatFeature(
-    replies={OutageSet: outage_set, BackInService: back_in_service, TimeLost: time_lost},
+    replies={OutageSet: outage_set, BackInService: back_in_service, OutageMoved: moved, TimeLost: time_lost},
     cards={OutageTerms.kind: face},
     intents=intents.INTENTS,
 )

@@ -121,7 +121,8 @@ def mine(voice: Voice, result: Mine) -> Message:
         for each in (result.booked, result.pending)
     )
     heading = voice("theirs.booked" if result.of else "mine.booked", who=result.of)
-    return Message(lines(booked and heading, booked, waiting and voice("mine.pending"), waiting))
+    pending = voice("theirs.pending" if result.of else "mine.pending", who=result.of)
+    return Message(lines(booked and heading, booked, waiting and pending, waiting))
 
 
 def _kept(voice: Voice, booking: Revision | None) -> Markup | None:

@@ -101,6 +101,13 @@ def _approve_8(m: Match) -> Senses | None:
     return {"request": request} if known and is_ordered and ends else None
 
 
+@BEFORE_AMOUNTS.rule("w=pronoun")
+def _the_14_jan_one(m: Match) -> Senses | None:
+    """It is a booking, and neither the first of January nor one o'clock."""
+    is_dated = m.before().has("month") and m.before(2).has("number", "ordinal") and m.before(3).has("the", "my")
+    return {"pronoun": True, "booking": True} if is_dated and m["w"].has("number") else None
+
+
 @BEFORE_AMOUNTS.rule("w=nickname")
 def _nickname(m: Match) -> Senses | None:
     """ "The LC" and "the PCR machine", where nothing else is named."""

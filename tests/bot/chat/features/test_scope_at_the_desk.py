@@ -178,7 +178,7 @@ def test_an_outage_that_is_moved_keeps_its_length_and_its_promise_to_the_displac
     for text in ("outage furnace Wednesday 08:00-17:00: service", "move X1 to 10:00"):
         desk.tell_desk(text)
         desk.decide()
-    assert desk.told("mei") == []
+    assert "X1 has moved" in desk.told("mei")[0].text
     assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Wed 10:00-19:00")]
     desk.it_is("Wed 11:00")
     assert "has begun" in desk.tell_desk("move X1 to Friday").text
@@ -191,13 +191,17 @@ def test_an_outage_that_is_moved_keeps_its_length_and_its_promise_to_the_displac
     [
         ("the furnace service is now on Thursday", "Thu 08:00-17:00"),
         ("the furnace service will start two hours later", "Wed 10:00-19:00"),
+        ("the service will only take the morning, until noon", "Wed 08:00-12:00"),
         ("the furnace service finishes at 1pm instead", "Wed 08:00-13:00"),
     ],
 )
 def test_news_of_a_planned_outage_makes_no_second_one(desk, text, when):
     tell(desk, "outage furnace Wednesday 08:00-17:00: service")
     desk.decide()
-    if desk.tell_desk(text).outcome == "card":
+    reply = desk.tell_desk(text)
+    if reply.outcome == "question":
+        reply = desk.tell_desk("yes")
+    if reply.outcome == "card":
         desk.decide()
     assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span(when)]
 
@@ -225,3 +229,22 @@ def test_charges_say_whether_they_count_what_is_to_come(desk):
     assert "are left out" in desk.tell_desk("charges for January").text
     assert "count too" in desk.tell_desk("what are the expected charges for January?").text
     assert len(desk.result.charges) == 1
+
+
+@pytest.mark.parametrize(("words", "start"), [("back an hour", "09"), ("to 2pm", "13")])
+def test_the_one_after_a_date_is_no_number(desk, words, start):
+    assert desk.say("ben", f"move the 12 Jan one {words}").start == f"2027-01-12T{start}:00:00Z"
+
+
+def test_an_outage_keeps_what_it_is_for(desk):
+    assert "helium fill" in desk.tell_desk("block the furnace from 18 Jan to 19 Jan for helium fill").text
+
+
+def test_a_groups_list_says_whose_each_request_is(desk):
+    text = desk.tell_desk("what has the Weber lab got booked this week?").text
+    assert text.index("@sam") < text.index("R1") < text.index("@ben")
+
+
+def test_a_days_queue_shows_every_date_of_a_series(desk):
+    desk.say("mei", "furnace every Wednesday 14-15 for two weeks")
+    assert "13 Jan" in desk.tell_desk("what's waiting on Wednesday?").text
