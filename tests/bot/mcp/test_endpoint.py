@@ -197,3 +197,15 @@ async def test_a_team_with_no_instruments_has_a_hub(outside):
 
     assert lab.read(lambda tx: tx.lab.instruments) == ()
     assert (await reviewer.reviews(await author.proposes()))["standing"]["state"] == "reviewed"
+
+
+@pytest.mark.sandbox_only
+async def test_an_agent_is_heard_again_though_no_event_has_told_of_its_members_return(outside):
+    lab = outside.lab
+    await lab.start()
+    agent = outside.proposer(lab.ana)
+    await lab.admin.call(f"DELETE /channels/{lab.channel}/members/{lab.ana.id}")
+    await lab.ask(lab.sam, "help")  # It waits for the roster.
+    lab.faults.silence_sockets()
+    await lab.site.join(lab.channel, lab.ana)
+    assert "code" not in await agent.call("list_instruments")

@@ -177,23 +177,6 @@ async def test_it_is_refused_while_its_member_is_out_of_the_channel_or_deactivat
     assert await codes() == ["not_member", "not_member"]
 
 
-@pytest.mark.sandbox_only
-async def test_it_is_heard_again_though_no_event_has_told_of_its_members_return(shared):
-    lab = shared.lab
-    lee = await lab.site.new_person("lee")
-    await lab.site.join(lab.channel, lee)
-    agent = shared.proposer(lee)
-    assert "code" not in await agent.call("list_instruments")
-    await lab.admin.call(f"DELETE /channels/{lab.channel}/members/{lee.id}")
-    await lab.ask(lab.sam, "help")  # It waits for the roster.
-    lab.faults.silence_sockets()
-    await lab.site.join(lab.channel, lee)
-    try:
-        assert "code" not in await agent.call("list_instruments")
-    finally:
-        lab.faults.cut_sockets(forget=True)
-
-
 async def test_a_standing_approval_covers_it_only_if_the_card_named_agents(shared):
     lab, agent, outcomes = shared.lab, shared.proposer(), []
     for hour, agents in ((9, False), (11, True)):
