@@ -11,6 +11,8 @@ from ledger.core.lab import Lab
 
 _WORDS = tomllib.loads((Path(__file__).parent / "words" / "accounts.toml").read_text(encoding="utf-8"))
 _LABEL, _LEAD, _ARTICLE, _ASIDE = (_WORDS[each] for each in ("label", "lead", "article", "aside"))
+_CHARGING = _WORDS["charging"]  # After these, even a short name is an account's.
+_SHORT_CODE = re.compile("[A-Za-z]+-[0-9]+")
 _EDGE = "[A-Za-z0-9_-]"
 
 
@@ -37,7 +39,9 @@ class _Accounts:
         self.whole = {part: each for part, each in cut if times[part] == 1}  # "The R01" is NIH-R01.
         self._spellings = {*map(str.casefold, known), *self.whole}
         names, parts = _either(known), _either(self.whole)
-        codes = _either(each for each in known if len(each) > 4 and re.search("[0-9]", each))
+        codes = _either(
+            each for each in known if re.search("[0-9]", each) and (len(each) > 4 or _SHORT_CODE.fullmatch(each))
+        )
         padded = _either(part for part in self.whole if re.fullmatch("[a-z]0[0-9]+", part))  # No request is called R01.
         self.aside = _alone(rf"(?:{_ASIDE})\s*(?:(?:{_LEAD})\s*)?(?:{_ARTICLE})?(?:{names}|{parts})")
         self.by_name = _ways(
@@ -45,6 +49,7 @@ class _Accounts:
             rf"(?P<name>{names})\s*(?:{_LABEL})",
             rf"(?:{_LABEL})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",
             rf"(?P<name>{codes})",
+            rf"(?:{_CHARGING})\s*(?P<name>{names})",
             rf"{_ARTICLE}(?:new\s+)?(?P<name>(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]{{4,40}})\s*(?:{_LABEL})",
         )
         self.by_part = _ways(

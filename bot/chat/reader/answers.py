@@ -198,6 +198,7 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     old = draft.wish
     if draft.about in ("request", "date", "part"):
         is_whole = new.pointer != Pointer() and (new.when != When() or new.has("all"))
+        is_whole |= old.has("all") and new.has("all") and draft.about == "request"  # Those were not found.
         return new.has("cued") and (is_whole or _points_elsewhere(draft, new, message.scene))
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.

@@ -1,14 +1,18 @@
 """How far a message reaches: whom a group stands for, what it leaves out, and what its "all" covers."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import pairwise
 
 from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
+
+_DAY, _FAR = timedelta(days=1), timedelta(days=3650)
 
 
 def people_in(tokens: Sequence[Token], said: Said) -> tuple[str, ...]:
@@ -56,10 +60,36 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
         when = when.but(days=days, weekday_only=False)
     is_a_period = len(when.days) == 1 and bool(when.part or (when.start and when.end))
     wish = wish.pointing_at(when=when, touching=is_at_desk and is_a_period)
-    of_time = (each for each in left if each.has("ordinal", "unit", "month", "repeat", "before", "after"))
+    of_time = (
+        each
+        for each in left
+        if each.has("ordinal", "unit", "month", "repeat", *["before", "after"] * (not wish.has("open_ended")))
+    )
     tails = [said.tokens_at(each) for each in said.tails]
     describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)
     inside = (one for one, two in pairwise(left) if two.has("instrument", "booking") and is_of_substance(one))
     describes |= any(not (said.covers(each) or each.has("group")) for each in inside)  # "The duplicate requests".
     is_unread = describes or when.overnight or any(not said.covers(each) for each in of_time)
     return wish.tagged("unread_scope") if is_unread and is_at_desk else wish
+
+
+def with_its_open_end(wish: Wish, said: Said) -> Wish:
+    """At the desk, "after Wednesday" and "until Friday" are all the days on one side of that one."""
+    scene, core = said.message.scene, said.core
+    place = next((place for place, each in enumerate(core) if each.has("day")), None)
+    is_about_many = wish.intent == "queue" or wish.has("all", "several") or (wish.intent == "free" and wish.people)
+    if place is None or scene.role is not Role.DESK or not is_about_many or wish.requests or wish.when.has_time:
+        return wish
+    before, named = at(core, place - 1), wish.when.days[-1:] if wish.when.weekday_only else wish.when.days
+    first, last = wish.when.stretch or (min(named, default=None), max(named, default=None))
+    if first is None or last is None or sum(each.has("day") for each in core) > 1:
+        return wish
+    if before.has("after"):
+        days = last + _DAY, last + _FAR
+    elif at(core, place + 1).has("afterwards"):
+        days = first, first + _FAR
+    elif before.has("before", "until") or (before.has("to") and " " in before.text):  # "Up to".
+        days = scene.today, (first - _DAY if before.has("before") and not before.has("by") else last)
+    else:
+        return wish
+    return wish.but(when=When(stretch=days), tags=wish.tags - {"onwards", "up_to", "after"}).tagged("open_ended")

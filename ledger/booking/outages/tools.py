@@ -206,10 +206,8 @@ def on_ended(tx: Transaction, event: OutageEnded) -> Iterator[News]:
 
 
 def on_changed(tx: Transaction, event: OutageChanged) -> Iterator[News]:
-    """Those whom the move itself displaces hear of that instead."""
-    just_now = {each.user for each in tx.recorded if isinstance(each, Displaced)}
-    earlier = [each for each in displaced_by(tx.db, event.outage) if each not in just_now] if event.start else []
-    return (Notice(user, OutageMoved(known_outage(tx.db, event.outage))) for user in earlier)
+    told = displaced_by(tx.db, event.outage) if event.start else ()
+    return (Notice(user, OutageMoved(known_outage(tx.db, event.outage))) for user in told)
 
 
 def _back_in_service(tx: Transaction, outage: Outage) -> BackInService:

@@ -177,8 +177,11 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
         return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end})
     if wish.has("earlier", "later") and when.minutes:
         return MoveOutage.model_validate({**which, "later_minutes": when.minutes * (-1 if wish.has("earlier") else 1)})
-    if when.stretch and when.listed and not when.has_time:
-        slot = scene.lab.days(*when.stretch)
+    named = sorted({each.weekday(): each for each in when.days}.values()) if when.weekday_only else sorted(when.days)
+    if len(named) > 1 and (when.has_time or (named[-1] - named[0]).days >= len(named)):
+        raise Question("day", Say("ask.outage_when"), wish=wish.but(when=When()))
+    if not when.has_time and (len(named) > 1 or (when.stretch and when.listed)):
+        slot = scene.lab.days(*(when.stretch or (named[0], named[-1])))
         return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end})
     if not when.start:
         if not when.days:

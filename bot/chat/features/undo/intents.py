@@ -2,6 +2,7 @@
 
 from bot.chat.grammar.intent import Checked, Doubt, Draft, Intent, Outcome, Wish
 from bot.chat.grammar.reading import DROPPED, NO_ORDER_GIVEN, Scene
+from bot.chat.grammar.said import Said
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.booking.undo import LastChange, Undo
 from ledger.core.callers import Role
@@ -28,4 +29,11 @@ def _undo(wish: Wish, scene: Scene) -> Outcome:
     )
 
 
-INTENTS = (Intent("undo", _undo, (Undo, LastChange), ("request", "instrument"), "changes", overhears=True),)
+def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """The last change may have been about more than the one whom a remark names, so it is shown first."""
+    return wish.doubting(Doubt.SLIGHT) if "person" in said.message.entities else wish, None
+
+
+INTENTS = (
+    Intent("undo", _undo, (Undo, LastChange), ("request", "instrument"), "changes", overhears=True, gather=_gather),
+)

@@ -44,6 +44,8 @@ def tell(talk, conversation):
         ("decline the furnace request to make room for Sam", ""),
         ("decline the furnace request for the Weber lab visit", ""),
         ("decline the furnace request in favour of Sam", ""),
+        ("decline everything after Tuesday", "R3 R4"),
+        ("decline all of Ana's up to Wednesday", "R2"),
         ("decline two of the confocal requests", ""),
         ("decline the duplicate confocal requests", ""),
         ("queue sem → decline all", ""),
@@ -66,6 +68,10 @@ def test_a_decline_reaches_no_further_than_was_said(desk, conversation, declined
         ("what is waiting except Ana's?", "R1 R3"),
         ("queue furnace → and for the confocal?", "R2 R3"),
         ("queue furnace → and Thursday?", "R4"),
+        ("anything waiting after Tuesday?", "R3 R4"),
+        ("what's waiting before Thursday?", "R1 R2"),
+        ("what's waiting until Thursday?", "R1 R2 R4"),
+        ("pending from Thursday onwards", "R3 R4"),
         ("what's waiting for Tuesday morning?", "R1 R2"),
         ("what's waiting for Tuesday afternoon?", ""),
     ],
@@ -101,6 +107,7 @@ def test_each_of_two_who_passed_is_trained(desk):
         ("the furnace service has been moved to Thursday", "Thu 08:00-17:00"),
         ("postpone X1 to 7 Jan 9-12", "Thu 09:00-12:00"),
         ("move the furnace outage one day later", "Thu 08:00-17:00"),
+        ("move X1 to Thursday and Friday", "Thu 00:00 to Sat 00:00"),
         ("把 X1 挪到 1月7日", "Thu 08:00-17:00"),
     ],
 )
@@ -248,3 +255,28 @@ def test_a_groups_list_says_whose_each_request_is(desk):
 def test_a_days_queue_shows_every_date_of_a_series(desk):
     desk.say("mei", "furnace every Wednesday 14-15 for two weeks")
     assert "13 Jan" in desk.tell_desk("what's waiting on Wednesday?").text
+
+
+def test_bookings_after_a_day_leave_that_days_alone(desk):
+    tell(desk, "approve all")
+    desk.decide()
+    tell(desk, "cancel Ana's bookings after Tuesday: she is away")
+    desk.decide()
+    assert sorted(request for request, _ in desk.booked()) == ["R1", "R2", "R3"]
+
+
+@pytest.mark.parametrize(("account", "words"), [("OK-2", "charge to"), ("OK-2", "on"), ("202", "bill it to")])
+def test_a_short_account_is_no_purpose(desk, account, words):
+    desk.configure(groups=(Group(name="Okoye lab", members=("ana",), accounts=("OK-1", account)),))
+    desk.say("ana", f"furnace Friday 2-4pm, {words} {account}")
+    assert desk.request("R5").current.of.payer.account == account
+
+
+def test_regret_of_one_decline_takes_back_two_only_after_a_yes(desk):
+    tell(desk, "decline all of Ana's → yes → actually I shouldn't have declined Ana's furnace, bring it back")
+    assert (desk.states("R2"), desk.states("R4")) == (["declined"], ["declined"])
+
+
+def test_a_whole_group_is_trained(desk):
+    desk.tell_desk("train everyone in Weber lab on the SEM")
+    assert len(desk.events("training_recorded")) == 2
