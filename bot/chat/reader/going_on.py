@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from pydantic import ValidationError
 
-from bot.chat.grammar.intent import Doubt, Draft, Intent, Question, Wish
+from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Question, Wish
 from bot.chat.grammar.leaning import (
     leaning_of,
 )
@@ -59,7 +59,8 @@ def _listed_after(wish: Wish | None, scene: Scene) -> Subject | None:
         narrowed = Subject(instruments=wish.instruments, when=wish.when, people=wish.people)
         return narrowed if narrowed != Subject() else None
     intent = wish and BY_NAME.get(wish.intent)
-    return scene.memory.listed if not intent or intent.topic == "requests" else None
+    goes_on = not (wish and intent) or (intent.topic == "requests" and wish.pointer == Pointer())
+    return scene.memory.listed if goes_on else None
 
 
 def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subject:
@@ -101,7 +102,7 @@ def with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     tokens, looked = said.core, last.intent in ("free", "timetable", "rules", "faults", "trainings")
     if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
         wish = wish.but(people=last.people or last.pointer.people)
-    points_back = wish.has("follows", "it") or has_any(tokens, "pronoun", "same")
+    points_back = wish.has("follows", "it") or (has_any(tokens, "pronoun", "same") and not wish.has("but"))
     if (
         intent.name == "outage"
         and points_back

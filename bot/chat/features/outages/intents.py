@@ -16,9 +16,10 @@ from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import at, has_any
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
+from ledger.booking.undo import Undo
 from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
-from ledger.core.values import UserText
+from ledger.core.values import InstrumentId, UserText
 
 _MORNING = 8 * 60
 
@@ -81,6 +82,13 @@ def _is_vague(wish: Wish) -> bool:
     return not wish.when.has_time and (wish.dates == Repeat() or is_a_week)
 
 
+def _just_asked_for(meant: tuple[InstrumentId, ...], scene: Scene) -> Wish | None:
+    """The outage whose card the last message brought. News of a move takes that card back."""
+    is_the_last = scene.memory.last == "change" and scene.memory.last_intent == "outage"
+    last = Wish.model_validate(scene.memory.wish) if is_the_last else None
+    return last if last and last.instruments == meant and len(meant) == 1 else None
+
+
 def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and scene.role is not Role.DESK:
         return None
@@ -93,6 +101,11 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if known and wish.has("moved") and not wish.has("repeats"):
         return None
     meant = instruments(wish, scene)
+    if wish.has("moved") and wish.when.days and (asked := _just_asked_for(meant, scene)):
+        hours = wish.when if wish.when.start else asked.when
+        when = When(days=wish.when.days[-1:], start=hours.start, end=hours.end, minutes=hours.minutes)
+        start, end = _ends(wish.but(when=when, dates=Repeat(dates=when.days)), scene.lab.instrument(meant[0]), scene)
+        return [Undo(), RequestOutage(instrument=meant[0], start=start, end=end, reason=asked.note)]
     if wish.has("moved") and wish.when.days:  # "To Friday" is no end here.
         wish = wish.but(dates=Repeat(dates=wish.when.days[-1:]))
     if wish.has("repeats") or wish.dates.monthly:

@@ -68,6 +68,9 @@ def test_a_decline_reaches_no_further_than_was_said(desk, conversation, declined
         ("what is waiting except Ana's?", "R1 R3"),
         ("queue furnace → and for the confocal?", "R2 R3"),
         ("queue furnace → and Thursday?", "R4"),
+        ("anything waiting that isn't from the Okoye lab?", "R1 R3"),
+        ("is Ben trained on the SEM? → anything waiting that isn't from Ana?", "R1 R3"),
+        ("what's waiting that isn't for the furnace?", "R2 R3"),
         ("anything waiting after Tuesday?", "R3 R4"),
         ("what's waiting before Thursday?", "R1 R2"),
         ("what's waiting until Thursday?", "R1 R2 R4"),
@@ -280,3 +283,17 @@ def test_regret_of_one_decline_takes_back_two_only_after_a_yes(desk):
 def test_a_whole_group_is_trained(desk):
     desk.tell_desk("train everyone in Weber lab on the SEM")
     assert len(desk.events("training_recorded")) == 2
+
+
+def test_a_list_no_longer_narrows_once_the_talk_is_of_others(desk):
+    tell(desk, "queue confocal → decline Sam's → approve the rest")
+    desk.decide()
+    assert sorted(request for request, _ in desk.booked()) == ["R2", "R3", "R4"]
+
+
+def test_a_service_that_moves_before_its_card_is_answered_keeps_its_hours(desk):
+    tell(desk, "The furnace is down for service on Wednesday from 8am to 1pm")
+    tell(desk, "the engineer rescheduled, the furnace service is now on Thursday")
+    assert [each.subject.kind for each in desk.open_cards()].count("outage") == 1
+    desk.decide()
+    assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Thu 08:00-13:00")]
