@@ -86,7 +86,9 @@ def with_its_open_end(wish: Wish, said: Said) -> Wish:
         return wish
     if before.has("after"):
         days = last + _DAY, last + _FAR
-    elif at(core, place + 1).has("afterwards"):
+    elif at(core, place + 1).has("afterwards") or (
+        before.has("from") and core[place + 1 :] == core[-1:] and core[-1].has("on")
+    ):
         days = first, first + _FAR
     elif before.has("before", "until") or (before.has("to") and " " in before.text):  # "Up to".
         days = scene.today, (first - _DAY if before.has("before") and not before.has("by") else last)

@@ -1,6 +1,6 @@
 """The cards that wait for an answer, each with the calendar of its day."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +9,7 @@ from bot.console.forms import Form, handlers, tools
 from bot.console.frame import own_cards
 from bot.console.proof import answer_card
 from bot.console.visit import Page, Visit
-from ledger.booking.batches import RequestBatch
+from ledger.booking.batches import BatchTerms, RequestBatch
 from ledger.booking.desk import Queue, RequestCommit, Waiting, asks_in_scope
 from ledger.booking.outages.card import OutageTerms
 from ledger.booking.planning import new_slots
@@ -82,6 +82,11 @@ def _narrowing(tx: Transaction, visit: Visit) -> Queue:
     return Queue(people=person, instruments=instrument, first=first, last=last)
 
 
+def _lists_any(card: Card, requests: Container[str]) -> bool:
+    terms = terms_on(card)
+    return isinstance(terms, BatchTerms) and any(each.request in requests for each in terms.items)
+
+
 def approvals(tx: Transaction, visit: Visit) -> Page:
     own, waiting, deciding = own_cards(tx, visit), asks_in_scope(tx, visit.user), authority(tx)
     linked = find_card(tx.db, Handle(visit.asked.get("card", "")))
@@ -93,7 +98,8 @@ def approvals(tx: Transaction, visit: Visit) -> Page:
     for ask in visit.look(tx, narrowing, Waiting).asks if is_narrowed else waiting:
         fitting.setdefault(ask.request, ask)
     if is_narrowed:
-        rest = [each for each in rest if each.subject.kind == REQUEST and each.subject.id in fitting]
+        batches = [each for each in rest if each.subject.kind == BatchTerms.kind and _lists_any(each, fitting)]
+        rest = [*batches, *(each for each in rest if each.subject.kind == REQUEST and each.subject.id in fitting)]
     cards, on_cards = visit.part(rest, _MOST), {each.subject.id for each in own}
     without_card = visit.part([each for each in fitting.values() if each.request not in on_cards], _MOST, "other")
     shown = (*(each.subject.id for each in cards.items), *(each.request for each in without_card.items))

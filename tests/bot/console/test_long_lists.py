@@ -145,7 +145,8 @@ async def test_approvals_are_narrowed_and_a_batch_is_of_what_is_shown(shared):
     assert "4 requests wait" in await boss.reads("/approvals?person=&instrument=&first=&last=")
 
     assert (await boss.send("request_batch")).status_code == 409
-    assert "Open the card" in await fills(boss, "/approvals?first=2026-11-10", "batch")
+    await fills(boss, "/approvals?first=2026-11-10", "batch")
+    assert re.findall(r'id="form-approve-(.*?)"', (await boss.get("/approvals?first=2026-11-10")).text)[1:] == ["A2"]
     await shared.approves()
     assert shared.days_booked() == ["11-10", "11-10"]
 

@@ -62,9 +62,10 @@ def _suggesting(wish: Wish, likely: tuple[InstrumentId, ...]) -> Wish:
 
 
 def _train(wish: Wish, scene: Scene) -> Outcome:
-    """A day alone is when they were trained. Only "until" or "for" gives an end."""
+    """A day alone is when they were trained. Only "until" or "for" gives an end, and "for" counts from that day."""
     wish = _suggesting(wish, _needing_training(scene))
-    until = periods.stated_end(wish, scene.today)
+    began = min(periods.first_day(wish, scene) or scene.today, scene.today)
+    until = periods.needed_last_day(wish, scene) if wish.has("expiry") else periods.stated_end(wish, began)
     actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
     is_planned = periods.begins_later(wish, scene) and not wish.dates.weekdays
     return Checked(actions[0], actions[1:]) if is_planned else actions

@@ -71,6 +71,7 @@ def test_a_decline_reaches_no_further_than_was_said(desk, conversation, declined
         ("anything waiting that isn't from the Okoye lab?", "R1 R3"),
         ("is Ben trained on the SEM? → anything waiting that isn't from Ana?", "R1 R3"),
         ("what's waiting that isn't for the furnace?", "R2 R3"),
+        ("queue from 7 Jan on", "R3 R4"),
         ("anything waiting after Tuesday?", "R3 R4"),
         ("what's waiting before Thursday?", "R1 R2"),
         ("what's waiting until Thursday?", "R1 R2 R4"),
@@ -297,3 +298,20 @@ def test_a_service_that_moves_before_its_card_is_answered_keeps_its_hours(desk):
     assert [each.subject.kind for each in desk.open_cards()].count("outage") == 1
     desk.decide()
     assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Thu 08:00-13:00")]
+
+
+@pytest.mark.parametrize(
+    ("text", "until"),
+    [
+        ("Sam did his SEM training on 15 Dec, valid for a year", "2027-12-14"),
+        ("Sam's SEM training runs out at the end of March → yes", "2027-03-31"),
+    ],
+)
+def test_a_training_ends_when_it_was_said_to(desk, text, until):
+    tell(desk, text)
+    assert [each["data"]["until"] for each in desk.events("training_recorded")] == [until]
+
+
+def test_the_ones_are_no_part_of_the_reason(desk):
+    tell(desk, "reject the confocal ones, laser is weak → yes")
+    assert [each["data"]["reason"] for each in desk.events("declined")] == ["laser is weak"] * 2
