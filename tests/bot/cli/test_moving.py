@@ -49,7 +49,8 @@ def current():
 
 def contents(story):
     found = rows(story)
-    return found | {"notes": {each for each in found["notes"] if each.name != "move"}}
+    own = {"notes": "move", "table_stamps": "notes"}  # The move's own note, and the stamp that it changes.
+    return found | {table: {each for each in found[table] if each.name != name} for table, name in own.items()}
 
 
 def send_one(tx):
