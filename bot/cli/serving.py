@@ -68,9 +68,8 @@ def _warm_up(settings: "Settings") -> None:
         read("tomorrow 9-11", Scene(tx.lab, tx.now, Role.PROPOSER, "", tx.lab.language))
     gc.collect()
     gc.freeze()
-    sys.setswitchinterval(
-        0.0005
-    )  # Or a thread would wait 5 ms after each statement, behind one that reads a long text.
+    # By default a thread waits 5 ms after each statement, behind one that reads a long text.
+    sys.setswitchinterval(0.0005)
 
 
 def _has_a_ledger(settings: "Settings") -> bool:

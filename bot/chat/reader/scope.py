@@ -15,9 +15,9 @@ from ledger.core.callers import Role
 _DAY, _FAR = timedelta(days=1), timedelta(days=3650)
 
 
-def people_in(tokens: Sequence[Token], said: Said) -> tuple[str, ...]:
-    """With the members of each group that stands for them. One with nobody in the lab is never everyone."""
-    scene, found = said.message.scene, list(details_from(tokens, said.message.scene).people)
+def with_members(people: Sequence[str], tokens: Sequence[Token], said: Said) -> tuple[str, ...]:
+    """Those, and the members of each group that stands for them. One with nobody in the lab is never everyone."""
+    scene, found = said.message.scene, list(people)
     for name in (each["group"] for each in tokens if said.stands_for_people(each)):
         listed = [each.casefold() for group in filter(None, [scene.lab.group(name)]) for each in group.people]
         found += [each for each in listed if each in scene.people] or listed or [name]
@@ -30,7 +30,8 @@ def spared(said: Said) -> Pointer:
 
 def pointer_of(tokens: Sequence[Token], said: Said) -> Pointer:
     kept = details_from(tokens, said.message.scene)
-    return Pointer(instruments=kept.instruments, when=kept.when, people=people_in(tokens, said), requests=kept.requests)
+    people = with_members(kept.people, tokens, said)
+    return Pointer(instruments=kept.instruments, when=kept.when, people=people, requests=kept.requests)
 
 
 def has_an_unread_exception(said: Said) -> bool:

@@ -91,7 +91,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         near_misses=tuple(dict.fromkeys(each for near in values(tokens, "near_miss") for each in near)),
         requests=details.requests,
         ids=tuple(token["id"] for token in tokens if token.has("id") and said.takes(token)),
-        people=scope.people_in(tokens, said) if "person" in intent.takes else (),
+        people=scope.with_members(details.people, tokens, said) if "person" in intent.takes else (),
         when=details.when,
         minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
         note=said.note,
