@@ -24,7 +24,7 @@ from ledger.core.feature import Feature, News, Notice
 from ledger.core.refusals import Refusal, overlong, unless_refused
 from ledger.core.tools import Action, Day, Moment, RequestArgument, Result, Username, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, Handle, Holder, InstrumentId, RequestId, Slot, UserId, UserText
+from ledger.core.values import Entry, Handle, Holder, InstrumentId, Narrowing, RequestId, Slot, UserId, UserText
 from ledger.people.approvers.authority import authority
 from ledger.people.roster.names import name_of
 
@@ -76,7 +76,8 @@ class Waiting(Result):
     asks: tuple[Entry, ...]
     cards: Mapping[str, Handle]  # By request.
     other_cards: tuple[Handle, ...]
-    left_out: int = 0  # Requests that wait too, but were not asked about.
+    only: Narrowing
+    left_out: int  # Requests that wait too, but were not asked about.
 
 
 class Details(Result):
@@ -118,11 +119,13 @@ def queue(tx: Transaction, caller: Caller, action: Queue) -> Result:
     people = set(action.people)
     asks = [each for each in asks if not people or name_of(tx, each.holder) in people]
     hours = Slot(action.start, action.end) if action.start and action.end else None
-    if during := hours or (action.first and tx.lab.days(action.first, action.last)):
+    during = hours or (tx.lab.days(action.first, action.last) if action.first else None)
+    if during:
         touching = {each.request for each in asks if each.slot.overlaps(during)}
         asks = [each for each in asks if each.request in touching]  # A series is decided whole.
     left_out = len({each.request for each in waiting} - {each.request for each in asks})
-    return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), left_out)
+    only = Narrowing(tuple(sorted(instruments)), action.people, during)
+    return Waiting(tuple(asks), cards, tuple(card.handle for card in own if card.has_terms), only, left_out)
 
 
 def asks_in_scope(tx: Transaction, user: UserId | None) -> list[Entry]:

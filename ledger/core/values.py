@@ -119,3 +119,12 @@ class Entry:
     instrument: InstrumentId
     slot: Slot
     holder: Holder
+
+
+@dataclass(frozen=True, slots=True)
+class Narrowing:
+    """What a list was narrowed to, for its reader to see."""
+
+    instruments: tuple[InstrumentId, ...] = ()
+    people: tuple[str, ...] = ()
+    during: Slot | None = None

@@ -17,11 +17,11 @@ from ledger.core.lab import Instrument, Lab
 from ledger.core.refusals import OutOfScope, Past, Refusal, Refused, instrument_named, overlong, unless_refused
 from ledger.core.storage.database import Database, Row
 from ledger.core.storage.tables import Time, column, state_table
-from ledger.core.tools import AboutMember, Action, Day, Result, tool
+from ledger.core.tools import AboutMember, Action, Day, Result, Username, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import Holder, InstrumentId, UserId, UserText, holder_of
+from ledger.core.values import Holder, InstrumentId, Narrowing, UserId, UserText, holder_of
 from ledger.people.approvers.authority import authority
-from ledger.people.roster.names import member_named, member_or_former
+from ledger.people.roster.names import member_named, member_or_former, name_of
 from ledger.people.roster.state import former_members, has_left, roster
 
 
@@ -134,6 +134,8 @@ class ListTrainings(Action):
     """Say who is trained, on one instrument or on each, and who has asked to be."""
 
     instrument: InstrumentId | None = None
+    people: tuple[Username, ...] = Field((), max_length=10_000, description="Only those of these members")
+    ending_by: Day | None = Field(None, description="Only those whose last day is this one or before it")
     format: Literal["csv", "xlsx"] | None = Field(None, description="To get it as a spreadsheet too")
 
 
@@ -164,7 +166,8 @@ class Trained(Result):
 
 
 class WhoIsTrained(Result):
-    instrument: InstrumentId | None
+    only: Narrowing
+    ending_by: date | None
     trainings: tuple[Trained, ...]
     wishes: tuple[tuple[Holder, Instrument], ...]
     format: Literal["csv", "xlsx"] | None
@@ -218,17 +221,22 @@ def list_trainings(tx: Transaction, caller: Caller, action: ListTrainings) -> Re
     if action.instrument and not deciding.may_decide(caller.user, action.instrument):
         return OutOfScope()
     known, chosen = roster(tx.db), {"instrument": action.instrument} if action.instrument else {}
+    people = {each.casefold() for each in action.people}
     in_scope = cache(lambda on: tx.lab.instrument(on) if deciding.may_decide(caller.user, on) else None)
 
     def rows(table: sa.Table, order_by: str) -> Iterator[tuple[Holder, Instrument, Any]]:
         for user, on, third in tx.db.select(table, order_by=order_by, **chosen):
-            if user not in former and (instrument := in_scope(on)):
-                yield known[user].holder if user in known else holder_of(user, user), instrument, third
+            who = known[user].holder if user in known else holder_of(user, user)
+            if user not in former and (not people or name_of(tx, who).casefold() in people) and (it := in_scope(on)):
+                yield who, it, third
 
     found = [Trained(who, on, until and date.fromisoformat(until)) for who, on, until in rows(trainings, "instrument")]
     wishes = tuple((who, on) for who, on, _ in rows(training_wishes, "at"))
     current = tuple(each for each in found if (each.until or today) >= today)
-    return WhoIsTrained(action.instrument, current, wishes, action.format)
+    if action.ending_by:
+        current, wishes = tuple(each for each in current if each.until and each.until <= action.ending_by), ()
+    only = Narrowing(tuple(filter(None, [action.instrument])), action.people)
+    return WhoIsTrained(only, action.ending_by, current, wishes, action.format)
 
 
 @tool(Level.OWN, Role.PROPOSER)

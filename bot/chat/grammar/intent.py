@@ -67,6 +67,14 @@ class Wish(Record):
     steps: tuple[Pointer, ...] = ()  # Of an experiment.
     doubt: Doubt = Doubt.NONE
 
+    @classmethod
+    def last(cls, scene: Scene) -> Self | None:
+        """The one that was last carried out."""
+        try:
+            return cls.model_validate(scene.memory.wish)
+        except ValidationError:  # There is none, or it was stored by another version.
+            return None
+
     def but(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
@@ -141,6 +149,7 @@ class Intent:
     topic: str = ""  # Of help.
     follows: str = ""  # Its sentences under `follows` count after talk of its own topic, or of this one.
     points: bool = False  # Its instrument, time and people describe a request.
+    lists: bool = False  # They narrow a list, which may have an open end and exceptions.
     dated: bool = False  # Its days are a period or a pattern, and go into `Wish.dates`.
     explains: bool | str = False  # All after a colon or "because" is a reason; or only under that tag.
     overhears: bool = False  # It is about the sender's own request, so in its thread the bot need not be named.

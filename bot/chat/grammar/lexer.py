@@ -34,6 +34,7 @@ _ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
 _USERNAME, _ID = re.compile("[a-z][a-z0-9._-]*[a-z0-9]"), re.compile("[a-z][0-9]+")
 _NO_MEANING = {
+    "gap",
     "idiom",
     "subordinates",
     "upkeep",

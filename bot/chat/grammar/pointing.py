@@ -19,7 +19,7 @@ SCOPES = ("onwards", "up_to", "but", "last", "next")  # Tags that say which date
 
 def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Held]:
     when = pointer.when
-    days = None if when.weekday_only else when.stretch or ((min(when.days), max(when.days)) if when.days else None)
+    days = None if when.weekday_only else when.bounds
     if isinstance(held, LargeCalendar):
         held = held.part(pointer.requests, pointer.people, pointer.instruments, days)
     fitting = [

@@ -4,12 +4,9 @@
 the wish. `with_answers` then supplies what the intent would still ask for: "ok, 1 to 3 then".
 """
 
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
-
-from pydantic import ValidationError
 
 from bot.chat.grammar.intent import Doubt, Draft, Intent, Pointer, Question, Wish
 from bot.chat.grammar.leaning import (
@@ -32,10 +29,8 @@ _POINT_BACK = ("pronoun", "same", "sequel", "particle")
 
 
 def last_wish(scene: Scene) -> Wish | None:
-    with suppress(ValidationError):  # It was stored by another version.
-        last = Wish.model_validate(scene.memory.wish)
-        return last if last.intent in BY_NAME else None
-    return None
+    last = Wish.last(scene)
+    return last if last and last.intent in BY_NAME else None
 
 
 def was_refused(scene: Scene) -> bool:

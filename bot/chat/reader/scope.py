@@ -8,11 +8,11 @@ from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import OPEN_END, When
 from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
 
-_DAY, _FAR = timedelta(days=1), timedelta(days=3650)
+_DAY = timedelta(days=1)
 
 
 def with_members(people: Sequence[str], tokens: Sequence[Token], said: Said) -> tuple[str, ...]:
@@ -26,6 +26,17 @@ def with_members(people: Sequence[str], tokens: Sequence[Token], said: Said) -> 
 
 def spared(said: Said) -> Pointer:
     return pointer_of(said.tokens_at(sorted(said.spared)), said)
+
+
+def all_but(wish: Wish, said: Said) -> Wish:
+    """In a list, "apart from the Zeiss" is every other instrument. An empty list of names would mean all of them."""
+    scene, kept = said.message.scene, spared(said)
+    instruments = [each.id for each in scene.lab.instruments]
+    for name, whole in (("instruments", instruments), ("people", scene.people)):
+        if left_out := getattr(kept, name):
+            rest = tuple(each for each in getattr(wish, name) or whole if each not in left_out)
+            wish = wish.but(**{name: rest}).tagged(*["unread_exception"] * (not rest))
+    return wish.tagged(*["unread_exception"] * (kept.when != When() or bool(kept.requests)))
 
 
 def pointer_of(tokens: Sequence[Token], said: Said) -> Pointer:
@@ -74,23 +85,21 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
     return wish.tagged("unread_scope") if is_unread and is_at_desk else wish
 
 
-def with_its_open_end(wish: Wish, said: Said) -> Wish:
-    """At the desk, "after Wednesday" and "until Friday" are all the days on one side of that one."""
+def with_its_open_end(wish: Wish, said: Said, *, lists: bool) -> Wish:
+    """In a list, and in an approver's "all", "after Wednesday" and "until Friday" are all the days on one side."""
     scene, core = said.message.scene, said.core
-    place = next((place for place, each in enumerate(core) if each.has("day")), None)
-    is_about_many = wish.intent == "queue" or wish.has("all", "several") or (wish.intent == "free" and wish.people)
-    if place is None or scene.role is not Role.DESK or not is_about_many or wish.requests or wish.when.has_time:
+    places = [place for place, each in enumerate(core) if each.has("day")]
+    is_about_many = lists or (scene.role is Role.DESK and wish.has("all", "several"))
+    is_one_day = bool(places) and places[-1] - places[0] < len(places) < 3  # Also "Friday 8 January".
+    if not (is_one_day and wish.when.bounds and is_about_many) or wish.requests or wish.when.has_time:
         return wish
-    before, named = at(core, place - 1), wish.when.days[-1:] if wish.when.weekday_only else wish.when.days
-    first, last = wish.when.stretch or (min(named, default=None), max(named, default=None))
-    if first is None or last is None or sum(each.has("day") for each in core) > 1:
-        return wish
+    before, place, (first, last) = at(core, places[0] - 1), places[-1], wish.when.bounds
     if before.has("after"):
-        days = last + _DAY, last + _FAR
+        days = last + _DAY, last + OPEN_END
     elif at(core, place + 1).has("afterwards") or (
         before.has("from") and core[place + 1 :] == core[-1:] and core[-1].has("on")
     ):
-        days = first, first + _FAR
+        days = first, first + OPEN_END
     elif before.has("before", "until") or (before.has("to") and " " in before.text):  # "Up to".
         days = scene.today, (first - _DAY if before.has("before") and not before.has("by") else last)
     else:

@@ -30,9 +30,9 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         wish = wish.but(when=rest.when) if wish.intent in ("series", "more_dates") or wish.has("repeats") else wish
     wish = with_the_last(_with_borrowed(wish, said, intent), said, intent)
     wish = with_that_day(wish, said) if "day" in intent.takes and intent.name != "move" else wish
-    wish = scope.with_its_open_end(wish, said) if intent.points or intent.name in ("queue", "free") else wish
-    if wish.has("but") and intent.name == "queue":
-        wish = wish.but(spared=scope.spared(said))
+    wish = scope.with_its_open_end(wish, said, lists=intent.lists) if intent.points or intent.lists else wish
+    if wish.has("but") and intent.lists:
+        wish = scope.all_but(wish, said)
     if intent.points:
         wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
         wish = wish.but(instruments=(), when=When(), people=(), spared=scope.spared(said))

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import groupby
 
+from bot.chat.grammar.reading import Mention
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Outcome
 from bot.chat.wording.voice import Voice
@@ -21,7 +22,7 @@ from ledger.cards.state import Card
 from ledger.cards.terms import CardIsClosed
 from ledger.core.lab import DAY_MINUTES, WEEKDAYS, Closure, Hours, Quota
 from ledger.core.refusals import Refusal
-from ledger.core.values import Entry, InstrumentId, Slot, UserText
+from ledger.core.values import Entry, InstrumentId, Narrowing, Slot, UserText
 from ledger.people.groups import Payer, UnknownAccount
 
 MOST_NAMED = 3
@@ -37,6 +38,13 @@ def facts(voice: Voice, revision: Revision) -> dict[str, object]:
         "when": voice.when(revision.slots),
         "holder": voice.name(revision.holder, notify=revision.holder.user == voice.reader),
     }
+
+
+def narrowed(voice: Voice, only: Narrowing) -> Markup | None:
+    named = ([*map(voice.lab.instrument_or_retired, only.instruments)], [*map(Mention, only.people)])
+    parts = [voice.series(each, most=2 * MOST_NAMED) for each in named if each]
+    parts += [voice.period(only.during)] if only.during else []
+    return voice("phrase.narrowed", to=voice.series(parts, between="semicolon")) if parts else None
 
 
 def entry_facts(voice: Voice, entry: Entry, named: Slot | None = None) -> dict[str, object]:

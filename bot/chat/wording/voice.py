@@ -8,6 +8,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from bot.chat.grammar.reading import Mention, Say
+from bot.chat.grammar.times.when import OPEN_END
 from bot.chat.wording import inert
 from bot.chat.wording.bots import Bot, bot_names
 from bot.chat.wording.catalogue import catalogue, reworded
@@ -155,6 +156,8 @@ class Voice:
         if slot.end == FOREVER:
             return self.slot(slot)
         first, last = self.lab.day_of(slot.start), self.lab.day_of(slot.end - timedelta(seconds=1))
+        if last - first >= OPEN_END - timedelta(days=1):
+            return self("form.from_on", day=first)
         if slot != self.lab.days(first, last):
             return self.slot(slot)
         return self._day(first) if first == last else self("form.span", start=first, end=last)

@@ -33,6 +33,7 @@ class Altered(Refusal):
 class TurnedDown(Result):
     revision: Revision
     reason: UserText | None
+    keeps: Revision | None
 
 
 def known_revision(tx: Transaction, request: str, number: int) -> Revision:
@@ -108,7 +109,7 @@ def end_as_lost(tx: Transaction, losers: Iterable[RequestId], winner: RequestId)
 
 def turn_down(tx: Transaction, pending: Stored, reason: UserText | None) -> TurnedDown:
     end_pending(tx, Declined(request=pending.of.request, revision=pending.of.revision, reason=reason), "declined")
-    return TurnedDown(pending.of, reason)
+    return TurnedDown(pending.of, reason, booking_of(tx, pending.of.request))
 
 
 def time_used(tx: Transaction, request: RequestId, apart_from: tuple[Slot, ...] = ()) -> tuple[Slot, ...]:

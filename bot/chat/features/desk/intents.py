@@ -1,9 +1,8 @@
 """The approver's questions and decisions. "Approve" only ever brings the card."""
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import Intent, Outcome, Pointer, Question, Wish
-from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.said import Said
+from bot.chat.grammar.intent import Checked, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.reading import Say, Scene, Subject
 from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import When
 from ledger.booking.batches import RequestBatch
@@ -29,7 +28,12 @@ def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
 
 def _as_listed(wish: Wish, scene: Scene) -> Wish:
     """After `queue furnace`, "all" and "them" are the furnace's. Once none of those waits, "the rest" is not."""
-    listed = scene.memory.listed
+    listed, last = scene.memory.listed, Wish.last(scene)
+    if last and last.intent in ("free", "timetable") and wish.has("them"):  # That shows requests among other things.
+        listed, wish = (
+            Subject(instruments=last.instruments, when=last.when, people=last.people),
+            wish.tagged("glimpsed"),
+        )
     if (
         listed is None
         or not wish.has("all", "them")
@@ -92,7 +96,8 @@ def _decline(wish: Wish, scene: Scene) -> Outcome:
         named = pointing.pointed_at(Pointer(when=when), dates, scene)
         if len(named) < len(dates):
             return Say("desk.only_whole", {"request": meant[0], "count": len(dates)}, outcome="info")
-    return [DeclineRequest(request=each, reason=wish.note) for each in meant]
+    actions = [DeclineRequest(request=each, reason=wish.note) for each in meant]
+    return Checked(actions[0], actions[1:]) if {"glimpsed", "listed"} <= wish.tags else actions
 
 
 def _show(wish: Wish, scene: Scene) -> Outcome:
@@ -115,23 +120,11 @@ _POINTERS = ("request", "instrument", "person", "members", "day", "time", "part"
 
 def _period(when: When, scene: Scene) -> When:
     """ "What waits today?" means now, and so names no day."""
-    named = when.days[:1] if when.weekday_only else when.days
-    days = when.stretch or ((min(named), max(named)) if named else None)
+    days = when.bounds
     if not days or days[1] <= scene.today:
         return When()
     is_a_part = days[0] == days[1] and (when.part or (when.start and when.end))
     return when.but(days=days[:1], weekday_only=False) if is_a_part else When(stretch=days)
-
-
-def _all_but(wish: Wish, said: Said) -> tuple[Wish, None]:
-    """ "Apart from the Zeiss" is every other instrument."""
-    scene, spared = said.message.scene, wish.spared
-    if spared.instruments:
-        among = wish.instruments or [each.id for each in scene.lab.instruments]
-        wish = wish.but(instruments=tuple(each for each in among if each not in spared.instruments))
-    if spared.people:
-        wish = wish.but(people=tuple(each for each in wish.people or scene.people if each not in spared.people))
-    return wish, None
 
 
 def _queue(wish: Wish, scene: Scene) -> Outcome:
@@ -149,14 +142,7 @@ def _queue(wish: Wish, scene: Scene) -> Outcome:
 
 
 INTENTS = (
-    Intent(
-        "queue",
-        _queue,
-        (Queue,),
-        ("instrument", "person", "members", "day", "part", "time"),
-        "requests",
-        gather=_all_but,
-    ),
+    Intent("queue", _queue, (Queue,), _POINTERS[1:], "requests", lists=True),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
     Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),

@@ -29,7 +29,7 @@ def waiting(voice: Voice, result: Waiting) -> Message:
         voice("desk.left_out" if entries else "desk.only_others", count=result.left_out) if result.left_out else None,
         voice("desk.other_cards", cards=voice.series(result.other_cards)) if result.other_cards else None,
     )
-    return Message(text or voice("desk.nothing_waits"))
+    return Message(lines(text or voice("desk.nothing_waits"), phrases.narrowed(voice, result.only)))
 
 
 def details(voice: Voice, result: Details) -> Message:

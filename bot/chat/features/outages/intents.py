@@ -19,7 +19,7 @@ from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, Re
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
-from ledger.core.values import InstrumentId, UserText
+from ledger.core.values import UserText
 
 _MORNING = 8 * 60
 
@@ -82,11 +82,11 @@ def _is_vague(wish: Wish) -> bool:
     return not wish.when.has_time and (wish.dates == Repeat() or is_a_week)
 
 
-def _just_asked_for(meant: tuple[InstrumentId, ...], scene: Scene) -> Wish | None:
-    """The outage whose card the last message brought. News of a move takes that card back."""
-    is_the_last = scene.memory.last == "change" and scene.memory.last_intent == "outage"
-    last = Wish.model_validate(scene.memory.wish) if is_the_last else None
-    return last if last and last.instruments == meant and len(meant) == 1 else None
+def _just_asked_for(wish: Wish, scene: Scene) -> Wish | None:
+    """The outage whose card the last message brought, if this one may be about it."""
+    last = Wish.last(scene) if scene.memory.last == "change" and not wish.ids else None
+    is_one = last and last.intent == "outage" and len(last.instruments) == 1
+    return last if last and is_one and wish.instruments in ((), last.instruments) else None
 
 
 def _outage(wish: Wish, scene: Scene) -> Outcome:
@@ -98,14 +98,9 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
     is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
-    if known and wish.has("moved") and not wish.has("repeats"):
+    if wish.has("moved") and not wish.has("repeats") and (known or _just_asked_for(wish, scene)):
         return None
     meant = instruments(wish, scene)
-    if wish.has("moved") and wish.when.days and (asked := _just_asked_for(meant, scene)):
-        hours = wish.when if wish.when.start else asked.when
-        when = When(days=wish.when.days[-1:], start=hours.start, end=hours.end, minutes=hours.minutes)
-        start, end = _ends(wish.but(when=when, dates=Repeat(dates=when.days)), scene.lab.instrument(meant[0]), scene)
-        return [Undo(), RequestOutage(instrument=meant[0], start=start, end=end, reason=asked.note)]
     if wish.has("moved") and wish.when.days:  # "To Friday" is no end here.
         wish = wish.but(dates=Repeat(dates=wish.when.days[-1:]))
     if wish.has("repeats") or wish.dates.monthly:
@@ -181,7 +176,18 @@ def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
     return wish.but(when=after) if after != When() and not wish.when.start else wish, None
 
 
+def _asked_again(wish: Wish, asked: Wish, scene: Scene) -> Outcome:
+    """News of a move takes back a card that has not been answered."""
+    [instrument], hours = asked.instruments, wish.when if wish.when.start else asked.when
+    days = wish.when.days[-1:] or asked.when.days
+    when = When(days=days, start=hours.start, end=hours.end, minutes=hours.minutes)
+    start, end = _ends(wish.but(when=when, dates=Repeat(dates=days)), scene.lab.instrument(instrument), scene)
+    return [Undo(), RequestOutage(instrument=instrument, start=start, end=end, reason=asked.note)]
+
+
 def _move(wish: Wish, scene: Scene) -> Outcome:
+    if (wish.when.days or wish.when.start) and (asked := _just_asked_for(wish, scene)):
+        return _asked_again(wish, asked, scene)
     if not (wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)):
         return None
     which, when = _which(wish, scene), wish.when.but(moment=None)  # "It is now on Friday".

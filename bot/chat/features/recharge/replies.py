@@ -21,7 +21,7 @@ def charges(voice: Voice, result: Charges) -> Message:
     whose = voice("usage.only_person", person=voice.series(named)) if named else None
     ahead = about_the_future(voice, asked)
     if not result.charges:
-        return Message(voice.sentences(voice("recharge.none"), only, whose, ahead), private=True)
+        return Message(voice.sentences(voice("recharge.none", when=when), only, whose, ahead), private=True)
     entries = _by_instrument(voice, result) if asked.per == "instrument" else _by_account(voice, result)
     amounts = (phrases.money(voice, amount, currency) for currency, amount in result.amounts.items())
     heading = voice("recharge.heading", when=when, totals=voice.series([_hours(voice, result.used), *amounts]))

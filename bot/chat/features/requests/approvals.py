@@ -122,7 +122,7 @@ def _told_why(voice: Voice, revision: Revision) -> Markup:
 def turned_down(voice: Voice, result: TurnedDown) -> Message:
     heard = (_told_why if result.reason else told)(voice, result.revision)
     text = voice.sentences(voice("approval.declined", **facts(voice, result.revision)), heard)
-    return Message(text, Outcome.DECLINED, result.revision)
+    return Message(lines(text, phrases.still_booked(voice, result.keeps)), Outcome.DECLINED, result.revision)
 
 
 def cannot_approve(voice: Voice, result: CannotApprove) -> Message:

@@ -56,7 +56,14 @@ def _rules(wish: Wish, scene: Scene) -> Outcome:
 
 
 INTENTS = (
-    Intent("free", _free, (CheckAvailability, BookingsOf), ("instrument", "person", "members", *TIME), "looking"),
+    Intent(
+        "free",
+        _free,
+        (CheckAvailability, BookingsOf),
+        ("instrument", "person", "members", *TIME),
+        "looking",
+        lists=True,
+    ),
     Intent("rules", _rules, (ListInstruments, DescribeInstrument), ("instrument", *TIME), "looking"),
     Intent("state", lambda wish, scene: LabState(), (LabState,), ("instrument", *TIME), "looking"),
 )

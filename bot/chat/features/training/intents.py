@@ -80,7 +80,12 @@ def _look(wish: Wish, scene: Scene) -> Outcome:
     if scene.role is not Role.DESK:
         return LabState()
     kind: Literal["csv", "xlsx"] | None = "xlsx" if wish.has("xlsx") else "csv" if wish.has("csv") else None
-    return [ListTrainings(instrument=each, format=kind) for each in wish.instruments or (None,)]
+    last = wish.when.bounds[1] if wish.when.bounds else None
+    by = last if wish.has("ending") and not wish.people else None  # One person's list shows every end.
+    return [
+        ListTrainings(instrument=each, people=wish.people, ending_by=by, format=kind)
+        for each in wish.instruments or (None,)
+    ]
 
 
 def _request(wish: Wish, scene: Scene) -> Outcome:
@@ -98,5 +103,12 @@ INTENTS = (
     Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("request_training", _request, (RequestTraining,), ("instrument", *TIME), "training", explains=True),
-    Intent("trainings", _look, (LabState, ListTrainings), ("person", "instrument", "time"), "training"),
+    Intent(
+        "trainings",
+        _look,
+        (LabState, ListTrainings),
+        ("person", "members", "instrument", *TIME),
+        "training",
+        lists=True,
+    ),
 )

@@ -41,11 +41,16 @@ def who_is_trained(voice: Voice, result: WhoIsTrained) -> Message:
     def entry(each: Trained) -> Markup:
         return voice("trained.entry_until" if each.until else "trained.entry", **vars(each))
 
-    entries = voice.listed(result.trainings, entry, most=100, narrow=None if result.instrument else "trained.narrow")
+    entries = voice.listed(result.trainings, entry, 100, None if result.only.instruments else "trained.narrow")
     wishes = voice.listed(result.wishes, lambda each: voice("trained.entry", member=each[0], instrument=each[1]))
-    listed = lines(voice("trained.heading"), entries) if entries else voice("trained.nobody")
+    heading = voice("trained.heading" if entries else "trained.nobody")
+    if result.ending_by:
+        heading = voice("trained.ending" if entries else "trained.none_ends", day=result.ending_by)
+    listed = lines(heading, entries)
     files = (Attachment(name=f"trainings.{result.format}", content=spreadsheet(result)),) if result.format else ()
-    return Message(lines(listed, wishes and voice("trained.wishes"), wishes), files=files)
+    return Message(
+        lines(listed, wishes and voice("trained.wishes"), wishes, phrases.narrowed(voice, result.only)), files=files
+    )
 
 
 def spreadsheet(result: WhoIsTrained) -> bytes:

@@ -32,10 +32,17 @@ def _later_than_now(m: Match) -> Senses | None:
     return _from_now(m) if is_alone and has_any(m.tokens[:1], "book") else None
 
 
+@RANGES.rule("next n=length")
+def _the_next_gap(m: Match) -> Senses | None:
+    return _said(soonest=True, minutes=m["n"]["length"]) if m.after().has("gap", "booking") else None
+
+
 @RANGES.rule("w=within|in? the? next n=length", "w=within n=length")
 def _the_next_hours(m: Match) -> Senses | None:
     now = m.scene.this_minute
     if not m.tokens[m.stop - 2].has("next") and (m.elsewhere("day", "clock") or m["w"].language != "en"):
+        return None
+    if m.after().has("gap", "booking"):
         return None
     if "w" not in m:
         return _said(moment=now, minutes=m["n"]["length"])

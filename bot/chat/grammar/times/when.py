@@ -9,6 +9,7 @@ from ledger.core.lab import DAY_MINUTES
 from ledger.core.values import Record
 
 NOON = DAY_MINUTES // 2
+OPEN_END = timedelta(days=3650)  # How far "from Monday on" reaches.
 _NEARBY, _EARLIEST = 3 * 60, 6 * 60
 # How far the start and the end move, in lengths.
 SHIFTS = {"longer": (0, 1), "shorter": (0, -1), "later": (1, 1), "earlier": (-1, -1)}
@@ -99,6 +100,12 @@ class When(Record):
     @property
     def has_day(self) -> bool:
         return bool(self.days or self.stretch or self.moment)
+
+    @property
+    def bounds(self) -> tuple[date, date] | None:
+        """Its first and last day. A weekday alone is the next such day."""
+        named = self.days[:1] if self.weekday_only else self.days
+        return self.stretch or ((min(named), max(named)) if named else None)
 
     @property
     def has_time(self) -> bool:

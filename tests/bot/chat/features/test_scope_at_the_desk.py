@@ -112,6 +112,8 @@ def test_each_of_two_who_passed_is_trained(desk):
         ("postpone X1 to 7 Jan 9-12", "Thu 09:00-12:00"),
         ("move the furnace outage one day later", "Thu 08:00-17:00"),
         ("move X1 to Thursday and Friday", "Thu 00:00 to Sat 00:00"),
+        ("the engineer now comes on Thursday instead", "Thu 08:00-17:00"),
+        ("X1 should be on Thursday 8 to 1", "Thu 08:00-13:00"),
         ("把 X1 挪到 1月7日", "Thu 08:00-17:00"),
     ],
 )
@@ -315,3 +317,57 @@ def test_a_training_ends_when_it_was_said_to(desk, text, until):
 def test_the_ones_are_no_part_of_the_reason(desk):
     tell(desk, "reject the confocal ones, laser is weak → yes")
     assert [each["data"]["reason"] for each in desk.events("declined")] == ["laser is weak"] * 2
+
+
+@pytest.mark.parametrize(
+    ("look", "declined"), [("is the confocal free on 12 Jan?", "R3"), ("who has the furnace on Thursday?", "R4")]
+)
+def test_them_after_a_look_are_those_that_it_showed(desk, look, declined):
+    tell(desk, f"{look} → decline them all")
+    assert not desk.events("declined")
+    tell(desk, "yes")
+    assert [each["data"]["request"] for each in desk.events("declined")] == [declined]
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [("queue furnace", "furnace"), ("queue for the Okoye lab", "`@ana`"), ("queue from 11 Jan on", "Mon 11 Jan")],
+)
+def test_a_narrowed_queue_says_what_it_is_narrowed_to(desk, question, named):
+    assert named in tell(desk, question).text.split("I looked only at")[1].replace("Furnace", "furnace")
+
+
+@pytest.mark.parametrize(
+    ("question", "listed"),
+    [
+        ("who is trained on the sem in the Weber lab", "sam"),
+        ("is ana trained on the sem?", "ana"),
+        ("is ben trained on the sem?", ""),
+        ("which trainings expire in January", "sam"),
+        ("whose training runs out before January", ""),
+    ],
+)
+def test_a_question_about_trainings_keeps_its_filter(desk, question, listed):
+    answer = tell(desk, f"train sam on the sem until 20 Jan → train ana on the sem → {question}")
+    rows = [each for each in answer.text.splitlines() if each.startswith("- ")]
+    assert [name for name in ("sam", "ana") if any(f"@{name}" in each for each in rows)] == listed.split()
+
+
+def test_the_reply_to_a_declined_move_says_that_the_booking_stands(desk):
+    desk.book("mei", "furnace", "Wed 09:00-10:00")
+    desk.say("mei", "move R5 to Friday 9-10")
+    assert "09:00–10:00 still stands" in tell(desk, "decline R5 too late").text
+
+
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [("next 3 hour gap on the furnace", "R4"), ("when is the confocal free from 11 Jan onwards", "R3")],
+)
+def test_a_look_with_an_open_end_goes_beyond_its_first_day(desk, question, shown):
+    assert shown in desk.say("mei", question).text
+
+
+def test_the_instrument_that_is_denied_is_the_one_that_is_given_up(desk):
+    desk.say("mei", "confocal Wednesday 9-11")
+    desk.say("mei", "oops, I wanted the furnace for Wednesday, not the confocal")
+    assert (desk.result.revision.request, "furnace" in desk.reply.text.casefold()) == ("R5", True)

@@ -262,7 +262,7 @@ OVERRIDES = {
     "RecordTraining sam INS-03": ["train on the facs | @sam"],
     "ask.until_when": ["授权 @sam 流式"],
     "RequestCommit R12": ["grant R12", "grant Sam's request"],
-    "ListTrainings INS-03": ["is @ana trained on facs?", "@ana 培训过流式吗"],
+    "ListTrainings INS-03 ana": ["is @ana trained on facs?", "@ana 培训过流式吗"],
 }
 
 OUT = "RequestOutage INS-01"
