@@ -6,14 +6,15 @@ from itertools import accumulate
 from pydantic import Field
 
 from ledger.booking.desk import asks_in_scope
+from ledger.booking.outages.state import Blocked
 from ledger.booking.planning import obstacles_to, rivals_of
 from ledger.booking.requests.approvals import awaiting_decision, may_decide
 from ledger.booking.requests.card import as_shown, check_and_commit
-from ledger.booking.requests.events import Committed
+from ledger.booking.requests.events import Abandoned, Committed, Declined, Ended, Lapsed, Lost, Proposed, Withdrawn
 from ledger.booking.requests.state import Request, Revision, State, known_request
 from ledger.booking.requests.together import AllPending
-from ledger.cards.state import Card, close_cards
-from ledger.cards.terms import Terms, put_on_card
+from ledger.cards.state import Card, CardClosed, cards_of_kind, close_cards
+from ledger.cards.terms import Terms, put_on_card, terms_on
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.refusals import OutOfScope, Refusal
@@ -119,4 +120,19 @@ def _one(tx: Transaction, card: Card, item: Item) -> Result:
     return check_and_commit(tx, card.handle, shown, alone=True)
 
 
-FEATURE = Feature(tools=(request_batch,))
+def _close_if_spent(tx: Transaction, event: Proposed | Committed | Ended) -> None:
+    """A card closes once each of its requests was decided, changed or ended in another way."""
+    request = event.content.request if isinstance(event, Proposed) else event.request
+    for card in cards_of_kind(tx.db, BatchTerms.kind):
+        items = terms.items if isinstance(terms := terms_on(card), BatchTerms) else ()
+        states = (known_request(tx.db, each.request).revision(each.revision).state for each in items)
+        if any(each.request == request for each in items) and "pending" not in states:
+            tx.record(CardClosed(card=card.handle, how="moot"))
+
+
+FEATURE = Feature(
+    tools=(request_batch,),
+    follows=dict.fromkeys(
+        (Proposed, Committed, Withdrawn, Declined, Lapsed, Lost, Abandoned, Blocked), _close_if_spent
+    ),
+)

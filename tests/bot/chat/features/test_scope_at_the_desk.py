@@ -371,3 +371,11 @@ def test_the_instrument_that_is_denied_is_the_one_that_is_given_up(desk):
     desk.say("mei", "confocal Wednesday 9-11")
     desk.say("mei", "oops, I wanted the furnace for Wednesday, not the confocal")
     assert (desk.result.revision.request, "furnace" in desk.reply.text.casefold()) == ("R5", True)
+
+
+def test_a_card_for_several_requests_closes_once_none_of_them_waits(desk):
+    tell(desk, "queue furnace → approve all → decline R1 no gas")
+    assert "A5" in tell(desk, "queue").text
+    desk.say("ana", "cancel R4")
+    assert "A5" not in tell(desk, "queue").text
+    assert [each["data"]["how"] for each in desk.events("card_closed") if each["data"]["card"] == "A5"] == ["moot"]

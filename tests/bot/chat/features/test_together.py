@@ -33,9 +33,10 @@ def test_an_outage_over_a_series_with_a_pending_move_changes_no_dates_uid(talk):
 
 
 def test_a_batch_that_books_nothing_does_not_close_as_booked(talk):
-    talk.pending("ana", "furnace", "Tue 09:00-10:00")
+    talk.tell_desk("train @ana sem")
+    talk.pending("ana", "sem", "Tue 09:00-10:00")
     card = talk.tell_desk("approve all").card
-    talk.say("ana", "cancel R1")
+    talk.tell_desk("untrain @ana sem")
     talk.decide(card=card)
     assert (talk.reply.outcome, talk.card(card).state) == ("refused", "failed")
     assert "R1" in talk.reply.text
