@@ -1,5 +1,6 @@
 """One card for many requests. Its subject is a list of exact revisions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,7 +17,7 @@ from ledger.booking.requests.together import AllPending
 from ledger.cards.state import Card, CardClosed, cards_of_kind, close_cards
 from ledger.cards.terms import Terms, put_on_card, terms_on
 from ledger.core.callers import Caller, Level, Role
-from ledger.core.feature import Feature
+from ledger.core.feature import CardChanged, Feature
 from ledger.core.refusals import OutOfScope, Refusal
 from ledger.core.tools import Action, RequestArgument, Result, tool
 from ledger.core.transaction import Transaction
@@ -74,6 +75,11 @@ class NothingToBatch(Result):
     rivals: tuple[RequestId, ...]
 
 
+class HasARival(Refusal):
+    code = "outdated"
+    rival: RequestId
+
+
 class BatchDecided(Result):
     booked: tuple[Revision, ...]
     failed: tuple[tuple[Request, Result], ...]
@@ -117,22 +123,29 @@ def _one(tx: Transaction, card: Card, item: Item) -> Result:
         return shown
     if not may_decide(tx, card.addressee, shown.of):
         return OutOfScope()
+    if rivals := rivals_of(tx, shown.of):  # The card shows none, so its reader has not chosen between them.
+        return HasARival(rivals[0].request)
     return check_and_commit(tx, card.handle, shown, alone=True)
+
+
+def _listing(tx: Transaction, event: Proposed | Committed | Ended) -> Iterator[tuple[Card, BatchTerms]]:
+    """The open cards that list its request."""
+    request = event.content.request if isinstance(event, Proposed) else event.request
+    for card in cards_of_kind(tx.db, BatchTerms.kind):
+        if isinstance(terms := terms_on(card), BatchTerms) and any(each.request == request for each in terms.items):
+            yield card, terms
 
 
 def _close_if_spent(tx: Transaction, event: Proposed | Committed | Ended) -> None:
     """A card closes once each of its requests was decided, changed or ended in another way."""
-    request = event.content.request if isinstance(event, Proposed) else event.request
-    for card in cards_of_kind(tx.db, BatchTerms.kind):
-        items = terms.items if isinstance(terms := terms_on(card), BatchTerms) else ()
-        states = (known_request(tx.db, each.request).revision(each.revision).state for each in items)
-        if any(each.request == request for each in items) and "pending" not in states:
+    for card, terms in _listing(tx, event):
+        if all(known_request(tx.db, each.request).revision(each.revision).state != "pending" for each in terms.items):
             tx.record(CardClosed(card=card.handle, how="moot"))
 
 
+_SETTLING = (Proposed, Committed, Withdrawn, Declined, Lapsed, Lost, Abandoned, Blocked)
 FEATURE = Feature(
     tools=(request_batch,),
-    follows=dict.fromkeys(
-        (Proposed, Committed, Withdrawn, Declined, Lapsed, Lost, Abandoned, Blocked), _close_if_spent
-    ),
+    follows=dict.fromkeys(_SETTLING, _close_if_spent),
+    news=dict.fromkeys(_SETTLING, lambda tx, event: (CardChanged(card.handle) for card, _ in _listing(tx, event))),
 )

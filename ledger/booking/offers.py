@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ledger.booking.changes import MoveRequest
-from ledger.booking.planning import Unavailable, new_slots, planner_for
+from ledger.booking.planning import Planner, Unavailable, new_slots, planner_for
+from ledger.booking.pools import soundest_first
 from ledger.booking.requests.state import Revision
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ChangeSeries, ProposeSeries
-from ledger.core.lab import Lab
+from ledger.core.lab import Instrument, Lab
 from ledger.core.transaction import Transaction
 from ledger.core.values import InstrumentId, RequestId, Slot, UserText
 
@@ -42,11 +43,25 @@ def instead_of(tx: Transaction, revision: Revision, booking: Revision | None) ->
         return None
     if len(wanted) > 1:
         return _series(tx.lab, revision, [] if booking else [slot for slot in wanted if not planner.broken_by(slot)])
-    nearest = planner.nearest(wanted[0].start, wanted[0].length)
+    where, nearest = nearest_to(tx, revision, wanted[0])
     if booking is None:
-        return offer(revision.instrument, nearest, revision.purpose, account=revision.account)
+        return offer(where, nearest, revision.purpose, account=revision.account)
     moved = next((slot.start for slot in booking.unfinished(tx.now) if slot not in revision.slots), None)
-    return offer(revision.instrument, nearest, revision.purpose, booking.request, moved)
+    return offer(where, nearest, revision.purpose, booking.request, moved)
+
+
+def nearest_to(tx: Transaction, revision: Revision, lost: Slot) -> tuple[InstrumentId, Slot | None]:
+    """The same time on another of its pool, or else the nearest time on the same instrument."""
+    own = tx.lab.instrument(revision.instrument)
+    if own is None:
+        return revision.instrument, None
+
+    def planner(instrument: Instrument) -> Planner:
+        return Planner(tx, instrument, revision.holder.user, revision.request)
+
+    others = soundest_first(tx, [each for each in tx.lab.pool(own.pool) if each != own])
+    free = next((each for each in others if not planner(each).broken_by(lost)), None)
+    return (free.id, lost) if free else (own.id, planner(own).nearest(lost.start, lost.length))
 
 
 def _series(lab: Lab, revision: Revision, slots: Sequence[Slot]) -> ProposeSeries | None:

@@ -193,6 +193,8 @@ def one_instrument(wish: Wish, scene: Scene) -> Instrument:
 def one_or_a_pool(wish: Wish, scene: Scene) -> tuple[Instrument, InstrumentId]:
     """An instrument by whose hours the times are read, and the name to ask for: its id, or its whole pool's name."""
     first = scene.lab.instrument(next(iter(wish.instruments), ""))
+    if first and first.pool and wish.has("any_other"):
+        return first, InstrumentId(first.pool)
     is_its_pool = first and {each.id for each in scene.lab.pool(first.pool)} == set(wish.instruments) != {first.id}
     if first and first.pool and is_its_pool and (wish.has("one_of") or not wish.has("list")):
         return first, InstrumentId(first.pool)

@@ -265,7 +265,8 @@ class _Lexer:
         """A member whose name is also a word, as Will's and Tom's are."""
         is_capital = self._typed(atom).istitle() and atom.start() > 0
         is_a_username = senses.keys() == {"work"} and self._people.get(atom[0]) == atom[0]
-        return self._person(atom[0]) if is_capital or is_a_username or "namesake" in senses else None
+        is_an_owner = self._folded.startswith("'s", atom.end())
+        return self._person(atom[0]) if is_capital or is_a_username or is_an_owner or "namesake" in senses else None
 
     def _other(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         atom = atoms[index]

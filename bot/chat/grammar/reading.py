@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from bot.chat.grammar.times.when import When
 from ledger.booking.exchanges import Exchange
+from ledger.booking.outages.state import Outage
 from ledger.core.callers import Role
 from ledger.core.lab import Lab, Language
 from ledger.core.tools import Action, Result
@@ -144,7 +145,7 @@ class Scene:
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
     faulty: tuple[InstrumentId, ...] = ()
-    outages: tuple[tuple[InstrumentId, Slot], ...] = ()
+    outages: tuple[Outage, ...] = ()
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
     owns_agents: bool = False  # Some of them are in a project of the sender's.

@@ -251,6 +251,7 @@ def _asks_for_more(said: Said, words: Sequence[Token], wish: Wish) -> bool:
     if said.is_explained:
         return next((each for each in words if not each.has("break", "correction")), words[0]).has("order")
     asks = (has_any(words, "may_i", "asks") or words[0].has("order")) and has_any(words, "time", "request")
+    asks |= words[0].has("and") and at(words, 1).has("order", "book") and has_any(words, *_FACTS, "person")
     return asks or (wish.intent == "undo" and has_any(words, "want", "revise") and has_any(words, *_FACTS))
 
 

@@ -83,7 +83,7 @@ def scene_for(
         answered=tuple(_just_answered(tx, user))[:1],
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
-        outages=tuple((each.instrument, each.slot) for each in unended_outages(tx.db)),
+        outages=unended_outages(tx.db),
     )
 
 

@@ -200,10 +200,13 @@ def still_booked(voice: Voice, booking: Revision | None) -> Markup | None:
     return voice("request.still_booked", **facts(voice, booking)) if booking else None
 
 
-def offered(voice: Voice, offer: Offered | None) -> Markup | None:
+def offered(voice: Voice, offer: Offered | None, instead_of: InstrumentId | None = None) -> Markup | None:
     if offer is None:
         return None
     slot = Slot(offer.start, offer.end)
     if isinstance(offer, ProposeSeries | ChangeSeries):
         return voice("series.offer", hours=voice.hours(slot), days=voice.series(offer.days))
+    if instead_of and offer.instrument not in (None, instead_of):
+        other = voice.lab.instrument_or_retired(offer.instrument)
+        return voice("request.offer_instead", instrument=other, when=voice.when([slot]))
     return voice("request.offer", when=voice.when([slot]))

@@ -1,11 +1,12 @@
 """Taking an instrument out of service. More outage takes a card that lists whom it displaces; less takes none."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
-from ledger.booking.offers import Offered, offer
+from ledger.booking.offers import Offered, nearest_to, offer
 from ledger.booking.outages.card import (
     NoSuchOutage,
     OutageHasBegun,
@@ -30,14 +31,16 @@ from ledger.booking.requests.state import Revision
 from ledger.cards.terms import ForACard
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature, News, Notice
+from ledger.core.history import past_events
 from ledger.core.lab import DAY_MINUTES
 from ledger.core.refusals import Backwards, OutOfScope, Past, Refusal, instrument_named, overlong, unless_refused
 from ledger.core.tools import Action, Day, Moment, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import FOREVER, InstrumentId, UserText
+from ledger.core.values import FOREVER, InstrumentId, UserId, UserText
 from ledger.people.approvers.authority import authority
 
 LONGEST_SHIFT = 1000 * DAY_MINUTES
+_REMEMBERED = timedelta(days=90)  # Time that was lost longer ago is not offered again.
 
 
 class RequestOutage(Action):
@@ -79,10 +82,12 @@ class EndOutage(_AboutOutage):
 class BackInService(Result):
     outage: Outage
     others: tuple[Outage, ...]  # Those of its instrument that are still to end.
+    offer: Offered | None = None
 
 
 class OutageMoved(Result):
     outage: Outage
+    offer: Offered | None = None  # Of the time that its reader lost.
 
 
 class TimeLost(Result):
@@ -189,25 +194,42 @@ def _meant(tx: Transaction, caller: Caller, action: _AboutOutage) -> Outage | Re
 
 def on_displaced(tx: Transaction, event: Displaced) -> Iterator[News]:
     lost, first = known_revision(tx, event.request, event.revision).only(event.slots), event.slots[0]
-    instrument = tx.lab.instrument(lost.instrument)
-    nearest = Planner(tx, instrument, event.user).nearest(first.start, first.length) if instrument else None
     view = TimeLost(
         lost,
         known_outage(tx.db, event.outage),
         booking_of(tx, lost.request),
-        offer(lost.instrument, nearest, lost.purpose, account=lost.account),
+        offer(*nearest_to(tx, lost, first), lost.purpose, account=lost.account),
     )
     yield Notice(event.user, view, event.request)
 
 
 def on_ended(tx: Transaction, event: OutageEnded) -> Iterator[News]:
     view = _back_in_service(tx, known_outage(tx.db, event.outage))
-    return (Notice(user, view) for user in displaced_by(tx.db, event.outage))
+    told = displaced_by(tx.db, event.outage)
+    offers = _free_again(tx, event.outage) if told and tx.actor.role is not Role.TIMER else {}
+    return (Notice(user, replace(view, offer=offers.get(user))) for user in told)
 
 
 def on_changed(tx: Transaction, event: OutageChanged) -> Iterator[News]:
     told = displaced_by(tx.db, event.outage) if event.start else ()
-    return (Notice(user, OutageMoved(known_outage(tx.db, event.outage))) for user in told)
+    offers = _free_again(tx, event.outage) if told else {}
+    just_hit = {each.user for each in tx.recorded if isinstance(each, Displaced | Blocked)}  # They hear that instead.
+    outage = known_outage(tx.db, event.outage)
+    return (
+        Notice(user, OutageMoved(outage, offers.get(user))) for user in told if user in offers or user not in just_hit
+    )
+
+
+def _free_again(tx: Transaction, outage: str) -> dict[UserId | None, Offered | None]:
+    """For each person, the first booking that the outage took and that could now be had again."""
+    events = (each for _, _, each in past_events(tx.db, Displaced, since=tx.now - _REMEMBERED) if each.outage == outage)
+    found: dict[UserId | None, Offered | None] = {}
+    for slot, event in sorted(((slot, each) for each in events for slot in each.slots), key=lambda each: each[0]):
+        lost = known_revision(tx, event.request, event.revision)
+        instrument = tx.lab.instrument(lost.instrument)
+        if event.user not in found and instrument and not Planner(tx, instrument, event.user).broken_by(slot):
+            found[event.user] = offer(lost.instrument, slot, lost.purpose, account=lost.account)
+    return found
 
 
 def _back_in_service(tx: Transaction, outage: Outage) -> BackInService:

@@ -67,7 +67,7 @@ def _line(voice: Voice, line: BatchLine, *, is_open: bool) -> Markup:
         *origin(voice, revision),
         voice.render(revision.purpose) if revision.purpose else None,
         voice("approval.card.obstacle", why=Markup()) if line.blocked else None,
-        None if is_open else voice(f"state.{line.state}"),
+        None if is_open and line.state == "pending" else voice(f"state.{line.state}"),
     ]
     return Markup(" · ".join(part for part in parts if part))
 

@@ -59,7 +59,7 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
         return None
     if wish.has("news") and scene.role is not Role.DESK:
         return NO_ORDER_GIVEN
-    is_out = any(instrument in wish.instruments and slot.start <= scene.now for instrument, slot in scene.outages)
+    is_out = any(each.instrument in wish.instruments and each.slot.start <= scene.now for each in scene.outages)
     if wish.has("news") and not wish.ids and is_out and set(scene.faulty).isdisjoint(wish.instruments):
         return EndOutage(instrument=one_instrument(wish, scene).id, under_way=True)
     if not (wish.ids or wish.instruments) and len(scene.faulty) == 1:

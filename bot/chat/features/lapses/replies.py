@@ -11,7 +11,9 @@ def ran_out(voice: Voice, news: RanOut) -> Message:
     if len(news.lapses) == 1:
         [only] = news.lapses
         headline = voice("lapse.move" if only.was_a_move else "lapse.one", **facts(voice, only.revision))
-        text = lines(headline, still_booked(voice, only.keeps), phrases.offered(voice, news.offer))
+        text = lines(
+            headline, still_booked(voice, only.keeps), phrases.offered(voice, news.offer, only.revision.instrument)
+        )
         return Message(text, Outcome.DECLINED, only.revision, offer=news.offer)
     entries = (
         voice.sentences(voice("lapse.entry", **facts(voice, each.revision)), still_booked(voice, each.keeps))

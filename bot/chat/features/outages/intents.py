@@ -1,6 +1,6 @@
 """Taking an instrument out of service, and putting it back."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import takewhile
 
 from bot.chat.features.series.dates import slot_and_days
@@ -10,10 +10,10 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wi
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.times.calendar import dates_of
+from bot.chat.grammar.times.calendar import coming, dates_of, week_of
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import at, has_any
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
 from ledger.booking.undo import Undo
@@ -93,8 +93,8 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and scene.role is not Role.DESK:
         return None
     if wish.has("that_one") and not (wish.instruments or wish.near_misses) and len(scene.outages) == 1:
-        wish = wish.but(instruments=(scene.outages[0][0],))
-    known = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each in wish.instruments}
+        wish = wish.but(instruments=(scene.outages[0].instrument,))
+    known = _first_days(wish, scene) if wish.instruments else set()
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
     is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
@@ -131,23 +131,44 @@ def _repeated(wish: Wish, instrument: Instrument, scene: Scene) -> list[RequestO
     return [RequestOutage(instrument=instrument.id, start=start + by, end=end + by, reason=wish.note) for by in shifts]
 
 
+def _first_days(wish: Wish, scene: Scene) -> set[date]:
+    """Of the outages that it may be about."""
+    by_id = [each for each in scene.outages if each.id in wish.ids]
+    fitting = (
+        by_id
+        if wish.ids
+        else [each for each in scene.outages if each.instrument in (wish.instruments or [each.instrument])]
+    )
+    return {scene.lab.day_of(each.slot.start) for each in fitting}
+
+
+def _counted_from(wish: Wish, first: date) -> Wish:
+    """The weekday on which an outage is to end comes after its start."""
+
+    def dated(day: Day | None) -> Day | None:
+        return Day(dates=(coming(day.weekday, first),)) if day and day.weekday is not None else day
+
+    when = wish.when.but(end_day=dated(wish.when.end_day))
+    if when.weekday_only:
+        when = when.but(days=(coming(when.days[0].weekday(), first),), weekday_only=False)
+    return wish.but(when=when).with_dates(last=dated(wish.dates.last), day=dated(wish.dates.day))
+
+
 def _which(wish: Wish, scene: Scene) -> dict[str, str]:
     if wish.ids:
         return {"outage": wish.ids[0]}
     if not wish.instruments and len(scene.outages) == 1:
-        return {"instrument": scene.outages[0][0]}
+        return {"instrument": scene.outages[0].instrument}
     return {"instrument": one_instrument(wish, scene).id}
 
 
 def _end(wish: Wish, scene: Scene) -> Outcome:
-    if not (
-        wish.has("say", "back") or wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)
-    ):
+    begins = _first_days(wish, scene)
+    if not (wish.has("say", "back") or wish.ids or begins):
         return None
     if len(wish.ids) > 1:
         return [EndOutage(outage=each) for each in wish.ids]
-    begins = [scene.lab.day_of(slot.start) for each, slot in scene.outages if each in (wish.instruments or [each])]
-    if (wish.when.has_day or wish.when.start) and set(begins).isdisjoint(wish.when.days):
+    if (wish.when.has_day or wish.when.start) and begins.isdisjoint(wish.when.days):
         return None  # "End X1 tomorrow" gives it another end.
     action = EndOutage.model_validate({**_which(wish, scene), "under_way": wish.has("back") and not wish.ids})
     return action if wish.ids or wish.instruments or wish.when.days or wish.has("follows") else Checked(action)
@@ -159,9 +180,11 @@ def _change(wish: Wish, scene: Scene) -> Outcome:
     which, when = _which(wish, scene), wish.when
     if minutes := when.minutes or (wish.dates.span or 0) * DAY_MINUTES:
         return ChangeOutage.model_validate({**which, "later_minutes": minutes * (-1 if wish.has("shorter") else 1)})
-    slots = [slot for each, slot in scene.outages if each == which.get("instrument", each)]
-    if (when.end or when.start) and not (when.has_day or when.end_day) and len(slots) == 1:
-        wish = wish.but(when=when.but(days=(scene.lab.day_of(slots[0].start),)))
+    if len(begins := _first_days(wish, scene)) == 1:
+        [first] = begins
+        is_that_day = (when.end or when.start) and not (when.has_day or when.end_day)
+        wish = wish.but(when=when.but(days=(first,))) if is_that_day else wish
+        wish = _counted_from(wish, first) if first > scene.today else wish
     start, end = _ends(wish, None, scene)
     if not (end or start or wish.dates.endless):
         raise Question("end", Say("ask.until_when"))
@@ -188,9 +211,12 @@ def _asked_again(wish: Wish, asked: Wish, scene: Scene) -> Outcome:
 def _move(wish: Wish, scene: Scene) -> Outcome:
     if (wish.when.days or wish.when.start) and (asked := _just_asked_for(wish, scene)):
         return _asked_again(wish, asked, scene)
-    if not (wish.ids or any(each in (wish.instruments or [each]) for each, _ in scene.outages)):
+    if not ((begins := _first_days(wish, scene)) or wish.ids):
         return None
     which, when = _which(wish, scene), wish.when.but(moment=None)  # "It is now on Friday".
+    if len(begins) == 1 and when.weekday_only and len({each.weekday() for each in when.days}) == 1:
+        near = when.beside(When(stretch=week_of(min(begins))))  # In the outage's own week, if that is still to come.
+        when = when if begins == set(near.days) else near
     if when.part and when.days and not when.start:
         slot = period_to_show(when.but(days=when.days[-1:]), None, scene)
         return MoveOutage.model_validate({**which, "start": slot.start, "end": slot.end})
@@ -207,10 +233,9 @@ def _move(wish: Wish, scene: Scene) -> Outcome:
             raise Question("day", Say("ask.outage_when"))
         return MoveOutage.model_validate({**which, "to_day": when.days[-1]})
     if not when.has_day:  # "To 10:00" is on its own day.
-        days = {scene.lab.day_of(slot.start) for each, slot in scene.outages if each == which.get("instrument", each)}
-        if len(days) != 1:
+        if len(begins) != 1:
             raise Question("day", Say("ask.outage_when"))
-        when = when.but(days=tuple(days))
+        when = when.but(days=tuple(begins))
     has_an_end = when.end or when.minutes
     slot = slot_to_book(
         when.but(minutes=when.minutes if has_an_end else 1, window=False, loose=False), None, scene

@@ -2,14 +2,17 @@
 
 from bot.chat.features.outages import intents
 from bot.chat.wording import phrases
+from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Face, Message, Outcome
 from bot.chat.wording.phrases import MOST_NAMED, after_loss, facts, outage_facts
 from bot.chat.wording.voice import Voice, lines
+from ledger.booking.offers import Offered
 from ledger.booking.outages.card import MOST_DISPLACED, OutageCard, OutageSet, OutageTerms
 from ledger.booking.outages.state import Outage
 from ledger.booking.outages.tools import BackInService, OutageMoved, TimeLost
 from ledger.booking.waitlist.tools import wait_for_lost
 from ledger.cards.state import Card
+from ledger.core.values import Slot
 
 
 def face(voice: Voice, card: Card, view: OutageCard) -> Face:
@@ -48,18 +51,26 @@ def outage_set(voice: Voice, result: OutageSet) -> Message:
 def back_in_service(voice: Voice, view: BackInService) -> Message:
     others = (voice("refusal.out_of_service", **outage_facts(voice, each)) for each in view.others[:MOST_NAMED])
     more = voice("form.more", count=len(view.others) - MOST_NAMED) if len(view.others) > MOST_NAMED else None
-    return Message(lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others, more))
+    return Message(
+        lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others, more, _again(voice, view.offer)),
+        offer=view.offer,
+    )
 
 
 def moved(voice: Voice, news: OutageMoved) -> Message:
-    return Message(voice("outage.notice.moved", **outage_facts(voice, news.outage)))
+    text = lines(voice("outage.notice.moved", **outage_facts(voice, news.outage)), _again(voice, news.offer))
+    return Message(text, offer=news.offer)
+
+
+def _again(voice: Voice, offer: Offered | None) -> Markup | None:
+    return voice("outage.notice.again", when=voice.when([Slot(offer.start, offer.end)])) if offer else None
 
 
 def time_lost(voice: Voice, news: TimeLost) -> Message:
     text = lines(
         voice("outage.notice.displaced", **facts(voice, news.lost)),
         voice("refusal.out_of_service", **outage_facts(voice, news.outage)),
-        phrases.offered(voice, news.offer),
+        phrases.offered(voice, news.offer, news.lost.instrument),
         voice("outage.notice.will_tell"),
     )
     return Message(

@@ -48,7 +48,7 @@ def overtaken(voice: Voice, news: Overtaken) -> Message:
         ),
         phrases.explain_all(voice, news.obstacles, lost.span) if news.obstacles else None,
         still_booked(voice, news.keeps),
-        phrases.offered(voice, news.offer),
+        phrases.offered(voice, news.offer, lost.instrument),
     )
     return Message(text, Outcome.DECLINED, lost, offer=news.offer, refused=None if news.keeps else wait_for_lost(lost))
 

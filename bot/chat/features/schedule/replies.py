@@ -72,10 +72,13 @@ def overview(voice: Voice, result: Overview) -> Message:
         key = "schedule.trained_until" if record.until >= result.lab.day_of(result.now) else "schedule.expired"
         return voice(key, instrument=instrument, until=record.until)
 
+    coming = (each for each in result.lab.closures if each.last >= result.lab.day_of(result.now))
+    closures = [phrases.days(voice, each) for each in sorted(coming, key=lambda each: each.first)]
     relevant = [each for each in result.lab.instruments if each.training_required or each.id in result.trainings]
     text = lines(
         voice("schedule.now", lab=result.lab.name, now=result.now, zone=result.lab.timezone),
         voice("schedule.hours", hours=phrases.weekly_hours(voice, result.lab.hours)),
+        voice("schedule.closures", days=voice.series(closures, between="semicolon", most=12)) if closures else None,
         voice("schedule.trainings" if relevant else "schedule.no_training_needed"),
         voice.listed(relevant, training, most=80),
     )

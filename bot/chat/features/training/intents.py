@@ -29,6 +29,8 @@ from ledger.people.training import ListTrainings, RecordTraining, RequestTrainin
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """ "Ana on the SEM, and Ben on the sorter" gives each their own."""
     core = said.core
+    if (wrong := said.named("wrong")).has("instrument"):
+        return wish.but(spared=Pointer(instruments=wrong["instrument"])), None
     trainers = [
         each["person"]
         for place, each in enumerate(core)
@@ -67,6 +69,10 @@ def _train(wish: Wish, scene: Scene) -> Outcome:
     began = min(periods.first_day(wish, scene) or scene.today, scene.today)
     until = periods.needed_last_day(wish, scene) if wish.has("expiry") else periods.stated_end(wish, began)
     actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
+    if len(wrong := wish.spared.instruments) == 1:  # "It was on the sorter, not the SEM".
+        return Checked(
+            actions[0], [*actions[1:], *(RevokeTraining(username=it, instrument=wrong[0]) for it in wish.people)]
+        )
     is_planned = periods.begins_later(wish, scene) and not wish.dates.weekdays
     return Checked(actions[0], actions[1:]) if is_planned else actions
 

@@ -1,5 +1,6 @@
 """The usage spreadsheet, and the desk's reply that carries it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from bot.chat.wording.messages import ChatFeature, Message
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OverDays, OwnHours, Usage, Use
 from ledger.booking.use.recharge import ExportCharges
-from ledger.core.values import UserText
+from ledger.core.values import InstrumentId, UserText
 from ledger.mail.outbox import Attachment
 
 # In English whoever asks, since scripts read them.
@@ -23,20 +24,21 @@ _NONE = timedelta()
 class Sheet(NamedTuple):
     content: bytes
     rows: int
-    length: timedelta  # Of all its rows together.
+    lengths: dict[InstrumentId, timedelta]
 
 
 def spreadsheet(result: Usage) -> Sheet:
-    count, length = 0, timedelta()
+    count, lengths = 0, defaultdict[InstrumentId, timedelta](timedelta)
 
     def rows() -> Iterator[tuple[Cell, ...]]:
-        nonlocal count, length
+        nonlocal count
         for each in result.uses:
-            count, length = count + 1, length + each.length
+            count += 1
+            lengths[each.instrument.id] += each.length
             yield _row(each)
 
     content = as_xlsx("Usage", _HEADER, rows()) if result.asked.format == "xlsx" else as_csv(_HEADER, rows())
-    return Sheet(content, count, length)
+    return Sheet(content, count, lengths)
 
 
 def file_name(asked: ExportUsage | ExportCharges) -> str:
@@ -70,12 +72,18 @@ def usage(voice: Voice, result: Usage) -> Message:
         return Message(
             voice.sentences(voice("usage.none", period=period), *limits, about_the_future(voice, asked)), private=True
         )
-    hours = f"{sheet.length / timedelta(hours=1):.2f}"
+    hours = f"{sum(sheet.lengths.values(), _NONE) / timedelta(hours=1):.2f}"
     text = voice.sentences(
         voice("usage.sent", period=period, hours=hours.rstrip("0").rstrip(".")),
         *limits,
         about_the_future(voice, asked),
     )
+    most_used = sorted(sheet.lengths.items(), key=lambda each: (-each[1], each[0])) if len(sheet.lengths) > 1 else []
+    entries = (
+        voice("usage.entry", instrument=voice.lab.instrument_or_retired(each), hours=voice.in_hours(length))
+        for each, length in most_used
+    )
+    text = lines(text, voice.bullets(entries))
     return Message(text, files=(Attachment(name=file_name(asked), content=sheet.content),), private=True)
 
 

@@ -1,0 +1,106 @@
+"""An outage, a closure or a card that no longer holds as it was, and what those whom it touched are offered."""
+
+from datetime import date
+
+import pytest
+
+from ledger.booking.outages.state import unended_outages
+from tests.support.ledgers import span
+from tests.support.talk import open_talk
+
+
+@pytest.fixture
+def talk():
+    with open_talk() as talk:
+        yield talk
+
+
+def by_card(talk, *orders):
+    for each in orders:
+        talk.tell_desk(each)
+        talk.decide()
+
+
+@pytest.mark.parametrize("answer", ["yes", "great can i have my wednesday slot back"])
+@pytest.mark.parametrize("is_moved", [True, False])
+def test_time_that_an_outage_took_is_offered_again_once_it_is_free(talk, is_moved, answer):
+    talk.book("ana", "furnace", "Wed 09:00-13:00")
+    by_card(talk, "outage furnace Wednesday 08:00-17:00: service")
+    by_card(talk, "engineer rang, its friday now not wednesday") if is_moved else talk.tell_desk("end X1")
+    assert "free again" in talk.told("ana")[0].text
+    talk.say("ana", answer)
+    assert (talk.result.revision.slots, talk.result.revision.purpose) == ((span("Wed 09:00-13:00"),), None)
+
+
+def test_whoever_a_moved_outage_displaces_hears_only_that(talk):
+    talk.book("ana", "furnace", "Thu 09:00-10:00")
+    by_card(talk, "outage furnace Wednesday 08:00-17:00: service", "move X1 to Thursday")
+    assert not any("has moved" in each.text for each in talk.told("ana"))
+    assert any("R1" in each.text for each in talk.told("ana"))
+
+
+@pytest.mark.parametrize(
+    ("order", "when"),
+    [
+        ("extend the furnace outage to thursday noon", "2027-01-13 08:00 to 2027-01-14 12:00"),
+        ("service will run into thursday too, til noon", "2027-01-13 08:00 to 2027-01-14 12:00"),
+        ("move X1 to Friday", "2027-01-15 08:00-17:00"),
+    ],
+)
+def test_a_weekday_is_counted_from_the_outage(talk, order, when):
+    by_card(talk, "outage furnace 13 Jan 08:00-17:00: service", order)
+    assert [each.slot for each in talk.read(lambda tx: unended_outages(tx.db))] == [span(when)]
+
+
+@pytest.mark.parametrize(
+    ("order", "closed"),
+    [
+        ("reopen lab 2027-01-18", []),
+        ("cancel the closure on the 19th", []),
+        ("reopen the lab on the 19th", [18]),
+        ("the lab is open on the 19th after all", [18, 20]),
+    ],
+)
+def test_reopening_reaches_no_further_than_was_said(talk, order, closed):
+    by_card(talk, "close lab 2027-01-18 to 2027-01-20: holiday", order)
+    lab = talk.read(lambda tx: tx.lab)
+    assert [day for day in (18, 19, 20) if lab.closure_during(lab.days(date(2027, 1, day)))] == closed
+
+
+def test_the_hours_name_the_closures_that_are_to_come(talk):
+    by_card(talk, "close lab 2027-01-18: holiday")
+    assert "Closed all day:** Mon 18 Jan" in talk.say("ana", "are you open on the 18th?").text
+
+
+@pytest.mark.parametrize("answer", ["yes", "can i have one of the other machines at 10 then"])
+def test_whoever_loses_one_of_a_pool_is_offered_another_at_the_same_time(talk, answer):
+    own = talk.read(lambda tx: tx.lab.instruments)
+    pooled = ("furnace", "confocal")
+    talk.configure(instruments=tuple(it.model_copy(update={"pool": "rigs"}) if it.id in pooled else it for it in own))
+    talk.say("ben", "furnace Tuesday 10-11")
+    talk.pending("ana", "furnace", "Tue 10:00-11:00")
+    talk.decide()
+    assert "(confocal) is free" in talk.told("ben")[0].text
+    talk.say("ben", answer)
+    assert (talk.result.revision.instrument, talk.result.revision.slots) == ("confocal", (span("Tue 10:00-11:00"),))
+
+
+def test_a_card_for_several_does_not_choose_between_rivals_that_it_never_showed(talk):
+    for name, when in (("ana", "Tue 09:00-10:00"), ("ben", "Wed 09:00-10:00"), ("sam", "Thu 09:00-10:00")):
+        talk.pending(name, "furnace", when)
+    card = talk.tell_desk("approve all").card
+    talk.say("ben", "move R2 to Tuesday 9-10")
+    assert "newer revision" in talk.shown(card).text
+    talk.decide(card=card)
+    assert [each["data"]["request"] for each in talk.events("committed")] == ["R3"]
+    assert "R2 now asks for the same time" in talk.reply.text
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["oops, sam's training was on the furnace not the sem", "take sam off the sem list and put him on furnace"],
+)
+def test_a_training_on_the_wrong_instrument_is_put_right(talk, order):
+    for each in ("train @sam sem", order, "yes", "trained"):
+        listed = talk.tell_desk(each).text
+    assert ("(furnace)" in listed, "(sem)" in listed) == (True, False)
