@@ -1,5 +1,6 @@
 """The gate through which every call of a tool passes."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -44,14 +45,14 @@ def due(tx: Transaction, timers: Iterable[Tool[Any]] = TIMERS) -> list[Action]:
 
 
 def perform(tx: Transaction, caller: Caller, *actions: Action) -> Result:
-    """Run the actions of one order. What they would put to the caller comes on one card for each kind of terms."""
-    results, for_cards = list[Result](), dict[str, tuple[str, list[Terms]]]()
+    """Run the actions of one order. What they would put to the caller comes on one card for each tool."""
+    results, for_cards = list[Result](), defaultdict[str, list[Terms]](list)
     for action in actions:
         if isinstance(result := _run(tx, caller, action), ForACard):
-            for_cards.setdefault(result.terms.kind, (tool_of(action).name, []))[1].append(result.terms)
+            for_cards[tool_of(action).name].append(result.terms)
         else:
             results.append(result)
-    for name, terms in for_cards.values():
+    for name, terms in for_cards.items():
         with acting(tx, caller, Level.OWN, f"tool:{name}"):
             results.append(put_all_on_card(tx, caller.user, terms))
     return results[0] if len(results) == 1 else Several(tuple(results))

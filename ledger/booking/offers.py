@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ledger.booking.changes import MoveRequest
+from ledger.booking.faults import open_faults
 from ledger.booking.planning import Planner, Unavailable, new_slots, planner_for
-from ledger.booking.pools import soundest_first
+from ledger.booking.pools import place_on_any
 from ledger.booking.requests.state import Revision
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ChangeSeries, ProposeSeries
@@ -59,9 +60,11 @@ def nearest_to(tx: Transaction, revision: Revision, lost: Slot) -> tuple[Instrum
     def planner(instrument: Instrument) -> Planner:
         return Planner(tx, instrument, revision.holder.user, revision.request)
 
-    others = soundest_first(tx, [each for each in tx.lab.pool(own.pool) if each != own])
-    free = next((each for each in others if not planner(each).broken_by(lost)), None)
-    return (free.id, lost) if free else (own.id, planner(own).nearest(lost.start, lost.length))
+    faulty = {each.instrument for each in open_faults(tx.db)} if own.pool else ()
+    others = [each for each in tx.lab.pool(own.pool) if each != own and each.id not in faulty]
+    if others and not isinstance(placed := place_on_any(tx, others, planner, lost, None), Unavailable):
+        return placed[0].id, lost
+    return own.id, planner(own).nearest(lost.start, lost.length)
 
 
 def _series(lab: Lab, revision: Revision, slots: Sequence[Slot]) -> ProposeSeries | None:

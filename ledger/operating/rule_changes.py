@@ -1,8 +1,10 @@
 """Changing the lab's rules by card. It cancels no booking, and those whom it affects are told."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from decimal import Decimal
-from itertools import count
+from functools import reduce
+from itertools import count, pairwise
 from typing import Annotated, Literal, Self
 from unicodedata import normalize
 
@@ -19,7 +21,7 @@ from ledger.core.lab import DAY_MINUTES, Closure, Instrument, Lab, Quota
 from ledger.core.refusals import Backwards, Past, Refusal, Refused, instrument_named, unless_refused
 from ledger.core.tools import Action, Day, Recorded, Result, tool
 from ledger.core.transaction import Transaction
-from ledger.core.values import InstrumentId, UserId, UserText
+from ledger.core.values import UNLESS_EMPTY, InstrumentId, UserId, UserText
 from ledger.operating.lab_file import Affected, LabChange, affected_by, as_first_spelt, ids_on_record, record_change
 from ledger.people.approvers.authority import is_pi
 from ledger.people.groups import UnknownGroup
@@ -35,6 +37,7 @@ _HIGHEST: dict[Limit, int] = {
     "cancel_notice_hours": 8760,
     "rate": 10**9 - 1,
 }
+_DAY = timedelta(days=1)
 
 
 class CloseLab(Action):
@@ -49,6 +52,7 @@ class ReopenLab(Action):
     """Bring the card that calls off the closure in which that day lies."""
 
     day: Day
+    days: tuple[Day, ...] = Field((), max_length=400, description="Only these days of it; the others stay closed")
 
 
 class AddInstrument(Action):
@@ -85,6 +89,11 @@ class RuleTerms(Terms):
     kind = "rule"
     edit: Edit
     affected: tuple[Affected, ...] = ()
+    stay_closed: Annotated[tuple[Closure, ...], UNLESS_EMPTY] = ()  # The rest of a closure that is called off in part.
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return (self.edit, *(Edit(closure=each) for each in self.stay_closed))
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         return is_pi(tx, user)
@@ -98,20 +107,24 @@ class RuleTerms(Terms):
             raise Refused(IsSoAlready())
         if any(each.max_minutes and (each.min_minutes or 0) > each.max_minutes for each in new.instruments):
             raise Refused(UnfitLimit())
-        affected = affected_by(tx, new, by_limits=True)
+        affected = affected_by(tx, _with(self.edits[1:], new), by_limits=True)
         is_shown = edit == self.edit and set(affected) <= set(self.affected)
         return self if is_shown else self.model_copy(update={"edit": edit, "affected": affected})
 
     def approve(self, tx: Transaction, card: Card) -> Result:
         if (now := self.as_of_now(tx)) != self:
             return put_on_card(tx, card.addressee, now)
-        new = tx.record(RulesEdited(edit=self.edit, card=card.handle)).edit.applied_to(tx.lab)
+        new = _with([tx.record(RulesEdited(edit=each, card=card.handle)).edit for each in self.edits], tx.lab)
         record_change(tx, change := LabChange(new, affected_by(tx, new, by_limits=True)))
-        return RulesChanged(self.edit, len(change.affected))
+        return RulesChanged(self.edits, len(change.affected))
+
+
+def _with(edits: Sequence[Edit], lab: Lab) -> Lab:
+    return reduce(lambda so_far, edit: edit.applied_to(so_far), edits, lab)
 
 
 class RulesChanged(Result):
-    edit: Edit
+    edits: tuple[Edit, ...]
     affected: int
 
 
@@ -151,7 +164,13 @@ def close_lab(tx: Transaction, caller: Caller, action: CloseLab) -> Result:
 @tool(Level.OWN, Role.DESK, admits=is_pi)
 def reopen_lab(tx: Transaction, caller: Caller, action: ReopenLab) -> Result:
     closure = tx.lab.closure_during(tx.lab.days(action.day))
-    return _ask(tx, Edit(closure=closure, removes=True)) if closure else IsSoAlready()
+    if closure is None:
+        return IsSoAlready()
+    opened = sorted({each for each in action.days if closure.first <= each <= closure.last})
+    edges = pairwise([closure.first - _DAY, *opened, closure.last + _DAY]) if action.days else ()
+    rest = (Closure(first=a + _DAY, last=b - _DAY, reason=closure.reason) for a, b in edges if b - a > _DAY)
+    terms = RuleTerms(edit=Edit(closure=closure, removes=True), stay_closed=tuple(rest))
+    return ForACard(terms.as_of_now(tx)) if opened or not action.days else IsSoAlready()
 
 
 @tool(Level.OWN, Role.DESK, admits=is_pi)

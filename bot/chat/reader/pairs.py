@@ -161,11 +161,15 @@ def _is_far_fetched(step: Step) -> bool:
 def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]]:
     """The readings on both sides of each place where a second order may begin, and whether a word joins them."""
     tokens, scene = message.tokens, message.scene
+    cues = (each for fit in message.fits.values() for each in fit.found if each.sentence.triggers)
+    starts = {min(message.tokens_in(each.places), default=0) for each in cues if scene.role is Role.DESK}
+    orders = {each for each in starts if each and not message.entities[each]}  # Where a sentence begins with a word.
     for index, token in list(enumerate(tokens[1:-1], 1))[: max(farthest, 0)]:
         left, right = tokens[:index], tokens[index + 1 :]
         both = any(has_any(left, kind) and has_any(right, kind) for kind in _REPEATED)
         is_joined = token.has("joint", "and") and any(index == clause[0] for clause in message.clauses)
         is_joined |= token.has("break") and right[0].has("also") and not right[0].has("everything")
+        is_joined |= token.has("and") and index + 1 in orders
         if not (is_joined or (token.has("break", "and", "joint") and both)):
             continue
         if (

@@ -211,13 +211,10 @@ def on_ended(tx: Transaction, event: OutageEnded) -> Iterator[News]:
 
 
 def on_changed(tx: Transaction, event: OutageChanged) -> Iterator[News]:
-    told = displaced_by(tx.db, event.outage) if event.start else ()
-    offers = _free_again(tx, event.outage) if told else {}
     just_hit = {each.user for each in tx.recorded if isinstance(each, Displaced | Blocked)}  # They hear that instead.
-    outage = known_outage(tx.db, event.outage)
-    return (
-        Notice(user, OutageMoved(outage, offers.get(user))) for user in told if user in offers or user not in just_hit
-    )
+    told = [user for user in displaced_by(tx.db, event.outage) if user not in just_hit]
+    outage, offers = known_outage(tx.db, event.outage), _free_again(tx, event.outage) if told else {}
+    return (Notice(user, OutageMoved(outage, offers.get(user))) for user in told if event.start or user in offers)
 
 
 def _free_again(tx: Transaction, outage: str) -> dict[UserId | None, Offered | None]:

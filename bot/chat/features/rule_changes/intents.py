@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby, takewhile
 from typing import get_args
 
 from bot.chat.grammar import periods
@@ -23,7 +23,6 @@ from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, Se
 
 _AMOUNT = re.compile(r"(?<![0-9A-Za-z.,])(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?![0-9]|,[0-9])")
 _MONEY = re.compile(r"[$£€¥￥元镑块]|/ ?h|[0-9] (?:an|per) h|pound|dollar|euro", re.IGNORECASE)
-_DAY = timedelta(days=1)
 
 
 def unit_of(limit: Limit) -> int:
@@ -50,16 +49,17 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _reopen(wish: Wish, scene: Scene) -> Outcome:
-    """The days of the closure that come before stay closed. After "open on that day", so do those that follow."""
-    if day := periods.first_day(wish, scene):
-        closure = scene.lab.closure_during(scene.lab.days(day))
-        if closure is None or wish.has("whole"):
-            return ReopenLab(day=day)
-        last = periods.last_day(wish, scene) or closure.last
-        last = last if wish.has("only") or last != day else closure.last
-        rest = ((closure.first, day - _DAY), (last + _DAY, closure.last))
-        kept = (CloseLab(first=a, last=b, reason=closure.reason or None) for a, b in rest if max(a, scene.today) <= b)
-        return [ReopenLab(day=day), *kept]
+    """Only the days that are named, unless the order names a closure by its first day."""
+    if first := periods.first_day(wish, scene):
+        closure, last = scene.lab.closure_during(scene.lab.days(first)), periods.last_day(wish, scene)
+        if closure is None or (wish.has("whole") and closure.first == first == last):
+            return ReopenLab(day=first)
+        days = sorted(periods.named_days(wish, first))
+        if len(days) == 1:
+            days = [first + timedelta(days=step) for step in range(((last or closure.last) - first).days + 1)]
+        closures = groupby(days, lambda day: scene.lab.closure_during(scene.lab.days(day)))
+        parts = [tuple(part) for closure, part in closures if closure]
+        return [ReopenLab(day=each[0], days=each) for each in parts] or ReopenLab(day=first)
     coming = [each for each in scene.lab.closures if each.last >= scene.today]
     if len(coming) != 1:
         raise Question("day", Say("ask.what_day"))
@@ -187,7 +187,7 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
 
 INTENTS = (
     Intent("close_lab", _close, (CloseLab,), TIME, "rules", dated=True, explains=True),
-    Intent("reopen_lab", _reopen, (ReopenLab, CloseLab), TIME, "rules", dated=True, explains=True),
+    Intent("reopen_lab", _reopen, (ReopenLab,), TIME, "rules", dated=True, explains=True),
     Intent(
         "add_instrument", _add, (AddInstrument,), ("instrument", "figure"), "rules", explains=True, gather=_gather_name
     ),

@@ -27,6 +27,13 @@ def in_words(voice: Voice, edit: Edit) -> Markup:
     return voice("rule.instrument", instrument=edit.instrument)
 
 
+def _all_in_words(voice: Voice, edits: tuple[Edit, ...]) -> Markup:
+    rest = [phrases.days(voice, each.closure) for each in edits[1:] if each.closure]
+    return voice.sentences(
+        in_words(voice, edits[0]), voice("rule.stays_closed", days=voice.series(rest)) if rest else None
+    )
+
+
 def _value(voice: Voice, limit: Limit, value: Decimal | None) -> object:
     if value is None:
         return voice("rule.none")
@@ -40,7 +47,7 @@ def _value(voice: Voice, limit: Limit, value: Decimal | None) -> object:
 
 
 def face(voice: Voice, card: Card, terms: RuleTerms) -> Face:
-    what, count = in_words(voice, terms.edit), len(terms.affected)
+    what, count = _all_in_words(voice, terms.edits), len(terms.affected)
     effect = voice("rule.card.affects", count=count) if count else voice("rule.card.affects_none")
     rate = voice("rule.card.from_now") if terms.edit.limit == "rate" else None
     return Face(
@@ -55,7 +62,7 @@ def face(voice: Voice, card: Card, terms: RuleTerms) -> Face:
 
 def changed(voice: Voice, result: RulesChanged) -> Message:
     told = voice("rule.told", count=result.affected) if result.affected else None
-    return Message(voice.sentences(voice("rule.changed"), in_words(voice, result.edit), told))
+    return Message(voice.sentences(voice("rule.changed"), _all_in_words(voice, result.edits), told))
 
 
 def overridden(voice: Voice, event: EditOverridden) -> Message:

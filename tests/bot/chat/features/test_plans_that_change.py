@@ -35,7 +35,7 @@ def test_time_that_an_outage_took_is_offered_again_once_it_is_free(talk, is_move
 def test_whoever_a_moved_outage_displaces_hears_only_that(talk):
     talk.book("ana", "furnace", "Thu 09:00-10:00")
     by_card(talk, "outage furnace Wednesday 08:00-17:00: service", "move X1 to Thursday")
-    assert not any("has moved" in each.text for each in talk.told("ana"))
+    assert not any("has changed" in each.text for each in talk.told("ana"))
     assert any("R1" in each.text for each in talk.told("ana"))
 
 
@@ -56,12 +56,16 @@ def test_a_weekday_is_counted_from_the_outage(talk, order, when):
     ("order", "closed"),
     [
         ("reopen lab 2027-01-18", []),
-        ("cancel the closure on the 19th", []),
-        ("reopen the lab on the 19th", [18]),
-        ("the lab is open on the 19th after all", [18, 20]),
+        ("cancel the closure on the 18th", []),
+        ("重新开放实验室 2027-01-18", []),
+        ("cancel the closure for the 18th only", [19, 20]),
+        ("reopen the lab on the 19th only", [18, 20]),
+        ("reopen the lab from the 19th", [18]),
+        ("the lab is open on the 18th and the 20th after all", [19]),
     ],
 )
 def test_reopening_reaches_no_further_than_was_said(talk, order, closed):
+    talk.book("ana", "furnace", "2027-01-18 09:00-10:00")
     by_card(talk, "close lab 2027-01-18 to 2027-01-20: holiday", order)
     lab = talk.read(lambda tx: tx.lab)
     assert [day for day in (18, 19, 20) if lab.closure_during(lab.days(date(2027, 1, day)))] == closed
@@ -104,3 +108,24 @@ def test_a_training_on_the_wrong_instrument_is_put_right(talk, order):
     for each in ("train @sam sem", order, "yes", "trained"):
         listed = talk.tell_desk(each).text
     assert ("(furnace)" in listed, "(sem)" in listed) == (True, False)
+
+
+def test_an_outage_that_ends_sooner_offers_the_time_that_it_frees(talk):
+    talk.book("ana", "furnace", "Wed 14:00-15:00")
+    by_card(talk, "outage furnace Wednesday 08:00-17:00: service")
+    talk.tell_desk("extend X1 until Wednesday 12:00")
+    talk.say("ana", "yes")
+    assert talk.result.revision.slots == (span("Wed 14:00-15:00"),)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "close lab 2027-01-18 and limit furnace bookings to 3 hours",
+        "move X1 to Wednesday and outage confocal Friday 9-12",
+    ],
+)
+def test_two_orders_at_the_desk_bring_two_cards(talk, order):
+    by_card(talk, "outage furnace Tuesday 08:00-17:00: service")
+    talk.tell_desk(order)
+    assert len(talk.events("card_issued")) == 3

@@ -191,7 +191,7 @@ def test_an_outage_that_is_moved_keeps_its_length_and_its_promise_to_the_displac
     for text in ("outage furnace Wednesday 08:00-17:00: service", "move X1 to 10:00"):
         desk.tell_desk(text)
         desk.decide()
-    assert "X1 has moved" in desk.told("mei")[0].text
+    assert "X1 has changed" in desk.told("mei")[0].text
     assert [each.slot for each in desk.read(lambda tx: unended_outages(tx.db))] == [span("Wed 10:00-19:00")]
     desk.it_is("Wed 11:00")
     assert "has begun" in desk.tell_desk("move X1 to Friday").text
