@@ -12,7 +12,7 @@ from ledger.core.lab import Lab
 _WORDS = tomllib.loads((Path(__file__).parent / "words" / "accounts.toml").read_text(encoding="utf-8"))
 _LABEL, _LEAD, _ARTICLE, _ASIDE = (_WORDS[each] for each in ("label", "lead", "article", "aside"))
 _CHARGING = _WORDS["charging"]  # After these, even a short name is an account's.
-_SHORT_CODE = re.compile("[A-Za-z]+-[0-9]+")
+_SHORT_CODE = re.compile("[a-z]+-[0-9]+|[a-z]+[0-9]{3,}(?<![arwxgfu][0-9]{3})", re.IGNORECASE)  # R120 may be a request.
 _EDGE = "[A-Za-z0-9_-]"
 
 

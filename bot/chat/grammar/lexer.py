@@ -13,7 +13,7 @@ from bot.chat.grammar.sentences import known_words
 from bot.chat.grammar.spelling import senses_of_unknown
 from bot.chat.grammar.times.when import Clock
 from bot.chat.grammar.tokens import Senses, Token, at
-from bot.chat.grammar.vocabulary import ATOM, vocabulary
+from bot.chat.grammar.vocabulary import ATOM, atoms_of, vocabulary
 from ledger.core.callers import Role
 from ledger.core.derived import derived
 from ledger.core.lab import Group, Instrument, Language
@@ -35,6 +35,8 @@ _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?
 _USERNAME, _ID = re.compile("[a-z][a-z0-9._-]*[a-z0-9]"), re.compile("[a-z][0-9]+")
 _NO_MEANING = {
     "gap",
+    "before_a_name",
+    "after_a_name",
     "idiom",
     "subordinates",
     "upkeep",
@@ -174,7 +176,7 @@ class _Lexer:
         tokens: list[Token] = []
         index = 0
         while index < len(atoms):
-            known = None if self._is_an_outage(atoms[index : index + 2]) else self._phrase(atoms, texts, index)
+            known = None if self._is_an_id(atoms[index : index + 2]) else self._phrase(atoms, texts, index)
             count, senses, language = self._numbered_name(atoms, index, known) or known or self._other(atoms, index)
             first, last = atoms[index].start(), atoms[index + count - 1].end()
             if texts[index].endswith("'s") and count == 1 and (texts[index],) not in self._words.phrases:
@@ -210,11 +212,16 @@ class _Lexer:
             (count, {"person": self._people[name[0]]}, None) if atoms[index + count - 1].end() == name.end() else None
         )
 
-    def _is_an_outage(self, atoms: list[_Atom]) -> bool:
-        """X1 is one, but a member's "x3" is three times."""
-        if len(atoms) < 2 or atoms[0][0] != "x" or atoms[1].lastgroup != "digits" or atoms[0].end() < atoms[1].start():
+    def _is_an_id(self, atoms: list[_Atom]) -> bool:
+        """X1 is one, and so is U1, but a member's "x3" is three times."""
+        if (
+            len(atoms) < 2
+            or atoms[0][0] not in ("x", "u")
+            or atoms[1].lastgroup != "digits"
+            or atoms[0].end() < atoms[1].start()
+        ):
             return False
-        return self._typed(atoms[0]) == "X" or (self._scene is not None and self._scene.role is Role.DESK)
+        return self._typed(atoms[0]) != "x" or (self._scene is not None and self._scene.role is Role.DESK)
 
     def _is_numbered(self, atoms: list[_Atom]) -> bool:
         """The 2 of "HPLC-2" is part of a name, and no time."""
@@ -265,8 +272,20 @@ class _Lexer:
         """A member whose name is also a word, as Will's and Tom's are."""
         is_capital = self._typed(atom).istitle() and atom.start() > 0
         is_a_username = senses.keys() == {"work"} and self._people.get(atom[0]) == atom[0]
-        is_an_owner = self._folded.startswith("'s", atom.end())
-        return self._person(atom[0]) if is_capital or is_a_username or is_an_owner or "namesake" in senses else None
+        return (
+            self._person(atom[0])
+            if is_capital or is_a_username or self._stands_as_a_name(atom) or "namesake" in senses
+            else None
+        )
+
+    def _stands_as_a_name(self, atom: _Atom) -> bool:
+        """ "Will is trained", "train will" and "may's"."""
+        if atom[0] not in self._people:
+            return False
+        before, after = self._folded[: atom.start()].split()[-1:], self._folded[atom.end() :].split()[:1]
+        return tuple(before) in self._words.of_kind("before_a_name") or any(
+            atoms_of(each) in self._words.of_kind("after_a_name") for each in after
+        )
 
     def _other(self, atoms: list[_Atom], index: int) -> tuple[int, Senses, Language | None]:
         atom = atoms[index]

@@ -146,6 +146,7 @@ class Scene:
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
     faulty: tuple[InstrumentId, ...] = ()
     outages: tuple[Outage, ...] = ()
+    outage_cards: tuple[Outage, ...] = ()  # What the sender's open cards would declare, under the cards' names.
     thread: tuple[str, str] | None = None  # The project and the id of the hub's post that this replies to.
     agents: tuple[str, ...] = ()  # Known at the desk: the hub's.
     owns_agents: bool = False  # Some of them are in a project of the sender's.

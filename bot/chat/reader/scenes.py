@@ -14,13 +14,15 @@ from ledger.booking import calendar
 from ledger.booking.exchanges import open_exchanges
 from ledger.booking.faults import open_faults
 from ledger.booking.grants.state import grants_in_force
+from ledger.booking.outages.card import outages_on_cards
 from ledger.booking.outages.state import unended_outages
 from ledger.booking.requests.state import Request, find_request, missed_since
+from ledger.booking.use.lines import lines_in
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.derived import derived
 from ledger.core.transaction import Transaction
-from ledger.core.values import Entry, RequestId, UserId
+from ledger.core.values import DAWN, Entry, RequestId, Slot, UserId
 from ledger.gate import tools_for, tools_open_to
 from ledger.hub.state.messages import MESSAGES, latest_private, needing_owner
 from ledger.hub.tools.declaring import owned_by
@@ -84,6 +86,7 @@ def scene_for(
         managed=tuple(each.instrument for each in unexpired_seats(tx) if each.instrument),
         faulty=tuple(each.instrument for each in open_faults(tx.db)),
         outages=unended_outages(tx.db),
+        outage_cards=tuple(outages_on_cards(tx, user)),
     )
 
 
@@ -121,6 +124,10 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
                 for slot in it.slots
             )
             others += held([each for each in past if each.slot.end <= tx.now], booked=True)
+        for name in re.findall(r"\bU\d{1,9}\b", f"{text} {memory.draft or ''}".upper())[:_MOST_IDS]:
+            for line in lines_in(tx, Slot(DAWN, tx.now), request=name):
+                if line.used and (caller.role is Role.DESK or line.holder.user == user):
+                    others += held([Entry(RequestId(name), line.instrument, line.used, line.holder)], booked=True)
         for it in missed_since(tx.db, tx.now - _RECENT):
             if caller.role is Role.DESK or it.holder.user == user:
                 others.append(replace(held([it], booked=False)[0], missed=True))

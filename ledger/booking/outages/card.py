@@ -1,6 +1,6 @@
 """Declaring or extending an outage, and displacing exactly what its card showed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -17,8 +17,8 @@ from ledger.booking.outages.state import (
 from ledger.booking.requests.approvals import end_pending
 from ledger.booking.requests.freeing import free_time
 from ledger.booking.requests.state import known_request
-from ledger.cards.state import Card
-from ledger.cards.terms import Terms, put_on_card
+from ledger.cards.state import Card, cards_of_kind
+from ledger.cards.terms import Terms, put_on_card, terms_on
 from ledger.core.refusals import Past, Refusal, Refused
 from ledger.core.tools import Result
 from ledger.core.transaction import Transaction
@@ -131,6 +131,13 @@ class OutageHasBegun(Refusal):
 class DisplacesTooMany(Refusal):
     code = "too_many_displaced"
     limit: int = MOST_DISPLACED
+
+
+def outages_on_cards(tx: Transaction, user: UserId) -> Iterator[Outage]:
+    """The new ones that this person has asked for and not decided, each under its card's name."""
+    for card in cards_of_kind(tx.db, OutageTerms.kind):
+        if card.addressee == user and isinstance(terms := terms_on(card), OutageTerms) and not terms.extends:
+            yield Outage(card.handle, terms.instrument, terms.slot, terms.reason)
 
 
 def losses_from(tx: Transaction, terms: OutageTerms) -> tuple[Loss, ...]:

@@ -97,7 +97,7 @@ def _with_the_hours(wish: Wish, message: Message) -> Wish:
 
 
 def _correct(wish: Wish, scene: Scene) -> Outcome:
-    past = [] if wish.ids else _past_bookings(wish, scene)
+    past = [each for each in scene.others if each.request in wish.ids] if wish.ids else _past_bookings(wish, scene)
     if not past and (any(each.request in wish.requests for each in scene.held) or not (wish.requests or wish.ids)):
         return None  # It is still to come, so this is a move.
     if len({each.request for each in past}) > 1 and wish.when.has_day:
@@ -116,13 +116,15 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
         hours = hours.but(start=None, end=hours.start)
     if last and hours.start and not (hours.end or hours.minutes):
         hours = hours.but(end=clock_at(last.slot.end, scene))
+    if wish.account and hours == When():
+        return CorrectUse(name=name, day=last and scene.lab.day_of(last.slot.start), account=wish.account)
     if not (hours.start or hours.end or (hours.minutes and not wish.has("learned"))):
         raise Question("time", Say("ask.used_when"))
     if not (last or wish.when.has_day):
         raise Question("day", Say("ask.what_day"))
-    when = as_said(last.slot, scene).updated(hours) if last else wish.when
+    when = as_said(last.slot, scene).updated(wish.when if wish.ids else hours) if last else wish.when
     slot = _slot(when, scene.lab.instrument(last.instrument) if last else None, scene)
-    return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note)
+    return CorrectUse(name=name, start=slot.start, end=slot.end, reason=wish.note, account=wish.account)
 
 
 def _whose(wish: Wish, said: Said) -> tuple[Wish, None]:

@@ -66,7 +66,8 @@ def _approve(wish: Wish, scene: Scene) -> Outcome:
         return Say("desk.only_the_card", outcome="info")
     if not wish.has("say", "all") and not _is_waiting(wish, scene):
         return None
-    if (len(meant := _waiting(wish, scene)) > _MOST_CARDS and not wish.requests) or wish.has("listed"):
+    most = 1 if wish.has("all") else _MOST_CARDS
+    if (len(meant := _waiting(wish, scene)) > most and not wish.requests) or wish.has("listed"):
         return RequestBatch(requests=meant)
     return [RequestCommit(request=each) for each in meant]
 

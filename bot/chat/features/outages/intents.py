@@ -15,11 +15,12 @@ from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import at, has_any
+from ledger.booking.outages.state import Outage
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
 from ledger.core.lab import DAY_MINUTES, Instrument
-from ledger.core.values import UserText
+from ledger.core.values import FOREVER, UserText
 
 _MORNING = 8 * 60
 
@@ -59,6 +60,8 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """In "down for laser repair", the words that make it an outage are also its reason."""
     tokens, entities = said.message.tokens, said.message.entities
+    if wish.has("moved") and (new := _where_to(wish, said)[0]).when.days:  # "To Friday" is no end here.
+        wish = new.but(dates=Repeat(dates=new.when.days[-1:]))
     if {"day", "end"} <= set(entities) and entities.index("day") < entities.index("end"):  # "Wednesday, till noon".
         wish = wish if has_any(tokens[: entities.index("day")], "until") else wish.tagged("day_first")
     for index, token in enumerate(tokens):
@@ -82,11 +85,13 @@ def _is_vague(wish: Wish) -> bool:
     return not wish.when.has_time and (wish.dates == Repeat() or is_a_week)
 
 
-def _just_asked_for(wish: Wish, scene: Scene) -> Wish | None:
-    """The outage whose card the last message brought, if this one may be about it."""
+def _just_asked_for(wish: Wish, scene: Scene) -> Outage | None:
+    """The outage whose card the last message brought, if that is still open and this one may be about it."""
     last = Wish.last(scene) if scene.memory.last == "change" and not wish.ids else None
-    is_one = last and last.intent == "outage" and len(last.instruments) == 1
-    return last if last and is_one and wish.instruments in ((), last.instruments) else None
+    if not (last and last.intent in ("outage", "move_outage") and scene.outage_cards):
+        return None
+    newest = scene.outage_cards[-1]
+    return newest if {*wish.instruments, *last.instruments} <= {newest.instrument} else None
 
 
 def _outage(wish: Wish, scene: Scene) -> Outcome:
@@ -101,8 +106,6 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("moved") and not wish.has("repeats") and (known or _just_asked_for(wish, scene)):
         return None
     meant = instruments(wish, scene)
-    if wish.has("moved") and wish.when.days:  # "To Friday" is no end here.
-        wish = wish.but(dates=Repeat(dates=wish.when.days[-1:]))
     if wish.has("repeats") or wish.dates.monthly:
         return [action for each in meant for action in _repeated(wish, scene.lab.instrument_or_retired(each), scene)]
     if wish.has("planned") and _is_vague(wish) and not is_that_one:
@@ -199,13 +202,20 @@ def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
     return wish.but(when=after) if after != When() and not wish.when.start else wish, None
 
 
-def _asked_again(wish: Wish, asked: Wish, scene: Scene) -> Outcome:
-    """News of a move takes back a card that has not been answered."""
-    [instrument], hours = asked.instruments, wish.when if wish.when.start else asked.when
-    days = wish.when.days[-1:] or asked.when.days
-    when = When(days=days, start=hours.start, end=hours.end, minutes=hours.minutes)
-    start, end = _ends(wish.but(when=when, dates=Repeat(dates=days)), scene.lab.instrument(instrument), scene)
-    return [Undo(), RequestOutage(instrument=instrument, start=start, end=end, reason=asked.note)]
+def _asked_again(wish: Wish, asked: Outage, scene: Scene) -> Outcome:
+    """News of a move takes back a card that has not been answered. It keeps its hours, unless others are given."""
+    lab, when = scene.lab, wish.when
+    began = asked.slot.start.astimezone(lab.zone)
+    start = datetime.combine(when.days[-1] if when.days else began, began.timetz())
+    if when.start:
+        hours = When(
+            days=(start.date(),), start=when.start, end=when.end, minutes=None if when.end else when.minutes or 1
+        )
+        given = slot_to_book(hours, lab.instrument(asked.instrument), scene).slot
+        start = given.start
+    end = None if asked.slot.end == FOREVER else start + asked.slot.length
+    end = given.end if when.start and (when.end or when.minutes) else end
+    return [Undo(), RequestOutage(instrument=asked.instrument, start=start, end=end, reason=asked.reason)]
 
 
 def _move(wish: Wish, scene: Scene) -> Outcome:

@@ -5,8 +5,9 @@ from datetime import date
 import pytest
 
 from ledger.booking.outages.state import unended_outages
+from ledger.core.lab import Group
 from tests.support.ledgers import span
-from tests.support.talk import open_talk
+from tests.support.talk import MEMBERS, open_talk
 
 
 @pytest.fixture
@@ -129,3 +130,47 @@ def test_two_orders_at_the_desk_bring_two_cards(talk, order):
     by_card(talk, "outage furnace Tuesday 08:00-17:00: service")
     talk.tell_desk(order)
     assert len(talk.events("card_issued")) == 3
+
+
+@pytest.mark.parametrize("is_approved", [True, False])
+@pytest.mark.parametrize(
+    ("news", "when"),
+    [
+        ("furnace service postponed to the 15th", "2027-01-15 08:00-12:00"),
+        ("engineer rang, furnace service is now friday instead", "Fri 08:00-12:00"),
+        ("furnace service moved to thursday 2pm", "Thu 14:00-18:00"),
+    ],
+)
+def test_news_of_a_move_leaves_one_outage_whether_or_not_its_card_was_answered(talk, is_approved, news, when):
+    talk.tell_desk("outage furnace Wednesday 08:00-12:00: service")
+    if is_approved:
+        talk.decide()
+    assert "cannot" not in talk.tell_desk(news).text
+    talk.decide()
+    assert not talk.open_cards()
+    assert [each.slot for each in talk.read(lambda tx: unended_outages(tx.db))] == [span(when)]
+
+
+@pytest.mark.parametrize(
+    ("order", "when", "account"),
+    [
+        ("correct U1 to 14:00-16:00", "2026-12-30 14:00-16:00", "K200"),
+        ("correct U1 to 29 dec 09:00-11:00 account: K100", "2026-12-29 09:00-11:00", "K100"),
+        ("U1 should be on K100 not K200", "2026-12-30 09:00-12:00", "K100"),
+    ],
+)
+def test_use_that_was_entered_is_corrected_by_its_id(talk, order, when, account):
+    talk.configure(groups=(Group(name="Khan lab", members=("sam",), accounts=("K100", "K200")),))
+    talk.say("sam", "hi")
+    by_card(talk, "sam was on the furnace wednesday 30 dec 9-12, bill K200", order)
+    talk.tell_desk("charges for December 2026")
+    [charge] = talk.result.charges
+    assert (charge.line.used, charge.payer.account) == (span(when), account)
+
+
+@pytest.mark.parametrize("order", ["will did his sem training today", "mark will as trained on the sem"])
+def test_a_member_whose_name_is_a_word_is_not_taken_for_the_last_one(talk, order, monkeypatch):
+    monkeypatch.setattr("tests.support.talk.MEMBERS", (*MEMBERS, "will"))
+    talk.say("will", "hi")
+    talk.tell_desk("train @sam sem")
+    assert "`@will` is trained" in talk.tell_desk(order).text

@@ -138,7 +138,7 @@ APPROVERS = {
         "批准所有申请",
         "把待审批的全部通过",
     ],
-    "RequestCommit R12 + RequestCommit R14": ["approve all except R3", "除了R3全部批准"],
+    "RequestBatch R12,R14": ["approve all except R3", "除了R3全部批准"],
     "RequestCommit R12": ["approve all of Sam's"],
     "RequestCommit R14": ["approve all HPLC requests", "approve everything but the confocal", "液相的都批了"],
     "ask.no_such_request": ["approve all for tomorrow"],
