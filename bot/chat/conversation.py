@@ -124,6 +124,7 @@ class Conversation:
         match reading.meaning:
             case Action() as action:
                 caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
+                exchange.caveat = reading.caveat
                 if reading.asked:
                     exchange.aside = (await self._service.query(caller, reading.asked, exchange.wording())).message
                 return await self.act(exchange, caller, action, *reading.more)

@@ -16,8 +16,10 @@ _HANDLE = r"(?<![a-z0-9_-])(?P<card>a[0-9]{1,12})"
 _ALONE = r"(?![0-9a-z]|[.:/-][0-9])"
 _ANSWER = re.compile(rf"[\s`,;、]*{_HANDLE}[ \t,:=-]+(?P<option>[0-9]){_ALONE}", re.IGNORECASE)
 _INSIDE = re.compile(rf"{_HANDLE}[\s,:=-]+[123]{_ALONE}", re.IGNORECASE)
-_VERDICT = r"(?:yes|no|ok|okay|approved?|declined?|later|not now|好的?|批准|同意|驳回|拒绝|暂缓|[0-9]+)"
-_WORDY = re.compile(rf"[\s`]*(?:{_VERDICT}\s*)?{_HANDLE}[\s,:]*{_VERDICT}?[\s`.!?。]*", re.IGNORECASE)
+_VERDICT = (
+    r"(?:yes|no|ok|okay|approved?|declined?|later|not now|close|cancel|scrap|好的?|批准|同意|驳回|拒绝|暂缓|[0-9]+)"
+)
+_WORDY = re.compile(rf"[\s`]*(?:{_VERDICT}\s*(?:card\s*)?)?{_HANDLE}[\s,:]*{_VERDICT}?[\s`.!?。]*", re.IGNORECASE)
 _BARE = re.compile(rf"[\s`]*(?P<option>[0-9]){_ALONE}")
 # What follows these is a purpose or a reason, in which `A7 1` may well be a place on a plate.
 _FREE_TEXT = re.compile(r"purpose\s*:|用途\s*:|(?:decline|reject|驳回|拒绝)\s*r[0-9]", re.IGNORECASE)

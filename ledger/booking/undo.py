@@ -110,6 +110,8 @@ class CannotUndo(Refusal):
 class ApproveStands(CannotUndo):
     """An Approve is never taken back."""
 
+    card: Handle
+
 
 class AuthorityStands(CannotUndo):
     """Neither authority nor training comes back without a new order."""
@@ -142,11 +144,9 @@ def _undoable(tx: Transaction, caller: Caller, meant: _Described) -> list[_Body]
         last_one = next((each for each in changes if each[0]["type"] != ReasonGiven.kind), [])
     if not (change := [each for each in last_one if each["basis"] != "tool:undo"]):
         return NothingToUndo()
-    if any(
-        each["type"] == "card_closed" and each["data"]["how"] == "approved" and each["actor"]["role"] == Role.CARD
-        for each in change
-    ):
-        return ApproveStands()
+    closed = (each["data"] for each in change if each["type"] == "card_closed" and each["actor"]["role"] == Role.CARD)
+    if card := next((each["card"] for each in closed if each["how"] == "approved"), None):
+        return ApproveStands(card)
     if any(each["type"] in _AUTHORITY for each in change):
         return AuthorityStands()
     last = _described(tx, change)

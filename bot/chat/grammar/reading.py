@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Literal, Self
@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from bot.chat.grammar.times.when import When
 from ledger.booking.exchanges import Exchange
 from ledger.booking.outages.state import Outage
+from ledger.booking.waitlist.state import Wait
 from ledger.core.callers import Role
 from ledger.core.lab import Lab, Language
 from ledger.core.tools import Action, Result
@@ -142,6 +143,7 @@ class Scene:
     others: Sequence[Held] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
+    waits: Callable[[], Sequence[Wait]] = tuple  # The sender's, in order of joining.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.
     faulty: tuple[InstrumentId, ...] = ()
@@ -224,4 +226,5 @@ class Reading:
     meaning: Action | Say | None  # None: overheard chatter, which gets no reply.
     memory: Memory = field(default_factory=Memory)  # To keep for the sender's next message.
     more: tuple[Action, ...] = ()  # To run with it, in one transaction.
+    caveat: Say | None = None  # Said before the answer to words that may have been an order.
     asked: tuple[Action, ...] = ()  # What a question beside the order would look up.

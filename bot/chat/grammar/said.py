@@ -102,7 +102,7 @@ def _stands_for_people(message: Message, group: int) -> bool:
     """Unlike in "the Weber lab visit", and in anything that a member says."""
     rest = (each for each in message.tokens[group + 1 :] if not each.has("team", "possessive"))
     after = next(rest, message.tokens[group])
-    is_a_label = is_of_substance(after) and not after.has("group", "past_tense", "instrument", "person")
+    is_a_label = is_of_substance(after) and not after.has("group", "past_tense", "instrument", "person", "subordinates")
     return message.scene.role is Role.DESK and not is_a_label
 
 

@@ -30,6 +30,13 @@ def says_yes(message: Message, best: Sequence[Step], draft: Draft | None) -> boo
     repeats_the_verb = any(each.is_cued and draft and each.wish.intent == draft.wish.intent for each in best)
     if repeats_the_verb and not any(message.entities) and best[0].wish.doubt is Doubt.NONE and not best[0].wish.note:
         return True
+    is_free_again = draft and draft.wish.intent == "book" and not message.scene.memory.refused
+    if (
+        is_free_again
+        and "back" in message.fit_of("book").tags
+        and not (any(message.entities) or has_any(words, "negation"))
+    ):
+        return True
     if not message.says_only("yes") or has_any(words, "everything"):
         return False
     is_firm = has_any(words, "please") or any(each.has("yes") and not each.has("nod") for each in words)

@@ -98,6 +98,8 @@ def with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     if "person" in intent.takes and not wish.people and has_any(tokens, "third"):
         wish = wish.but(people=last.people or last.pointer.people)
     points_back = wish.has("follows", "it") or (has_any(tokens, "pronoun", "same") and not wish.has("but"))
+    if intent.name == "queue" and wish.people and not wish.has("follows"):
+        return wish  # "The Patel lab's ones that are waiting".
     if (
         intent.name == "outage"
         and points_back

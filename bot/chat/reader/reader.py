@@ -32,8 +32,20 @@ def read(text: str, scene: Scene) -> Reading:
     if verdict := _exact_form(message):
         return _reading_of(message, verdict)
     reading = _reading_of(message, _sentences(message))
-    is_an_order = isinstance(reading.meaning, Action) and not gate.only_reads(reading.meaning)
-    return replace(reading, asked=tuple(passages.question_before(message))) if is_an_order else reading
+    if not isinstance(reading.meaning, Action):
+        return reading
+    if gate.only_reads(reading.meaning):
+        return replace(reading, caveat=_caveat(Wish.last(replace(scene, memory=reading.memory))))
+    return replace(reading, asked=tuple(passages.question_before(message)))
+
+
+def _caveat(wish: Wish | None) -> Say | None:
+    """A status such as "Booked" must not pass for the result of an order that was not understood."""
+    if wish is None or wish.has("question"):
+        return None
+    if not (wish.doubt >= Doubt.UNSURE or wish.has("guess", "learned") or (wish.requests and wish.note)):
+        return None
+    return Say("ask.only_looked", {"meaning": Say(f"meaning.{wish.intent}")}, outcome="info")
 
 
 def _reading_of(message: Message, verdict: Verdict | None) -> Reading:

@@ -18,6 +18,7 @@ from ledger.booking.outages.card import outages_on_cards
 from ledger.booking.outages.state import unended_outages
 from ledger.booking.requests.state import Request, find_request, missed_since
 from ledger.booking.use.lines import lines_in
+from ledger.booking.waitlist.state import waits_of
 from ledger.core import notes
 from ledger.core.callers import LAB_PROJECT, Caller, Role
 from ledger.core.derived import derived
@@ -39,7 +40,7 @@ _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 def scene_for(
     tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool
 ) -> Scene:
-    """At the desk, what is `held` is read as it is needed, and so only within the transaction."""
+    """`waits`, and at the desk `held`, are read as they are needed, and so only within the transaction."""
     user, known = caller.member, all_people(tx.db)
     own, others = _held(tx, caller, text, memory)
     scene = Scene(
@@ -55,6 +56,7 @@ def scene_for(
         caller.project,
         _in_lower_case(usernames(tx.db)),
         others,
+        waits=partial(waits_of, tx.db, user, tx.now),
         has_a_desk=is_approver(tx, user),
     )
     if caller.role is not Role.DESK:

@@ -34,7 +34,8 @@ def wish_from(said: Said, intent: Intent) -> Wish:
     if wish.has("but") and intent.lists:
         wish = scope.all_but(wish, said)
     if intent.points:
-        wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=wish.when, people=wish.people))
+        when = wish.when.but(loose=False)  # "Any more" and "sometime" describe no request.
+        wish = wish.but(pointer=Pointer(instruments=wish.instruments, when=when, people=wish.people))
         wish = wish.but(instruments=(), when=When(), people=(), spared=scope.spared(said))
         wish = scope.with_its_reach(wish, said, left)
         wish = wish.tagged(*["whose"] * (scene.role is Role.DESK and has_any(said.message.words, "one_person")))

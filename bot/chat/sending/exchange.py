@@ -48,6 +48,7 @@ class Exchange:
     memory: Memory | None = None  # None leaves the conversation as it is.
     continues: Address | None = None  # The thread whose question it answered, if that is another.
     aside: Message | None = None  # The answer to a question that came with the order.
+    caveat: Result | None = None  # Said before the answer.
     next_page: NextPage | None = None  # Of a read, in case its answer goes on.
     counted: bool = False  # Against the sender's messages per minute.
     answer: Message | None = None
@@ -71,6 +72,9 @@ class Exchange:
         if self.aside and (self.to.direct or not self.aside.private):
             both = lines(self.aside.text, said.message.text)
             said = replace(said, message=replace(said.message, text=both, files=self.aside.files, precedes_card=True))
+        if self.caveat:
+            text = lines(self.wording()(lab, self.caveat).message.text, said.message.text)
+            said = replace(said, message=replace(said.message, text=text))
         if self.age() > _OVERDUE:
             lab = lab.with_person(self.sender) if self.sender else lab
             late = Voice(lab, self.post.user)("router.overdue", written=self.written(lab.now))

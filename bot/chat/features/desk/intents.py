@@ -46,6 +46,10 @@ def _as_listed(wish: Wish, scene: Scene) -> Wish:
     narrowed = wish.pointing_at(
         instruments=listed.instruments, people=listed.people, when=when, touching=bool(when.days)
     )
+    if wish.intent == "approve" and wish.spared != Pointer():  # If it takes nothing from the list, it is the queue's.
+        shown = pointing.pointed_at(narrowed.pointer, scene.asks, scene)
+        if not pointing.pointed_at(wish.spared, shown, scene):
+            return wish
     return narrowed.tagged("listed", "all") if _is_waiting(narrowed, scene) or not wish.has("rest") else wish
 
 

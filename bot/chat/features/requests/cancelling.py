@@ -15,6 +15,8 @@ from ledger.core.values import RequestId
 
 
 def cancel(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("asks_what"):
+        return None
     if _is_about_a_draft(wish, scene):
         return DROPPED
     if (

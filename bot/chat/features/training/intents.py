@@ -19,6 +19,7 @@ from bot.chat.grammar.intent import (
 )
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import at
 from ledger.booking.schedule import LabState
 from ledger.core.callers import Role
@@ -29,6 +30,8 @@ from ledger.people.training import ListTrainings, RecordTraining, RequestTrainin
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """ "Ana on the SEM, and Ben on the sorter" gives each their own."""
     core = said.core
+    if (expiry := said.named("expiry")).has("day"):
+        wish = wish.with_dates(last=Day(dates=expiry["day"].stretch[1:]) if expiry["day"].stretch else expiry["day"])
     if (wrong := said.named("wrong")).has("instrument"):
         return wish.but(spared=Pointer(instruments=wrong["instrument"])), None
     trainers = [

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Wish, one_or_a_pool
-from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.slots import slot_to_book
 from bot.chat.grammar.times.when import When
 from ledger.booking.requests.tools import ProposeBooking
@@ -49,9 +49,16 @@ def _join(wish: Wish, scene: Scene) -> Outcome:
 
 
 def _leave(wish: Wish, scene: Scene) -> Outcome:
-    if not wish.ids and (wish.instruments or wish.when != When()):
-        return Checked(LeaveWaitlist())
-    return [LeaveWaitlist(entry=each) for each in wish.ids] or LeaveWaitlist()
+    wish = wish.but(when=wish.when.but(loose=False))
+    if wish.ids or (wish.has("say") and not wish.instruments and wish.when == When()):
+        return [LeaveWaitlist(entry=each) for each in wish.ids] or LeaveWaitlist()
+    meant = [each for each in scene.waits() if pointing.describes(wish, each.instrument, each.slot, scene)]
+    if not meant:
+        return Say("refusal.not_waiting", outcome="refused", code="not_waiting")
+    if not wish.has("say"):  # "It" is the time that was last waited for, on each instrument of its pool.
+        meant = [each for each in meant if each.slot == meant[-1].slot]
+    first, *more = (LeaveWaitlist(entry=each.id) for each in meant)
+    return first if wish.has("say") and not more else Checked(first, more)
 
 
 INTENTS = (

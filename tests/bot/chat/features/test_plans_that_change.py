@@ -22,7 +22,9 @@ def by_card(talk, *orders):
         talk.decide()
 
 
-@pytest.mark.parametrize("answer", ["yes", "great can i have my wednesday slot back"])
+@pytest.mark.parametrize(
+    "answer", ["yes", "great can i have my wednesday slot back", "I'll have my original slot back"]
+)
 @pytest.mark.parametrize("is_moved", [True, False])
 def test_time_that_an_outage_took_is_offered_again_once_it_is_free(talk, is_moved, answer):
     talk.book("ana", "furnace", "Wed 09:00-13:00")

@@ -1,0 +1,71 @@
+"""Words that are only half understood change nothing else, and no reply lets them pass for done."""
+
+from datetime import date
+
+import pytest
+
+from tests.support.talk import open_talk
+
+
+@pytest.fixture
+def talk():
+    with open_talk() as talk:
+        yield talk
+
+
+def test_not_needing_it_any_more_after_a_wait_gives_up_no_request(talk):
+    talk.book("ben", "furnace", "Tue 09:00-10:00")
+    talk.pending("ana", "confocal", "Wed 09:00-10:00")
+    for each in ("furnace Tuesday 9-10", "tell me if it frees up", "no thanks, don't need it any more", "yes"):
+        talk.say("ana", each)
+    assert not talk.events("withdrawn")
+    assert "W1" not in talk.say("ana", "waitlist").text
+
+
+def test_a_look_that_answers_no_question_says_that_nothing_changed(talk):
+    talk.book("ben", "furnace", "Tue 09:00-10:00")
+    assert talk.tell_desk("show me R1 and zap the flux for Thursday").text.startswith("**Nothing was changed.**")
+    assert "Nothing was changed" not in talk.tell_desk("show R1").text
+
+
+def test_an_undo_that_is_refused_names_the_card_that_was_approved(talk):
+    talk.pending("ben", "furnace", "Tue 09:00-10:00")
+    talk.tell_desk("make sam manager of the furnace")
+    talk.decide(card="A1")
+    assert "approve card A1" in talk.tell_desk("I didn't mean to make sam a manager, scrap that card").text
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["sam passed sem training today, expires end of march", "sam's sem training should only run to end of march"],
+)
+def test_a_training_keeps_the_end_that_was_given(talk, order):
+    talk.tell_desk(order)
+    assert talk.result.until == date(2027, 3, 31)
+
+
+def test_needing_less_now_shortens_and_asks_for_nothing_new(talk):
+    talk.book("ana", "furnace", "Tue 11:00-13:00")
+    assert "11:00–12:00" in talk.say("ana", "only need the furnace till 12 now").text
+    assert len(talk.events("proposed")) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "left"),
+    [
+        (["take me off the waitlist for the furnace"], ["W2"]),
+        (["take me off the waitlist for Wednesday"], ["W1"]),
+        (["退出周三的候补"], ["W1"]),
+        (["don't need it any more", "yes"], ["W1"]),
+        (["take me off the waitlist for Friday", "yes"], ["W1", "W2"]),
+    ],
+)
+def test_leaving_the_waitlist_keeps_the_waits_that_were_not_meant(talk, words, left):
+    for instrument, day in (("furnace", "Tue"), ("confocal", "Wed")):
+        talk.book("ben", instrument, f"{day} 09:00-10:00")
+        talk.say("ana", f"{instrument} {day} 9-10")
+        talk.say("ana", "tell me if it frees up")
+    for each in words:
+        talk.say("ana", each)
+    listed = talk.say("ana", "waitlist").text
+    assert [each for each in ("W1", "W2") if each in listed] == left
