@@ -9,11 +9,13 @@ from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import NO_ORDER_GIVEN, Memory, Reading, Say, Scene
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import drafts, gate, passages
+from bot.chat.reader.experiments import one_experiment
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.going_on import was_refused, with_subject
 from bot.chat.reader.guesses import CLEAR, as_loose_words, guess, nearest_steps, one_of, unread
+from bot.chat.reader.left_out import with_all_orders
 from bot.chat.reader.open_question import as_an_answer
-from bot.chat.reader.pairs import one_experiment, two_orders
+from bot.chat.reader.pairs import two_orders
 from bot.chat.reader.ranking import best_steps, steps_by_sentences
 from bot.chat.reader.steps import BY_NAME, Step, is_for, only_reads
 from ledger.core.callers import Role
@@ -110,7 +112,7 @@ def _sentences(message: Message) -> Verdict | None:
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
     if scene.memory.offer and message.opens_with_yes and not is_its_own:
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
-    return gate.judge(step, scene)
+    return with_all_orders(message, step) or gate.judge(step, scene)
 
 
 def _leads_nowhere(step: Step, scene: Scene) -> bool:

@@ -151,12 +151,16 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
         and scene.role is not Role.DESK
     ):
         request = pointing.one_request(wish.but(pointer=pointer), scene, scene.held)
-        *others, last = as_it_would_be(request, scene)
+        if not (dates := as_it_would_be(request, scene)):  # The ledger says what became of it.
+            return CorrectUse(name=request, account=wish.account)
+        *others, last = dates
         times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
         action = MoveRequest.model_validate({"request": request, "account": wish.account, **times})
         return action if wish.has("cued", "sure") else Checked(action)
+    if not (past or ahead):
+        return CorrectUse(name=wish.requests[0], account=wish.account)
     if not past:
-        return Say("use.account_ahead", outcome="refused", code="not_over") if ahead else None
+        return Say("use.account_ahead", outcome="refused", code="not_over")
     day = scene.lab.day_of(past[-1].slot.start)
     correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
     return correction if wish.has("cued", "sure") else Checked(correction)

@@ -1,9 +1,11 @@
 """Words that are only half understood change nothing else, and no reply lets them pass for done."""
 
+from contextlib import closing
 from datetime import date
 
 import pytest
 
+from benchmarks.talk.labs import open_lab
 from tests.support.talk import open_talk
 
 
@@ -69,3 +71,43 @@ def test_leaving_the_waitlist_keeps_the_waits_that_were_not_meant(talk, words, l
         talk.say("ana", each)
     listed = talk.say("ana", "waitlist").text
     assert [each for each in ("W1", "W2") if each in listed] == left
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cancel R1 and rebook for Wednesday 9-10", "cancel my furnace and book it Wednesday instead", "取消R1，改约周三"],
+)
+def test_cancelling_to_book_another_day_is_a_move(talk, text):
+    talk.book("ben", "furnace", "Tue 09:00-10:00")
+    assert talk.say("ben", text).outcome == "question"
+    moved = talk.say("ben", "yes")
+    assert (moved.outcome, "R1" in moved.text) == ("pending", True)
+    assert "Wed" in moved.text or "周三" in moved.text
+
+
+def test_a_second_order_that_leans_on_the_first_is_read_back_with_it(talk):
+    talk.say("ben", "mine")
+    asked = talk.tell_desk("train ben on the confocal and make him manager of the furnace").text
+    assert "is trained on" in asked
+    assert "the manager of" in asked
+    assert "is trained on" in talk.tell_desk("yes").text
+
+
+def test_a_second_order_is_not_passed_on_as_the_reason_for_the_first(talk):
+    talk.pending("ana", "confocal", "Wed 09:00-10:00")
+    asked = talk.tell_desk("decline R1 no operator and block the confocal on Wednesday").text
+    assert "`no operator`" in asked
+    assert "out of service" in asked
+
+
+def test_a_second_order_that_is_not_whole_is_named(talk):
+    talk.book("ben", "furnace", "Tue 09:00-10:00")
+    asked = talk.tell_desk("cancel R1 it is down and book ben on the confocal")
+    assert (asked.outcome, "If you also want to book for someone" in asked.text) == ("question", True)
+
+
+@pytest.mark.parametrize("it", ["it", "R3"])
+async def test_a_cancelled_booking_takes_no_other_account(it):
+    with closing(await open_lab("facility")) as lab:
+        await lab.say("dana", "cancel R3")
+        assert (await lab.say("dana", f"charge {it} to ERC-7")).answer.outcome == "refused"
