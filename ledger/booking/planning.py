@@ -44,6 +44,7 @@ class Unavailable(Result):
     account: str | None = None
     instead: Instrument | None = None  # `nearest` is on this one, of the same pool.
     keeps: bool = False  # `nearest` would be a booking of its own, beside `moving`.
+    length: timedelta | None = None  # What was looked for in `wanted`, if that is longer.
 
 
 class Planner:
@@ -120,7 +121,8 @@ class Planner:
         return None
 
     def _unavailable(self, wanted: Slot, length: timedelta, reasons: tuple[Refusal, ...]) -> Unavailable:
-        return Unavailable(self._instrument, wanted, reasons, self.nearest(wanted.start, length), self._request)
+        nearest, sought = self.nearest(wanted.start, length), length if length < wanted.length else None
+        return Unavailable(self._instrument, wanted, reasons, nearest, self._request, length=sought)
 
 
 def planner_for(tx: Transaction, revision: Revision, parts: Sequence[Revision] = ()) -> Planner:

@@ -15,6 +15,7 @@ from bot.chat.reader.steps import BY_NAME, READS, Step, only_reads
 
 _MOST_JOINTS = 8
 _JOINTS = ("and", "joint", "sequel", "break")
+_NO_VERBS = ("subject", "my", "negation", "same", "correction")
 _BEFORE_A_VERB = (*_JOINTS, *COURTESY, "also")
 # An order, and those that it takes care of.
 _COVERS = {
@@ -27,6 +28,8 @@ _COVERS = {
     "give": ("cancel",),
     "swap": ("give", "move", "book"),
     "done": ("cancel",),
+    "decline": ("move",),  # "No, move it to Monday" is advice.
+    "grant": ("quota", "limit", "approve"),
 }
 
 
@@ -55,18 +58,19 @@ def _checked(step: Step) -> Step:
 def _orders(message: Message, step: Step) -> Iterator[tuple[Step, int]]:
     """Each part that is an order by itself, and where it starts. After a colon or a "because", all is a reason."""
     tokens, said, stop = message.tokens, step.said, len(message.text)
-    if (
-        step.wish.doubt is Doubt.DENIED
-        or has_any(tokens, "if")
-        or (step.actions and all(map(gate.only_reads, step.actions)))
-    ):
+    only_looks = step.actions and all(map(gate.only_reads, step.actions))
+    if only_looks or step.wish.doubt is Doubt.DENIED or has_any(tokens, "if"):
         return
     if said and said.is_marked and said.message is message:
         stop = tokens[said.remarks[0][0]].start
     joints = [each.start for each in tokens[1:-1] if each.has(*_JOINTS) and each.start < stop]
     for start, end in pairwise([0, *joints[:_MOST_JOINTS], stop]) if joints else ():
         part = Message(message.text[start:end], message.scene)
-        if order := next(filter(_commands, (*likeliest_steps(part)[:1], *steps_by_sentences(part)[:1])), None):
+        readings = (*likeliest_steps(part)[:1], *steps_by_sentences(part)[:1])
+        cancels = not start and step.wish.intent == "cancel"  # In any words, as it can't be taken back.
+        if order := next(
+            (each for each in readings if _commands(each) or (cancels and each.wish.intent == "cancel")), None
+        ):
             yield order, start
 
 
@@ -76,9 +80,13 @@ def _commands(step: Step) -> bool:
         return False
     part = step.said.message
     opening = next((at for at, each in enumerate(part.tokens) if not each.has(*_BEFORE_A_VERB)), 0)
-    is_a_verb = not (part.entities[opening] or part.tokens[opening].has("subject", "my", "negation"))
+    is_a_verb = not (part.entities[opening] or part.tokens[opening].has(*_NO_VERBS))
     is_cue = part.tokens[0].has("and") if step.wish.has("learned") else opening in part.tokens_in(step.said.fit.places)
-    is_named = any(part.entities) or step.wish.has("whose") or step.wish.intent == "reminders"
+    is_named = (
+        any(each not in (None, "length") for each in part.entities)
+        or step.wish.has("whose")
+        or step.wish.intent == "reminders"
+    )
     return is_a_verb and is_cue and is_named and step.wish.doubt < Doubt.DENIED and step.is_for(part.scene.role)
 
 
@@ -91,10 +99,11 @@ def _both(message: Message, joint: int) -> Step | None:
         after = replace(scene, memory=Memory(wish=one.wish.stored(), subject=subject, request=request, last="change"))
         for two in best_steps(Message(message.whole[joint:], after))[:1]:
             there = scene.dates_of(request)
-            is_the_same = len(there) == 1 and set(two.wish.instruments) <= {there[0].instrument}
-            if one.wish.intent == "cancel" and two.wish.intent in ("book", "move") and is_the_same:
+            if one.wish.intent == "cancel" and two.wish.intent in ("book", "move") and len(there) == 1:
                 # "Cancel it and book Friday instead" loses nothing until the new time is approved.
-                return Step.of(Wish(intent="move", requests=(there[0].request,), when=two.wish.when).doubting(), scene)
+                onto = () if there[0].instrument in two.wish.instruments else two.wish.instruments
+                move = Wish(intent="move", requests=(there[0].request,), instruments=onto, when=two.wish.when)
+                return Step.of(move.doubting(), scene)
             if one.actions and two.actions and not (only_reads(one) or only_reads(two)):
                 return Step(one.wish, [*one.actions, *two.actions])
     return None

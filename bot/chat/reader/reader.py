@@ -45,7 +45,8 @@ def _caveat(wish: Wish | None) -> Say | None:
     """A status such as "Booked" must not pass for the result of an order that was not understood."""
     if wish is None or wish.has("question"):
         return None
-    if not (wish.doubt >= Doubt.UNSURE or wish.has("guess", "learned") or (wish.requests and wish.note)):
+    is_odd = wish.account and wish.intent in ("timetable", "free", "mine")  # "Put my bookings on ERC-7".
+    if not (wish.doubt >= Doubt.UNSURE or wish.has("guess", "learned") or (wish.requests and wish.note) or is_odd):
         return None
     return Say("ask.only_looked", {"meaning": Say(f"meaning.{wish.intent}")}, outcome="info")
 

@@ -18,12 +18,14 @@ def use_in_words(voice: Voice, use: EnteredUse) -> Markup:
 
 def face(voice: Voice, card: Card, view: UseCard) -> Face:
     terms, use = view.terms, view.terms.use
+    was_on = terms.was_on and terms.was_on.account
     details = [
         voice("use.card.booked", when=use.booked) if use.booked else voice("use.card.unbooked"),
         voice("use.card.was", when=terms.was) if terms.was and terms.was != use.booked else None,
         *(voice("use.card.overlaps", name=each.name, holder=each.holder, when=each.used) for each in view.overlaps),
         phrases.purpose(voice, use.purpose),
         phrases.account(voice, use.payer),
+        voice("use.card.was_on", account=was_on) if was_on and terms.was_on != use.payer else None,
         phrases.reason(voice, terms.reason),
     ]
     what, exact = use_in_words(voice, use), phrases.terms_hash(voice, card)
@@ -39,13 +41,13 @@ def face(voice: Voice, card: Card, view: UseCard) -> Face:
 
 
 def reported(voice: Voice, result: UseReported) -> Message:
-    return Message(
-        voice("use.reported", what=use_in_words(voice, result.use), approver=result.approver), Outcome.PENDING
-    )
+    text = voice("use.reported", what=use_in_words(voice, result.use), approver=result.approver)
+    return Message(lines(text, phrases.account(voice, result.use.payer)), Outcome.PENDING)
 
 
 def on_record(voice: Voice, view: UseOnRecord | UseEntered) -> Message:
-    return Message(voice("use.on_record", what=use_in_words(voice, view.use)))
+    text = voice("use.on_record", what=use_in_words(voice, view.use))
+    return Message(lines(text, phrases.account(voice, view.use.payer)))
 
 
 def declined(voice: Voice, event: UseDeclined) -> Message:

@@ -34,12 +34,14 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
         slot = slot_to_book(when.but(window=False, loose=False), instrument, scene).slot
         return slot.start, slot.end
     if when.start:
+        if wish.dates.first and wish.dates.last and (first := periods.first_day(wish, scene)):
+            when = when.but(days=(first,), weekday_only=False)  # "From Tuesday noon till Thursday".
         is_the_end = wish.dates.last and wish.dates.last.dates == when.days
         moment = slot_to_book(when.but(minutes=1, window=False, loose=False), instrument, scene).slot.start
         last = periods.stated_end(wish, lab.day_of(moment))
         return (None, moment) if is_the_end else (moment, lab.days(last).end if last else None)
     if when.end:
-        day = when.end_day and dates_of(when.end_day, scene.today)[:1]
+        day = when.end_day and dates_of(when.end_day, min(when.days, default=scene.today))[:1]
         end = slot_to_book(
             When(days=day or when.days, weekday_only=when.weekday_only, start=when.end, minutes=1), instrument, scene
         ).slot.start

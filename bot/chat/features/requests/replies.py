@@ -62,7 +62,8 @@ def already_pending(voice: Voice, result: AlreadyPending) -> Message:
 def unavailable(voice: Voice, result: Unavailable) -> Message:
     key = "request.not_moved" if result.moving else "request.unavailable"
     backwards = result.wanted.end <= result.wanted.start
-    headline = voice(key, request=result.moving, instrument=result.instrument, when=result.wanted)
+    when = voice("request.within", length=result.length, when=result.wanted) if result.length else result.wanted
+    headline = voice(key, request=result.moving, instrument=result.instrument, when=when)
     action = offer_for(result)
     beside = result.keeps and result.nearest
     words = (

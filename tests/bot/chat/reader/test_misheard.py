@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from benchmarks.talk.labs import open_lab
+from benchmarks.talk.labs import open_lab, speaker
 from tests.support.talk import open_talk
 
 
@@ -111,3 +111,22 @@ async def test_a_cancelled_booking_takes_no_other_account(it):
     with closing(await open_lab("facility")) as lab:
         await lab.say("dana", "cancel R3")
         assert (await lab.say("dana", f"charge {it} to ERC-7")).answer.outcome == "refused"
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "said"),
+    [
+        ("lucy", "move my LSM to Friday, same time but only half an hour", "Fri 15 Jan 09:00–09:30"),
+        ("lucy", "明天的LSM不要了，改约周五同一时间的cryostat", "09:00–11:00（仪器：Cryostat"),
+        ("lucy", "Monday's confocal should have gone on BBSRC-22", "Account: BBSRC-22"),
+        ("lucy", "Monday's confocal should have gone on BBSRC-22", "So far it is charged to 44107"),
+        ("lucy", "put all my plate reader bookings on BBSRC-22", "Nothing was changed"),
+        ("omar", "Stellaris Thursday morning for 2 hrs", "2 h within Thu 14 Jan"),
+        ("nora>desk", "take the cryostat down from Tuesday noon till Thursday", "Tue 19 Jan 12:00"),
+        ("nora>desk", "take the cryostat down from Tuesday till Thursday noon", "Thu 21 Jan 12:00"),
+    ],
+)
+async def test_what_is_said_shows_every_part_of_the_order(who, text, said):
+    with closing(await open_lab("facility")) as lab:
+        name, bot = speaker(who)
+        assert said in "".join(each.text for each in (await lab.say(name, text, bot)).posts)
