@@ -11,6 +11,8 @@ from tests.support.talk import open_talk
 
 # These start processes or browsers, wait out failures, or go through thousands of cases. Plain `pytest` skips them.
 SLOW = (
+    "bot/chat/reader/test_properties.py",
+    "bot/chat/test_giving_up.py::test_no_booking_goes_unnamed",
     "bot/chat/test_ordinary_talk.py",
     "bot/cli/",
     "bot/console/test_forms.py",
@@ -22,6 +24,7 @@ SLOW = (
     "bot/mattermost/test_connecting.py",
     "bot/mcp/test_commands.py",
     "bot/mcp/test_crash.py",
+    "bot/mcp/test_endpoint.py::test_a_hub_agent_is_told_to_call_again",
     "bot/mcp/test_talking.py",
     "bot/mcp/test_watch.py",
     "bot/service/test_workers.py",
