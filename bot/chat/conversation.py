@@ -121,10 +121,10 @@ class Conversation:
             return await self.say(exchange, refusal)
         strict, reading = reading, await self._reconsider(exchange, caller, scene, reading)
         exchange.memory, exchange.continues = reading.memory, setting.continues
+        exchange.caveat = reading.caveat
         match reading.meaning:
             case Action() as action:
                 caller = replace(caller, unconfirmed=reading is not strict or post.by_ai)
-                exchange.caveat = reading.caveat
                 if reading.asked:
                     exchange.aside = (await self._service.query(caller, reading.asked, exchange.wording())).message
                 return await self.act(exchange, caller, action, *reading.more)

@@ -39,7 +39,8 @@ def calls(scene: Scene, *offers: Offer | None) -> list[Action] | None:
 def open_draft(scene: Scene) -> Draft | None:
     """An offer that came from the ledger is one too, so that "make it 3pm" can change a part of it."""
     draft, offer = Draft.of(scene), scene.memory.offer
-    if offer and not (draft and draft.about == "offer") and (actions := offered(scene)):
+    was_asked = draft and not draft.about.startswith("late_")  # An offer that comes as news takes only a yes from it.
+    if offer and not was_asked and (actions := offered(scene)):
         return _recalled(offer, dict(actions[0]), scene)
     if not (draft or offer) and (last := last_wish(scene)):
         # Neither a card nor a refusal has changed anything, so "9 to 1" after one may be a second try.

@@ -71,6 +71,13 @@ def subject_after(wish: Wish, request: RequestId | None, scene: Scene) -> Subjec
     )
 
 
+def scene_after(step: Step, scene: Scene) -> Scene:
+    """For the rest of a message, as if that step had been a message of its own."""
+    request = getattr(step.actions[0], "request", None) if len(step.actions) == 1 else None
+    subject = subject_after(step.wish, request, scene)
+    return replace(scene, memory=Memory(wish=step.wish.stored(), subject=subject, request=request, last="change"))
+
+
 def with_the_last(wish: Wish, said: Said, intent: Intent) -> Wish:
     """ "Take it out of service", and "book it" after "is it free at 2?"."""
     draft = Draft.of(said.message.scene) if has_any(said.core, "also", "sequel") else None

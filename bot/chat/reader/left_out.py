@@ -1,19 +1,22 @@
 """The last check on a reading: does the message hold two orders, of which it would drop one?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from bot.chat.grammar.intent import Checked, Doubt, Wish
 from bot.chat.grammar.message import COURTESY, Message
-from bot.chat.grammar.reading import Memory, Say
+from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import gate
-from bot.chat.reader.going_on import subject_after
+from bot.chat.reader.going_on import scene_after
 from bot.chat.reader.ranking import best_steps, likeliest_steps, steps_by_sentences
 from bot.chat.reader.steps import BY_NAME, READS, Step, only_reads
+from ledger.core.callers import Role
+from ledger.core.tools import Action
 
 _MOST_JOINTS = 8
+_TROUBLES = ("fault", "outage")
 _JOINTS = ("and", "joint", "sequel", "break")
 _NO_VERBS = ("subject", "my", "negation", "same", "correction")
 _BEFORE_A_VERB = (*_JOINTS, *COURTESY, "also")
@@ -34,10 +37,9 @@ _COVERS = {
 
 
 def with_all_orders(message: Message, step: Step) -> gate.Verdict | None:
-    """Reads back both orders, or else the one, and names the other. None if the step drops nothing."""
+    """Reads back both orders, or else the one. None if the step drops nothing."""
     scene, orders = message.scene, list(_orders(message, step))
-    covered = (BY_NAME[each].actions for each in (step.wish.intent, *_COVERS.get(step.wish.intent, ())))
-    done = set(map(type, step.actions)).union(*covered) - READS
+    done = _done(step.wish, step.actions)
     dropped = next((each for each, _ in orders if done.isdisjoint(each.intent.actions)), None)
     if dropped is None or len({each.wish.intent for each, _ in orders}) < 2:
         return None
@@ -45,10 +47,52 @@ def with_all_orders(message: Message, step: Step) -> gate.Verdict | None:
         return gate.judge(_checked(both), scene)
     if not step.actions:
         return None  # Its reply says what it is about, and changes nothing.
-    say, memory = gate.judge(_checked(step), scene)
-    assert isinstance(say, Say)
-    meaning = Say(f"meaning.{dropped.wish.intent}")
-    return replace(say, understood=Say("ask.one_at_a_time", {"meaning": meaning})), memory
+    return gate.judge(_checked(step), scene)  # And `unheeded` names the other.
+
+
+def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | None:
+    """Names what may be only a reason, or may be wanted too: "the sorter is down until Friday, decline R7"."""
+    scene, done = message.scene, _done(wish, actions)
+    parts = _parts(message, len(message.text)) if done and wish.tags and not message.purpose else ()
+    found = [(part, each) for part, _ in parts for each in _readings(part)]
+    commands = {part for part, each in found if _opens_with_its_verb(each)}
+    for part, each in found:
+        is_more = _opens_with_its_verb(each) and (
+            part.tokens[0].has("and") or (len(commands) > 1 and _names_something(each, part))
+        )
+        is_news = wish.intent not in _TROUBLES and _is_new_trouble(each, scene)
+        if (is_more or is_news) and done.isdisjoint(each.intent.actions):
+            has_an_end = is_news and scene.role is Role.DESK and "day" in part.entities
+            return _not_done("outage" if has_an_end else each.wish.intent)
+    return None
+
+
+def _is_new_trouble(step: Step, scene: Scene) -> bool:
+    known = {*scene.faulty, *(each.instrument for each in scene.outages if each.slot.start <= scene.now)}
+    is_whole = (step.actions or isinstance(step.outcome, Checked)) and step.wish.doubt < Doubt.UNSURE
+    is_theirs = step.wish.intent in _TROUBLES and step.is_for(scene.role) and not step.wish.has("learned")
+    return bool(is_theirs and is_whole and known.isdisjoint(step.wish.instruments))
+
+
+def _not_done(intent: str) -> Say:
+    return Say("ask.one_at_a_time", {"meaning": Say(f"meaning.{intent}")}, outcome="info")
+
+
+def _done(wish: Wish, actions: Sequence[Action]) -> set[type[Action]]:
+    covered = (BY_NAME[each].actions for each in (wish.intent, *_COVERS.get(wish.intent, ())) if each in BY_NAME)
+    return set(map(type, actions)).union(*covered) - READS
+
+
+def _parts(message: Message, stop: int) -> Iterator[tuple[Message, int]]:
+    joints = [each.start for each in message.tokens[1:-1] if each.has(*_JOINTS) and each.start < stop]
+    for start, end in pairwise([0, *joints[:_MOST_JOINTS], stop]) if joints else ():
+        if (part := Message(message.text[start:end], message.scene)).tokens:
+            yield part, start
+
+
+def _readings(part: Message) -> list[Step]:
+    found = (*likeliest_steps(part)[:1], *steps_by_sentences(part)[:1])
+    return [each for each in found if each.is_cued and each.wish.doubt < Doubt.DENIED and not only_reads(each)]
 
 
 def _checked(step: Step) -> Step:
@@ -63,42 +107,37 @@ def _orders(message: Message, step: Step) -> Iterator[tuple[Step, int]]:
         return
     if said and said.is_marked and said.message is message:
         stop = tokens[said.remarks[0][0]].start
-    joints = [each.start for each in tokens[1:-1] if each.has(*_JOINTS) and each.start < stop]
-    for start, end in pairwise([0, *joints[:_MOST_JOINTS], stop]) if joints else ():
-        part = Message(message.text[start:end], message.scene)
-        readings = (*likeliest_steps(part)[:1], *steps_by_sentences(part)[:1])
+    for part, start in _parts(message, stop):
         cancels = not start and step.wish.intent == "cancel"  # In any words, as it can't be taken back.
-        if order := next(
-            (each for each in readings if _commands(each) or (cancels and each.wish.intent == "cancel")), None
-        ):
-            yield order, start
+        for each in _readings(part):
+            if (_opens_with_its_verb(each) and _names_something(each, part)) or (
+                cancels and each.wish.intent == "cancel"
+            ):
+                yield each, start
+                break
 
 
-def _commands(step: Step) -> bool:
-    """It opens with its verb, and names something: "block the sorter", but neither "I need it" nor "update it"."""
-    if not (step.said and step.is_cued) or only_reads(step) or step.wish.intent in ("fault", "undo"):
-        return False
+def _opens_with_its_verb(step: Step) -> bool:
+    """ "Block the sorter", but not "I need it"."""
+    assert step.said is not None
     part = step.said.message
     opening = next((at for at, each in enumerate(part.tokens) if not each.has(*_BEFORE_A_VERB)), 0)
     is_a_verb = not (part.entities[opening] or part.tokens[opening].has(*_NO_VERBS))
     is_cue = part.tokens[0].has("and") if step.wish.has("learned") else opening in part.tokens_in(step.said.fit.places)
-    is_named = (
-        any(each not in (None, "length") for each in part.entities)
-        or step.wish.has("whose")
-        or step.wish.intent == "reminders"
-    )
-    return is_a_verb and is_cue and is_named and step.wish.doubt < Doubt.DENIED and step.is_for(part.scene.role)
+    return is_a_verb and is_cue and step.wish.intent not in ("fault", "undo") and step.is_for(part.scene.role)
+
+
+def _names_something(step: Step, part: Message) -> bool:
+    return bool(set(part.entities) - {None, "length"}) or step.wish.has("whose") or step.wish.intent == "reminders"
 
 
 def _both(message: Message, joint: int) -> Step | None:
     """The second is read as if the first had been a message of its own."""
     scene = message.scene
     for one in best_steps(Message(message.text[:joint], scene))[:1]:
-        request = getattr(one.actions[0], "request", None) if len(one.actions) == 1 else None
-        subject = subject_after(one.wish, request, scene)
-        after = replace(scene, memory=Memory(wish=one.wish.stored(), subject=subject, request=request, last="change"))
+        after = scene_after(one, scene)
         for two in best_steps(Message(message.whole[joint:], after))[:1]:
-            there = scene.dates_of(request)
+            there = scene.dates_of(after.memory.request)
             if one.wish.intent == "cancel" and two.wish.intent in ("book", "move") and len(there) == 1:
                 # "Cancel it and book Friday instead" loses nothing until the new time is approved.
                 onto = () if there[0].instrument in two.wish.instruments else two.wish.instruments

@@ -60,7 +60,9 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
         return None
     if (step := answers.answer(draft, message, best)) and step.outcome is not None:
-        return gate.judge(step, scene)
+        is_news = scene.memory.offer and not (scene.memory.draft or was_refused(scene))
+        may_pick = is_news and message.whole.strip().isdigit()  # From a list that came before the offer.
+        return gate.judge(replace(step, wish=step.wish.doubting()) if may_pick else step, scene)
     is_other_talk = best or nearest_steps(message, CLEAR)
     if not (
         is_other_talk

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
+from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Doubt, Question
 from bot.chat.grammar.leaning import CERTAIN, leaning_of
 from bot.chat.grammar.message import Message
@@ -12,6 +13,7 @@ from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate
+from bot.chat.reader.going_on import scene_after
 from bot.chat.reader.ranking import likeliest_steps, steps_by_sentences
 from bot.chat.reader.steps import Step, only_reads
 from ledger.core.callers import Role
@@ -50,6 +52,14 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
         if one.wish.intent == two.wish.intent == "book" and not one.wish.when.has_day and two.wish.when.has_day:
             days = two.wish.when.only_day  # "A 9-10 and B 2-4 on Friday".
             one = Step.of(one.wish.but(when=days.updated(one.wish.when)), scene, one.said)
+        if two.wish.intent == "book" and two.wish.has("same", "again") and two.said:
+            if one.wish.intent != "book":
+                continue
+            own = details_from(two.said.message.tokens, scene)  # It repeats the first, and no older booking.
+            two = replace(
+                two,
+                wish=two.wish.but(instruments=own.instruments, when=own.when, tags=two.wish.tags - {"same", "again"}),
+            )
         if two.wish.intent == "book":
             first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
             when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)
@@ -121,8 +131,9 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         is_set_against = has_any((*left[-1:], *right[:3]), "correction", "not", "or")
         if (is_set_against or has_any(since_a_fact, "correction")) and not has_any(right[:3], "to", "for"):
             continue
-        texts = (message.text[: token.start], message.text[token.end :])
-        steps = [step for each in texts for step in _half(Message(each, scene))]
+        steps = _half(Message(message.text[: token.start], scene))
+        points_back = steps and not only_reads(steps[0]) and has_any(right, "pronoun", "same", "third")
+        steps += _half(Message(message.text[token.end :], scene_after(steps[0], scene) if points_back else scene))
         ours = [each for each in steps if each.wish.doubt < Doubt.DENIED and each.is_for(scene.role)]
         if len(ours) == 2 and all(
             each.is_cued or (each.wish.when.has_time and each.wish.doubt <= Doubt.SLIGHT * each.wish.has("sure"))

@@ -13,7 +13,7 @@ from bot.chat.reader.experiments import one_experiment
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.going_on import was_refused, with_subject
 from bot.chat.reader.guesses import CLEAR, as_loose_words, guess, nearest_steps, one_of, unread
-from bot.chat.reader.left_out import with_all_orders
+from bot.chat.reader.left_out import unheeded, with_all_orders
 from bot.chat.reader.open_question import as_an_answer
 from bot.chat.reader.pairs import two_orders
 from bot.chat.reader.ranking import best_steps, steps_by_sentences
@@ -34,11 +34,17 @@ def read(text: str, scene: Scene) -> Reading:
     if verdict := _exact_form(message):
         return _reading_of(message, verdict)
     reading = _reading_of(message, _sentences(message))
-    if not isinstance(reading.meaning, Action):
+    meaning, after = reading.meaning, replace(scene, memory=reading.memory)
+    draft = Draft.of(after) if reading.memory.draft != scene.memory.draft else None
+    if isinstance(meaning, Say) and draft and draft.about != "meaning":
+        return replace(reading, caveat=unheeded(message, draft.wish, ()))
+    if not isinstance(meaning, Action):
         return reading
-    if gate.only_reads(reading.meaning):
-        return replace(reading, caveat=_caveat(Wish.last(replace(scene, memory=reading.memory))))
-    return replace(reading, asked=tuple(passages.question_before(message)))
+    wish = Wish.last(after)
+    if gate.only_reads(meaning):
+        return replace(reading, caveat=_caveat(wish))
+    caveat = unheeded(message, wish, (meaning, *reading.more)) if wish else None
+    return replace(reading, caveat=caveat, asked=tuple(passages.question_before(message)))
 
 
 def _caveat(wish: Wish | None) -> Say | None:

@@ -130,3 +130,20 @@ async def test_what_is_said_shows_every_part_of_the_order(who, text, said):
     with closing(await open_lab("facility")) as lab:
         name, bot = speaker(who)
         assert said in "".join(each.text for each in (await lab.say(name, text, bot)).posts)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "answer", "outcome", "about"),
+    [(5, "2", "pending", "**R2**"), (5, "yes", "pending", "15:00–17:00"), (120, "2", "question", "Shall I")],
+)
+def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, answer, outcome, about):
+    talk.it_is("Mon 10:00")
+    talk.book("ben", "confocal", "Tue 15:00-17:00")
+    for each in ("waitlist confocal Tuesday 3-5pm", "furnace every Thursday 10-11 for 3 weeks"):
+        talk.say("ana", each)
+    assert "Which one?" in talk.say("ana", "move my furnace to 2pm").text
+    talk.say("ben", "cancel R1")
+    talk.tick(f"Mon {10 + minutes // 60}:{minutes % 60:02}")
+    assert any("Free now" in each.text for each in talk.heard)
+    reply = talk.say("ana", answer)
+    assert (reply.outcome, about in reply.text) == (outcome, True)

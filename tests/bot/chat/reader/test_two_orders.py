@@ -1,0 +1,52 @@
+"""Neither part of a message is dropped in silence, or takes its meaning from older talk."""
+
+from contextlib import closing
+
+import pytest
+
+from benchmarks.talk.labs import open_lab, speaker
+
+
+async def last_reply(who, *texts):
+    name, bot = speaker(who)
+    with closing(await open_lab("facility")) as lab:
+        return [(await lab.say(name, each, bot)).answer.text for each in texts][-1]
+
+
+@pytest.mark.parametrize("rest", ["again Friday same time", "book it Friday 9-11 too"])
+async def test_the_second_repeats_the_first_and_no_older_booking(rest):
+    reply = await last_reply("lucy", "cryostat Tuesday 2-5pm", f"hood Thursday 9-11 and {rest}")
+    assert "Fri 15 Jan" in reply
+    assert "Cryostat" not in reply
+    assert "14:00" not in reply
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "other"),
+    [
+        ("nora>desk", "the sorter is out until Monday noon, engineer is coming. decline Felix's request", "take an"),
+        ("nora>desk", "LSM down from 1pm today through tomorrow for the laser, and approve Omar's", "take an"),
+        ("lucy", "finished early, the 488 laser is flickering btw", "report a fault"),
+        ("lucy", "the plate reader is broken, cancel R12", "report a fault"),
+        ("dana", "on the 26th I can only start at 9:30, same end. and drop the last one", "cancel"),
+    ],
+)
+async def test_what_was_not_done_is_named(who, text, other):
+    assert f"If you also want to {other}" in await last_reply(who, text)
+
+
+@pytest.mark.parametrize("text", ["cancel R4, my cells died", "cancel R4, I need to redo the staining on Friday"])
+async def test_a_plain_reason_asks_for_nothing(text):
+    assert (await last_reply("lucy", text)).startswith("**Cancelled.**")
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        ("nora>desk", ["take the cryostat off the standing approval"], "**Revoked.** Standing approval G1"),
+        ("lucy", ["give R4 to Omar", "actually I can make it after all, I'm keeping it"], "The offer of R4 is off"),
+        ("lucy", ["LSM tomorrow 2-4", "put me on the list for it"], "On the waitlist"),
+    ],
+)
+async def test_words_that_resemble_another_order(who, texts, said):
+    assert said in await last_reply(who, *texts)
