@@ -177,8 +177,16 @@ def _weightiest(request: Request, bodies: list[_Body]) -> tuple[str, Stored]:
 
 
 def _described(tx: Transaction, change: list[_Body]) -> Change:
-    touched = (_weightiest(*each) for each in _by_request(tx, change))
-    return Change(touched=tuple((kind, stored.of) for kind, stored in touched), kind=change[0]["type"])
+    touched = []
+    for request, bodies in _by_request(tx, change):
+        kind, stored = _weightiest(request, bodies)
+        only = {"slots": tuple(sorted(_freed(bodies)))} if kind == "shortened" else {}
+        touched.append((kind, stored.of.model_copy(update=only)))
+    return Change(touched=tuple(touched), kind=change[0]["type"])
+
+
+def _freed(bodies: list[_Body]) -> list[Slot]:
+    return [slot for each in bodies if each["type"] == "shortened" for slot in Shortened(**each["data"]).freed]
 
 
 def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: list[_Body]) -> Result:
@@ -189,8 +197,7 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     if stored.of.together and kind not in ("released", "shortened") and not _is_taken_back_whole(request, kind, stored):
         return CannotUndo()
     if kind in ("released", "shortened"):
-        freed = [slot for each in bodies if each["type"] == "shortened" for slot in Shortened(**each["data"]).freed]
-        return _book_again(tx, caller, request, stored, freed, was_released="released" in kinds)
+        return _book_again(tx, caller, request, stored, _freed(bodies), was_released="released" in kinds)
     if stored is not request.revisions[-1] and kinds.count("proposed") < 2:
         return ChangedSince()
     if kind != "proposed":

@@ -12,6 +12,7 @@ from typing import Any
 from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
+from ledger.booking.changes import FinishBooking
 from ledger.booking.desk import DeclineRequest
 from ledger.booking.experiments import Step
 from ledger.booking.requests.tools import CancelMyProposal
@@ -76,6 +77,8 @@ def _shown(name: str, value: Any, scene: Scene) -> object:
 
 def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
     own = [each for each in scene.dates_of(given.get("request")) if given.get("starting") in (None, each.slot.start)]
+    if isinstance(action, FinishBooking):  # Later dates stay.
+        own = [each for each in own if each.slot.start <= scene.now]
     at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal | DeclineRequest)] or own
     if not at_stake:
         return given.get("request", Say("would.under_way"))

@@ -17,6 +17,7 @@ from bot.chat.reader.left_out import unheeded, with_all_orders
 from bot.chat.reader.open_question import as_an_answer
 from bot.chat.reader.pairs import two_orders
 from bot.chat.reader.ranking import best_steps, steps_by_sentences
+from bot.chat.reader.second_thoughts import in_place_of_another
 from bot.chat.reader.steps import BY_NAME, Step, is_for, only_reads
 from ledger.core.callers import Role
 from ledger.core.tools import Action
@@ -49,7 +50,7 @@ def read(text: str, scene: Scene) -> Reading:
 
 def _caveat(wish: Wish | None) -> Say | None:
     """A status such as "Booked" must not pass for the result of an order that was not understood."""
-    if wish is None or wish.has("question"):
+    if wish is None or wish.has("question") or wish.intent == "undo":
         return None
     is_odd = wish.account and wish.intent in ("timetable", "free", "mine")  # "Put my bookings on ERC-7".
     if not (wish.doubt >= Doubt.UNSURE or wish.has("guess", "learned") or (wish.requests and wish.note) or is_odd):
@@ -119,7 +120,7 @@ def _sentences(message: Message) -> Verdict | None:
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
     if scene.memory.offer and message.opens_with_yes and not is_its_own:
         step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
-    return with_all_orders(message, step) or gate.judge(step, scene)
+    return with_all_orders(message, step) or gate.judge(in_place_of_another(message, step), scene)
 
 
 def _leads_nowhere(step: Step, scene: Scene) -> bool:

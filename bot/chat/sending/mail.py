@@ -170,7 +170,8 @@ class Mail:
             calls = {"offer": message.offer, "refused": message.refused, "otherwise": message.otherwise}
             changes = {name: each and Offer.of(each) for name, each in calls.items()}
             offered = memory_of(threads.conversation_at(self._tx, to)).model_copy(
-                update=changes | {"more_offers": (), "question": self.question if message.answers else None}
+                update=changes
+                | {"more_offers": (), "last": "news", "question": self.question if message.answers else None}
             )
             threads.keep(self._tx, to, offered.model_dump_json(), lasts=OFFER_LASTS)
 

@@ -33,6 +33,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
     _check_which_is_corrected(wish, scene)
+    wish = _of_one_that_goes_on(wish, scene)
     there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
     request = pointing.one_request(wish, scene, scene.held, running or there)
     several = _dates_onward(wish, request, scene)
@@ -100,6 +101,20 @@ def move(wish: Wish, scene: Scene) -> Outcome:
             raise Question("time", Say("ask.exact_times"))
         return MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields})
     return Checked(action) if len(several) > 1 or _is_a_guess(action, wish, when, held, scene) else action
+
+
+def _of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
+    """ "From the 22nd on, make it an hour" is about no request that is over by then."""
+    if not (wish.has("onwards") and wish.hint.days) or wish.requests or wish.pointer != Pointer():
+        return wish
+    since = min(wish.hint.days)
+    ids = tuple(dict.fromkeys(each.request for each in scene.held if scene.lab.day_of(each.slot.start) >= since))
+    if scene.memory.request in ids:
+        return wish
+    choices = [wish.but(requests=(each,)) for each in ids]
+    if len(choices) != 1:
+        raise Question("request", Say("ask.which_request", options=ids), choices)
+    return choices[0]
 
 
 def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, scene: Scene) -> bool:

@@ -1,0 +1,55 @@
+"""A change of mind replaces what it is about, and touches nothing else."""
+
+from contextlib import closing
+
+import pytest
+
+from benchmarks.talk.labs import open_lab
+from tests.support.talk import open_talk
+
+SERIES = "cryostat every Friday 9-11am for 4 weeks"
+
+
+@pytest.mark.parametrize(
+    ("texts", "said"),
+    [
+        (
+            [SERIES, "this Friday I'll do the cryostat 2-4pm instead, other weeks unchanged", "1"],
+            "**R13** for @dana is now revision 2: Cryostat (CRYO), Fri 15 Jan 14:00–16:00; 09:00–11:00 on Fri 22 Jan",
+        ),
+        (["cryostat Friday 2-4", "from the 26th on make it 30 min only"], "09:00–09:30 on Tue 26 Jan, Tue 2 Feb"),
+        *(
+            (["can't make the 26th, drop that one", each, "yes"], "is now 09:00–10:00 on Tue 26 Jan, Tue 2 Feb")
+            for each in ("oops no, it's the 19th I can't make", "sorry, I meant the 19th")
+        ),
+        (["26号那次取消", "说错了，是19号那次", "是"], "现在是 1月26日（周二）、2月2日"),
+        (["can't make the 26th, drop that one", "last change"], "(HOOD), Tue 26 Jan 09:00–10:00). Shall I"),
+    ],
+)
+async def test_it_reaches_the_booking_that_was_meant(texts, said):
+    with closing(await open_lab("facility")) as lab:
+        assert said in [(await lab.say("dana", each)).answer.text for each in texts][-1]
+
+
+def test_undo_after_an_offer_drops_only_the_offer():
+    with open_talk() as talk:
+        talk.it_is("Mon 10:00")
+        talk.book("ben", "confocal", "Tue 15:00-17:00")
+        for each in ("waitlist confocal Tuesday 3-5pm", "furnace Wednesday 10-11"):
+            talk.say("ana", each)
+        talk.say("ben", "cancel R1")
+        talk.tick("Mon 10:10")
+        assert any("Free now" in each.text for each in talk.heard)
+        talk.say("ana", "undo")
+        assert not talk.events("withdrawn")
+        assert "R2" in talk.say("ana", "undo").text
+
+
+def test_ending_one_date_early_speaks_of_no_other():
+    with open_talk() as talk:
+        talk.say("ana", "furnace every Tuesday 9-11am for 4 weeks")
+        talk.decide()
+        talk.it_is("Tue 09:40")
+        asked = talk.say("ana", "column's clogged, I'm stopping now").text
+        assert "Shall I end" in asked
+        assert "later dates" not in asked
