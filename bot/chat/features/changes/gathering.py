@@ -159,10 +159,12 @@ def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
         manner and when.minutes and wish.has("at_start") and not (when.start and manner == "longer")
     ):  # "But still finish at 3".
         return when.but(start=None, end=None, window=False, loose=False)
-    is_done_by = manner == "shorter" and when.window and not when.minutes
+    is_a_deadline = when.window and when.end and not when.start  # "By 3" and "before 3" are never a start.
+    is_put_there = wish.has("say") and not wish.has("learned")  # "Move it to before 3".
+    is_done_by = when.window and not when.minutes and (manner == "shorter" or (is_a_deadline and not is_put_there))
     if (wish.has("ends") or is_done_by) and (clock := when.end or when.start):
         return when.but(start=None, end=clock, minutes=None, window=False, loose=False)
-    if when.end and not (has_any(words, "until", "end_mark") or wish.has("longer", "shorter", "keep")):
+    if when.end and not (is_a_deadline or has_any(words, "until", "end_mark") or wish.has("longer", "shorter", "keep")):
         return when.but(start=when.end, end=None)  # "Change it to 2pm".
     return when
 

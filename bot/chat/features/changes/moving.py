@@ -41,7 +41,9 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
     named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
-    when = when.without_day.but(loose=False) if when.loose and not (when.minutes or when.start) else when
+    is_a_deadline = when.window and when.end and not when.start  # "To Friday, before noon".
+    if when.loose and not (when.minutes or when.start or is_a_deadline):
+        when = when.without_day.but(loose=False)
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
@@ -71,6 +73,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         )
     else:
         old = as_said(held.slot, scene) if held else When()
+        old = old.but(start=None) if is_a_deadline else old
         if held and wish.has("at_start", "longer", "shorter") and when.start and not (when.end or when.minutes):
             old = old.but(minutes=None, start=None, end=clock_at(held.slot.end, scene))
         settled = slot_to_book(old.updated(when), instrument, scene)
@@ -123,8 +126,11 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
     names_none = not wish.requests and wish.pointer == Pointer()
     is_stale = names_none and memory.last in ("talk", "news") and memory.last_intent != "move"
     is_described = wish.requests or wish.pointer.instruments or wish.pointer.when.has_day
+    ends_in = {each.request for each in scene.own if each.slot.start < slot.end < each.slot.end and not when.start}
     return bool(
         not wish.has("cued")
+        or (when.end and ends_in and action.request not in ends_in and not (wish.requests or wish.pointer.instruments))
+        or (action.minutes and held and slot.start <= held.slot.start < slot.end and not when.start and when.end)
         or (is_stale and action.request == memory.request)
         or (wish.has("learned") and not is_described and memory.last != "change")
         or (action.instrument and held and held.booked and names_none and not wish.has("other"))

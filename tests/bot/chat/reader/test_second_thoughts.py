@@ -22,6 +22,16 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
             (["can't make the 26th, drop that one", each, "yes"], "is now 09:00–10:00 on Tue 26 Jan, Tue 2 Feb")
             for each in ("oops no, it's the 19th I can't make", "sorry, I meant the 19th")
         ),
+        *(
+            (["cryostat Friday 2-4pm", each], "revision 2: Cryostat (CRYO), Fri 15 Jan 14:00–15:00")
+            for each in ("actually I'll be done by 3 on Friday", "actually done by 3")
+        ),
+        (
+            ["cryostat Friday 2-4pm", "plate reader Friday 9-10", "actually I'll be done by 3"],
+            "Nothing has changed yet",
+        ),
+        (["cryostat Friday 2-4pm", "move it to Monday before noon"], "Cryostat (CRYO), Mon 18 Jan 07:00–09:00"),
+        (["cryostat Friday 2-4pm", "change my cryostat, I'll be done by 3"], "Nothing has changed yet"),
         (["26号那次取消", "说错了，是19号那次", "是"], "现在是 1月26日（周二）、2月2日"),
         (["can't make the 26th, drop that one", "last change"], "(HOOD), Tue 26 Jan 09:00–10:00). Shall I"),
     ],
