@@ -25,11 +25,7 @@ def manner_of(wish: Wish) -> str | None:
 def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if "outage" in said.message.entities and not (wish.requests or has_any(said.core, "person", "booking", "my")):
         return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.
-    if wish.has("no_more"):
-        wish = wish.but(tags=wish.tags - {"longer"}).tagged("shorter")
-        last = Wish.last(said.message.scene) if said.message.scene.memory.last == "change" else None
-        wish = wish if last and last.has("longer") else wish.doubting()  # It may never have been granted.
-    elif any(one.text in ("the", "that") and two.has("extra") for one, two in pairwise(said.message.words)):
+    if any(one.text in ("the", "that") and two.has("extra") for one, two in pairwise(said.message.words)):
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.
     wish, left = _from_and_to(wish, said)
     scene = said.message.scene

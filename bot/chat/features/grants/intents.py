@@ -1,20 +1,27 @@
 """Standing approvals. The card shows all that one would allow."""
 
+from itertools import pairwise
+
 from bot.chat.grammar import periods
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.tokens import has_any
 from ledger.booking.grants.tools import ListGrants, RequestGrant, RevokeGrant
 from ledger.core.lab import DAY_MINUTES
 
 _WEEK = 7 * DAY_MINUTES
+_LONGEST_CAP = 8 * 60  # What is more may be a time of day.
 
 
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """A limit that was not read must not be left out in silence."""
     if said.named("most") is said.named("weekly"):
         wish = wish.but(minutes={name: value for name, value in wish.minutes.items() if name != "most"})
-    capped = [each.end for each in said.message.words if each.has("cap")]
+    words, end = said.message.words, wish.when.end
+    if end and not wish.when.start and end.minute <= _LONGEST_CAP and has_any(words, "hour_mark"):  # "Up to 2h".
+        wish = wish.but(when=wish.when.but(end=None), minutes={"most": end.minute, **wish.minutes})
+    capped = [it.end for one, two in pairwise(words) if two.has("cap") for it in (one, two)]
     for each in said.message.tokens:  # In "2 hours max", the last word is part of the length.
         if each.has("length") and each.end in capped and each not in map(said.named, wish.minutes):
             wish = wish.but(minutes={"most": each["length"], **wish.minutes})

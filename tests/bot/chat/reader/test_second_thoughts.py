@@ -34,13 +34,15 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
         (["cryostat Friday 2-4pm", "change my cryostat, I'll be done by 3"], "Nothing has changed yet"),
         *(
             (
-                ["cryostat Friday 9am-noon", "add another hour", each],
+                ["cryostat Friday 9am-noon", "add another hour", each, "yes"],
                 "revision 3: Cryostat (CRYO), Fri 15 Jan 09:00–12:00",
             )
             for each in ("forget the extra hour", "take the extra hour off")
         ),
         (["cryostat Friday 9am-noon", "add another hour", "zap the extra hour"], "Nothing has changed yet"),
         (["cryostat Friday 9-11am", "finish at 10 instead of 11"], "Fri 15 Jan 09:00–10:00"),
+        (["extend R3 by an hour", "forget the extra hour", "yes"], "Undone"),
+        (["shorten R3 by 30 min, I'll come in later"], "is now Wed 13 Jan 12:30–14:00"),
         (["26号那次取消", "说错了，是19号那次", "是"], "现在是 1月26日（周二）、2月2日"),
         (["can't make the 26th, drop that one", "last change"], "(HOOD), Tue 26 Jan 09:00–10:00). Shall I"),
     ],

@@ -50,3 +50,12 @@ async def test_a_plain_reason_asks_for_nothing(text):
 )
 async def test_words_that_resemble_another_order(who, texts, said):
     assert said in await last_reply(who, *texts)
+
+
+@pytest.mark.parametrize("cap", [" up to 2h without asking me", " without asking me, 2h max"])
+async def test_a_standing_approval_keeps_its_longest_booking(cap):
+    name, desk = speaker("nora>desk")
+    with closing(await open_lab("facility")) as lab:
+        texts = (f"anyone can use the plate reader{cap}, till end of Feb", "yes")
+        [card] = [post for each in texts for post in (await lab.say(name, each, desk)).posts if post.card]
+        assert "2 h" in card.text
