@@ -7,7 +7,7 @@ from itertools import pairwise
 from bot.chat.grammar.intent import Checked, Doubt, Wish
 from bot.chat.grammar.message import COURTESY, Message
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.tokens import has_any
+from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import gate
 from bot.chat.reader.going_on import scene_after
 from bot.chat.reader.ranking import best_steps, likeliest_steps, steps_by_sentences
@@ -38,6 +38,13 @@ _COVERS = {
 
 def with_all_orders(message: Message, step: Step) -> gate.Verdict | None:
     """Reads back both orders, or else the one. None if the step drops nothing."""
+    if step.wish.intent == "cancel" and step.wish.doubt < Doubt.DENIED and (joint := _other_time_at(message)):
+        first = best_steps(Message(message.text[:joint], message.scene))[:1]
+        alone = next((each for each in first if each.wish.intent == "cancel" and each.actions), step)
+        return gate.judge(_checked(_both(message, joint) or alone), message.scene)
+    may_move = "say" in message.fit_of("move").tags and len(values(message.tokens, "day")) > 1
+    if step.wish.intent == "cancel" and step.actions and may_move and step.wish.doubt < Doubt.DENIED:
+        return gate.judge(_checked(step), message.scene)  # With no mark between them, "to the 27th" reads as an end.
     scene, orders = message.scene, list(_orders(message, step))
     done = _done(step.wish, step.actions)
     dropped = next((each for each, _ in orders if done.isdisjoint(each.intent.actions)), None)
@@ -53,6 +60,8 @@ def with_all_orders(message: Message, step: Step) -> gate.Verdict | None:
 def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | None:
     """Names what may be only a reason, or may be wanted too: "the sorter is down until Friday, decline R7"."""
     scene, done = message.scene, _done(wish, actions)
+    if wish.intent == "cancel" and _other_time_at(message):
+        return _not_done("move")
     parts = _parts(message, len(message.text)) if done and wish.tags and not message.purpose else ()
     found = [(part, each) for part, _ in parts for each in _readings(part)]
     commands = {part for part, each in found if _opens_with_its_verb(each)}
@@ -64,6 +73,15 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
         if (is_more or is_news) and done.isdisjoint(each.intent.actions):
             has_an_end = is_news and scene.role is Role.DESK and "day" in part.entities
             return _not_done("outage" if has_an_end else each.wish.intent)
+    return None
+
+
+def _other_time_at(message: Message) -> int | None:
+    """Where a later part asks for another time: "…, and Friday instead", "…, the 20th moves to Thursday"."""
+    for part, start in _parts(message, len(message.text)) if message.scene.role is Role.PROPOSER else ():
+        asks = not part.fit_of("move").tags.isdisjoint(("say", "instead")) and not part.fit_of("cancel").is_cued
+        if start and asks and has_any(part.tokens, "day", "time") and not has_any(part.tokens, "past_tense"):
+            return start
     return None
 
 
