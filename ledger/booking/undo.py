@@ -196,6 +196,10 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
         return OutOfScope()
     if stored.of.together and kind not in ("released", "shortened") and not _is_taken_back_whole(request, kind, stored):
         return CannotUndo()
+    revised = [each["data"]["content"]["revision"] for each in bodies if each["type"] == "proposed"]
+    if kind == "shortened" and request.pending and request.pending.of.revision in revised:
+        # The dates also left a move that was waiting, which must not be lost.
+        return _ask_again(tx, caller, request, request.revision(min(revised) - 1).of)
     if kind in ("released", "shortened"):
         return _book_again(tx, caller, request, stored, _freed(bodies), was_released="released" in kinds)
     if stored is not request.revisions[-1] and kinds.count("proposed") < 2:

@@ -6,7 +6,7 @@ from bot.chat.grammar import periods
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
-from bot.chat.grammar.tokens import has_any
+from bot.chat.grammar.tokens import at, has_any
 from ledger.booking.grants.tools import ListGrants, RequestGrant, RevokeGrant
 from ledger.core.lab import DAY_MINUTES
 
@@ -25,11 +25,26 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     for each in said.message.tokens:  # In "2 hours max", the last word is part of the length.
         if each.has("length") and each.end in capped and each not in map(said.named, wish.minutes):
             wish = wish.but(minutes={"most": each["length"], **wish.minutes})
+    wish = wish.tagged("stranger") if _names_a_stranger(said) and not (wish.group or wish.has("everyone")) else wish
     lengths = said.message.entities.count("length")
     return wish.doubting() if lengths > len(wish.minutes.keys() & {"most", "weekly"}) else wish, None
 
 
+def _names_a_stranger(said: Said) -> bool:
+    """ "Let Bob book it" must not become an approval for everyone, because Bob is no member."""
+    tokens = said.core
+    return any(
+        each.has("unknown")
+        and not said.covers(each)
+        and at(tokens, place + 1).has("book")
+        and (place == 1 or (at(tokens, place - 1).has("and") and at(tokens, place - 2).has("person", "unknown")))
+        for place, each in enumerate(tokens)
+    )
+
+
 def _grant(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("stranger"):
+        raise Question("person", Say("ask.who"), wish=wish.but(people=(), tags=wish.tags - {"stranger"}).doubting())
     if wish.has("a_group") and not (wish.group or wish.people):
         return Say("refusal.unknown_group", outcome="refused", code="unknown_group")
     covered = wish.instruments or (tuple(each.id for each in scene.lab.instruments) if wish.has("everything") else ())

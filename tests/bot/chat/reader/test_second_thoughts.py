@@ -47,6 +47,10 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
         (["1月19日取消，1月26日改到1月27日", "是"], "1月27日"),
         (["cells died. scrap the SEM and get me Friday same time instead"], "Nothing has changed yet"),
         (["cancel R3", "19号取消26号改到27号"], "目前还没有改动"),
+        (
+            ["move my hood on the 26th to 10-11", "skip the hood on the 19th", "undo"],
+            "Tue 19 Jan 09:00–10:00; Tue 26 Jan 10:00–11:00",
+        ),
         (["26号那次取消", "说错了，是19号那次", "是"], "现在是 1月26日（周二）、2月2日"),
         (["can't make the 26th, drop that one", "last change"], "(HOOD), Tue 26 Jan 09:00–10:00). Shall I"),
     ],

@@ -44,6 +44,8 @@ async def test_a_plain_reason_asks_for_nothing(text):
     ("who", "texts", "said"),
     [
         ("nora>desk", ["take the cryostat off the standing approval"], "**Revoked.** Standing approval G1"),
+        ("nora>desk", ["let Bob and Alice book the hood on their own until March"], "Whom do you mean?"),
+        ("nora>desk", ["let Lucy and Bob book the hood on their own until March"], "Whom do you mean?"),
         ("lucy", ["give R4 to Omar", "actually I can make it after all, I'm keeping it"], "The offer of R4 is off"),
         ("lucy", ["LSM tomorrow 2-4", "put me on the list for it"], "On the waitlist"),
     ],
