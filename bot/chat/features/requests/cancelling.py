@@ -1,6 +1,7 @@
 """Which request, or which of its dates, a person gives up."""
 
 from collections import Counter
+from datetime import date
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Draft, Outcome, Pointer, Question, Wish
@@ -83,6 +84,10 @@ def _is_about_a_draft(wish: Wish, scene: Scene) -> bool:
     return is_new and attempt is not None and set(wish.pointer.instruments) <= {attempt.arguments.get("instrument")}
 
 
+def _days_of(wish: Wish, scene: Scene) -> set[date]:
+    return {scene.lab.day_of(each.slot.start) for each in pointing.pointed_at(wish.pointer, scene.held, scene)}
+
+
 def _cancel_one(wish: Wish, scene: Scene) -> list[Action]:
     [request] = wish.requests
     booked, pending = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
@@ -122,6 +127,10 @@ def _cancel_one(wish: Wish, scene: Scene) -> list[Action]:
             scene,
             "ask.cancel_which_date",
         )
+    named = wish.pointer.when.days if wish.pointer.when.number_only and not wish.has(*pointing.SCOPES) else ()
+    if len(named) > 1 and not at_desk and set(named) - _days_of(wish, scene):
+        # "The 12th and the 2nd" must not become the 12th alone.
+        raise pointing.which_date(wish.but(pointer=Pointer()), dates, scene, "ask.cancel_which_date")
     some = meant if len(meant) < len(dates) else []
     if not at_desk:
         kind = ReleaseBooking if booked else CancelMyProposal

@@ -51,6 +51,7 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
             ["move my hood on the 26th to 10-11", "skip the hood on the 19th", "undo"],
             "Tue 19 Jan 09:00–10:00; Tue 26 Jan 10:00–11:00",
         ),
+        (["hood every Saturday 9-10 for 6 weeks", "cancel my hood on the 23rd and the 13th"], "Which date of R13?"),
         (["26号那次取消", "说错了，是19号那次", "是"], "现在是 1月26日（周二）、2月2日"),
         (["can't make the 26th, drop that one", "last change"], "(HOOD), Tue 26 Jan 09:00–10:00). Shall I"),
     ],
