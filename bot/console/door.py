@@ -10,7 +10,7 @@ from typing import Any
 
 import structlog
 from sse_starlette import EventSourceResponse
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
@@ -79,6 +79,8 @@ class Console:
                         response = await endpoint(request)
             except TimeoutError:
                 response = _trouble(request, "busy", 503)
+            except ClientDisconnect:  # The browser left, and reads no answer.
+                response = Response(status_code=400)
             except Exception:
                 log.exception("page_failed", path=request.url.path)
                 response = _trouble(request, "failed", 500)

@@ -79,7 +79,7 @@ class Fit:
 
 class Message:
     def __init__(self, text: str, scene: Scene) -> None:
-        self.scene, self.whole = scene, text
+        self.scene, self.whole, self._parts = scene, text, dict[str, Message]()
         blanked, self.account = without_account(text, scene.lab)
         read, self.purpose = cut_purpose(blanked)
         self.text, words = text[: len(read)], lex(read, scene)
@@ -93,6 +93,12 @@ class Message:
         for clause in self.clauses:
             if spelt_out := [(word, index) for index in clause for word in self._words_of(index, clause)]:
                 self.places += [*spelt_out, ("|", None)]
+
+    def part(self, start: int, end: int | None = None) -> "Message":
+        """That stretch of its text as a message of its own. Each is parsed once."""
+        if (text := self.text[start:end]) not in self._parts:
+            self._parts[text] = Message(text, self.scene)
+        return self._parts[text]
 
     def _words_of(self, index: int, clause: Sequence[int]) -> list[str]:
         token = self.tokens[index]

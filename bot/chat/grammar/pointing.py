@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from bot.chat.grammar.intent import Pointer, Question, Wish
 from bot.chat.grammar.reading import Held, LargeCalendar, Mention, Say, Scene
 from bot.chat.grammar.times.placing import Unsettled
+from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import Clock, When
 from ledger.core.callers import Role
@@ -47,6 +48,14 @@ def under_way(scene: Scene, among: Iterable[Held] | None = None) -> list[Held]:
         for each in (scene.held if among is None else among)
         if each.booked and each.slot.start <= scene.now < each.slot.end
     ]
+
+
+def ends_it_early(wish: Wish, scene: Scene) -> bool:
+    """Whether it only gives an end that lies within the booking under way: "I'll be done by 10:30"."""
+    when = wish.when
+    is_bare = not (when.start or when.has_day or when.minutes or wish.instruments)
+    ends = [scene.lab.at(scene.today, each) for each in when.end.readings()] if is_bare and when.end else []
+    return any(scene.now < end < each.slot.end for end in ends for each in under_way(scene))
 
 
 def dates_of(request: RequestId, scene: Scene, *, booked: bool) -> list[Held]:
@@ -116,6 +125,8 @@ def one_request(wish: Wish, scene: Scene, among: Collection[Held], likeliest: Se
 def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     """Those of one request that the wish describes. None if it says nothing of them: a scope is never widened."""
     when = wish.pointer.when
+    if wish.dates.weekdays:
+        return dates_meant(wish.with_dates(weekdays=()).tagged("all"), on_its_weekdays(wish, dates, scene), scene)
     if wish.spared != Pointer():
         spared = pointed_at(wish.spared, dates, scene)
         if wish.spared.when != When() and not spared and len(dates) > 1 and not (wish.has("all") or when.days):
@@ -137,20 +148,27 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
     if wish.has("up_to") and last:
         return [each for each in dates if scene.lab.day_of(each.slot.start) <= last]
     ahead = [each for each in described or dates if each.slot.start > scene.now]
-    picked = ahead[-1:] if wish.has("last") else ahead[:1] if wish.has("next") else described
+    count = wish.dates.count or 1
+    picked = ahead[-count:] if wish.has("last") else ahead[:count] if wish.has("next") else described
     if wish.has("but"):
         return [each for each in dates if each not in picked] if picked else []
     is_each_named = when.stretch or (when.days and not (when.weekday_only or wish.has("either_day")))
-    if len(picked) > 1 and not (is_each_named or wish.has("all")):
+    if len(picked) > 1 and not (is_each_named or wish.has("all") or wish.dates.count):
         # "Tuesday" may be the next one, or every one.
         hinted = [each for each in picked if _is_then(wish.hint, each.slot, scene)]
         return hinted if len(hinted) == 1 else []
     return picked if picked or when != When() or wish.has("that_day") or not wish.has("all") else list(dates)
 
 
+def on_its_weekdays(wish: Wish, dates: Iterable[Held], scene: Scene) -> list[Held]:
+    named = wish.dates.weekdays
+    return [each for each in dates if not named or scene.lab.day_of(each.slot.start).weekday() in named]
+
+
 def which_date(wish: Wish, dates: Sequence[Held], scene: Scene, key: str) -> Question:
     shown = [each for each in dates if _is_then(wish.pointer.when, each.slot, scene)] or dates
     bare = wish.but(requests=(dates[0].request,), spared=Pointer(), tags=wish.tags - {*SCOPES, "all", "some"})
+    bare = bare.but(dates=Repeat())
     choices = [bare.but(pointer=Pointer(when=When(days=(scene.lab.day_of(each.slot.start),)))) for each in shown]
     say = Say(
         key,

@@ -19,6 +19,7 @@ from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.faults import ReportFault
 from ledger.booking.reminders import StartReminders
+from ledger.booking.series import ChangeSeries
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
 from ledger.core.values import RequestId, Slot
@@ -73,14 +74,24 @@ def only_reads(action: Action) -> bool:
 
 def _is_grave(action: Action, scene: Scene) -> bool:
     """Whether it gives up time, or decides for another."""
-    if isinstance(action, MoveRequest):
-        wanted = Slot(action.start, action.end)
-        booked = (each for each in scene.held if each.booked and each.request == action.request)
-        return not action.instrument and any(each.slot != wanted and each.slot.contains(wanted) for each in booked)
+    if isinstance(action, MoveRequest | ChangeSeries):
+        return _costs_time_at_once(action, scene)
     tool, request = tool_of(action), getattr(action, "request", None)
     if scene.role is Role.PROPOSER and request and all(each.request != request for each in scene.held):
         return False  # It is not theirs to lose, and the ledger says so.
     return tool.level is Level.GRANTED or (tool.read_back and not isinstance(action, _ONLY_ASKS))
+
+
+def _costs_time_at_once(action: MoveRequest | ChangeSeries, scene: Scene) -> bool:
+    """A booking stands until its move is approved, unless it only shrinks, or a standing approval answers."""
+    wanted, booked = Slot(action.start, action.end), [each for each in scene.dates_of(action.request) if each.booked]
+    if isinstance(action, ChangeSeries):
+        return any(each.slot.start in action.replacing and each.instrument in scene.granted() for each in booked)
+    lost = [each for each in booked if action.starting in (None, each.slot.start)]
+    if action.instrument:
+        return bool(lost) and action.instrument in scene.granted()
+    lost = [each for each in lost if not wanted.contains(each.slot)]
+    return any(each.slot.contains(wanted) or each.instrument in scene.granted() for each in lost)
 
 
 def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:

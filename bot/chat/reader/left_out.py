@@ -7,7 +7,7 @@ from itertools import pairwise
 from bot.chat.grammar.intent import Checked, Doubt, Wish
 from bot.chat.grammar.message import COURTESY, Message
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.tokens import has_any, values
+from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import gate
 from bot.chat.reader.going_on import scene_after
 from bot.chat.reader.ranking import best_steps, likeliest_steps, steps_by_sentences
@@ -39,12 +39,10 @@ _COVERS = {
 def with_all_orders(message: Message, step: Step) -> gate.Verdict | None:
     """Reads back both orders, or else the one. None if the step drops nothing."""
     if step.wish.intent == "cancel" and step.wish.doubt < Doubt.DENIED and (joint := _other_time_at(message)):
-        first = best_steps(Message(message.text[:joint], message.scene))[:1]
-        alone = next((each for each in first if each.wish.intent == "cancel" and each.actions), step)
+        first = best_steps(message.part(0, joint))[:1]
+        alone = next((each for each in first if each.wish.intent == "cancel" and each.outcome), step)
+        alone = replace(alone, wish=alone.wish.doubting())
         return gate.judge(_checked(_both(message, joint) or alone), message.scene)
-    may_move = "say" in message.fit_of("move").tags and len(values(message.tokens, "day")) > 1
-    if step.wish.intent == "cancel" and step.actions and may_move and step.wish.doubt < Doubt.DENIED:
-        return gate.judge(_checked(step), message.scene)  # With no mark between them, "to the 27th" reads as an end.
     scene, orders = message.scene, list(_orders(message, step))
     done = _done(step.wish, step.actions)
     dropped = next((each for each, _ in orders if done.isdisjoint(each.intent.actions)), None)
@@ -97,15 +95,27 @@ def _not_done(intent: str) -> Say:
 
 
 def _done(wish: Wish, actions: Sequence[Action]) -> set[type[Action]]:
-    covered = (BY_NAME[each].actions for each in (wish.intent, *_COVERS.get(wish.intent, ())) if each in BY_NAME)
+    skips = ("cancel",) if wish.dates.skipped else ()  # "…, and skip the 21st".
+    covered = (
+        BY_NAME[each].actions for each in (wish.intent, *_COVERS.get(wish.intent, ()), *skips) if each in BY_NAME
+    )
     return set(map(type, actions)).union(*covered) - READS
 
 
 def _parts(message: Message, stop: int) -> Iterator[tuple[Message, int]]:
-    joints = [each.start for each in message.tokens[1:-1] if each.has(*_JOINTS) and each.start < stop]
+    marks = [each.start for each in message.tokens[1:-1] if each.has(*_JOINTS)] or _where_a_move_begins(message)
+    joints = [each for each in marks if each < stop]
     for start, end in pairwise([0, *joints[:_MOST_JOINTS], stop]) if joints else ():
-        if (part := Message(message.text[start:end], message.scene)).tokens:
+        if (part := message.part(start, end)).tokens:
             yield part, start
+
+
+def _where_a_move_begins(message: Message) -> list[int]:
+    """People leave the mark out. A move begins with its verb, or with the day before that, as in 26号改到27号."""
+    found = (each for each in message.fit_of("move").found if each.sentence.tag == "say" and each.sentence.triggers)
+    verb = min((place for each in found for place in message.tokens_in(each.places)), default=0)
+    verb -= verb > 0 and message.tokens[verb].language == "zh" and message.entities[verb - 1] == "day"
+    return [message.tokens[verb].start] if "day" in message.entities[:verb] and message.fit_of("cancel").is_cued else []
 
 
 def _readings(part: Message) -> list[Step]:
@@ -152,7 +162,7 @@ def _names_something(step: Step, part: Message) -> bool:
 def _both(message: Message, joint: int) -> Step | None:
     """The second is read as if the first had been a message of its own."""
     scene = message.scene
-    for one in best_steps(Message(message.text[:joint], scene))[:1]:
+    for one in best_steps(message.part(0, joint))[:1]:
         after = scene_after(one, scene)
         for two in best_steps(Message(message.whole[joint:], after))[:1]:
             there = scene.dates_of(after.memory.request)

@@ -131,7 +131,7 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         is_set_against = has_any((*left[-1:], *right[:3]), "correction", "not", "or")
         if (is_set_against or has_any(since_a_fact, "correction")) and not has_any(right[:3], "to", "for"):
             continue
-        steps = _half(Message(message.text[: token.start], scene))
+        steps = _half(message.part(0, token.start))
         points_back = steps and not only_reads(steps[0]) and has_any(right, "pronoun", "same", "third")
         steps += _half(Message(message.text[token.end :], scene_after(steps[0], scene) if points_back else scene))
         ours = [each for each in steps if each.wish.doubt < Doubt.DENIED and each.is_for(scene.role)]

@@ -30,7 +30,7 @@ def endings(message: Message) -> Iterator[Message]:
     """What follows each pause, the longest first, unless what comes before it may take it back."""
     for pause in _pauses(message)[-_MOST_PAUSES:]:
         if not has_any([each for each in message.tokens if each.start < pause.start], *_SECOND_THOUGHTS):
-            yield Message(message.text[pause.end :], message.scene)
+            yield message.part(pause.end)
 
 
 def one_order(message: Message) -> Step | None:
@@ -40,7 +40,7 @@ def one_order(message: Message) -> Step | None:
         return None
     found = []
     for start, stop in zip([0, *(each.end for each in pauses)], [*(each.end for each in pauses), None], strict=True):
-        steps = steps_by_sentences(Message(message.text[start:stop], scene))
+        steps = steps_by_sentences(message.part(start, stop))
         if len(steps) == 1 and _is_whole(steps[0]) and steps[0].is_for(scene.role):
             found.append((steps[0], start, stop or len(message.text)))
     if len(found) != 1:
@@ -75,7 +75,7 @@ def last_order(message: Message) -> Step | None:
     stops = [each for each in message.tokens[1:-1] if each.text in ".?!;" and not message.is_cut]
     stops = [each for each in stops if not re.match("[A-Za-z0-9]", message.text[each.end :])]  # As in a file's name.
     for stop in stops[-_MOST_PAUSES:]:
-        talk = Message(message.text[: stop.end], message.scene)
+        talk = message.part(0, stop.end)
         if (scene := _after(talk)) is None:
             return None
         for step in best_steps(Message(message.whole[stop.end :], scene))[:1]:
@@ -121,7 +121,7 @@ def _is_a_stray(talk: Message, read: list[Step]) -> bool:
 def question_before(message: Message) -> list[Action]:
     """ "What does the sorter cost? Book it for Monday 2-4" is owed an answer too. "Is it free?" needs none."""
     mark = next((each for each in message.tokens[:-2] if each.has("question")), None)
-    for step in best_steps(Message(message.text[: mark.end], message.scene))[:1] if mark else ():
+    for step in best_steps(message.part(0, mark.end))[:1] if mark else ():
         if step.wish.has("sure") and only_reads(step) and step.is_for(message.scene.role):
             is_about_time = step.wish.intent == "free" and len(set(values(message.tokens, "instrument"))) < 2
             return [] if is_about_time else step.actions

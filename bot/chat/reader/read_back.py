@@ -30,6 +30,7 @@ _UNSAID = (
 
 def described(action: Action, scene: Scene) -> Say:
     templates, key = catalogue(scene.language), f"would.{tool_of(action).name}"
+    key = "would.replace_dates" if getattr(action, "replacing", None) else key
     if key not in templates:
         return Say("would.other")
     given = {

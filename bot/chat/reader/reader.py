@@ -175,7 +175,8 @@ def _is_a_poor_reading(step: Step, message: Message) -> bool:
         return False
     if step.wish.doubt < Doubt.UNSURE or only_reads(step) or (step.is_cued and not isinstance(step.outcome, Question)):
         return False
-    if step.wish.doubt is Doubt.UNSURE and step.wish.instruments and step.wish.when.has_day and step.wish.when.has_time:
+    has_days = step.wish.when.has_day or step.wish.dates.weekdays
+    if step.wish.doubt is Doubt.UNSURE and step.wish.instruments and has_days and step.wish.when.has_time:
         return False
     others = (each for _, each in nearest_steps(message, CLEAR) if each.wish.intent != step.wish.intent)
     return any(others) or (step.wish.doubt is Doubt.UNSURE and not step.actions and has_any(message.words, "query"))

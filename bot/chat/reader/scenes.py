@@ -13,6 +13,7 @@ from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
 from ledger.booking.exchanges import open_exchanges
 from ledger.booking.faults import open_faults
+from ledger.booking.grants.coverage import instruments_granted
 from ledger.booking.grants.state import grants_in_force
 from ledger.booking.outages.card import outages_on_cards
 from ledger.booking.outages.state import unended_outages
@@ -40,7 +41,7 @@ _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 def scene_for(
     tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool
 ) -> Scene:
-    """`waits`, and at the desk `held`, are read as they are needed, and so only within the transaction."""
+    """`waits`, `granted`, and at the desk `held`, are read as they are needed, and so only within the transaction."""
     user, known = caller.member, all_people(tx.db)
     own, others = _held(tx, caller, text, memory)
     scene = Scene(
@@ -57,6 +58,7 @@ def scene_for(
         _in_lower_case(usernames(tx.db)),
         others,
         waits=partial(waits_of, tx.db, user, tx.now),
+        granted=partial(instruments_granted, tx, user),
         has_a_desk=is_approver(tx, user),
     )
     if caller.role is not Role.DESK:

@@ -146,7 +146,7 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
                     getattr(wish.dates, each) for each in (ENDS if name in ENDS else ("first", "during", "day"))
                 )
             }
-            wish = wish.with_dates(**ends)
+            wish = _without_its_excuse(wish.with_dates(**ends), said)
             return _without_days_away(wish, Repeat.model_validate(dates), has_any(lent_words, "negation"))
         if wish.dates.endless or wish.dates.last or intent.topic == "training":
             return wish
@@ -179,6 +179,15 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
             wish if intent.name == "wait" or wish.has("sure") else wish.doubting()
         )  # "It is taken 9-11, so put me on the waitlist".
     return wish
+
+
+def _without_its_excuse(wish: Wish, said: Said) -> Wish:
+    """In "…, except the 21st, I'm at a conference", the remark is no purpose."""
+    message = said.message
+    exception = next((each.start for each in message.words if each.has("excepting")), None)
+    is_after = exception is not None and wish.note and message.text.find(wish.note.raw) > exception
+    is_a_clause = not said.tails and not any(said.is_opened(each) for each in said.remarks)
+    return wish.but(note=None) if is_after and is_a_clause and not wish.has("labelled") else wish
 
 
 def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:

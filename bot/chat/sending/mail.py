@@ -134,6 +134,8 @@ class Mail:
         tx, card = self._tx, None if handle in self._drawn else find_card(self._tx.db, handle)
         if card is None or self.lab.is_without_chat:  # The console shows cards as they are, and needs no post.
             return
+        if card.state == "revised" and card_posts.find(tx, handle) is None:  # It was outdated as soon as it was made.
+            return
         self._drawn.add(handle)
         (outgoing, folded), known = draw(self.lab, card, terms_on(card).view(tx, card)), card_posts.find(tx, handle)
         key, reply_to = (known.key, known.reply_to) if known else (outbox.new_key(), reply_to)

@@ -12,6 +12,7 @@ from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import Message, Outcome
 from bot.chat.wording.voice import LONGEST_LIST, Voice, lines
 from ledger.booking.requests.freeing import PartGivenUp
+from ledger.booking.requests.tools import DateWithdrawn
 from ledger.booking.undo import Undone
 from ledger.booking.week import INSTRUMENTS_AT_ONCE
 from ledger.cards.terms import OnCard, PutOff, Rejected, Replaced, SecondStep, Several
@@ -66,12 +67,14 @@ def reply(voice: Voice, view: object) -> Message:
 
 
 def _joined(results: Sequence[Result]) -> list[Result]:
-    """Several dates of one booking that were given up are told as one loss."""
+    """Several dates of one request that were given up are told as one loss."""
     joined: list[Result] = []
     for each in results:
         match joined[-1:], each:
             case [PartGivenUp() as last], PartGivenUp() if last.revision.request == each.revision.request:
                 joined[-1] = replace(each, freed=(*last.freed, *each.freed), move_withdrawn=last.move_withdrawn)
+            case [DateWithdrawn() as taken], DateWithdrawn() if taken.revision.request == each.revision.request:
+                joined[-1] = replace(each, slots=(*taken.slots, *each.slots))
             case _:
                 joined.append(each)
     return joined

@@ -13,7 +13,7 @@ from ledger.booking.planning import new_slots, rivals_of
 from ledger.booking.requests.approvals import time_used
 from ledger.booking.requests.state import Revision
 from ledger.core.transaction import Transaction
-from ledger.core.values import Slot
+from ledger.core.values import InstrumentId, Slot, UserId
 from ledger.people.groups import group_of
 from ledger.people.training import trainings_of
 
@@ -57,13 +57,21 @@ def coverage(tx: Transaction, revision: Revision) -> Grant | Shortfall | None:
     return Shortfall(grant, misses[0]) if misses else grant
 
 
+def instruments_granted(tx: Transaction, user: UserId) -> set[InstrumentId]:
+    """Those on which a request of theirs may be booked at once."""
+    scopes = (each.scope for each in grants_in_force(tx.db, tx.now))
+    return {each for scope in scopes if _is_for(tx, scope, user) for each in scope.instruments}
+
+
+def _is_for(tx: Transaction, scope: Scope, user: UserId | None) -> bool:
+    is_in_group = scope.group and (group := tx.lab.group(scope.group)) and group == group_of(tx, user)
+    return bool(is_in_group) or any(it.user == user for it in scope.people) or not (scope.people or scope.group)
+
+
 def _misses(tx: Transaction, revision: Revision, scope: Scope) -> Iterator[Miss]:
     # The grant would be the basis of every date, so those that a move leaves alone must be in its scope too.
     lab, slots = tx.lab, tuple(slot for slot in revision.slots if slot.end > tx.now) or revision.slots
-    is_in_group = scope.group and (group := tx.lab.group(scope.group)) and group == group_of(tx, revision.holder.user)
-    if (scope.people or scope.group) and not (
-        is_in_group or any(it.user == revision.holder.user for it in scope.people)
-    ):
+    if not _is_for(tx, scope, revision.holder.user):
         yield "people"
     if scope.outside and any(lab.spans_of(scope.outside, slot) for slot in slots):
         yield "peak"

@@ -82,7 +82,7 @@ class Cancelled(Result):
 
 class DateWithdrawn(Result):
     revision: Revision  # Of the dates that are left.
-    slot: Slot
+    slots: tuple[Slot, ...]
 
 
 class Status(Result):
@@ -135,7 +135,7 @@ def cancel_my_proposal(tx: Transaction, caller: Caller, action: CancelMyProposal
     if slot and len(pending.slots) > 1 and not request.booked:
         rest = next_revision(request, slots=tuple(each for each in pending.slots if each != slot), agent=caller.agent)
         put_to_approver(tx, rest)
-        return DateWithdrawn(rest, slot)
+        return DateWithdrawn(rest, (slot,))
     withdraw(tx, pending)
     return Cancelled(pending, request.booking if request.holder.user == caller.user else None)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import count, pairwise
 
+from bot.chat.features.series.picking import to_move
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import Pointer, Wish
@@ -25,9 +26,10 @@ def manner_of(wish: Wish) -> str | None:
 def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if "outage" in said.message.entities and not (wish.requests or has_any(said.core, "person", "booking", "my")):
         return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.
-    if any(one.text in ("the", "that") and two.has("extra") for one, two in pairwise(said.message.words)):
+    if any(one.has("definite") and two.has("extra") for one, two in pairwise(said.message.words)):
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.
     wish, left = _from_and_to(wish, said)
+    wish = to_move(wish, said)
     scene = said.message.scene
     if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".
         was = values([said.named("was")], "instrument") or [wish.pointer.instruments or wish.instruments]
@@ -161,12 +163,13 @@ def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
         manner and when.minutes and wish.has("at_start") and not (when.start and manner == "longer")
     ):  # "But still finish at 3".
         return when.but(start=None, end=None, window=False, loose=False)
-    is_a_deadline = when.window and when.end and not when.start  # "By 3" and "before 3" are never a start.
     is_put_there = wish.has("say") and not wish.has("learned")  # "Move it to before 3".
-    is_done_by = when.window and not when.minutes and (manner == "shorter" or (is_a_deadline and not is_put_there))
+    is_done_by = when.window and not when.minutes and (manner == "shorter" or (when.is_a_deadline and not is_put_there))
     if (wish.has("ends") or is_done_by) and (clock := when.end or when.start):
         return when.but(start=None, end=clock, minutes=None, window=False, loose=False)
-    if when.end and not (is_a_deadline or has_any(words, "until", "end_mark") or wish.has("longer", "shorter", "keep")):
+    if when.end and not (
+        when.is_a_deadline or has_any(words, "until", "end_mark") or wish.has("longer", "shorter", "keep")
+    ):
         return when.but(start=when.end, end=None)  # "Change it to 2pm".
     return when
 

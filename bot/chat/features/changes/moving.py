@@ -1,7 +1,7 @@
 """Moving, lengthening and shortening a request."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
+from datetime import UTC, date, timedelta
 
 from bot.chat.features.changes.gathering import manner_of
 from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
@@ -29,7 +29,8 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         return _all_alike(wish, sorted(listed, key=lambda each: each.slot), scene)
     if wish.has("total"):
         wish = wish.but(tags=wish.tags - {"at_start"})
-    running = pointing.under_way(scene) if wish.has("longer", "keep") and not wish.has("at_start") else []
+    is_now = (wish.has("longer", "keep") and not wish.has("at_start")) or pointing.ends_it_early(wish, scene)
+    running = pointing.under_way(scene) if is_now else []
     if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
     _check_which_is_corrected(wish, scene)
@@ -41,13 +42,14 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
     named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
-    is_a_deadline = when.window and when.end and not when.start  # "To Friday, before noon".
-    if when.loose and not (when.minutes or when.start or is_a_deadline):
+    if when.loose and not (when.minutes or when.start or when.is_a_deadline):
         when = when.without_day.but(loose=False)
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
-    if held and wish.minutes and when == When(minutes=when.minutes):
+    if held and wish.has("last_part") and when.minutes:
+        slot = Slot(held.slot.end - when.minutes * _MINUTE, held.slot.end)
+    elif held and wish.minutes and when == When(minutes=when.minutes):
         slot = held.slot
         for each, length in wish.minutes.items():
             slot = _shifted(slot, SHIFTS[each], length * _MINUTE, scene)
@@ -73,7 +75,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         )
     else:
         old = as_said(held.slot, scene) if held else When()
-        old = old.but(start=None) if is_a_deadline else old
+        old = old.but(start=None) if when.is_a_deadline else old
         if held and wish.has("at_start", "longer", "shorter") and when.start and not (when.end or when.minutes):
             old = old.but(minutes=None, start=None, end=clock_at(held.slot.end, scene))
         settled = slot_to_book(old.updated(when), instrument, scene)
@@ -86,7 +88,11 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         in (("longer", True, False), ("shorter", False, True))
     ):
         raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
-    if len(several) > 1 and not (named or minutes):
+    if when.has_day and len(weekdays := _each_weekday(several, scene)) > 1:
+        choices = [wish.pointing_at(when=When(days=(each,), weekday_only=True)) for each in weekdays]
+        raise Question("date", Say("ask.which_weekday", options=tuple(weekdays)), choices)
+    elsewhere = named.id if named and not (held and held.instrument == named.id) else None
+    if len(several) > 1 and not (elsewhere or minutes):
         return all_moved(several, slot, scene)
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
     action = MoveRequest(
@@ -94,7 +100,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         start=slot.start,
         end=slot.end,
         minutes=minutes,
-        instrument=named.id if named and not (held and held.instrument == named.id) else None,
+        instrument=elsewhere,
         purpose=wish.note if wish.has("labelled") else None,
         starting=held.slot.start if held and is_series else None,
         account=wish.account,
@@ -112,7 +118,7 @@ def _of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
         return wish
     since = min(wish.hint.days)
     ids = tuple(dict.fromkeys(each.request for each in scene.held if scene.lab.day_of(each.slot.start) >= since))
-    if scene.memory.request in ids:
+    if scene.memory.request in ids or not ids:
         return wish
     choices = [wish.but(requests=(each,)) for each in ids]
     if len(choices) != 1:
@@ -182,12 +188,12 @@ def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
         return False  # What it would replace has been cancelled, so this is a new request.
     if wish.has("onto") and not wish.requests:
         return bool(pointing.pointed_at(wish.pointer, scene.held, scene))
-    if wish.requests or wish.has("say"):
+    if wish.requests or wish.has("say") or (wish.has("onwards") and wish.has("onto_days") and wish.has("revise")):
         return bool(wish.has("cued") or wish.when != When())
     is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
     says_what = wish.when != When() or bool(wish.instruments)
     if not wish.has("cued"):
-        return (
+        return pointing.ends_it_early(wish, scene) or (
             is_fresh
             and wish.when != When()
             and not (wish.instruments or wish.pointer.instruments or wish.doubt or wish.note)
@@ -230,6 +236,8 @@ def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene
     meant = pointing.dates_meant(wish, dates, scene) or (
         [each for each in dates if each in running] if wish.pointer.when == When() else []
     )
+    if not meant and wish.pointer.when == When() and len(wish.when.days) == 1 and wish.when.has_time:
+        meant = pointing.pointed_at(Pointer(when=wish.when.only_day), dates, scene)  # "On the 14th I start at 11".
     is_in_weeks = wish.has("longer") and wish.when.minutes and not wish.when.minutes * _MINUTE % _WEEK
     if len(meant) != 1 and not is_in_weeks:
         raise pointing.which_date(wish, dates, scene, "ask.move_which_date")
@@ -258,6 +266,12 @@ def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
         if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards"))
         else dates
     )
+
+
+def _each_weekday(dates: Sequence[Held], scene: Scene) -> list[date]:
+    """The first of them on each day of the week."""
+    days = (scene.lab.day_of(each.slot.start) for each in reversed(dates))
+    return sorted({each.weekday(): each for each in days}.values())
 
 
 def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:

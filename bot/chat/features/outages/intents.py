@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from bot.chat.features.series.dates import slot_and_days
 from bot.chat.grammar import periods
-from bot.chat.grammar.details import details_of
+from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_instrument
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.reading import Say, Scene
@@ -13,7 +13,7 @@ from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.calendar import coming, dates_of, week_of
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
-from bot.chat.grammar.times.when import Day, When
+from bot.chat.grammar.times.when import NOON, Clock, Day, When
 from bot.chat.grammar.tokens import at, has_any
 from ledger.booking.outages.state import Outage
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
@@ -23,6 +23,7 @@ from ledger.core.lab import DAY_MINUTES, Instrument
 from ledger.core.values import FOREVER, UserText
 
 _MORNING = 8 * 60
+_BACK_AT = {"midday": NOON, "afternoon": NOON, "pm": NOON, "evening": 18 * 60, "night": 18 * 60}
 
 
 def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[datetime | None, datetime | None]:
@@ -64,6 +65,11 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     tokens, entities = said.message.tokens, said.message.entities
     if wish.has("moved") and (new := _where_to(wish, said)[0]).when.days:  # "To Friday" is no end here.
         wish = new.but(dates=Repeat(dates=new.when.days[-1:]))
+    if (back := said.named("back")).has("day"):  # "Down on Thursday, back on Friday morning".
+        hour = details_from([said.named("back_at")], said.message.scene).when
+        end = hour.start or hour.end or Clock(minute=_BACK_AT.get(hour.part or "", _MORNING))
+        wish = wish.but(when=wish.when.but(end=end, end_day=back["day"], part=None))
+        wish = wish.but(note=None) if wish.note and back.text in wish.note.raw.casefold() else wish
     if {"day", "end"} <= set(entities) and entities.index("day") < entities.index("end"):  # "Wednesday, till noon".
         wish = wish if has_any(tokens[: entities.index("day")], "until") else wish.tagged("day_first")
     for index, token in enumerate(tokens):
@@ -105,6 +111,8 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
     is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
+    is_out = any(each.instrument in wish.instruments and each.slot.start <= scene.now for each in scene.outages)
+    is_that_one |= bool(known and (wish.when.end or wish.dates.last)) and (is_out or wish.has("stays"))
     if wish.has("moved") and not wish.has("repeats") and (known or _just_asked_for(wish, scene)):
         return None
     meant = instruments(wish, scene)

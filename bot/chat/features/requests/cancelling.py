@@ -26,6 +26,8 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
         and not pointing.pointed_at(Pointer(instruments=wish.pointer.instruments), scene.held, scene)
     ):
         return None  # "The HPLC on Mondays 10-12, but skip the 1st" asks for a series.
+    if wish.pointer.people and scene.role is not Role.DESK and (theirs := _anothers(wish, scene)):
+        return CancelMyProposal(request=theirs)  # The ledger says whose it is.
     if wish.has("change"):  # What it says to keep, and "the original", name the booking whose move is meant.
         pointer = wish.spared if wish.pointer == Pointer() else wish.pointer
         wish = wish.but(pointer=pointer, spared=Pointer(), tags=wish.tags - {"but", "booking", "all"})
@@ -46,7 +48,7 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
         meant, wish = listed, wish.but(pointer=Pointer())
     elif wish.has("series"):
         dates = Counter(each.request for each in scene.held)
-        several = [each for each in scene.held if dates[each.request] > 1]
+        several = pointing.on_its_weekdays(wish, (each for each in scene.held if dates[each.request] > 1), scene)
         meant = pointing.requests(wish.but(tags=wish.tags - {"all"}), scene, several or scene.held)
     else:
         meant = pointing.requests(wish, scene, scene.held)
@@ -59,6 +61,11 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
     ):
         raise Question("reason", Say("override.reason_needed"))
     return actions
+
+
+def _anothers(wish: Wish, scene: Scene) -> RequestId | None:
+    fitting = pointing.pointed_at(wish.pointer, scene.others, scene)
+    return next((each.request for each in fitting if each.username != scene.username), None)
 
 
 def _one_of_each(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
@@ -116,6 +123,7 @@ def _cancel_one(wish: Wish, scene: Scene) -> list[Action]:
     dates = booked or pending
     meant = pointing.dates_meant(wish, dates, scene)
     is_narrowed = wish.pointer.when != When() or wish.has(*pointing.SCOPES) or (wish.has("that_day") and len(dates) > 1)
+    is_narrowed |= bool(wish.dates.weekdays)
     if len(dates) == 1 and wish.spared != Pointer() and wish.pointer.when == When():
         meant = [each for each in dates if not pointing.pointed_at(wish.spared, [each], scene)]
     is_all = at_desk and not (wish.doubt or wish.has("runs_on", "some"))

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from bot.chat.features.requests.cancelling import cancel
+from bot.chat.features.series.picking import to_cancel
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import (
@@ -153,6 +154,8 @@ def _beside(wish: Wish, side: str, said: Said) -> Wish:
 
 
 def _book(wish: Wish, scene: Scene) -> Outcome:
+    if not wish.has("cued") and pointing.ends_it_early(wish, scene):
+        return None
     if not wish.has("cued") and wish.doubt >= Doubt.UNSURE and not (wish.when.minutes or wish.when.has_time):
         return None
     if (
@@ -244,6 +247,7 @@ INTENTS = (
         points=True,
         explains=True,
         overhears=True,
+        gather=to_cancel,
     ),
     Intent("status", _status, (RequestStatus,), _ABOUT_A_REQUEST, "looking", points=True, overhears=True),
     Intent("mine", _mine, (MyRequests,), ("instrument", *TIME), "looking"),

@@ -90,7 +90,9 @@ def date_withdrawn(voice: Voice, result: DateWithdrawn) -> Message:
     rest = result.revision
     asked = _asked(voice, rest)
     return Message(
-        lines(voice("request.date_withdrawn", **facts(voice, rest), slot=result.slot), asked), Outcome.PENDING, rest
+        lines(voice("request.date_withdrawn", **facts(voice, rest), slot=voice.dates(result.slots)), asked),
+        Outcome.PENDING,
+        rest,
     )
 
 

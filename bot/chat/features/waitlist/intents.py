@@ -53,6 +53,8 @@ def _leave(wish: Wish, scene: Scene) -> Outcome:
     if wish.ids or (wish.has("say") and not wish.instruments and wish.when == When()):
         return [LeaveWaitlist(entry=each) for each in wish.ids] or LeaveWaitlist()
     meant = [each for each in scene.waits() if pointing.describes(wish, each.instrument, each.slot, scene)]
+    if not (meant or wish.instruments or wish.when.has_day) and len(waits := scene.waits()) == 1:
+        return Checked(LeaveWaitlist(entry=waits[0].id))  # "Leave the waitlist, I'll take 3:15 to 5".
     if not meant:
         return Say("refusal.not_waiting", outcome="refused", code="not_waiting")
     if not wish.has("say"):  # "It" is the time that was last waited for, on each instrument of its pool.

@@ -112,6 +112,11 @@ class When(Record):
         return bool(self.start or self.end or self.moment or self.part or self.whole or self.soonest or self.loose)
 
     @property
+    def is_a_deadline(self) -> bool:
+        """ "By 3" and "before 3" are never a start."""
+        return bool(self.window and self.end and not self.start)
+
+    @property
     def said(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value}
 

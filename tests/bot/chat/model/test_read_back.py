@@ -93,6 +93,7 @@ def test_every_read_back_has_words_for_all_its_arguments(language):
         named = {name for _, name, _, _ in Formatter().parse(words[f"would.{each.name}"]) if name}
         named |= {"start", "end"} if "slot" in named else set()
         named |= {"request", "starting"} if "held" in named else set()
+        named |= {"replacing"} if "{replacing}" in words["would.replace_dates"] else set()
         named |= {"message"} if "question" in named else set()
         unsaid = set(each.action.model_fields) - named - {"purpose", "project", "evidence"}
         assert [name for name in unsaid if f"would.with.{name}" not in words] == [], each.name

@@ -1,11 +1,10 @@
 """Words that are only half understood change nothing else, and no reply lets them pass for done."""
 
-from contextlib import closing
 from datetime import date
 
 import pytest
 
-from benchmarks.talk.labs import open_lab, speaker
+from tests.support.facility import last_posts, last_reply, last_turn
 from tests.support.talk import open_talk
 
 
@@ -108,9 +107,7 @@ def test_a_second_order_that_is_not_whole_is_named(talk):
 
 @pytest.mark.parametrize("it", ["it", "R3"])
 async def test_a_cancelled_booking_takes_no_other_account(it):
-    with closing(await open_lab("facility")) as lab:
-        await lab.say("dana", "cancel R3")
-        assert (await lab.say("dana", f"charge {it} to ERC-7")).answer.outcome == "refused"
+    assert (await last_turn("dana", "cancel R3", f"charge {it} to ERC-7")).answer.outcome == "refused"
 
 
 @pytest.mark.parametrize(
@@ -127,9 +124,7 @@ async def test_a_cancelled_booking_takes_no_other_account(it):
     ],
 )
 async def test_what_is_said_shows_every_part_of_the_order(who, text, said):
-    with closing(await open_lab("facility")) as lab:
-        name, bot = speaker(who)
-        assert said in "".join(each.text for each in (await lab.say(name, text, bot)).posts)
+    assert said in await last_posts(who, text)
 
 
 @pytest.mark.parametrize(
@@ -147,3 +142,26 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
     assert any("Free now" in each.text for each in talk.heard)
     reply = talk.say("ana", answer)
     assert (reply.outcome, about in reply.text) == (outcome, True)
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        ("lucy", ["I'll be done by 10:30", "yes"], "Wed 13 Jan 10:00–10:30"),
+        ("lucy", ["make the thursday one 3 hours"], "Thu 14 Jan 09:00–12:00"),
+        ("lucy", ["waitlist LSM thursday 2-4pm", "leave the waitlist, I'll take 4:15 to 6", "yes"], "W1"),
+        ("dana", ["cancel lucy's confocal tomorrow"], "R4 is not yours"),
+        ("nora>desk", ["keep the sorter blocked till the 25th 5pm"], "Fri 22 Jan 08:00 – Mon 25 Jan 17:00"),
+        ("nora>desk", ["plate reader down thursday, back friday morning"], "Thu 14 Jan 00:00 – Fri 15 Jan 08:00"),
+        ("nora>desk", ["outage HOOD until 3pm: lamp", "A16 1", "hood down till friday 5pm"], "extend outage X2"),
+    ],
+)
+async def test_it_is_about_what_is_there(who, texts, said):
+    assert said in await last_posts(who, *texts)
+
+
+@pytest.mark.parametrize(("who", "asks"), [("ken", True), ("dana", False)], ids=["standing approval", "card"])
+async def test_a_move_in_doubt_is_read_back_where_nobody_else_would_check_it(who, asks):
+    booked = {"ken": ["book cryostat friday 2-4pm"], "dana": []}[who]
+    what = {"ken": "R13", "dana": "R3"}[who]
+    assert ("Shall I" in await last_reply(who, *booked, f"move {what} to 5pm?")) == asks

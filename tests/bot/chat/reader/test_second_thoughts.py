@@ -1,10 +1,8 @@
 """A change of mind replaces what it is about, and touches nothing else."""
 
-from contextlib import closing
-
 import pytest
 
-from benchmarks.talk.labs import open_lab
+from tests.support.facility import last_reply
 from tests.support.talk import open_talk
 
 SERIES = "cryostat every Friday 9-11am for 4 weeks"
@@ -14,7 +12,7 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
     ("texts", "said"),
     [
         (
-            [SERIES, "this Friday I'll do the cryostat 2-4pm instead, other weeks unchanged", "1"],
+            [SERIES, "this Friday I'll do the cryostat 2-4pm instead, other weeks unchanged", "2", "yes"],
             "**R13** for @dana is now revision 2: Cryostat (CRYO), Fri 15 Jan 14:00–16:00; 09:00–11:00 on Fri 22 Jan",
         ),
         (["cryostat Friday 2-4", "from the 26th on make it 30 min only"], "09:00–09:30 on Tue 26 Jan, Tue 2 Feb"),
@@ -57,8 +55,7 @@ SERIES = "cryostat every Friday 9-11am for 4 weeks"
     ],
 )
 async def test_it_reaches_the_booking_that_was_meant(texts, said):
-    with closing(await open_lab("facility")) as lab:
-        assert said in [(await lab.say("dana", each)).answer.text for each in texts][-1]
+    assert said in await last_reply("dana", *texts)
 
 
 def test_undo_after_an_offer_drops_only_the_offer():

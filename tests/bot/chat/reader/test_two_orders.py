@@ -5,12 +5,7 @@ from contextlib import closing
 import pytest
 
 from benchmarks.talk.labs import open_lab, speaker
-
-
-async def last_reply(who, *texts):
-    name, bot = speaker(who)
-    with closing(await open_lab("facility")) as lab:
-        return [(await lab.say(name, each, bot)).answer.text for each in texts][-1]
+from tests.support.facility import last_reply
 
 
 @pytest.mark.parametrize("rest", ["again Friday same time", "book it Friday 9-11 too"])

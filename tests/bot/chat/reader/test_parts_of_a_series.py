@@ -1,0 +1,78 @@
+"""A change reaches the dates of a series that were meant, and no others."""
+
+import pytest
+
+from tests.support.facility import last_posts, last_reply, last_turn
+
+TWICE_A_WEEK = "book cryostat every Monday and Thursday 3-4pm for 3 weeks"
+
+
+@pytest.mark.parametrize(
+    ("texts", "left"),
+    [
+        (
+            ["drop the Mondays from the 25th, keep Thursdays", "yes"],
+            "Thu 14 Jan, Mon 18 Jan, Thu 21 Jan, Thu 28 Jan",
+        ),
+        (["drop the thursdays, keep mondays", "yes"], "Mon 18 Jan, Mon 25 Jan, Mon 1 Feb"),
+        (["only keep the mondays", "yes"], "Mon 18 Jan, Mon 25 Jan, Mon 1 Feb"),
+        (["cancel all except the thursdays", "yes"], "Thu 14 Jan, Thu 21 Jan, Thu 28 Jan"),
+        (["cancel all but the first two", "yes"], "Thu 14 Jan, Mon 18 Jan"),
+        (["cancel the last three", "yes"], "Thu 14 Jan, Mon 18 Jan, Thu 21 Jan"),
+        (["move the mondays to tuesdays"], "Thu 14 Jan, Tue 19 Jan, Thu 21 Jan, Tue 26 Jan, Thu 28 Jan, Tue 2 Feb"),
+        (["move them to fridays", "1"], "Fri 15 Jan, Mon 18 Jan, Fri 22 Jan, Mon 25 Jan, Fri 29 Jan, Mon 1 Feb"),
+    ],
+)
+@pytest.mark.parametrize("who", ["ken", "dana"], ids=["booked", "pending"])
+async def test_dates_are_picked_by_their_weekday_or_their_place(who, texts, left):
+    assert f"15:00–16:00 on {left}." in await last_reply(who, TWICE_A_WEEK, *texts, "status R13")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from the 26th on, move them to Thursdays",
+        "from the 26th on make it thursdays instead",
+        "move my hood series to Thursdays from the 26th on",
+    ],
+)
+async def test_the_rest_goes_to_another_weekday(text):
+    assert "09:00–10:00 on Tue 19 Jan, Thu 28 Jan, Thu 4 Feb, Thu 11 Feb." in await last_reply("dana", text)
+
+
+async def test_several_withdrawn_dates_make_one_answer_and_one_new_card():
+    turn = await last_turn("dana", TWICE_A_WEEK.replace("3-4pm", "4-5pm"), "cancel the last three", "yes")
+    assert turn.answer.text.count("Pending, not booked") == 1
+    assert sum(each.text.startswith("#### Card") for each in turn.posts) == 2  # The old one is marked as outdated.
+
+
+@pytest.mark.parametrize("text", ["19号取消26号改到27号", "cancel the 19th move the 26th to the 27th"])
+async def test_a_cancellation_and_a_move_need_no_mark_between_them(text):
+    reply = await last_reply("dana", text, "yes", "status R9")
+    assert "Tue 26 Jan, Tue 2 Feb, Tue 9 Feb" in reply
+    assert "Wed 27 Jan" in reply
+    assert "19 Jan" not in reply
+
+
+@pytest.mark.parametrize(
+    ("texts", "now"),
+    [
+        (["26号那次只要后面半个小时", "status R9"], "Tue 26 Jan 09:30–10:00"),
+        (["26号只要前半个小时", "status R9"], "Tue 26 Jan 09:00–09:30"),
+        (["I only need the last half hour of my hood on the 26th"], "Tue 26 Jan 09:30–10:00"),
+        (
+            ["cryostat every thursday 10am-1pm for 4 weeks", "this thursday I'll start at 11 instead, same end"],
+            "11:00–13:00",
+        ),
+    ],
+)
+async def test_one_date_keeps_a_part_of_its_time(texts, now):
+    assert now in await last_reply("dana", *texts)
+
+
+@pytest.mark.parametrize("rest", ["skip the 21st", "except the 21st, I'm at a conference"])
+async def test_an_exception_is_neither_a_second_order_nor_a_purpose(rest):
+    posts = await last_posts("dana", f"book cryostat every thursday 2-4pm for 4 weeks, {rest}")
+    assert "Thu 14 Jan, Thu 28 Jan, Thu 4 Feb" in posts
+    assert "If you also" not in posts
+    assert "conference" not in posts
