@@ -120,7 +120,7 @@ def _dates(lab: Lab, action: ProposeSeries | ChangeSeries) -> dict[date, Slot | 
         raise Refused(Backwards())
     if len(set(action.days)) > MOST_DATES:
         raise Refused(TooManyDates())
-    return {day: _on(lab, Slot(action.start, action.end), day) for day in sorted(set(action.days))}
+    return {day: on_day(lab, Slot(action.start, action.end), day) for day in sorted(set(action.days))}
 
 
 def _refused(
@@ -139,7 +139,7 @@ def _refused(
     return SeriesUnavailable(case.instrument, refused, rest) if refused else None
 
 
-def _on(lab: Lab, pattern: Slot, day: date) -> Slot | None:
+def on_day(lab: Lab, pattern: Slot, day: date) -> Slot | None:
     """None if the clocks change so that either end is missing or happens twice."""
     shift: timedelta = day - lab.day_of(pattern.start)
     ends: list[datetime] = [moment.astimezone(lab.zone) + shift for moment in (pattern.start, pattern.end)]

@@ -69,6 +69,12 @@ def needed_last_day(wish: Wish, scene: Scene) -> date:
     return last
 
 
+def each_day(when: When) -> list[When]:
+    """One for each of the days that it lists by their number or weekday: "the 2nd and the 4th"."""
+    days = {each.weekday(): each for each in reversed(when.days)}.values() if when.weekday_only else when.days
+    return [when.but(days=(each,)) for each in sorted(days)] if when.weekday_only or when.number_only else [when]
+
+
 def in_the_past(when: When, scene: Scene) -> When:
     """For talk of what has happened: "Monday" is the last one, and so is "28 December" with no year."""
     if not when.days or min(when.days) <= scene.today:

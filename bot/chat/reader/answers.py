@@ -142,7 +142,7 @@ def _continues(draft: Draft, best: Step) -> bool:
     if new.intent == "move" and wish.intent != "move":
         is_a_shift = new.has(*SHIFTS, "ends") and new.pointer == Pointer() and draft.about in ("offer", "last")
         corrects = is_a_shift or new.has("fix") or (new.has("revise") and not BY_NAME[wish.intent].points)
-        return corrects and not (new.requests or new.has("mine"))
+        return corrects and not (new.requests or new.has("mine") or (new.has(*SHIFTS) and new.pointer.instruments))
     return new.intent == wish.intent or (wish.intent, new.intent) in (
         ("series", "book"),
         ("book", "series"),
@@ -210,6 +210,8 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
     if new.has("cued") and new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person":
+        return True
+    if new.has("cued") and draft.about == "last" and new.pointer.when not in (When(), old.pointer.when):
         return True
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)
     if new.has("it", "fix", "revise") or has_any(message.words, "correction", "revise", *["yes"] * (not another)):

@@ -166,7 +166,9 @@ def _both(message: Message, joint: int) -> Step | None:
         after = scene_after(one, scene)
         for two in best_steps(Message(message.whole[joint:], after))[:1]:
             there = scene.dates_of(after.memory.request)
-            if one.wish.intent == "cancel" and two.wish.intent in ("book", "move") and len(there) == 1:
+            is_another = any(getattr(each, "request", None) not in (None, after.memory.request) for each in two.actions)
+            is_in_its_place = two.wish.intent in ("book", "move") and len(there) == 1 and not is_another
+            if one.wish.intent == "cancel" and is_in_its_place:
                 # "Cancel it and book Friday instead" loses nothing until the new time is approved.
                 onto = () if there[0].instrument in two.wish.instruments else two.wish.instruments
                 move = Wish(intent="move", requests=(there[0].request,), instruments=onto, when=two.wish.when)

@@ -76,7 +76,7 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
                 scene,
                 two.said,
             )
-        actions = [*one.actions, *two.actions]
+        actions = [*one.actions, *(each for each in two.actions if each not in one.actions)]
         if one.actions and two.actions and one.actions != two.actions:
             each_runs = not any(isinstance(gate.judge(each, scene)[0], Say) for each in (one, two))
             about = [{getattr(it, "request", None) for it in each.actions} for each in (one, two)]

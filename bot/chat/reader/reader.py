@@ -119,7 +119,9 @@ def _sentences(message: Message) -> Verdict | None:
         return step.outcome, Memory(last="talk")
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
     if scene.memory.offer and message.opens_with_yes and not is_its_own:
-        step = replace(step, wish=step.wish.doubting())  # "Yes, and …" may have meant the offer too.
+        both = [*(drafts.offered(scene) or ()), *step.actions]  # "Yes, and …" may have meant the offer too.
+        is_more = step.actions and step.wish.intent == "cancel" and has_any(message.words[:4], "and", "also")
+        step = replace(step, wish=step.wish.doubting(), outcome=both if is_more else step.outcome)
     return with_all_orders(message, step) or gate.judge(in_place_of_another(message, step), scene)
 
 

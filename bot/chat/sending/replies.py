@@ -67,7 +67,7 @@ def reply(voice: Voice, view: object) -> Message:
 
 
 def _joined(results: Sequence[Result]) -> list[Result]:
-    """Several dates of one request that were given up are told as one loss."""
+    """Several dates of one request are told as one change."""
     joined: list[Result] = []
     for each in results:
         match joined[-1:], each:

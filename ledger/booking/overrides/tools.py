@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -18,7 +19,8 @@ from ledger.booking.requests.proposals import first_revision, next_revision, put
 from ledger.booking.requests.state import Request, Revision, Waivable, Waiver, find_request, known_request
 from ledger.booking.requests.together import PartOfAWhole, obstacle_to_any, submit_all
 from ledger.booking.requests.tools import Account, MyRequests, requests_of
-from ledger.booking.rules import Case, judge, reasons_against
+from ledger.booking.rules import Case, OverlapsItself, judge, reasons_against
+from ledger.booking.series import ClocksChange, on_day
 from ledger.cards.terms import ForACard
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
@@ -87,6 +89,9 @@ class MoveBooking(Action):
     end: Moment
     instrument: InstrumentId | None = None
     starting: Starting = None
+    alike: tuple[Moment, ...] = Field(
+        (), description="Starts of further dates, which get those hours, as many days away"
+    )
 
 
 class SwapHolders(Action):
@@ -205,13 +210,23 @@ def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result
     base = unless_refused(running_booking(tx, request) if request.booked or not request.pending else request.pending.of)
     if request.pending and request.pending.of.together:
         return PartOfAWhole(request.id, request.pending.of.together)
+    waiting = request.pending.of if request.pending and request.pending.of.entered_by == caller.holder else None
+    if waiting and waiting.holder == base.holder and any(each.start == action.starting for each in waiting.slots):
+        base = waiting  # The dates that they have moved already stay moved.
     old, slot = unless_refused(date_meant(tx, base, action.starting)), Slot(action.start, action.end)
     instrument = unless_refused(instrument_named(tx, action.instrument or base.instrument))
-    others = [each for each in base.unfinished(tx.now) if each != old]
+    further = [unless_refused(date_meant(tx, base, each)) for each in action.alike]
+    others = [each for each in base.unfinished(tx.now) if each != old and each not in further]
     if others and instrument.id != base.instrument:
         return OneInstrument(request.id)
+    by = tx.lab.day_of(slot.start) - tx.lab.day_of(old.start)
+    moved = [on_day(tx.lab, slot, tx.lab.day_of(each.start) + by) for each in further]
+    if None in moved:
+        return ClocksChange()
+    slots = tuple(sorted([*others, slot, *filter(None, moved)]))
+    if any(one.overlaps(two) for one, two in pairwise(slots)):
+        return OverlapsItself()
     same = {name: getattr(base, name) for name in ("holder", "purpose", "payer")}
-    slots = tuple(sorted([*others, slot]))
     revised = next_revision(request, instrument=instrument.id, slots=slots, entered_by=caller.holder, **same)
     if (revised.instrument, revised.slots) == (base.instrument, base.unfinished(tx.now)):
         return Details(request, None)

@@ -24,7 +24,8 @@ def manner_of(wish: Wish) -> str | None:
 
 
 def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
-    if "outage" in said.message.entities and not (wish.requests or has_any(said.core, "person", "booking", "my")):
+    is_an_outage = "outage" in said.message.entities or "say" in said.message.fit_of("move_outage").tags
+    if is_an_outage and not (wish.requests or has_any(said.core, "person", "booking", "my")):
         return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.
     if any(one.has("definite") and two.has("extra") for one, two in pairwise(said.message.words)):
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, timedelta
 
 from bot.chat.features.changes.gathering import manner_of
-from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on
+from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on, check_its_account
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Checked, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Held, Say, Scene
@@ -24,9 +24,8 @@ _AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "late
 def move(wish: Wish, scene: Scene) -> Outcome:
     if not _has_something_to_move(wish, scene):
         return None
-    listed = pointing.pointed_at(wish.pointer, scene.held, scene) if wish.has("list", "together") else []
-    if len(listed) == len({each.instrument for each in listed}) > 1 and not (wish.instruments or wish.requests):
-        return _all_alike(wish, sorted(listed, key=lambda each: each.slot), scene)
+    if listed := _listed(wish, scene):
+        return _all_alike(wish, listed, scene)
     if wish.has("total"):
         wish = wish.but(tags=wish.tags - {"at_start"})
     is_now = (wish.has("longer", "keep") and not wish.has("at_start")) or pointing.ends_it_early(wish, scene)
@@ -37,6 +36,9 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     wish = _of_one_that_goes_on(wish, scene)
     there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
     request = pointing.one_request(wish, scene, scene.held, running or there)
+    if not (wish.requests or scene.dates_of(request)) and wish.when.has_day and scene.role is not Role.DESK:
+        return None  # What was last spoken of is gone, so this asks for new time.
+    check_its_account(wish, request, scene)
     several = _dates_onward(wish, request, scene)
     held, manner = several[0] if several else _date_to_move(wish, request, running, scene), manner_of(wish)
     when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
@@ -108,7 +110,9 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     if scene.role is Role.DESK:
         if minutes:
             raise Question("time", Say("ask.exact_times"))
-        return MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields})
+        theirs = MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields.keys() - {"alike"}})
+        is_named = wish.requests or wish.pointer.people or wish.pointer.instruments or request == scene.memory.request
+        return theirs if is_named else Checked(theirs)  # Its holder hears of it at once.
     return Checked(action) if len(several) > 1 or _is_a_guess(action, wish, when, held, scene) else action
 
 
@@ -144,6 +148,15 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
         or (manner in ("later", "earlier") and when.minutes and when.but(part=None) != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))
     )
+
+
+def _listed(wish: Wish, scene: Scene) -> list[Held]:
+    """The requests that are to move together, if each has one date and an instrument of its own."""
+    if wish.instruments or not wish.has("together", *["list"] * (not wish.requests)):
+        return []
+    held = scene.dates_of(*wish.requests) or pointing.pointed_at(wish.pointer, scene.held, scene)
+    is_one_each = len(held) == len({each.request for each in held}) == len({each.instrument for each in held}) > 1
+    return sorted(held, key=lambda each: each.slot) if is_one_each else []
 
 
 def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
@@ -256,7 +269,8 @@ def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) ->
 
 def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
     """Those of a series from a day on, or all of them."""
-    if not wish.has("onwards", "every_date") or scene.role is Role.DESK:
+    is_plural = wish.has("list") and wish.pointer.when.weekday_only  # "My Thursday qPCRs".
+    if not (wish.has("onwards", "every_date") or is_plural):
         return []
     since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
     ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)

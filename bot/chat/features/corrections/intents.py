@@ -1,16 +1,18 @@
 """Saying what was really used. Its days are taken to lie in the past."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import pairwise
 
-from bot.chat.features.series.intents import as_it_would_be
+from bot.chat.features.series.intents import as_it_would_be, check_its_account
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.message import Message
-from bot.chat.grammar.periods import in_the_past
+from bot.chat.grammar.periods import each_day, in_the_past
 from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
@@ -20,7 +22,7 @@ from ledger.booking.changes import MoveRequest
 from ledger.booking.use.corrections import CorrectUse, ReportUse
 from ledger.core.callers import Role
 from ledger.core.lab import Instrument
-from ledger.core.values import Slot
+from ledger.core.values import RequestId, Slot
 
 _ENTERED = re.compile(r"(?<![a-z0-9])u[0-9]{1,9}(?![a-z0-9])", re.IGNORECASE)
 
@@ -145,30 +147,51 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
         return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
     if not wish.account or is_new or not (ahead or past or wish.requests):
         return None
-    if (
-        ahead
-        and not (past and wish.has("past") and (wish.when.weekday_only or not wish.when.has_day))
-        and scene.role is not Role.DESK
-    ):
-        request = pointing.one_request(wish.but(pointer=pointer), scene, scene.held)
-        if not (dates := as_it_would_be(request, scene)):  # The ledger says what became of it.
-            return CorrectUse(name=request, account=wish.account)
-        *others, last = dates
-        times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
-        action = MoveRequest.model_validate({"request": request, "account": wish.account, **times})
-        return action if wish.has("cued", "sure") else Checked(action)
-    if not (past or ahead):
-        return CorrectUse(name=wish.requests[0], account=wish.account)
-    if not past:
+    is_past = past and wish.has("past") and (wish.when.weekday_only or not wish.when.has_day)
+    if ahead and not is_past and scene.role is not Role.DESK:
+        named: Sequence[str] = (pointing.one_request(wish.but(pointer=pointer), scene, scene.held),)
+        if dates := as_it_would_be(RequestId(named[0]), scene):
+            return _on_another_account(wish, dates, scene)
+    elif past:
+        day = scene.lab.day_of(past[-1].slot.start)
+        correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
+        return correction if wish.has("cued", "sure") else Checked(correction)
+    elif ahead:
         return Say("use.account_ahead", outcome="refused", code="not_over")
-    day = scene.lab.day_of(past[-1].slot.start)
-    correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
-    return correction if wish.has("cued", "sure") else Checked(correction)
+    else:
+        named = wish.requests
+    return CorrectUse(name=named[0], account=wish.account)  # The ledger says what became of it.
+
+
+def _on_another_account(wish: Wish, dates: Sequence[Held], scene: Scene) -> Outcome:
+    *others, last = dates
+    check_its_account(wish, last.request, scene)
+    times = {"start": last.slot.start, "end": last.slot.end, "starting": last.slot.start if others else None}
+    action = MoveRequest.model_validate({"request": last.request, "account": wish.account, **times})
+    return action if wish.has("cued", "sure") else Checked(action)
+
+
+def _on_each_day(act: Callable[[Wish, Scene], Outcome], wish: Wish, scene: Scene) -> Outcome:
+    """ "On the 2nd and the 4th" is two entries, which are read back together."""
+    if len(days := each_day(wish.when)) < 2:
+        return act(wish, scene)
+    found = [act(wish.but(when=each), scene) for each in days]
+    actions = [each.action if isinstance(each, Checked) else each for each in found]
+    entries = [each for each in actions if isinstance(each, CorrectUse | ReportUse)]
+    return Checked(entries[0], entries[1:]) if entries else found[0]
 
 
 _TAKES = ("instrument", "person", *TIME)
 INTENTS = (
-    Intent("report_use", _report, (ReportUse,), _TAKES, "changes", gather=_gather),
-    Intent("correct_use", _correct, (CorrectUse,), ("request", *_TAKES), "changes", explains=True, gather=_gather),
-    Intent("recharge", _recharge, (CorrectUse,), ("request", *_TAKES), "changes", gather=_whose),
+    Intent("report_use", partial(_on_each_day, _report), (ReportUse,), _TAKES, "changes", gather=_gather),
+    Intent(
+        "correct_use",
+        partial(_on_each_day, _correct),
+        (CorrectUse,),
+        ("request", *_TAKES),
+        "changes",
+        explains=True,
+        gather=_gather,
+    ),
+    Intent("recharge", partial(_on_each_day, _recharge), (CorrectUse,), ("request", *_TAKES), "changes", gather=_whose),
 )

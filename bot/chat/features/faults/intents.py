@@ -1,5 +1,6 @@
 """Reporting a fault, asking after faults, and closing one."""
 
+from bot.chat.features.outages.intents import ended_now
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Wish, instruments, one_instrument
@@ -8,7 +9,6 @@ from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any
 from ledger.booking.faults import CloseFault, ListFaults, ReportFault
-from ledger.booking.outages.tools import EndOutage
 from ledger.core.callers import Role
 from ledger.core.values import UserText
 
@@ -59,9 +59,9 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
         return None
     if wish.has("news") and scene.role is not Role.DESK:
         return NO_ORDER_GIVEN
-    is_out = any(each.instrument in wish.instruments and each.slot.start <= scene.now for each in scene.outages)
-    if wish.has("news") and not wish.ids and is_out and set(scene.faulty).isdisjoint(wish.instruments):
-        return EndOutage(instrument=one_instrument(wish, scene).id, under_way=True)
+    ends = ended_now(wish, scene) if wish.has("news") and not wish.ids else []
+    if ends and set(scene.faulty).isdisjoint(wish.instruments):
+        return ends
     if not (wish.ids or wish.instruments) and len(scene.faulty) == 1:
         action = CloseFault(instrument=scene.faulty[0])
         return action if wish.has("follows") else Checked(action)
@@ -69,8 +69,7 @@ def _close(wish: Wish, scene: Scene) -> Outcome:
     is_one_of_several = not wish.ids and wish.has("news") and sum(map(scene.faulty.count, wish.instruments)) > 1
     if is_one_of_several or _is_ahead(wish, scene):
         return Checked(actions[0])
-    is_back = wish.has("news") and is_out and not wish.ids
-    return [*actions, EndOutage(instrument=one_instrument(wish, scene).id, under_way=True)] if is_back else actions
+    return [*actions, *ends]
 
 
 INTENTS = (

@@ -175,6 +175,16 @@ def _which(wish: Wish, scene: Scene) -> dict[str, str]:
     return {"instrument": one_instrument(wish, scene).id}
 
 
+def ended_now(wish: Wish, scene: Scene) -> list[EndOutage]:
+    """An instrument is back only once each outage that is under way has ended."""
+    begun = [each for each in scene.outages if each.instrument in wish.instruments and each.slot.start <= scene.now]
+    if not begun:
+        return []
+    instrument = one_instrument(wish, scene).id
+    several = [EndOutage(outage=each.id) for each in begun if each.instrument == instrument]
+    return several if len(several) > 1 else [EndOutage(instrument=instrument, under_way=True)]
+
+
 def _end(wish: Wish, scene: Scene) -> Outcome:
     begins = _first_days(wish, scene)
     if not (wish.has("say", "back") or wish.ids or begins):
@@ -183,6 +193,8 @@ def _end(wish: Wish, scene: Scene) -> Outcome:
         return [EndOutage(outage=each) for each in wish.ids]
     if (wish.when.has_day or wish.when.start) and begins.isdisjoint(wish.when.days):
         return None  # "End X1 tomorrow" gives it another end.
+    if wish.has("back") and not wish.ids and (ends := ended_now(wish, scene)):
+        return ends
     action = EndOutage.model_validate({**_which(wish, scene), "under_way": wish.has("back") and not wish.ids})
     return action if wish.ids or wish.instruments or wish.when.days or wish.has("follows") else Checked(action)
 

@@ -12,8 +12,10 @@ from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Pointer, Que
 from bot.chat.grammar.reading import OWN_NAME_ONLY, Held, Say, Scene
 from bot.chat.grammar.times.slots import as_said, slot_to_book
 from bot.chat.grammar.times.when import When
+from ledger.booking.overrides.tools import MoveBooking
 from ledger.booking.series import MOST_DATES, ChangeSeries, ProposeSeries
-from ledger.core.values import RequestId, Slot
+from ledger.core.callers import Role
+from ledger.core.values import RequestId, Slot, UserText
 
 _WEEK = timedelta(weeks=1)
 
@@ -36,6 +38,13 @@ def as_it_would_be(request: RequestId, scene: Scene) -> list[Held]:
     return pointing.dates_of(request, scene, booked=False) or pointing.dates_of(request, scene, booked=True)
 
 
+def check_its_account(wish: Wish, request: RequestId, scene: Scene) -> None:
+    """A request has one account, so a change that names one date would reach them all. Raises `Question`."""
+    if wish.account and len(dates := as_it_would_be(request, scene)) > 1 and not wish.has("whole_account"):
+        facts = {"request": request, "count": len(dates), "account": UserText(wish.account)}
+        raise Question("part", Say("ask.one_account", facts, yes_or_no=True), [wish.tagged("whole_account", "cued")])
+
+
 def carried_on(dates: Sequence[Held], last: date, scene: Scene) -> ChangeSeries:
     """More dates up to that day, on the weekdays of its last week, and as many weeks apart as its last ones."""
     days, model = [scene.lab.day_of(each.slot.start) for each in dates], dates[-1]
@@ -47,8 +56,11 @@ def carried_on(dates: Sequence[Held], last: date, scene: Scene) -> ChangeSeries:
     return ChangeSeries(request=model.request, start=model.slot.start, end=model.slot.end, days=new)
 
 
-def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> ChangeSeries:
+def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> Outcome:
     """The first of them goes to `new`, and the others to the same hours, as many days away."""
+    if scene.role is Role.DESK:
+        first, *alike = (each.slot.start for each in dates)
+        return MoveBooking(request=dates[0].request, start=new.start, end=new.end, starting=first, alike=tuple(alike))
     days = [scene.lab.day_of(each.slot.start) for each in dates]
     moved, starts = (day + (scene.lab.day_of(new.start) - days[0]) for day in days), (each.slot.start for each in dates)
     return ChangeSeries(

@@ -9,7 +9,7 @@ from pydantic import Field
 from bot.chat.grammar.details import Details, details_of
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.amounts import AMOUNTS
-from bot.chat.grammar.times.calendar import coming, named_month
+from bot.chat.grammar.times.calendar import coming, named_month, week_of
 from bot.chat.grammar.times.clocks import CLOCKS
 from bot.chat.grammar.times.days import DAYS, HAN_WEEKDAYS
 from bot.chat.grammar.times.lookalikes import BEFORE_AMOUNTS
@@ -253,6 +253,12 @@ def _for_two_months(m: Match) -> Senses | None:
 def _for_a_year(m: Match) -> Senses | None:
     months = 6 if m["n"].has("fraction") else 12 * m["n"].senses.get("number", 1)
     return _said(months=months) if 0 < months <= 120 else None
+
+
+@_BOUNDS.rule("excepting d=day week_mark", "d=day week_mark excepted", "excepting the? week_of d=day")
+def _except_a_week(m: Match) -> Senses | None:
+    days = m["d"]["day"].dates
+    return _skipping(Day(stretch=week_of(days[0]))) if days else None
 
 
 @_BOUNDS.rule(

@@ -33,3 +33,16 @@ def test_its_use_goes_on_its_own_day_and_takes_the_mark_away(text):
     assert "R2" not in reply("nora>desk", "no-shows this month")
     for question in ("status R2", "history SEM"):
         assert "Wed 13 Jan 10:30–12:00" in reply("omar", question)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["my hood on the 19th and 26th should have been on ERC-7", "I used the cryostat on the 19th and 26th, 2-3pm"],
+)
+def test_two_days_are_two_entries(text):
+    lab = Talking("facility")
+    lab.it_is("2027-01-28T10:00")
+    reply = [asyncio.run(say(lab.trial, "dana", each)).text for each in (text, "yes")][-1]
+    assert reply.count("Pending, not on record yet") == 2
+    assert "Tue 19 Jan" in reply
+    assert "Tue 26 Jan" in reply

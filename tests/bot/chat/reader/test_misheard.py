@@ -136,7 +136,7 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
     talk.book("ben", "confocal", "Tue 15:00-17:00")
     for each in ("waitlist confocal Tuesday 3-5pm", "furnace every Thursday 10-11 for 3 weeks"):
         talk.say("ana", each)
-    assert "Which one?" in talk.say("ana", "move my furnace to 2pm").text
+    assert "Which date of R2?" in talk.say("ana", "move my furnace to 2pm").text
     talk.say("ben", "cancel R1")
     talk.tick(f"Mon {10 + minutes // 60}:{minutes % 60:02}")
     assert any("Free now" in each.text for each in talk.heard)
@@ -151,6 +151,16 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
         ("lucy", ["make the thursday one 3 hours"], "Thu 14 Jan 09:00–12:00"),
         ("lucy", ["waitlist LSM thursday 2-4pm", "leave the waitlist, I'll take 4:15 to 6", "yes"], "W1"),
         ("dana", ["cancel lucy's confocal tomorrow"], "R4 is not yours"),
+        ("nora>desk", ["move the friday engineer visit on the sorter to monday 25th"], "outage X1"),
+        ("nora>desk", ["move the monday one to tuesday"], "Nothing has changed yet"),
+        (
+            "nora>desk",
+            ["outage HOOD until 3pm", "A16 1", "outage HOOD today 10:05-12", "A17 1", "the hood is back in service"],
+            "Outage X3 is over",
+        ),
+        ("felix", ["move R5 and R7 a week later"], "Fri 22 Jan 09:00–11:00"),
+        ("felix", ["cancel friday's sorter and move tomorrow's confocal to 4pm", "yes"], "Thu 14 Jan 16:00–18:00"),
+        ("dana", ["cancel R9 on the 26th", "wait, I do need the 26th", "yes"], "Tue 19 Jan, Tue 26 Jan, Tue 2 Feb"),
         ("nora>desk", ["keep the sorter blocked till the 25th 5pm"], "Fri 22 Jan 08:00 – Mon 25 Jan 17:00"),
         ("nora>desk", ["plate reader down thursday, back friday morning"], "Thu 14 Jan 00:00 – Fri 15 Jan 08:00"),
         ("nora>desk", ["outage HOOD until 3pm: lamp", "A16 1", "hood down till friday 5pm"], "extend outage X2"),

@@ -76,3 +76,45 @@ async def test_an_exception_is_neither_a_second_order_nor_a_purpose(rest):
     assert "Thu 14 Jan, Thu 28 Jan, Thu 4 Feb" in posts
     assert "If you also" not in posts
     assert "conference" not in posts
+
+
+@pytest.mark.parametrize("text", ["put my cryostat on the 21st on BBSRC-22", "move the 21st to 5pm, on BBSRC-22"])
+async def test_an_account_for_one_date_does_not_reach_the_others_unasked(text):
+    asked = await last_turn("ken", TWICE_A_WEEK, text)
+    assert "all of them" in asked.answer.text
+    assert not asked.events
+    assert "Account: BBSRC-22" in await last_reply("ken", TWICE_A_WEEK, text, "yes")
+
+
+@pytest.mark.parametrize(
+    ("texts", "dates"),
+    [
+        (
+            ["move R9 from the 26th onwards to 10-11"],
+            "Tue 19 Jan 09:00–10:00; 10:00–11:00 on Tue 26 Jan, Tue 2 Feb,",
+        ),
+        (["move R9 a week later", "all"], "09:00–10:00 on Tue 26 Jan, Tue 2 Feb, Tue 9 Feb, Tue 16 Feb"),
+        (["move R9 on the 19th to 8am", "move R9 on the 26th to 8am"], "08:00–09:00 on Tue 19 Jan, Tue 26 Jan;"),
+    ],
+)
+async def test_an_approver_moves_several_dates_on_one_card(texts, dates):
+    assert dates in await last_reply("nora>desk", *texts, "status R9")
+
+
+async def test_an_approver_cannot_move_one_date_onto_another():
+    turn = await last_turn("nora>desk", "move R9 on the 19th to 26 Jan 9-10")
+    assert turn.answer.outcome == "refused"
+    assert "went wrong" not in turn.answer.text
+
+
+@pytest.mark.parametrize(
+    ("texts", "dates"),
+    [
+        (["cryostat every friday 10-11am until 12 Feb except the week of 1 Feb"], "Fri 29 Jan, Fri 12 Feb"),
+        (["每周五上午10点到11点用Cryostat，到2月12号，2月5号那周除外", "status R13"], "Fri 29 Jan, Fri 12 Feb"),
+        (["cryostat every friday 10-11am for 3 weeks", "not on the 22nd, that's a holiday", "yes"], "15 Jan, Fri 29"),
+        ([TWICE_A_WEEK, "make the thursdays 5-6pm"], "Thu 14 Jan 17:00–18:00; Mon 18 Jan 15:00–16:00; Thu 21 Jan 17"),
+    ],
+)
+async def test_some_dates_differ_from_the_rest(texts, dates):
+    assert dates in await last_reply("dana", *texts)
