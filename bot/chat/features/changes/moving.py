@@ -1,8 +1,9 @@
 """Moving, lengthening and shortening a request."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, timedelta
+from datetime import UTC, timedelta
 
+from bot.chat.features.changes import targets
 from bot.chat.features.changes.gathering import manner_of
 from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_on, check_its_account
 from bot.chat.grammar import pointing
@@ -15,32 +16,32 @@ from ledger.booking.changes import MoveRequest
 from ledger.booking.overrides.tools import MoveBooking
 from ledger.core.callers import Role
 from ledger.core.lab import Instrument
-from ledger.core.values import RequestId, Slot
+from ledger.core.values import Slot
 
 _MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
 _AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "later": (1, 0)}
 
 
 def move(wish: Wish, scene: Scene) -> Outcome:
-    if not _has_something_to_move(wish, scene):
+    if not targets.has_something_to_move(wish, scene):
         return None
-    if listed := _listed(wish, scene):
-        return _all_alike(wish, listed, scene)
+    if together := targets.moving_together(wish, scene):
+        return _all_alike(wish, together, scene)
     if wish.has("total"):
         wish = wish.but(tags=wish.tags - {"at_start"})
     is_now = (wish.has("longer", "keep") and not wish.has("at_start")) or pointing.ends_it_early(wish, scene)
     running = pointing.under_way(scene) if is_now else []
     if running and wish.pointer == Pointer() and not wish.requests and scene.memory.last not in ("change", "look"):
         wish = wish.but(pointer=Pointer(instruments=tuple(each.instrument for each in running)))
-    _check_which_is_corrected(wish, scene)
-    wish = _of_one_that_goes_on(wish, scene)
+    targets.check_which_is_corrected(wish, scene)
+    wish = targets.of_one_that_goes_on(wish, scene)
     there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
     request = pointing.one_request(wish, scene, scene.held, running or there)
     if not (wish.requests or scene.dates_of(request)) and wish.when.has_day and scene.role is not Role.DESK:
         return None  # What was last spoken of is gone, so this asks for new time.
     check_its_account(wish, request, scene)
-    several = _dates_onward(wish, request, scene)
-    held, manner = several[0] if several else _date_to_move(wish, request, running, scene), manner_of(wish)
+    several = targets.dates_onward(wish, request, scene)
+    held, manner = several[0] if several else targets.date_to_move(wish, request, running, scene), manner_of(wish)
     when = wish.when.beside(When(stretch=week_of(scene.lab.day_of(held.slot.start)))) if several and held else wish.when
     named = _other_instrument(wish, held, scene)
     instrument = named or (scene.lab.instrument_or_retired(held.instrument) if held else None)
@@ -90,7 +91,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         in (("longer", True, False), ("shorter", False, True))
     ):
         raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
-    if when.has_day and len(weekdays := _each_weekday(several, scene)) > 1:
+    if when.has_day and len(weekdays := targets.each_weekday(several, scene)) > 1:
         choices = [wish.pointing_at(when=When(days=(each,), weekday_only=True)) for each in weekdays]
         raise Question("date", Say("ask.which_weekday", options=tuple(weekdays)), choices)
     elsewhere = named.id if named and not (held and held.instrument == named.id) else None
@@ -116,20 +117,6 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     return Checked(action) if len(several) > 1 or _is_a_guess(action, wish, when, held, scene) else action
 
 
-def _of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
-    """ "From the 22nd on, make it an hour" is about no request that is over by then."""
-    if not (wish.has("onwards") and wish.hint.days) or wish.requests or wish.pointer != Pointer():
-        return wish
-    since = min(wish.hint.days)
-    ids = tuple(dict.fromkeys(each.request for each in scene.held if scene.lab.day_of(each.slot.start) >= since))
-    if scene.memory.request in ids or not ids:
-        return wish
-    choices = [wish.but(requests=(each,)) for each in ids]
-    if len(choices) != 1:
-        raise Question("request", Say("ask.which_request", options=ids), choices)
-    return choices[0]
-
-
 def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, scene: Scene) -> bool:
     """Whether the words leave it open which request is meant, or how it should change."""
     memory, manner, slot = scene.memory, manner_of(wish), Slot(action.start, action.end)
@@ -150,15 +137,6 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
     )
 
 
-def _listed(wish: Wish, scene: Scene) -> list[Held]:
-    """The requests that are to move together, if each has one date and an instrument of its own."""
-    if wish.instruments or not wish.has("together", *["list"] * (not wish.requests)):
-        return []
-    held = scene.dates_of(*wish.requests) or pointing.pointed_at(wish.pointer, scene.held, scene)
-    is_one_each = len(held) == len({each.request for each in held}) == len({each.instrument for each in held}) > 1
-    return sorted(held, key=lambda each: each.slot) if is_one_each else []
-
-
 def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
     """ "Move the sorter and the hood to Thursday" moves each as far as the first."""
     first = move(wish.but(requests=(held[0].request,), tags=wish.tags - {"list"}), scene)
@@ -175,88 +153,6 @@ def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
     ]
 
 
-def _check_which_is_corrected(wish: Wish, scene: Scene) -> None:
-    """ "I meant the confocal on Wednesday" may correct the last request, or the one that is for the confocal."""
-    last = scene.dates_of(scene.memory.request)
-    if wish.requests or wish.pointer != Pointer() or not (last and wish.instruments and wish.when.has_day):
-        return
-    named = [each for each in scene.held if each.instrument in wish.instruments and each.slot.start > scene.now]
-    if named and last[0].instrument not in wish.instruments:
-        raise pointing.which_request(wish, (named[0], last[0]), scene)
-
-
-def _has_something_to_move(wish: Wish, scene: Scene) -> bool:
-    """ "Another hour on the HPLC" and "sorry, Tuesday" change a request only if there is one."""
-    if scene.role is Role.DESK and not (
-        wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
-    ):
-        return False
-    names_none = wish.pointer == Pointer() and not (wish.requests or wish.has("mine", "latest"))
-    was_new = scene.memory.last == "talk" and scene.memory.last_intent in ("book", "series")
-    if names_none and not scene.memory.request and (was_new or (wish.has("learned") and not scene.subject.instruments)):
-        return False  # "Finish at 10, then" is about the request that was refused.
-    if wish.has("correct") and not scene.dates_of(*wish.requests):
-        return False  # It is over, so its record is meant.
-    if wish.has("instead") and not wish.has("say") and not (wish.requests or _may_be_moved(scene)):
-        return False  # What it would replace has been cancelled, so this is a new request.
-    if wish.has("onto") and not wish.requests:
-        return bool(pointing.pointed_at(wish.pointer, scene.held, scene))
-    if wish.requests or wish.has("say") or (wish.has("onwards") and wish.has("onto_days") and wish.has("revise")):
-        return bool(wish.has("cued") or wish.when != When())
-    is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
-    says_what = wish.when != When() or bool(wish.instruments)
-    if not wish.has("cued"):
-        return pointing.ends_it_early(wish, scene) or (
-            is_fresh
-            and wish.when != When()
-            and not (wish.instruments or wish.pointer.instruments or wish.doubt or wish.note)
-        )
-    if wish.has("fix") and not wish.has("longer", "shorter", "later", "earlier", "revise", "keep"):
-        is_gone = not scene.dates_of(scene.memory.request)
-        return is_fresh and says_what and not (wish.has("too") or (is_gone and wish.when == When()))
-    among = (
-        pointing.under_way(scene)
-        if wish.has("keep") and wish.pointer.when == When() and not wish.has("shorter")
-        else scene.held
-    )
-    if wish.pointer == Pointer() and not wish.has("mine", "latest"):
-        is_fresh |= scene.memory.request is not None and wish.has("revise")
-        is_after_a_look = scene.memory.last_intent == "free" and wish.when.start
-        return is_fresh or (
-            not is_after_a_look and bool(pointing.under_way(scene) or (len(among) == 1 and not wish.when.start))
-        )
-    return bool(pointing.pointed_at(wish.pointer, among, scene))
-
-
-def _may_be_moved(scene: Scene) -> bool:
-    return scene.memory.last != "news" or bool(scene.dates_of(scene.memory.request))
-
-
-def _date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene: Scene) -> Held | None:
-    """With a booking and a change to it both standing, "it" is the change."""
-    booked, pending = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
-    if max(len(booked), len(pending)) <= 1:
-        both = [*booked, *pending] if wish.has("shorter") else [*pending, *booked]
-        ends = wish.when.end.readings() if wish.when.end and wish.has("shorter") else []
-        cut = [
-            each
-            for each in both
-            for minute in ends
-            if each.slot.start < scene.lab.at(scene.lab.day_of(each.slot.start), minute) < each.slot.end
-        ]
-        return next(iter(cut or pointing.pointed_at(wish.pointer, both, scene) or both), None)
-    dates = sorted([*booked, *pending], key=lambda each: each.slot)
-    meant = pointing.dates_meant(wish, dates, scene) or (
-        [each for each in dates if each in running] if wish.pointer.when == When() else []
-    )
-    if not meant and wish.pointer.when == When() and len(wish.when.days) == 1 and wish.when.has_time:
-        meant = pointing.pointed_at(Pointer(when=wish.when.only_day), dates, scene)  # "On the 14th I start at 11".
-    is_in_weeks = wish.has("longer") and wish.when.minutes and not wish.when.minutes * _MINUTE % _WEEK
-    if len(meant) != 1 and not is_in_weeks:
-        raise pointing.which_date(wish, dates, scene, "ask.move_which_date")
-    return (meant or dates)[0]
-
-
 def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:
     """A day later is the same time on the clock, also where the clocks change."""
     zone = UTC if by % timedelta(days=1) else scene.lab.zone
@@ -265,27 +161,6 @@ def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) ->
         for each, step in zip((slot.start, slot.end), moves, strict=True)
     )
     return Slot(start, end)
-
-
-def _dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
-    """Those of a series from a day on, or all of them."""
-    is_plural = wish.has("list") and wish.pointer.when.weekday_only  # "My Thursday qPCRs".
-    if not (wish.has("onwards", "every_date") or is_plural):
-        return []
-    since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
-    ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)
-    dates = [each for each in ahead if scene.lab.day_of(each.slot.start) >= since]
-    return (
-        pointing.pointed_at(wish.pointer, dates, scene)
-        if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards"))
-        else dates
-    )
-
-
-def _each_weekday(dates: Sequence[Held], scene: Scene) -> list[date]:
-    """The first of them on each day of the week."""
-    days = (scene.lab.day_of(each.slot.start) for each in reversed(dates))
-    return sorted({each.weekday(): each for each in days}.values())
 
 
 def _other_instrument(wish: Wish, held: Held | None, scene: Scene) -> Instrument | None:
