@@ -14,6 +14,7 @@ from ledger.booking.requests.freeing import (
     date_meant,
     free_time,
     left_unused,
+    on_top_of,
     release,
     running_booking,
     still_ahead,
@@ -94,9 +95,8 @@ def move_request(tx: Transaction, caller: Caller, action: MoveRequest) -> Result
     base = as_held(request)
     if base.together and not booked:
         return PartOfAWhole(request.id, base.together)
-    if booked and action.starting and all(slot.start != action.starting for slot in base.slots):
-        base = booked  # A date that is being moved already may be named by where it is still booked.
-    old = unless_refused(date_meant(tx, base, action.starting))
+    base, starting = on_top_of(tx, booked or base, base, action.starting)
+    old = unless_refused(date_meant(tx, base, starting))
     named = instruments_named(tx, action.instrument or base.instrument)
     if len(named) > 1 and Slot(action.start, action.end) == old:  # Another of its pool.
         named = tuple(each for each in named if each.id != base.instrument)

@@ -118,6 +118,7 @@ class AuthorityStands(CannotUndo):
 
 
 class ChangedSince(CannotUndo):
+    request: RequestId
     """The request has been decided or changed since."""
 
 
@@ -203,12 +204,12 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     if kind in ("released", "shortened"):
         return _book_again(tx, caller, request, stored, _freed(bodies), was_released="released" in kinds)
     if stored is not request.revisions[-1] and kinds.count("proposed") < 2:
-        return ChangedSince()
+        return ChangedSince(request.id)
     if kind != "proposed":
         return _ask_again(tx, caller, request, stored.of)
     before = request.revision(stored.of.revision - 1) if stored.of.revision > 1 else None
     if not (request.pending or (stored.state == "booked" and "committed" in kinds)):
-        return ChangedSince()
+        return ChangedSince(request.id)
     if before and before.state == "revised" and not before.of.together:
         return _ask_again(tx, caller, request, before.of)
     if request.pending:
@@ -227,7 +228,7 @@ def _book_again(
     tx: Transaction, caller: Caller, request: Request, stored: Stored, freed: list[Slot], *, was_released: bool
 ) -> Result:
     if stored.state != ("released" if was_released else "booked") or request.current.of.revision < stored.of.revision:
-        return ChangedSince()
+        return ChangedSince(request.id)
     slots = tuple(sorted(each for each in (*freed, *(stored.of.slots if was_released else ())) if each.end > tx.now))
     if not slots:
         return Over(request.id)

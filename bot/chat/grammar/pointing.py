@@ -53,7 +53,7 @@ def under_way(scene: Scene, among: Iterable[Held] | None = None) -> list[Held]:
 def ends_it_early(wish: Wish, scene: Scene) -> bool:
     """Whether it only gives an end that lies within the booking under way: "I'll be done by 10:30"."""
     when = wish.when
-    is_bare = not (when.start or when.has_day or when.minutes or wish.instruments)
+    is_bare = wish.has("done_by") and not (when.start or when.has_day or when.minutes or wish.instruments)
     ends = [scene.lab.at(scene.today, each) for each in when.end.readings()] if is_bare and when.end else []
     return any(scene.now < end < each.slot.end for end in ends for each in under_way(scene))
 

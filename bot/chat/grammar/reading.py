@@ -144,6 +144,7 @@ class Scene:
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
     waits: Callable[[], Sequence[Wait]] = tuple  # The sender's, in order of joining.
+    kept: Callable[[RequestId], Collection[Slot]] = lambda request: ()  # What a pending change leaves booked.
     granted: Callable[[], Collection[InstrumentId]] = tuple  # Where a standing approval may be for the sender.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.

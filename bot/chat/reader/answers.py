@@ -196,7 +196,7 @@ def _fills_the_gap(draft: Draft, new: Wish) -> bool:
 def _says_something(new: Wish) -> bool:
     bare = Wish(intent=new.intent, tags=new.tags, doubt=new.doubt, note=new.note)
     return new != bare or bool(
-        new.tags - {"say", "bare", "cued", "sure", "wished", "polite", "question", "may_hide_a_day"}
+        new.tags - {"say", "bare", "cued", "sure", "wished", "polite", "question", "may_hide_a_day", "done_by"}
     )
 
 

@@ -95,10 +95,8 @@ def _not_done(intent: str) -> Say:
 
 
 def _done(wish: Wish, actions: Sequence[Action]) -> set[type[Action]]:
-    skips = ("cancel",) if wish.dates.skipped else ()  # "…, and skip the 21st".
-    covered = (
-        BY_NAME[each].actions for each in (wish.intent, *_COVERS.get(wish.intent, ()), *skips) if each in BY_NAME
-    )
+    also = (*["cancel"] * bool(wish.dates.skipped), *["recharge"] * bool(wish.account))  # "…, and skip the 21st".
+    covered = (BY_NAME[each].actions for each in (wish.intent, *_COVERS.get(wish.intent, ()), *also) if each in BY_NAME)
     return set(map(type, actions)).union(*covered) - READS
 
 
@@ -114,7 +112,7 @@ def _where_a_move_begins(message: Message) -> list[int]:
     """People leave the mark out. A move begins with its verb, or with the day before that, as in 26号改到27号."""
     found = (each for each in message.fit_of("move").found if each.sentence.tag == "say" and each.sentence.triggers)
     verb = min((place for each in found for place in message.tokens_in(each.places)), default=0)
-    verb -= verb > 0 and message.tokens[verb].language == "zh" and message.entities[verb - 1] == "day"
+    verb -= message.entities[:verb].count("day") > 1 and message.entities[verb - 1] == "day"
     return [message.tokens[verb].start] if "day" in message.entities[:verb] and message.fit_of("cancel").is_cued else []
 
 
@@ -136,11 +134,11 @@ def _orders(message: Message, step: Step) -> Iterator[tuple[Step, int]]:
     if said and said.is_marked and said.message is message:
         stop = tokens[said.remarks[0][0]].start
     for part, start in _parts(message, stop):
-        cancels = not start and step.wish.intent == "cancel"  # In any words, as it can't be taken back.
         for each in _readings(part):
-            if (_opens_with_its_verb(each) and _names_something(each, part)) or (
-                cancels and each.wish.intent == "cancel"
-            ):
+            # These two count in any words, as the one can't be taken back and the other stops the charge.
+            cancels = each.wish.intent == step.wish.intent == "cancel"
+            ends = each.wish.intent == "done" and bool(each.actions) and "instrument" in part.entities
+            if cancels or ends or (_opens_with_its_verb(each) and _names_something(each, part)):
                 yield each, start
                 break
 

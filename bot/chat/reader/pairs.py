@@ -76,10 +76,17 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
                 scene,
                 two.said,
             )
+        about = [{getattr(it, "request", None) for it in each.actions} for each in (one, two)]
+        if (one.wish.intent, two.wish.intent) == ("move", "recharge") and about[0] == about[1]:
+            one = Step.of(one.wish.but(account=message.account), scene, one.said)  # One change, and not two.
+            return replace(one, wish=one.wish.doubting())
+        if two.wish.account and one.wish.intent == "book" and not one.wish.account:
+            is_for_both = has_any(message.words, "both", "all", "everything")
+            one = Step.of(one.wish.but(account=two.wish.account), scene, one.said) if is_for_both else one
+            two = two if is_for_both else replace(two, wish=two.wish.doubting())
         actions = [*one.actions, *(each for each in two.actions if each not in one.actions)]
         if one.actions and two.actions and one.actions != two.actions:
             each_runs = not any(isinstance(gate.judge(each, scene)[0], Say) for each in (one, two))
-            about = [{getattr(it, "request", None) for it in each.actions} for each in (one, two)]
             is_plain = each_runs and not (about[0] & about[1]) - {None}
             return Step(one.wish.tagged("shown") if is_plain else one.wish.doubting(), actions)
         is_another = two.wish.intent != one.wish.intent if two.is_cued else bool(two.wish.instruments)

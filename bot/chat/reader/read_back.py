@@ -1,6 +1,6 @@
 """Puts an action into words before it runs, with every argument, so that a "yes" never does more than was shown.
 
-The words are the catalogue's `would.TOOL`. It may name the action's arguments; `{slot}`, for its start and end;
+The words are the catalogue's `would.TOOL`. It may name its arguments; `{slot}` or `{hours}`, for its times;
 `{held}`, for what its request stands to lose; and `{question}`, for its message with what that asks. Each other
 argument that is set is added with `would.with.ARGUMENT`.
 """
@@ -40,6 +40,9 @@ def described(action: Action, scene: Scene) -> Say:
     named = {name for _, name, _, _ in Formatter().parse(templates[key]) if name}
     if "slot" in named:
         fields["slot"], named = Slot(given["start"], given["end"]), named | {"start", "end"}
+    if "hours" in named:
+        start, end = (given[each].astimezone(scene.lab.zone) for each in ("start", "end"))
+        fields["hours"], named = f"{start:%H:%M}–{end:%H:%M}", named | {"start", "end"}
     if "held" in named:
         fields["held"], named = _held(action, given, scene), named | {"request", "starting"}
     if "question" in named:

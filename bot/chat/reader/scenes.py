@@ -41,7 +41,7 @@ _RECENT = timedelta(weeks=5)  # How far back "the same as last time" may reach.
 def scene_for(
     tx: Transaction, caller: Caller, text: str, written: datetime, memory: Memory, *, overheard: bool
 ) -> Scene:
-    """`waits`, `granted`, and at the desk `held`, are read as they are needed, and so only within the transaction."""
+    """Its functions, and at the desk `held`, read the ledger as they are needed, and so only within the transaction."""
     user, known = caller.member, all_people(tx.db)
     own, others = _held(tx, caller, text, memory)
     scene = Scene(
@@ -58,6 +58,7 @@ def scene_for(
         _in_lower_case(usernames(tx.db)),
         others,
         waits=partial(waits_of, tx.db, user, tx.now),
+        kept=partial(_dates_kept, tx),
         granted=partial(instruments_granted, tx, user),
         has_a_desk=is_approver(tx, user),
     )
@@ -138,6 +139,11 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
     decided = DeskCalendar(tx, user) if caller.role is Role.DESK else None
     is_own = set(own).__contains__ if decided is None else decided.has
     return tuple(own) if decided is None else decided, tuple(filterfalse(is_own, dict.fromkeys(others)))
+
+
+def _dates_kept(tx: Transaction, request: RequestId) -> set[Slot]:
+    found = find_request(tx.db, request)
+    return set(found.booking.slots) & set(found.current.of.slots) if found and found.booking else set()
 
 
 @derived

@@ -83,6 +83,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
                     ("labelled", said.message.purpose),
                     ("question", said.is_a_question),
                     ("either_day", any(len(each.dates) > 1 for each in values(tokens, "day"))),
+                    ("done_by", has_any(said.message.words, "done_by")),
                     ("runs_on", said.reason_runs_on),
                 )
                 if holds

@@ -14,7 +14,7 @@ from ledger.booking.overrides.card import CancelTerms, on_overruled
 from ledger.booking.planning import Planner, case_of
 from ledger.booking.requests.approvals import fit_for_a_card, in_scope, may_decide, parts_of
 from ledger.booking.requests.events import Overruled
-from ledger.booking.requests.freeing import date_meant, running_booking
+from ledger.booking.requests.freeing import date_meant, on_top_of, running_booking
 from ledger.booking.requests.proposals import first_revision, next_revision, put_to_approver
 from ledger.booking.requests.state import Request, Revision, Waivable, Waiver, find_request, known_request
 from ledger.booking.requests.together import PartOfAWhole, obstacle_to_any, submit_all
@@ -211,9 +211,9 @@ def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result
     if request.pending and request.pending.of.together:
         return PartOfAWhole(request.id, request.pending.of.together)
     waiting = request.pending.of if request.pending and request.pending.of.entered_by == caller.holder else None
-    if waiting and waiting.holder == base.holder and any(each.start == action.starting for each in waiting.slots):
-        base = waiting  # The dates that they have moved already stay moved.
-    old, slot = unless_refused(date_meant(tx, base, action.starting)), Slot(action.start, action.end)
+    is_their_move = waiting and action.starting and waiting.holder == base.holder  # Its other dates stay moved.
+    base, starting = on_top_of(tx, base, waiting if waiting and is_their_move else base, action.starting)
+    old, slot = unless_refused(date_meant(tx, base, starting)), Slot(action.start, action.end)
     instrument = unless_refused(instrument_named(tx, action.instrument or base.instrument))
     further = [unless_refused(date_meant(tx, base, each)) for each in action.alike]
     others = [each for each in base.unfinished(tx.now) if each != old and each not in further]

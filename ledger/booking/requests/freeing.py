@@ -56,6 +56,17 @@ def date_meant(tx: Transaction, revision: Revision, starting: datetime | None) -
     return fitting[0] if len(fitting) == 1 else WhichDate(revision.request, slots)
 
 
+def on_top_of(
+    tx: Transaction, booked: Revision, waiting: Revision, starting: datetime | None
+) -> tuple[Revision, datetime | None]:
+    """What a further move builds on. A date that is being moved already may be named by where it is still booked."""
+    was, will_be = booked.unfinished(tx.now), waiting.unfinished(tx.now)
+    if starting is None or any(each.start == starting for each in will_be):
+        return waiting, starting
+    gone, new = ([each.start for each in one if each not in other] for one, other in ((was, will_be), (will_be, was)))
+    return (waiting, new[gone.index(starting)]) if starting in gone and len(gone) == len(new) else (booked, starting)
+
+
 def still_ahead(tx: Transaction, slots: Sequence[Slot]) -> tuple[Slot, ...]:
     ahead = Slot(tx.minute, FOREVER)
     return tuple(slot.within(ahead) for slot in slots if slot.overlaps(ahead))

@@ -36,8 +36,13 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     targets.check_which_is_corrected(wish, scene)
     wish = targets.of_one_that_goes_on(wish, scene)
     there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
-    request = pointing.one_request(wish, scene, scene.held, running or there)
-    if not (wish.requests or scene.dates_of(request)) and wish.when.has_day and scene.role is not Role.DESK:
+    among = pointing.on_its_weekdays(wish, scene.held, scene) if wish.dates.weekdays else scene.held
+    request = pointing.one_request(wish, scene, among, running or there)
+    if (
+        not (wish.requests or scene.dates_of(request))
+        and wish.when.has_day
+        and not (wish.has("say") or scene.role is Role.DESK)
+    ):
         return None  # What was last spoken of is gone, so this asks for new time.
     check_its_account(wish, request, scene)
     several = targets.dates_onward(wish, request, scene)
@@ -50,7 +55,8 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
-    if held and wish.has("last_part") and when.minutes:
+    keeps_its_end = wish.has("last_part") or (wish.has("total") and wish.has("starts_later") and not when.start)
+    if held and keeps_its_end and when.minutes:
         slot = Slot(held.slot.end - when.minutes * _MINUTE, held.slot.end)
     elif held and wish.minutes and when == When(minutes=when.minutes):
         slot = held.slot
@@ -92,11 +98,12 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     ):
         raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
     if when.has_day and len(weekdays := targets.each_weekday(several, scene)) > 1:
-        choices = [wish.pointing_at(when=When(days=(each,), weekday_only=True)) for each in weekdays]
+        choices = [wish.with_dates(weekdays=(each.weekday(),)) for each in weekdays]
         raise Question("date", Say("ask.which_weekday", options=tuple(weekdays)), choices)
     elsewhere = named.id if named and not (held and held.instrument == named.id) else None
     if len(several) > 1 and not (elsewhere or minutes):
-        return all_moved(several, slot, scene)
+        moved = all_moved(several, slot, scene)
+        return Checked(moved) if wish.has("picked") else moved
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
     action = MoveRequest(
         request=request,
@@ -114,7 +121,11 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         theirs = MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields.keys() - {"alike"}})
         is_named = wish.requests or wish.pointer.people or wish.pointer.instruments or request == scene.memory.request
         return theirs if is_named else Checked(theirs)  # Its holder hears of it at once.
-    return Checked(action) if len(several) > 1 or _is_a_guess(action, wish, when, held, scene) else action
+    return (
+        Checked(action)
+        if len(several) > 1 or wish.has("picked") or _is_a_guess(action, wish, when, held, scene)
+        else action
+    )
 
 
 def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, scene: Scene) -> bool:

@@ -107,11 +107,17 @@ def date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene:
             if each.slot.start < scene.lab.at(scene.lab.day_of(each.slot.start), minute) < each.slot.end
         ]
         return next(iter(cut or pointing.pointed_at(wish.pointer, both, scene) or both), None)
-    dates = sorted([*booked, *pending], key=lambda each: each.slot)
+    by_day = {scene.lab.day_of(each.slot.start): each for each in (*booked, *pending)}
+    dates = sorted(by_day.values(), key=lambda each: each.slot)
     meant = pointing.dates_meant(wish, dates, scene) or (
         [each for each in dates if each in running] if wish.pointer.when == When() else []
     )
-    if not meant and wish.pointer.when == When() and len(wish.when.days) == 1 and wish.when.has_time:
+    if (
+        not meant
+        and wish.pointer.when == When()
+        and len(wish.when.days) == 1
+        and (wish.when.has_time or wish.has("other"))
+    ):
         meant = pointing.pointed_at(Pointer(when=wish.when.only_day), dates, scene)  # "On the 14th I start at 11".
     is_in_weeks = wish.has("longer") and wish.when.minutes and not timedelta(minutes=wish.when.minutes) % _WEEK
     if len(meant) != 1 and not is_in_weeks:
@@ -126,12 +132,13 @@ def dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
         return []
     since = wish.hint.stretch[0] if wish.hint.stretch else min(wish.hint.days, default=scene.today)
     ahead = (each for each in as_it_would_be(request, scene) if each.slot.start > scene.now)
-    dates = [each for each in ahead if scene.lab.day_of(each.slot.start) >= since]
-    return (
-        pointing.pointed_at(wish.pointer, dates, scene)
-        if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards"))
-        else dates
-    )
+    dates = [
+        each for each in pointing.on_its_weekdays(wish, ahead, scene) if scene.lab.day_of(each.slot.start) >= since
+    ]
+    if wish.pointer.when.weekday_only or (wish.pointer.when.stretch and not wish.has("onwards")):
+        dates = pointing.pointed_at(wish.pointer, dates, scene)
+    count = wish.dates.count or len(dates)
+    return dates[-count:] if wish.has("last") else dates[:count]
 
 
 def each_weekday(dates: Sequence[Held], scene: Scene) -> list[date]:

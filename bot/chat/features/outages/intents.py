@@ -29,7 +29,7 @@ _BACK_AT = {"midday": NOON, "afternoon": NOON, "pm": NOON, "evening": 18 * 60, "
 def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[datetime | None, datetime | None]:
     """None stands for now, and for until further notice. Days are taken whole."""
     when, lab = wish.when, scene.lab
-    if when.moment == scene.this_minute and not (when.end or when.minutes):
+    if when.moment == scene.this_minute and (when.start or not (when.end or when.minutes)):
         when = when.but(moment=None)
     if when.start and (when.end or when.minutes):
         slot = slot_to_book(when.but(window=False, loose=False), instrument, scene).slot

@@ -44,6 +44,10 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
     if wish.has("replaces") and any(each.instrument in named for each in said.message.scene.held):
         wish = wish.doubting()  # It may be a move.
     wish = _in_the_week_mentioned(wish, said)
+    if wish.has("week_later") and (once := _before_its_and(said)).days and once.start:
+        # "Wednesday 10-11, and the same the week after" repeats that, and no older booking.
+        twice = once.days[0], once.days[0] + timedelta(weeks=1)
+        return wish.tagged("days").but(when=once.but(days=twice, weekday_only=False)).doubting(), None
     if wish.has("same", "week_later"):
         wish = _as_before(wish, said)
     for side in {"after", "before", "during"} & said.fit.named.keys():
@@ -85,6 +89,12 @@ def _in_the_week_mentioned(wish: Wish, said: Said) -> Wish:
     named = details_from([*(each for each in said.core if each.has("day")), *weeks], said.message.scene).when
     there = wish.but(when=wish.when.but(days=named.days, weekday_only=False))
     return there if len(days) > 1 or set(named.days) <= set(wish.when.days) else wish.doubting()
+
+
+def _before_its_and(said: Said) -> When:
+    tokens = said.message.tokens
+    joint = next((place for place, each in enumerate(tokens) if each.has("and")), 0)
+    return details_from(tokens[:joint], said.message.scene).when
 
 
 def _as_before(wish: Wish, said: Said) -> Wish:

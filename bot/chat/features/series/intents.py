@@ -35,7 +35,10 @@ def _series(wish: Wish, scene: Scene) -> Outcome:
 
 
 def as_it_would_be(request: RequestId, scene: Scene) -> list[Held]:
-    return pointing.dates_of(request, scene, booked=False) or pointing.dates_of(request, scene, booked=True)
+    booked, asked = (pointing.dates_of(request, scene, booked=each) for each in (True, False))
+    kept = scene.kept(request) if booked and asked else ()
+    dates = {each.slot: each for each in (*booked, *asked) if each in asked or each.slot in kept or not asked}
+    return [dates[slot] for slot in sorted(dates)]
 
 
 def check_its_account(wish: Wish, request: RequestId, scene: Scene) -> None:
@@ -56,7 +59,7 @@ def carried_on(dates: Sequence[Held], last: date, scene: Scene) -> ChangeSeries:
     return ChangeSeries(request=model.request, start=model.slot.start, end=model.slot.end, days=new)
 
 
-def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> Outcome:
+def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> ChangeSeries | MoveBooking:
     """The first of them goes to `new`, and the others to the same hours, as many days away."""
     if scene.role is Role.DESK:
         first, *alike = (each.slot.start for each in dates)

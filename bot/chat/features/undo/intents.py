@@ -11,7 +11,8 @@ from ledger.core.callers import Role
 def _undo(wish: Wish, scene: Scene) -> Outcome:
     memory, draft = scene.memory, Draft.of(scene)
     if draft:
-        is_open = draft.about != "late_reason" and not (draft.about == "meaning" and wish.has("outright", "shown"))
+        is_a_menu = draft.about == "meaning" and any(each.has("guess") for each in draft.choices)
+        is_open = draft.about != "late_reason" and not (is_a_menu and wish.has("outright")) and not wish.has("shown")
     else:
         is_open = memory.offer is not None and memory.offer.tool != "undo" and memory.last != "change"
     if (is_open or (memory.refused and not wish.has("outright"))) and not (wish.requests or wish.has("loss", "look")):

@@ -91,7 +91,7 @@ def test_every_read_back_has_words_for_all_its_arguments(language):
     assert {f"would.{each.name}" for each in tools if each.read_back} <= words.keys()
     for each in (each for each in tools if f"would.{each.name}" in words):
         named = {name for _, name, _, _ in Formatter().parse(words[f"would.{each.name}"]) if name}
-        named |= {"start", "end"} if "slot" in named else set()
+        named |= {"start", "end"} if named & {"slot", "hours"} else set()
         named |= {"request", "starting"} if "held" in named else set()
         named |= {"replacing"} if "{replacing}" in words["would.replace_dates"] else set()
         named |= {"message"} if "question" in named else set()

@@ -159,6 +159,16 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
             "Outage X3 is over",
         ),
         ("felix", ["move R5 and R7 a week later"], "Fri 22 Jan 09:00–11:00"),
+        ("lucy", ["shorten R4 to 1 hour, starting later"], "is now Thu 14 Jan 10:00–11:00"),
+        ("lucy", ["knock the last half hour off thursday"], "is now Thu 14 Jan 09:00–10:30"),
+        ("lucy", ["hood friday 9-10", "move R4 30 min", "undo"], "I have let that go"),
+        (
+            "dana",
+            ["move R9 on the 19th to 8am", "move R9 from the 26th on to 10-11"],
+            "10:00–11:00 on Tue 26 Jan, Tue 2",
+        ),
+        ("dana", ["move R9 on the 19th to 8am", "put my hood on the 19th on ERC-7"], "The 4 coming dates"),
+        ("nora>desk", ["no! the sorter service on the 22nd, it's now 1-4pm"], "Fri 22 Jan 13:00–16:00"),
         ("felix", ["cancel friday's sorter and move tomorrow's confocal to 4pm", "yes"], "Thu 14 Jan 16:00–18:00"),
         ("dana", ["cancel R9 on the 26th", "wait, I do need the 26th", "yes"], "Tue 19 Jan, Tue 26 Jan, Tue 2 Feb"),
         ("nora>desk", ["keep the sorter blocked till the 25th 5pm"], "Fri 22 Jan 08:00 – Mon 25 Jan 17:00"),
@@ -175,3 +185,7 @@ async def test_a_move_in_doubt_is_read_back_where_nobody_else_would_check_it(who
     booked = {"ken": ["book cryostat friday 2-4pm"], "dana": []}[who]
     what = {"ken": "R13", "dana": "R3"}[who]
     assert ("Shall I" in await last_reply(who, *booked, f"move {what} to 5pm?")) == asks
+
+
+async def test_one_who_is_late_is_not_offered_an_earlier_end():
+    assert "10:00–10:30" not in await last_reply("lucy", "I'll be there by 10:30")

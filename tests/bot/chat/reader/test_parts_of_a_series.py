@@ -18,9 +18,25 @@ TWICE_A_WEEK = "book cryostat every Monday and Thursday 3-4pm for 3 weeks"
         (["only keep the mondays", "yes"], "Mon 18 Jan, Mon 25 Jan, Mon 1 Feb"),
         (["cancel all except the thursdays", "yes"], "Thu 14 Jan, Thu 21 Jan, Thu 28 Jan"),
         (["cancel all but the first two", "yes"], "Thu 14 Jan, Mon 18 Jan"),
+        (["cancel the last two mondays", "yes"], "Thu 14 Jan, Mon 18 Jan, Thu 21 Jan, Thu 28 Jan"),
+        (
+            ["move the mondays to tuesdays from the 25th", "yes"],
+            "Thu 14 Jan, Mon 18 Jan, Thu 21 Jan, Tue 26 Jan, Thu 28 Jan, Tue 2 Feb",
+        ),
+        (
+            ["move the mondays to tuesdays for one week", "yes"],
+            "Thu 14 Jan, Tue 19 Jan, Thu 21 Jan, Mon 25 Jan, Thu 28 Jan, Mon 1 Feb",
+        ),
+        (
+            ["move all but the mondays to fridays", "yes"],
+            "Fri 15 Jan, Mon 18 Jan, Fri 22 Jan, Mon 25 Jan, Fri 29 Jan, Mon 1 Feb",
+        ),
         (["cancel the last three", "yes"], "Thu 14 Jan, Mon 18 Jan, Thu 21 Jan"),
-        (["move the mondays to tuesdays"], "Thu 14 Jan, Tue 19 Jan, Thu 21 Jan, Tue 26 Jan, Thu 28 Jan, Tue 2 Feb"),
-        (["move them to fridays", "1"], "Fri 15 Jan, Mon 18 Jan, Fri 22 Jan, Mon 25 Jan, Fri 29 Jan, Mon 1 Feb"),
+        (
+            ["move the mondays to tuesdays", "yes"],
+            "Thu 14 Jan, Tue 19 Jan, Thu 21 Jan, Tue 26 Jan, Thu 28 Jan, Tue 2 Feb",
+        ),
+        (["move them to fridays", "1", "yes"], "Fri 15 Jan, Mon 18 Jan, Fri 22 Jan, Mon 25 Jan, Fri 29 Jan, Mon 1 Feb"),
     ],
 )
 @pytest.mark.parametrize("who", ["ken", "dana"], ids=["booked", "pending"])
@@ -37,7 +53,7 @@ async def test_dates_are_picked_by_their_weekday_or_their_place(who, texts, left
     ],
 )
 async def test_the_rest_goes_to_another_weekday(text):
-    assert "09:00–10:00 on Tue 19 Jan, Thu 28 Jan, Thu 4 Feb, Thu 11 Feb." in await last_reply("dana", text)
+    assert "09:00–10:00 on Tue 19 Jan, Thu 28 Jan, Thu 4 Feb, Thu 11 Feb." in await last_reply("dana", text, "yes")
 
 
 async def test_several_withdrawn_dates_make_one_answer_and_one_new_card():
@@ -113,8 +129,17 @@ async def test_an_approver_cannot_move_one_date_onto_another():
         (["cryostat every friday 10-11am until 12 Feb except the week of 1 Feb"], "Fri 29 Jan, Fri 12 Feb"),
         (["每周五上午10点到11点用Cryostat，到2月12号，2月5号那周除外", "status R13"], "Fri 29 Jan, Fri 12 Feb"),
         (["cryostat every friday 10-11am for 3 weeks", "not on the 22nd, that's a holiday", "yes"], "15 Jan, Fri 29"),
-        ([TWICE_A_WEEK, "make the thursdays 5-6pm"], "Thu 14 Jan 17:00–18:00; Mon 18 Jan 15:00–16:00; Thu 21 Jan 17"),
+        (
+            [TWICE_A_WEEK, "make the thursdays 5-6pm", "yes"],
+            "Thu 14 Jan 17:00–18:00; Mon 18 Jan 15:00–16:00; Thu 21 Jan 17",
+        ),
     ],
 )
 async def test_some_dates_differ_from_the_rest(texts, dates):
     assert dates in await last_reply("dana", *texts)
+
+
+@pytest.mark.parametrize("who", ["dana", "nora>desk"])
+async def test_a_date_that_is_moved_again_leaves_the_other_moves(who):
+    moves = (f"move R9 on the {old}th to January {new}" for old, new in ((19, 20), (26, 27), (19, 21)))
+    assert "09:00–10:00 on Thu 21 Jan, Wed 27 Jan, Tue 2 Feb" in await last_reply(who, *moves, "status R9")

@@ -56,3 +56,25 @@ async def test_a_standing_approval_keeps_its_longest_booking(cap):
         texts = (f"anyone can use the plate reader{cap}, till end of Feb", "yes")
         [card] = [post for each in texts for post in (await lab.say(name, each, desk)).posts if post.card]
         assert "2 h" in card.text
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        ("dana", ["qpcr friday 1-2pm", "qpcr thursday 10-11 and the same the week after", "yes"], "14 Jan, Thu 21 Jan"),
+        ("dana", ["qpcr friday 1-2pm, and same again the friday after", "yes"], "Fri 15 Jan, Fri 22 Jan"),
+        ("dana", ["move my SEM an hour later and put it on ERC-7", "yes"], "13:00–15:00.\nAccount: ERC-7"),
+        ("lucy", ["done with the plate reader, and I won't need the confocal after all", "yes"], "10:00–10:05"),
+    ],
+)
+async def test_both_parts_are_done(who, texts, said):
+    assert said in await last_reply(who, *texts)
+
+
+async def test_an_account_for_both_reaches_both():
+    reply = await last_reply("dana", "hood thursday 10-12 and plate reader 2-3pm, both on ERC-7")
+    assert reply.count("Account: ERC-7") == 2
+
+
+async def test_an_account_that_may_be_for_both_is_read_back():
+    assert "Nothing has changed yet" in await last_reply("dana", "hood thursday 10-12 and plate reader 2-3pm on ERC-7")
