@@ -118,8 +118,9 @@ class AuthorityStands(CannotUndo):
 
 
 class ChangedSince(CannotUndo):
-    request: RequestId
     """The request has been decided or changed since."""
+
+    request: RequestId
 
 
 @tool(Level.OBSERVE, Role.PROPOSER, Role.DESK)

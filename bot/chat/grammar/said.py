@@ -38,6 +38,7 @@ _CAUTIOUS = (
     "but",
     "charges",
     "starts_later",
+    "starts_earlier",
 )  # Tags that count wherever they are found.
 
 

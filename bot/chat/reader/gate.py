@@ -19,10 +19,11 @@ from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.faults import ReportFault
 from ledger.booking.reminders import StartReminders
-from ledger.booking.series import ChangeSeries
+from ledger.booking.requests.tools import ProposeBooking
+from ledger.booking.series import ChangeSeries, ProposeSeries
 from ledger.core.callers import Level, Role
 from ledger.core.tools import Action
-from ledger.core.values import RequestId, Slot
+from ledger.core.values import InstrumentId, RequestId, Slot
 from ledger.gate import tool_of
 from ledger.operating.offboarding import Offboard
 from ledger.operating.rule_changes import AddInstrument, CloseLab, ReopenLab, SetLimit, SetQuota
@@ -70,6 +71,19 @@ def judge(step: Step, scene: Scene) -> Verdict:
 
 def only_reads(action: Action) -> bool:
     return type(action) in READS
+
+
+def acts_at_once(action: Action, scene: Scene) -> bool:
+    """Whether a member's action gives up time, or may be booked with no card."""
+    asks = isinstance(action, ProposeBooking | ProposeSeries | MoveRequest)
+    held = {each.instrument for each in scene.dates_of(getattr(action, "request", None))}
+    there = (instruments_asked_for(action, scene) or held) if asks else set()
+    return (not only_reads(action) and _is_grave(action, scene)) or bool(there and there.intersection(scene.granted()))
+
+
+def instruments_asked_for(action: Action, scene: Scene) -> set[InstrumentId]:
+    name = getattr(action, "instrument", None)
+    return {each.id for each in scene.lab.pool(name)} or {name} if name else set()
 
 
 def _is_grave(action: Action, scene: Scene) -> bool:

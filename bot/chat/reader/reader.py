@@ -9,6 +9,7 @@ from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import NO_ORDER_GIVEN, Memory, Reading, Say, Scene
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader import drafts, gate, passages
+from bot.chat.reader.cross_check import cross_checked
 from bot.chat.reader.experiments import one_experiment
 from bot.chat.reader.gate import Verdict
 from bot.chat.reader.going_on import was_refused, with_subject
@@ -122,7 +123,9 @@ def _sentences(message: Message) -> Verdict | None:
         both = [*(drafts.offered(scene) or ()), *step.actions]  # "Yes, and …" may have meant the offer too.
         is_more = step.actions and step.wish.intent == "cancel" and has_any(message.words[:4], "and", "also")
         step = replace(step, wish=step.wish.doubting(), outcome=both if is_more else step.outcome)
-    return with_all_orders(message, step) or gate.judge(in_place_of_another(message, step), scene)
+    return with_all_orders(message, step) or gate.judge(
+        cross_checked(message, in_place_of_another(message, step)), scene
+    )
 
 
 def _leads_nowhere(step: Step, scene: Scene) -> bool:

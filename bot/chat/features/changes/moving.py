@@ -55,8 +55,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
     minutes = None
-    keeps_its_end = wish.has("last_part") or (wish.has("total") and wish.has("starts_later") and not when.start)
-    if held and keeps_its_end and when.minutes:
+    if held and wish.has("last_part") and when.minutes:
         slot = Slot(held.slot.end - when.minutes * _MINUTE, held.slot.end)
     elif held and wish.minutes and when == When(minutes=when.minutes):
         slot = held.slot
@@ -89,6 +88,9 @@ def move(wish: Wish, scene: Scene) -> Outcome:
             old = old.but(minutes=None, start=None, end=clock_at(held.slot.end, scene))
         settled = slot_to_book(old.updated(when), instrument, scene)
         slot, minutes = settled.slot, settled.minutes
+    side = "starts_later" if held and slot.end < held.slot.end else "starts_earlier"  # "3 hours, I'll come earlier".
+    if held and slot != held.slot and slot.start == held.slot.start and not when.end and wish.has(side):
+        slot, wish = Slot(held.slot.end - slot.length, held.slot.end), wish.tagged("inferred")
     if held and manner in ("longer", "shorter") and when.has_day and not (wish.requests or slot.overlaps(held.slot)):
         return None  # "NMR tomorrow at 9, half an hour is enough" resizes nothing that is booked.
     if slot.end <= slot.start or (
@@ -103,7 +105,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     elsewhere = named.id if named and not (held and held.instrument == named.id) else None
     if len(several) > 1 and not (elsewhere or minutes):
         moved = all_moved(several, slot, scene)
-        return Checked(moved) if wish.has("picked") else moved
+        return Checked(moved) if wish.has("inferred") else moved
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
     action = MoveRequest(
         request=request,
@@ -123,7 +125,7 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         return theirs if is_named else Checked(theirs)  # Its holder hears of it at once.
     return (
         Checked(action)
-        if len(several) > 1 or wish.has("picked") or _is_a_guess(action, wish, when, held, scene)
+        if len(several) > 1 or wish.has("inferred") or _is_a_guess(action, wish, when, held, scene)
         else action
     )
 

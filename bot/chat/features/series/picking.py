@@ -34,7 +34,7 @@ def to_move(wish: Wish, said: Said) -> Wish:
     if (span := said.named("for_weeks")).has("length"):
         count = -(-span["length"] * len(picked.dates.weekdays or [0]) // (7 * DAY_MINUTES))
         picked = picked.with_dates(count=count).tagged("next")
-    return picked.but(when=when).tagged("every_date", "picked")
+    return picked.but(when=when).tagged("every_date", "inferred")
 
 
 def _picked(wish: Wish, said: Said, onto: Sequence[int] = ()) -> Wish:

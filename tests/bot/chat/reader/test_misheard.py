@@ -159,7 +159,7 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
             "Outage X3 is over",
         ),
         ("felix", ["move R5 and R7 a week later"], "Fri 22 Jan 09:00–11:00"),
-        ("lucy", ["shorten R4 to 1 hour, starting later"], "is now Thu 14 Jan 10:00–11:00"),
+        ("lucy", ["shorten R4 to 1 hour, starting later", "yes"], "is now Thu 14 Jan 10:00–11:00"),
         ("lucy", ["knock the last half hour off thursday"], "is now Thu 14 Jan 09:00–10:30"),
         ("lucy", ["hood friday 9-10", "move R4 30 min", "undo"], "I have let that go"),
         (

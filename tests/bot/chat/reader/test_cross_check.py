@@ -1,0 +1,46 @@
+"""What would be booked or given up at once is read back if it leaves out something that the message names."""
+
+import pytest
+
+from tests.support.facility import last_reply, last_turn
+
+FRIDAY = "cryostat friday 2-4pm"  # ken has a standing approval for it.
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"{FRIDAY}, I also need it next week"],
+        [f"{FRIDAY} for me and lucy wants it 4-5"],
+        ["周五下午2点到4点约Cryostat，下周五也一样"],
+        [FRIDAY, "hood friday 4-5pm", "cancel the cryostat, same for the hood"],
+        [FRIDAY, "hood friday 4-5pm", "move both to monday"],
+    ],
+)
+async def test_a_part_that_would_be_lost_stops_it(texts):
+    turn = await last_turn("ken", *texts)
+    assert turn.answer.outcome == "question"
+    assert not turn.events
+
+
+@pytest.mark.parametrize(
+    "text",
+    [FRIDAY, "cryostat Friday 15 Jan from 2pm for 2 hours", f"{FRIDAY} for 24 sections", "cryostat the 15th 14-16"],
+)
+async def test_a_plain_request_is_booked_at_once(text):
+    assert (await last_reply("ken", text)).startswith("**Booked.**")
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("extend it by an hour, I'll come earlier", "13:00–16:00"),
+        ("add an hour before", "13:00–16:00"),
+        ("前面再加一个小时", "13:00–16:00"),
+        ("make it 1 hour, same end", "15:00–16:00"),
+        ("缩短到一个小时，我晚点来", "15:00–16:00"),
+        ("extend it by an hour, I'm starting late", "14:00–17:00"),
+    ],
+)
+async def test_a_new_length_changes_the_end_that_was_meant(text, hours):
+    assert f"Fri 15 Jan {hours}" in await last_reply("ken", FRIDAY, text, "yes", "status R13")
