@@ -6,10 +6,10 @@ from benchmarks.talk.labs import open_lab, speaker
 
 
 async def last_turn(who, *texts):
-    """What the last of those messages brought."""
-    name, bot = speaker(who)
+    """What the last of those messages brought. One that another person sends is a pair: who, and what."""
+    turns = [(who, each) if isinstance(each, str) else each for each in texts]
     with closing(await open_lab("facility")) as lab:
-        return [await lab.say(name, each, bot) for each in texts][-1]
+        return [await lab.say(speaker(name)[0], text, speaker(name)[1]) for name, text in turns][-1]
 
 
 async def last_reply(who, *texts):

@@ -11,6 +11,7 @@ from ledger.core.lab import Lab
 
 _WORDS = tomllib.loads((Path(__file__).parent / "words" / "accounts.toml").read_text(encoding="utf-8"))
 _LABEL, _LEAD, _ARTICLE, _ASIDE = (_WORDS[each] for each in ("label", "lead", "article", "aside"))
+_FUND = _WORDS["fund"]  # Only after a name.
 _CHARGING = _WORDS["charging"]  # After these, even a short name is an account's.
 _SHORT_CODE = re.compile("[a-z]+-[0-9]+|[a-z]+[0-9]{3,}(?<![arwxgfu][0-9]{3})", re.IGNORECASE)  # R120 may be a request.
 _EDGE = "[A-Za-z0-9_-]"
@@ -53,7 +54,9 @@ class _Accounts:
             rf"{_ARTICLE}(?:new\s+)?(?P<name>(?=[A-Za-z-]*[0-9])[A-Za-z0-9-]{{4,40}})\s*(?:{_LABEL})",
         )
         self.by_part = _ways(
-            rf"{_ARTICLE}(?P<name>{parts})(?:\s*(?:{_LABEL}))?",
+            rf"{_ARTICLE}(?P<name>{parts})(?:\s*(?:{_LABEL}|{_FUND}))?",
+            rf"(?P<name>{parts})\s*(?:{_LABEL}|{_FUND})",
+            rf"(?:{_LABEL})\s*[:：=#]?\s*(?P<name>{parts})",
             rf"(?P<name>{padded})",
             rf"(?<=\w\s)(?:{_LEAD})\s*(?P<name>{_either(filter(str.isalpha, self.whole))})",
         )

@@ -364,7 +364,8 @@ class Said:
     def note(self) -> UserText | None:
         """The remarks as they were typed, or what followed `purpose:`."""
         text, spans = self.message.text, list[list[int]]()
-        for run in sorted(filterfalse(self._corrects_the_bot, [*self.tails, *self.remarks])):
+        tails = (each for each in self.tails if not self._tokens[each[0]].has("possessive"))  # "Priya's sort".
+        for run in sorted(filterfalse(self._corrects_the_bot, [*tails, *self.remarks])):
             if spans and all(self._tokens[each].has(*LEADS_IN) for each in range(spans[-1][-1] + 1, run[0])):
                 spans[-1] = [*spans[-1], *run]
             else:

@@ -211,7 +211,12 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
         return True  # It names another booking to change.
     if new.has("cued") and new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person":
         return True
-    if new.has("cued") and draft.about == "last" and new.pointer.when not in (When(), old.pointer.when):
+    if (
+        new.has("cued")
+        and draft.about in ("last", "offer")
+        and new.pointer.when not in (When(), old.pointer.when)
+        and old.intent == "move"
+    ):
         return True
     another = bool(old.instruments and new.instruments) and set(old.instruments).isdisjoint(new.instruments)
     if new.has("it", "fix", "revise") or has_any(message.words, "correction", "revise", *["yes"] * (not another)):

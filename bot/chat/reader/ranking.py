@@ -171,6 +171,8 @@ def _quotes_an_order(step: Step) -> bool:
 
 def _only_explains(step: Step) -> bool:
     """In "cancel the sorter, my cells died", the trouble is the reason, and no fault of the sorter's."""
+    if step.said and step.wish.intent == "close_lab" and not step.wish.has("say"):
+        return "say" in step.said.message.fit_of("cancel").tags
     if not step.said or step.wish.intent != "fault" or step.wish.has("form"):
         return False
     message = step.said.message

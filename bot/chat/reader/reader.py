@@ -119,9 +119,10 @@ def _sentences(message: Message) -> Verdict | None:
     if isinstance(step.outcome, Say) and step.outcome.key == "ask.dropped":
         return step.outcome, Memory(last="talk")
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
-    if scene.memory.offer and message.opens_with_yes and not is_its_own:
+    nods = scene.memory.last == "news" and has_any(message.words[:1], "yes") and step.wish.intent == "cancel"
+    if scene.memory.offer and (message.opens_with_yes or nods) and not is_its_own:
         both = [*(drafts.offered(scene) or ()), *step.actions]  # "Yes, and …" may have meant the offer too.
-        is_more = step.actions and step.wish.intent == "cancel" and has_any(message.words[:4], "and", "also")
+        is_more = step.actions and step.wish.intent == "cancel" and (nods or has_any(message.words[:4], "and", "also"))
         step = replace(step, wish=step.wish.doubting(), outcome=both if is_more else step.outcome)
     return with_all_orders(message, step) or gate.judge(
         cross_checked(message, in_place_of_another(message, step)), scene

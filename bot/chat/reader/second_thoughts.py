@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Checked, Pointer, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.pointing import pointed_at
@@ -51,7 +52,10 @@ def _of_a_cancellation(message: Message, step: Step) -> Step | None:
     ):
         return None
     if wish.intent == "move" and wish.has("fix") and wish.when.has_day and not wish.when.has_time:
-        pointer, request = Pointer(when=wish.when), scene.memory.request  # "Sorry, I meant the 19th".
+        pointer, request = (
+            Pointer(when=details_from(message.tokens, scene).when),
+            scene.memory.request,
+        )  # "Sorry, I meant the 19th".
         if pointed_at(pointer, scene.dates_of(request), scene):
             step = Step.of(last.but(pointer=pointer, requests=(request,)), scene)
     elif not ("fix" in message.fit_of("move").tags or has_any(message.words[:2], "no", "correction")):

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from ledger.booking.requests.approvals import end_pending, known_revision, time_used
 from ledger.booking.requests.events import Released, Shortened, Withdrawn
 from ledger.booking.requests.proposals import next_revision, put_to_approver
-from ledger.booking.requests.state import Request, Revision, Unused
+from ledger.booking.requests.state import Request, Revision, Unused, known_request
 from ledger.core.lab import without
 from ledger.core.refusals import Refusal
 from ledger.core.tools import Result
@@ -35,6 +35,7 @@ class GivenUp(Result):
     revision: Revision
     used: tuple[Slot, ...]
     is_late: bool = False
+    partners: tuple[RequestId, ...] = ()  # Booked together with it, and still booked.
 
 
 class PartGivenUp(Result):
@@ -98,7 +99,9 @@ def release(
         withdraw(tx, request.pending.of)
     used = time_used(tx, request.id, apart_from=tuple(each.slot for each in unused))
     tx.record(Released(request=request.id, revision=booked.revision, used=used, unused=unused))
-    return GivenUp(booked, used, _is_late(unused))
+    together = booked.together if booked.revision == 1 else ()
+    partners = tuple(each for each in together if each != request.id and known_request(tx.db, each).booked)
+    return GivenUp(booked, used, _is_late(unused), partners)
 
 
 def free_time(

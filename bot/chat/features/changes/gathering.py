@@ -31,6 +31,8 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.
     wish, left = _from_and_to(wish, said)
     wish = to_move(wish, said)
+    if said.message.entities[:1] == ["now"] and wish.when.but(moment=None) != When():  # "Now move it to Friday".
+        wish = wish.but(when=wish.when.but(moment=None))
     scene = said.message.scene
     if (onto := said.named("onto")).has("instrument"):  # "The Leica instead of the Zeiss".
         was = values([said.named("was")], "instrument") or [wish.pointer.instruments or wish.instruments]

@@ -11,8 +11,7 @@ from ledger.booking.requests.freeing import GivenUp, PartGivenUp
 
 def given_up(voice: Voice, result: GivenUp) -> Message:
     used = voice("change.used", when=voice.dates(result.used)) if result.used else None
-    rest = [each for each in result.revision.together if each != result.revision.request]
-    partners = voice("change.partners", requests=rest) if rest and result.revision.revision == 1 else None
+    partners = voice("change.partners", requests=list(result.partners)) if result.partners else None
     freed = [each for each in result.revision.slots if each not in result.used] or result.revision.slots
     released = voice("change.released", **facts(voice, result.revision) | {"when": voice.dates(freed)})
     text = lines(released, used, _lateness(voice, result), partners)

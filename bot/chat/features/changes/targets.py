@@ -119,6 +119,10 @@ def date_to_move(wish: Wish, request: RequestId, running: Sequence[Held], scene:
         and (wish.when.has_time or wish.has("other"))
     ):
         meant = pointing.pointed_at(Pointer(when=wish.when.only_day), dates, scene)  # "On the 14th I start at 11".
+    last = Wish.last(scene) if scene.memory.last == "change" and scene.memory.request == request else None
+    if not meant and last and last.intent == "move" and wish.has("fix") and wish.pointer.when == When():
+        day = last.when if last.when.days else last.pointer.when  # "No, make it 4" is about the date just moved.
+        meant = pointing.pointed_at(Pointer(when=day.only_day), dates, scene) if day.days else []
     is_in_weeks = wish.has("longer") and wish.when.minutes and not timedelta(minutes=wish.when.minutes) % _WEEK
     if len(meant) != 1 and not is_in_weeks:
         raise pointing.which_date(wish, dates, scene, "ask.move_which_date")

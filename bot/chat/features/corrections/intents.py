@@ -49,6 +49,8 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
         return None
     if wish.people and scene.role is not Role.DESK:
         return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
+    if scene.role is Role.DESK and wish.has("stranger") and not wish.people:
+        raise Question("person", Say("ask.who"))
     instrument = one_instrument(wish, scene)
     slot = _slot(wish.when, instrument, scene)
     booked = [each for each in _past_bookings(wish, scene) if each.slot.overlaps(slot)]
@@ -69,8 +71,14 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     joint = next((each for each, after in pairwise(words) if each.has("to") and not after.has("number", "clock")), None)
     if joint and wish.intent == "correct_use" and wish.when.end_day:  # "To yesterday 3-4" is no end.
         wish = wish.but(when=details_of(words[words.index(joint) + 1 :], said.message.scene).when)
+    wish = wish.tagged(*["stranger"] * _opens_with_a_name(said))
     wish = _with_the_hours(_with_the_day(wish, said), said.message)
     return wish.but(ids=entered[:1], purpose=said.message.purpose), None
+
+
+def _opens_with_a_name(said: Said) -> bool:
+    """An unknown one, as in "Zoe was on the SEM"."""
+    return any(each.has("unknown", "other", "third") and not said.covers(each) for each in said.message.tokens[:1])
 
 
 def _with_the_day(wish: Wish, said: Said) -> Wish:

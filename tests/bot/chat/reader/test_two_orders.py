@@ -78,3 +78,24 @@ async def test_an_account_for_both_reaches_both():
 
 async def test_an_account_that_may_be_for_both_is_read_back():
     assert "Nothing has changed yet" in await last_reply("dana", "hood thursday 10-12 and plate reader 2-3pm on ERC-7")
+
+
+async def test_a_yes_beside_a_cancellation_takes_the_offer_too():
+    outage = [("nora>desk", each) for each in ("outage LSM thursday 9-12", "A16 1")]
+    offered = (*outage, "hood saturday 10-11", ("nora>desk", "end X2"))
+    reply = await last_reply("lucy", *offered, "好，周四的还要，周六那个就不要了", "yes", "mine")
+    assert "Thu 14 Jan 09:00–11:00" in reply
+    assert "16 Jan" not in reply
+
+
+async def test_only_a_part_that_is_still_booked_is_said_to_stay():
+    booked = ("cryostat friday 1-2pm, then the hood 2-3pm", ("nora>desk", "A16 1"), "cancel R13")
+    assert "together with R14" in await last_reply("dana", *booked)
+    assert "together with" not in await last_reply("dana", *booked, "cancel R14")
+
+
+async def test_an_undo_that_is_only_partly_possible_says_which_part_stays():
+    moved = ("cryostat friday 1-2pm", "hood friday 2-3pm", "move R13 and R14 to saturday")
+    reply = await last_reply("ken", *moved, ("nora>desk", "decline R14 no"), "undo")
+    assert "R14 stays as it is" in reply
+    assert "Fri 15 Jan 13:00–14:00" in reply
