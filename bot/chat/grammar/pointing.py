@@ -98,7 +98,8 @@ def requests(
         return _ids(fitting)
     near = fitting or pointed_at(pointer.model_copy(update={"when": When()}), among, scene)
     near = near or pointed_at(Pointer(instruments=pointer.instruments), among, scene) or list(among)
-    shown = [next(each for each in near if each.request == request) for request in _ids(near)[:_NAMED_AT_MOST]]
+    standing = sorted(near, key=lambda each: not each.booked)  # The time that is booked, and not a move that waits.
+    shown = [next(each for each in standing if each.request == request) for request in _ids(near)[:_NAMED_AT_MOST]]
     key = "which_request" if fitting else "no_such_request" if shown else "no_request"
     choices = [wish.but(requests=(each.request,), pointer=wish.pointer if fitting else Pointer()) for each in shown]
     raise Question("request", Say(f"ask.{key}", options=tuple(in_words(each, scene) for each in shown)), choices)

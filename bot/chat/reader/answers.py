@@ -26,7 +26,7 @@ _SHORTEST_BARE_LENGTH = 15  # "90" is minutes, but "2" may as well be hours, or 
 
 def says_yes(message: Message, best: Sequence[Step], draft: Draft | None) -> bool | None:
     """None for a mere "ok, thanks", which may only acknowledge the refusal that came with the offer."""
-    words = message.words
+    words, draft = message.words, draft if draft and draft.about == "offer" else None  # Not an older question's.
     repeats_the_verb = any(each.is_cued and draft and each.wish.intent == draft.wish.intent for each in best)
     if repeats_the_verb and not any(message.entities) and best[0].wish.doubt is Doubt.NONE and not best[0].wish.note:
         return True

@@ -16,6 +16,7 @@ from ledger.booking.attendance.check_in import CheckIn
 from ledger.booking.attendance.neighbours import TellNeighbour
 from ledger.booking.attendance.no_shows import MarkAsNoShow
 from ledger.booking.changes import FinishBooking, MoveRequest
+from ledger.booking.desk import DeclineRequest
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.faults import ReportFault
 from ledger.booking.reminders import StartReminders
@@ -120,15 +121,19 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     if isinstance(action, FinishBooking) and wish.has("sure") and (wish.note or not wish.has("alone")):
         return is_quiet
     if wish.pointer != Pointer():
-        return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _is_wide(wish, scene)
+        return (is_quiet or wish.pointer.when.has_day or bool(wish.pointer.people)) and not _fits_several(
+            action, wish, scene
+        )
     is_the_subject = memory.request == request and memory.last not in ("talk", "news")
     return is_quiet and (
         is_the_subject or (wish.has("alone") and memory.last in (None, "change") and memory.request is None)
     )
 
 
-def _is_wide(wish: Wish, scene: Scene) -> bool:
-    return wish.has("all") and len({each.request for each in pointed_at(wish.pointer, scene.held, scene)}) > 1
+def _fits_several(action: Action, wish: Wish, scene: Scene) -> bool:
+    """Then it reaches them all, or the talk before it has picked one."""
+    among = scene.asks if isinstance(action, DeclineRequest) and not wish.has("all") else scene.held
+    return len({each.request for each in pointed_at(wish.pointer, among, scene)}) > 1
 
 
 def run(actions: Sequence[Action], scene: Scene, wish: Wish | None = None) -> Verdict:

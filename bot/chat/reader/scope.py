@@ -78,7 +78,7 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
         if each.has("ordinal", "unit", "month", "repeat", *["before", "after"] * (not wish.has("open_ended")))
     )
     tails = [said.tokens_at(each) for each in said.tails]
-    describes = any(has_any(each, "booking") or each[0].has("from", "of", "in") for each in tails)
+    describes = any(has_any(each, "booking") or each[0].has("from", "of", "in", "on") for each in tails)
     inside = (one for one, two in pairwise(left) if two.has("instrument", "booking") and is_of_substance(one))
     describes |= any(not (said.covers(each) or each.has("group")) for each in inside)  # "The duplicate requests".
     is_unread = describes or when.overnight or any(not said.covers(each) for each in of_time)

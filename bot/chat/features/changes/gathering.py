@@ -30,7 +30,7 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if any(one.has("definite") and two.has("extra") for one, two in pairwise(said.message.words)):
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.
     wish, left = _from_and_to(wish, said)
-    wish = to_move(wish, said)
+    wish = to_move(_with_its_own_day(wish, said), said)
     if said.message.entities[:1] == ["now"] and wish.when.but(moment=None) != When():  # "Now move it to Friday".
         wish = wish.but(when=wish.when.but(moment=None))
     scene = said.message.scene
@@ -55,6 +55,15 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if (whose := named or [scene.username] * wish.has("mine")) and not wish.requests:
         wish = wish.pointing_at(people=tuple(whose))
     return wish, [each for each in left or said.core if len(named) != 1 or not each.has("person", "third")]
+
+
+def _with_its_own_day(wish: Wish, said: Said) -> Wish:
+    """The day of "my Thursday slot" says which is meant, and never where it goes, even if there is none such."""
+    if "its_day" not in said.fit.tags or said.message.entities.count("day") != 1 or wish.pointer.when.has_day:
+        return wish
+    pointer = Pointer(instruments=wish.pointer.instruments or wish.instruments, when=wish.when.only_day)
+    instruments = wish.instruments if wish.pointer.instruments else ()
+    return wish.but(pointer=pointer, instruments=instruments, when=wish.when.without_day) if wish.when.days else wish
 
 
 def _shifts_of(said: Said) -> dict[str, int]:

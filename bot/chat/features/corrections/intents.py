@@ -39,7 +39,7 @@ def _past_bookings(wish: Wish, scene: Scene) -> list[Held]:
     when = in_the_past(wish.when, scene)
     whose = wish.people or (() if wish.requests else (scene.username,))
     pointer = Pointer(instruments=wish.instruments, when=When(days=when.days), people=whose, requests=wish.requests)
-    over = [each for each in scene.others if (each.booked or each.missed) and each.slot.end <= scene.now]
+    over = [each for each in scene.others if each.missed or (each.booked and each.slot.end <= scene.now)]
     return sorted(pointing.pointed_at(pointer, over, scene), key=lambda each: each.slot)
 
 

@@ -2,7 +2,7 @@
 
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Checked, Intent, Outcome, Pointer, Question, Wish
-from bot.chat.grammar.reading import Say, Scene, Subject
+from bot.chat.grammar.reading import Held, Say, Scene, Subject
 from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import When
 from ledger.booking.batches import RequestBatch
@@ -23,7 +23,23 @@ _MOST_CARDS = 5  # More requests than that, if they are only described, share on
 
 
 def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
-    return pointing.requests(wish, scene, () if wish.requests else scene.asks)
+    if wish.requests:
+        return pointing.requests(wish, scene, ())
+    among = _changes(wish, scene) or scene.asks
+    if len(wish.pointer.people) < 2 or wish.has("all") or not wish.has("too"):
+        return pointing.requests(wish, scene, among)
+    found: list[RequestId] = []
+    for person in wish.pointer.people:  # In "Mia's, and Tom's HPLC too", the instrument need not be that of both.
+        theirs = wish.pointing_at(people=(person,))
+        fits = pointing.pointed_at(theirs.pointer, among, scene)
+        found += pointing.requests(theirs if fits else wish.but(pointer=Pointer(people=(person,))), scene, among)
+    return tuple(found)
+
+
+def _changes(wish: Wish, scene: Scene) -> list[Held]:
+    """ "Tom's extension" is a change to something that he has booked."""
+    asks = pointing.pointed_at(wish.pointer, scene.asks, scene) if wish.has("what") else []
+    return [each for each in asks if pointing.dates_of(each.request, scene, booked=True)]
 
 
 def _as_listed(wish: Wish, scene: Scene) -> Wish:
@@ -102,7 +118,9 @@ def _decline(wish: Wish, scene: Scene) -> Outcome:
         if len(named) < len(dates):
             return Say("desk.only_whole", {"request": meant[0], "count": len(dates)}, outcome="info")
     actions = [DeclineRequest(request=each, reason=wish.note) for each in meant]
-    return Checked(actions[0], actions[1:]) if {"glimpsed", "listed"} <= wish.tags else actions
+    is_no_change = wish.has("what") and not (wish.requests or _changes(wish, scene))
+    is_a_guess = {"glimpsed", "listed"} <= wish.tags or is_no_change or len(wish.pointer.people) > 1
+    return Checked(actions[0], actions[1:]) if is_a_guess else actions
 
 
 def _show(wish: Wish, scene: Scene) -> Outcome:

@@ -70,6 +70,14 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
         end = hour.start or hour.end or Clock(minute=_BACK_AT.get(hour.part or "", _MORNING))
         wish = wish.but(when=wish.when.but(end=end, end_day=back["day"], part=None))
         wish = wish.but(note=None) if wish.note and back.text in wish.note.raw.casefold() else wish
+    is_until = has_any(said.message.words, "until") and not has_any(said.message.words, "from", "start_mark")
+    if (
+        is_until
+        and wish.when.start
+        and not (wish.when.end or wish.when.minutes or wish.dates.last or wish.dates.endless)
+    ):
+        # "Until the engineer has been, probably Friday noon".
+        wish = wish.but(when=wish.when.but(start=None, end=wish.when.start))
     if {"day", "end"} <= set(entities) and entities.index("day") < entities.index("end"):  # "Wednesday, till noon".
         wish = wish if has_any(tokens[: entities.index("day")], "until") else wish.tagged("day_first")
     for index, token in enumerate(tokens):

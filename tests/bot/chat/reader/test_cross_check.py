@@ -15,6 +15,12 @@ FRIDAY = "cryostat friday 2-4pm"  # ken has a standing approval for it.
         ["周五下午2点到4点约Cryostat，下周五也一样"],
         [FRIDAY, "hood friday 4-5pm", "cancel the cryostat, same for the hood"],
         [FRIDAY, "hood friday 4-5pm", "move both to monday"],
+        [FRIDAY, "cryostat friday 5-6pm", "move my booking on friday an hour later"],
+        [FRIDAY, "cryostat friday 5-6pm", "cancel my cryostat on friday"],
+        [FRIDAY, "hood friday 4-5pm", "周五的实验整体推迟一个小时"],
+        [FRIDAY, "move my thursday cryostat to 2pm"],
+        [FRIDAY, "cryostat thursday 1-3pm", "cancel R14", "please put my thursday cryostat slot back"],
+        [FRIDAY, "hood friday 4-5pm", "mine", "周五的推迟一个小时", ("hao", "give R6 to @ken"), "两个都要改"],
     ],
 )
 async def test_a_part_that_would_be_lost_stops_it(texts):
@@ -44,3 +50,8 @@ async def test_a_plain_request_is_booked_at_once(text):
 )
 async def test_a_new_length_changes_the_end_that_was_meant(text, hours):
     assert f"Fri 15 Jan {hours}" in await last_reply("ken", FRIDAY, text, "yes", "status R13")
+
+
+async def test_an_extension_that_is_declined_is_no_other_request_of_theirs():
+    asked = (("dana", "extend R3 by 30 min"), ("dana", "hood friday 2-4pm"), "approve dana's hood")
+    assert "**Declined.** **R3**" in await last_reply("nora>desk", *asked, "decline dana's extension", "yes")
