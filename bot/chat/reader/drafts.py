@@ -109,6 +109,10 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
     if picked := described_by(draft, new.when):
         return picked.but(doubt=doubt)
     when = new.when if new.when != When() else new.pointer.when
+    if when == When(moment=message.scene.this_minute) and old.when.days and about in ("offer", "last"):
+        # "Try again now" keeps the day that was asked for, and "how about now?" may not.
+        is_a_retry = "retry" in message.fit_of("book").tags
+        when, wish = When() if is_a_retry else when, wish.doubting()
     if old.intent == "move" and not (when.has_day or new.has("mine") or new.pointer.instruments):
         when = new.pointer.when.only_day.updated(when)
     if (

@@ -46,6 +46,8 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         if yes is None:
             return None if scene.overheard else (Say("ask.yes_or_no", yes_or_no=True), scene.memory)
         actions = [_on_account(each, message.account) for each in drafts.offered(scene) or ()]
+        if actions and has_any(message.words, "choice", "one_of_several"):  # Of several offers, only the last is kept.
+            return gate.judge(Step(Wish(intent="").doubting(), actions), scene)
         return (
             gate.run(actions, scene)
             if actions

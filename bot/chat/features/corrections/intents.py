@@ -40,7 +40,9 @@ def _past_bookings(wish: Wish, scene: Scene) -> list[Held]:
     whose = wish.people or (() if wish.requests else (scene.username,))
     pointer = Pointer(instruments=wish.instruments, when=When(days=when.days), people=whose, requests=wish.requests)
     over = [each for each in scene.others if each.missed or (each.booked and each.slot.end <= scene.now)]
-    return sorted(pointing.pointed_at(pointer, over, scene), key=lambda each: each.slot)
+    fitting = sorted(pointing.pointed_at(pointer, over, scene), key=lambda each: each.slot)
+    then = Pointer(when=When(start=when.start, end=when.end))  # Of two on one day, it is the one with those hours.
+    return (pointing.pointed_at(then, fitting, scene) if when.days and when.start and when.end else []) or fitting
 
 
 def _report(wish: Wish, scene: Scene) -> Outcome:

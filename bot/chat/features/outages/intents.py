@@ -46,7 +46,9 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
         end = slot_to_book(
             When(days=day or when.days, weekday_only=when.weekday_only, start=when.end, minutes=1), instrument, scene
         ).slot.start
-        begins_that_day = when.days and (day or (wish.has("day_first") and when.days[0] > scene.today))
+        begins_that_day = when.days and (
+            (day and day != when.days[:1]) or (wish.has("day_first") and when.days[0] > scene.today)
+        )
         return (lab.at(when.days[0] if day else lab.day_of(end)) if begins_that_day else None), end
     if when.part and not wish.dates.last:
         slot = period_to_show(when, instrument, scene)

@@ -22,7 +22,10 @@ def _undo(wish: Wish, scene: Scene) -> Outcome:
         return Checked(CancelMyProposal(request=waits[0].request))  # In its thread, long after it was made.
     if wish.doubt is Doubt.DENIED:
         return NO_ORDER_GIVEN
-    is_plain = not (wish.doubt or wish.has("look")) and (wish.has("outright") or memory.last == "change")
+    is_of_another = wish.has("of_a_change") and memory.last_intent in ("book", "series")  # "I won't swap after all".
+    is_plain = not (wish.doubt or wish.has("look") or is_of_another) and (
+        wish.has("outright") or memory.last == "change"
+    )
     return (Undo if is_plain else LastChange)(
         request=next(iter(wish.requests), None),
         instrument=wish.instruments[0] if len(wish.instruments) == 1 and wish.has("outright") else None,

@@ -28,6 +28,7 @@ def _tom(m: Match) -> Senses | None:
     """Tom is not tomorrow, also where the lab has none."""
     before = m.before(2) if m.before().has("break") and m.before(2).has("thanks", "regards") else m.before()
     named = before.has("behalf", "aside", "thanks", "regards") and not before.has("to")
+    named |= not m.before().text and m.after().has("after_a_name", "possessive")  # "Tom can have it".
     return {"unknown": True, "capital": True} if named or m["w"].has("capital") else None
 
 

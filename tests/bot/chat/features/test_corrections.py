@@ -46,3 +46,11 @@ def test_two_days_are_two_entries(text):
     assert reply.count("Pending, not on record yet") == 2
     assert "Tue 19 Jan" in reply
     assert "Tue 26 Jan" in reply
+
+
+def test_of_two_bookings_on_one_day_it_is_the_one_with_those_hours():
+    lab = Talking("facility")
+    for who, text in (("hao", "book PLATE 2027-01-13 12:00-13:00"), ("nora>desk", "A16 1")):
+        asyncio.run(say(lab.trial, who, text))
+    lab.it_is("2027-01-13T15:00")
+    assert "R11" in asyncio.run(say(lab.trial, "hao", "my plate reader today 8-10 should have been on ERC-7")).text

@@ -55,3 +55,24 @@ async def test_a_new_length_changes_the_end_that_was_meant(text, hours):
 async def test_an_extension_that_is_declined_is_no_other_request_of_theirs():
     asked = (("dana", "extend R3 by 30 min"), ("dana", "hood friday 2-4pm"), "approve dana's hood")
     assert "**Declined.** **R3**" in await last_reply("nora>desk", *asked, "decline dana's extension", "yes")
+
+
+async def test_a_second_try_now_keeps_the_day_that_was_asked_for():
+    refused = ("need the leica on friday afternoon, 2 hrs or so", ("nora>desk", "train @dana STEL"))
+    assert "Fri 15 Jan" in await last_reply("dana", *refused, "ok try again now?")
+
+
+async def test_a_yes_to_one_of_two_offers_is_read_back():
+    booked = ("cryostat thursday 4-8pm", "cryostat friday 9-12")
+    outage = [("nora>desk", each) for each in ("outage CRYO 2027-01-14 08:00 to 2027-01-15 13:00", "A16 1")]
+    turn = await last_turn("ken", *booked, *outage, "yes to the first one")
+    assert "Shall I request Cryostat" in turn.answer.text
+    assert not turn.events
+
+
+async def test_a_stranger_called_tom_is_not_tomorrow():
+    assert not (await last_turn("ken", "cryostat friday 1-4pm", "tom can have this week's cryostat")).events
+
+
+async def test_calling_off_a_change_does_not_cancel_a_new_booking():
+    assert not (await last_turn("ken", FRIDAY, "算了不换了")).events

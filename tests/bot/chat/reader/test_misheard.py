@@ -190,6 +190,11 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
         ("lucy", ["我这周一共用了几个小时？"], "1月17日"),
         ("lucy", ["Cryostat漏液了，压力一直报警，先别用"], "F2"),
         ("dana", [("hao", "give R6 to @dana"), "yes I will take the qpcr"], "It changes hands once"),
+        (
+            "nora>desk",
+            ["the hood is broken, take it offline until friday lunchtime", "no, only until friday 1pm"],
+            "Wed 13 Jan 10:05 – Fri 15 Jan 13:00",
+        ),
         ("felix", ["cancel friday's sorter and move tomorrow's confocal to 4pm", "yes"], "Thu 14 Jan 16:00–18:00"),
         ("dana", ["cancel R9 on the 26th", "wait, I do need the 26th", "yes"], "Tue 19 Jan, Tue 26 Jan, Tue 2 Feb"),
         ("nora>desk", ["keep the sorter blocked till the 25th 5pm"], "Fri 22 Jan 08:00 – Mon 25 Jan 17:00"),
