@@ -20,7 +20,8 @@ def one_experiment(message: Message) -> Step | None:
     joints = [each for each in message.tokens[1:-1] if each.has("sequel")]
     joints = joints or (
         [each for each in message.tokens if each.has("and")]
-        if message.entities.count("time") == 1 and has_any(message.tokens[-3:], "after")
+        if message.entities.count("time") == 1
+        and (has_any(message.tokens[-3:], "after") or has_any(message.words[1:], "sequel"))
         else []
     )
     cue = message.tokens_in(message.fit_of("experiment").places)

@@ -60,6 +60,14 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
                 two,
                 wish=two.wish.but(instruments=own.instruments, when=own.when, tags=two.wish.tags - {"same", "again"}),
             )
+        if one.wish.intent == two.wish.intent == "book" and two.said and not two.said.fit.named:
+            own = details_from(
+                two.said.message.tokens, scene
+            )  # What it lacks comes from the first, not from older talk.
+            if two.wish.when.start and not own.when.has_time:
+                two = replace(two, wish=two.wish.but(when=own.when).doubting())
+            elif not own.when.has_day:
+                two = replace(two, wish=two.wish.but(when=two.wish.when.without_day))
         if two.wish.intent == "book":
             first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
             when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)

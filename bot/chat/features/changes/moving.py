@@ -54,6 +54,10 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         when = when.without_day.but(loose=False)
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
+    if wish.has("back_to") and scene.memory.last_intent == "move" and when.start and not when.end:
+        plain = wish.but(tags=wish.tags - {"back_to", "later"})  # "Put it back to 5pm" may restore the end.
+        choices = [plain.but(when=when.but(start=None, end=when.start)), plain]
+        raise Question("meaning", Say("ask.start_or_end", options=(Say("ask.its_end"), Say("ask.its_start"))), choices)
     minutes = None
     if held and wish.has("last_part") and when.minutes:
         slot = Slot(held.slot.end - when.minutes * _MINUTE, held.slot.end)
@@ -105,7 +109,8 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     elsewhere = named.id if named and not (held and held.instrument == named.id) else None
     if len(several) > 1 and not (elsewhere or minutes):
         moved = all_moved(several, slot, scene)
-        return Checked(moved) if wish.has("inferred") else moved
+        hours = {as_said(each.slot, scene).without_day for each in several}  # They all get the same.
+        return Checked(moved) if wish.has("inferred") or len(hours) > 1 else moved
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
     action = MoveRequest(
         request=request,

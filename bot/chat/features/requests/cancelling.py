@@ -16,7 +16,7 @@ from ledger.core.values import RequestId
 
 
 def cancel(wish: Wish, scene: Scene) -> Outcome:
-    if wish.has("asks_what"):
+    if wish.has("asks_what") or (wish.has("visit") and scene.role is Role.DESK):
         return None
     if _is_about_a_draft(wish, scene):
         return DROPPED

@@ -195,6 +195,25 @@ def test_an_offer_does_not_take_the_answer_to_another_question(talk, minutes, an
             ["the hood is broken, take it offline until friday lunchtime", "no, only until friday 1pm"],
             "Wed 13 Jan 10:05 – Fri 15 Jan 13:00",
         ),
+        *(
+            ("nora>desk", [each], "outage X1")
+            for each in (
+                "engineer just rang, he's coming on the 21st instead of friday, same hours",
+                "no! the engineer visit, move that to the 21st",
+            )
+        ),
+        ("nora>desk", ["cancel the sorter visit, no longer needed"], "Shall I end the outage"),
+        (
+            "ken",
+            ["cryostat friday 2-5pm", "I only need the cryostat till 4", "put it back to 5pm", "1"],
+            "Fri 15 Jan 14:00–17:00",
+        ),
+        (
+            "ken",
+            ["hood saturday 10-12", "cryostat thursday 9-10 and right after that the plate reader for 1 hour"],
+            "Plate reader (PLATE), Thu 14 Jan 10:00–11:00",
+        ),
+        ("hao", ["今天的plate reader其实跑到了10点03分"], "08:00–10:03"),
         ("felix", ["cancel friday's sorter and move tomorrow's confocal to 4pm", "yes"], "Thu 14 Jan 16:00–18:00"),
         ("dana", ["cancel R9 on the 26th", "wait, I do need the 26th", "yes"], "Tue 19 Jan, Tue 26 Jan, Tue 2 Feb"),
         ("nora>desk", ["keep the sorter blocked till the 25th 5pm"], "Fri 22 Jan 08:00 – Mon 25 Jan 17:00"),
