@@ -101,8 +101,16 @@ def requests(
     standing = sorted(near, key=lambda each: not each.booked)  # The time that is booked, and not a move that waits.
     shown = [next(each for each in standing if each.request == request) for request in _ids(near)[:_NAMED_AT_MOST]]
     key = "which_request" if fitting else "no_such_request" if shown else "no_request"
-    choices = [wish.but(requests=(each.request,), pointer=wish.pointer if fitting else Pointer()) for each in shown]
-    raise Question("request", Say(f"ask.{key}", options=tuple(in_words(each, scene) for each in shown)), choices)
+    # Without what it described, its "all" would reach further than was said.
+    rest = wish if fitting else wish.but(pointer=Pointer(), tags=wish.tags - {*SCOPES, "all"})
+    options = tuple(_with_its_dates(each, scene) for each in shown)
+    raise Question("request", Say(f"ask.{key}", options=options), [rest.but(requests=(it.request,)) for it in shown])
+
+
+def _with_its_dates(held: Held, scene: Scene) -> Say:
+    """A series must not pass for the one date that is shown."""
+    later = sum(each.slot > held.slot for each in dates_of(held.request, scene, booked=held.booked))
+    return Say("would.dates", {"first": in_words(held, scene), "more": later}) if later else in_words(held, scene)
 
 
 def _unclear_exception(wish: Wish) -> Question:

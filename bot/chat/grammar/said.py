@@ -31,15 +31,8 @@ _NO_REASON = (*COURTESY, "me", "for", "behalf", "pronoun", "yes", "booking", "th
 _LONGEST_WORD = 30
 _BEFORE_A_MARK = 3  # Words that may stand between the id and the colon without being the reason.
 _HAVE_HEADINGS = ("outage", "close_lab")  # "Service for the SEM: Friday 9-12".
-_CAUTIOUS = (
-    "doubtful",
-    "another",
-    "repeats",
-    "but",
-    "charges",
-    "starts_later",
-    "starts_earlier",
-)  # Tags that count wherever they are found.
+# Tags that count wherever they are found.
+_CAUTIOUS = ("doubtful", "another", "repeats", "but", "charges", "starts_later", "starts_earlier")
 
 
 def _is_a_terse_reason(words: Sequence[Token], message: Message) -> bool:

@@ -61,9 +61,8 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
                 wish=two.wish.but(instruments=own.instruments, when=own.when, tags=two.wish.tags - {"same", "again"}),
             )
         if one.wish.intent == two.wish.intent == "book" and two.said and not two.said.fit.named:
-            own = details_from(
-                two.said.message.tokens, scene
-            )  # What it lacks comes from the first, not from older talk.
+            # What it lacks comes from the first, and not from older talk.
+            own = details_from(two.said.message.tokens, scene)
             if two.wish.when.start and not own.when.has_time:
                 two = replace(two, wish=two.wish.but(when=own.when).doubting())
             elif not own.when.has_day:

@@ -52,10 +52,8 @@ def _of_a_cancellation(message: Message, step: Step) -> Step | None:
     ):
         return None
     if wish.intent == "move" and wish.has("fix") and wish.when.has_day and not wish.when.has_time:
-        pointer, request = (
-            Pointer(when=details_from(message.tokens, scene).when),
-            scene.memory.request,
-        )  # "Sorry, I meant the 19th".
+        # "Sorry, I meant the 19th".
+        pointer, request = Pointer(when=details_from(message.tokens, scene).when), scene.memory.request
         if pointed_at(pointer, scene.dates_of(request), scene):
             step = Step.of(last.but(pointer=pointer, requests=(request,)), scene)
     elif not ("fix" in message.fit_of("move").tags or has_any(message.words[:2], "no", "correction")):

@@ -129,7 +129,8 @@ def _at_a_joint(
         is_a_joint = word.has("to", "onto", "for", "until", "revise") or (
             word.has("on") and ("list" in wish.tags or has_any(words[:index], "weekday"))
         )
-        if is_a_verb or not is_a_joint or (word.has("for") and manner_of(wish)):
+        is_its_own = manner_of(wish) or has_any(words[:index], "not")  # "Thursday, not Friday, for the hood".
+        if is_a_verb or not is_a_joint or (word.has("for") and is_its_own):
             continue
         if next(tries) == _MOST_JOINTS:
             break

@@ -141,6 +141,7 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
     names_none = not wish.requests and wish.pointer == Pointer()
     is_stale = names_none and memory.last in ("talk", "news") and memory.last_intent != "move"
     is_described = wish.requests or wish.pointer.instruments or wish.pointer.when.has_day
+    has_one_there = any(each.instrument == action.instrument for each in scene.own)  # That one may be meant.
     ends_in = {each.request for each in scene.own if each.slot.start < slot.end < each.slot.end and not when.start}
     return bool(
         not wish.has("cued")
@@ -149,6 +150,7 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
         or (is_stale and action.request == memory.request)
         or (wish.has("learned") and not is_described and memory.last != "change")
         or (action.instrument and held and held.booked and names_none and not wish.has("other"))
+        or (has_one_there and not (wish.requests or wish.pointer.instruments or names_none or wish.has("other")))
         or (held in pointing.under_way(scene) and slot.start > scene.now and wish.has("learned"))
         or (manner in ("later", "earlier") and when.minutes and when.but(part=None) != When(minutes=when.minutes))
         or (held and manner == "longer" and slot.length - held.slot.length >= timedelta(days=1))

@@ -76,3 +76,12 @@ async def test_a_stranger_called_tom_is_not_tomorrow():
 
 async def test_calling_off_a_change_does_not_cancel_a_new_booking():
     assert not (await last_turn("ken", FRIDAY, "算了不换了")).events
+
+
+@pytest.mark.parametrize("instrument", ["qpcr", "hood"])
+async def test_a_corrected_day_is_that_of_the_instrument_that_is_named(instrument):
+    booked = (f"{instrument} friday 1-3pm", "cryostat thursday 2-3:30pm")
+    reply = await last_reply("ken", *booked, f"oops i meant thursday not friday for the {instrument}", "1", "mine")
+    assert "Cryostat (CRYO), Thu 14 Jan 14:00–15:30" in reply
+    assert "Thu 14 Jan 13:00–15:00" in reply
+    assert "15 Jan" not in reply

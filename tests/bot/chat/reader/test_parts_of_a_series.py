@@ -143,3 +143,9 @@ async def test_some_dates_differ_from_the_rest(texts, dates):
 async def test_a_date_that_is_moved_again_leaves_the_other_moves(who):
     moves = (f"move R9 on the {old}th to January {new}" for old, new in ((19, 20), (26, 27), (19, 21)))
     assert "09:00–10:00 on Thu 21 Jan, Wed 27 Jan, Tue 2 Feb" in await last_reply(who, *moves, "status R9")
+
+
+async def test_a_series_in_a_menu_shows_as_one_and_is_not_cancelled_by_picking_it():
+    asked = (TWICE_A_WEEK, "cancel everything after the 20th")
+    assert "5 later dates" in await last_reply("ken", *asked)
+    assert not (await last_turn("ken", *asked, "1")).events
