@@ -93,7 +93,11 @@ def test_every_read_back_has_words_for_all_its_arguments(language):
         named = {name for _, name, _, _ in Formatter().parse(words[f"would.{each.name}"]) if name}
         named |= {"start", "end"} if named & {"slot", "hours"} else set()
         named |= {"request", "starting"} if "held" in named else set()
-        named |= {"replacing"} if "{replacing}" in words["would.replace_dates"] else set()
+        if each.name == "change_series":  # A move of dates has words of its own.
+            assert all(
+                name in words["would.replace_dates"] for name in ("{request}", "{hours}", "{days}", "{replacing}")
+            )
+            named |= {"replacing"}
         named |= {"message"} if "question" in named else set()
         unsaid = set(each.action.model_fields) - named - {"purpose", "project", "evidence"}
         assert [name for name in unsaid if f"would.with.{name}" not in words] == [], each.name
