@@ -16,7 +16,7 @@ from bot.chat.addressing import bare_text, is_for_someone_else
 from bot.chat.feature_list import INTENTS
 from bot.chat.features.manners.intents import TOPICS
 from bot.chat.features.manners.replies import Help
-from bot.chat.grammar.lexer import language_of
+from bot.chat.grammar.language import language_of
 from bot.chat.grammar.reading import Memory, Offer, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
 from bot.chat.reader.drafts import calls

@@ -124,7 +124,7 @@ def usage(
             known = ", ".join(each.id for each in tx.lab.instruments)
             raise Refused(f"The lab has no instrument `{instrument}`. Give one of: {known}.")
         if isinstance(result, Usage):
-            content, rows, _ = spreadsheet(result)
+            content, rows, *_ = spreadsheet(result)
         else:
             content, rows = sheets.spreadsheet(result), sheets.count_rows(result)
     if file:

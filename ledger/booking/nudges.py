@@ -115,9 +115,10 @@ def on_nudged(tx: Transaction, event: Nudged) -> Iterator[News]:
         known_revision(tx, each.subject.id, each.subject.revision) if each.subject.kind == REQUEST else None
         for each in cards
     ]
-    each_once: dict[object, tuple[Card, Revision | None]] = {}  # A request that was called up again has two cards.
+    each_once: dict[object, tuple[Card, Revision | None]] = {}
+    # A request that was called up again has two cards, and either card of a linked pair answers both.
     for card, revision in zip(cards, about, strict=True):
-        each_once.setdefault(revision.request if revision else card.handle, (card, revision))
+        each_once.setdefault((revision.together or revision.request) if revision else card.handle, (card, revision))
     yield Notice(event.addressee, CardsWaiting(tuple(each_once.values()), event.urgent), as_approver=True)
 
 

@@ -1,11 +1,10 @@
 """From a message to tokens. Every character that is not white space ends up in one."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
 from typing import Any
 
+from bot.chat.grammar.folding import LONGEST, fold, folded_in_place
 from bot.chat.grammar.instruments import Names
 from bot.chat.grammar.people import GroupNames, groups_named, people_named
 from bot.chat.grammar.reading import Scene
@@ -17,17 +16,12 @@ from bot.chat.grammar.vocabulary import ATOM, atoms_of, vocabulary
 from ledger.core.callers import Role
 from ledger.core.derived import derived
 from ledger.core.lab import Group, Instrument, Language
-from ledger.core.values import UserText
 
-LONGEST = 1500  # Characters that are read. A purpose or a reason may run on beyond them.
-
-_MARKS = {"’": "'", "‘": "'", "´": "'", "。": ".", "、": ",", "〜": "~", "½": ".5", "→": "-", "−": "-"}
 _QUOTE = re.compile(
     r"(?P<block>```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)|^ {0,3}>[^\n]*|~~[^~\n]+~~)"
     r"|`[^`]+`|\"[^\"]+\"|“[^“”]+”|「[^「」]+」|『[^『』]+』|«[^«»]+»|(?<!\w)'[^'\n]+ [^'\n]+'(?!\w)",
     re.DOTALL | re.MULTILINE,
 )
-_LABEL_ENDS = re.compile(":(?<![0-9]:)")
 _QUOTE_MARK = re.compile("[`~>\"“「『«']")
 _DIGITS = re.compile("[0-9]+")
 _ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
@@ -49,59 +43,9 @@ _AFTER_AN_ARTICLE = ("filler", "unit", "couple", "rough", "fraction")
 _Atom = re.Match[str]
 
 
-@lru_cache(maxsize=8192)
-def _fold_character(character: str) -> str:
-    if unicodedata.category(character) in ("Cf", "Mn"):
-        return ""
-    if unicodedata.category(character) == "Pd":
-        return "-"
-    plain = unicodedata.normalize("NFKC", _MARKS.get(character, character)).casefold()
-    return "".join(vocabulary().variants.get(each, each) for each in plain)
-
-
-def fold(text: str) -> str:
-    """One spelling for upper and lower case, full and half width, traditional and simplified characters."""
-    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
-
-
-@cache
-def _purpose_label() -> re.Pattern[str]:
-    labels = "|".join(r"\s*".join(map(re.escape, phrase)) for phrase in vocabulary().of_kind("purpose"))
-    return re.compile(rf"(?<![a-z])(?:{labels}) ?:")
-
-
-def cut_purpose(text: str) -> tuple[str, UserText | None]:
-    """The message up to `purpose:`, and what follows it, untouched."""
-    folded, origins = _folded(text[:LONGEST])
-    if not (_LABEL_ENDS.search(folded) and (label := _purpose_label().search(folded))):
-        return text, None
-    purpose = text[origins[label.end() - 1] + 1 :].strip()
-    return text[: origins[label.start()]], UserText(purpose) if purpose else None
-
-
-def language_of(text: str, scene: Scene) -> Language:
-    """The language in which a message is written; the sender's last if it has only ids, names and numbers."""
-    return language_shown(lex(cut_purpose(text)[0], scene), scene)
-
-
-def language_shown(words: Sequence[Token], scene: Scene) -> Language:
-    tokens = [token for token in words if not token.has("neutral", "device")]
-    if shown := [token.language for token in tokens if token.language]:
-        # English words turn up in other languages' sentences far more often than the reverse.
-        weights = {each: (shown.count(each) * (1 if each == "en" else 3), each != "en") for each in set(shown)}
-        return max(weights, key=weights.__getitem__)
-    # The words of a form, such as `memory`, are in no list. But one such word in answer to a question is a name.
-    return "en" if sum(map(_is_an_unlisted_word, tokens)) > (1 if scene.memory.draft else 0) else scene.language
-
-
-def _is_an_unlisted_word(token: Token) -> bool:
-    spelt = token.text.isascii() and token.text.isalpha() and len(token.text) > 1
-    return spelt and not token.has("instrument", "near_miss", "person", "filler")
-
-
 def lex(text: str, scene: Scene | None) -> list[Token]:
     """The tokens of the first LONGEST characters. Without a scene, no instrument or person is known."""
-    folded, origins = _folded(text[:LONGEST])
+    folded, origins = folded_in_place(text[:LONGEST])
     lexer = _Lexer(text, folded, origins, scene)
     tokens: list[Token] = []
     done = 0
@@ -121,14 +65,6 @@ def lex(text: str, scene: Scene | None) -> list[Token]:
 def _numbered(senses: Senses) -> Senses:
     close = senses.get("instrument", senses.get("near_miss"))
     return {"unknown": True, "label": True, **({"near_miss": close} if close else {})}
-
-
-def _folded(text: str) -> tuple[str, Sequence[int]]:
-    """With the place in the text that each character comes from."""
-    if text.isascii():
-        return fold(text), range(len(text))
-    pieces = [_fold_character(character) for character in text]
-    return "".join(pieces), [index for index, piece in enumerate(pieces) for _ in piece]
 
 
 def _abbreviates(tokens: list[Token], index: int, text: str) -> bool:

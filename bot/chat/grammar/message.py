@@ -9,7 +9,9 @@ from itertools import accumulate, product
 
 from bot.chat.grammar.accounts import without_account
 from bot.chat.grammar.details import parse
-from bot.chat.grammar.lexer import LONGEST, cut_purpose, language_shown, lex
+from bot.chat.grammar.folding import LONGEST, cut_purpose
+from bot.chat.grammar.language import language_shown
+from bot.chat.grammar.lexer import lex
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.sentences import Sentence, intents_by_run, respellings, sentences_for, skipped, spelt
 from bot.chat.grammar.tokens import Token, at, has_any, values

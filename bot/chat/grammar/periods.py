@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 from bot.chat.grammar.intent import Question, Wish
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.calendar import coming, dates_of, months_on
+from bot.chat.grammar.times.calendar import coming, dates_of, first_of_each_weekday, months_on
 from bot.chat.grammar.times.when import Day, When
 
 _DAY = timedelta(days=1)
@@ -71,8 +71,8 @@ def needed_last_day(wish: Wish, scene: Scene) -> date:
 
 def each_day(when: When) -> list[When]:
     """One for each of the days that it lists by their number or weekday: "the 2nd and the 4th"."""
-    days = {each.weekday(): each for each in reversed(when.days)}.values() if when.weekday_only else when.days
-    return [when.but(days=(each,)) for each in sorted(days)] if when.weekday_only or when.number_only else [when]
+    days = first_of_each_weekday(when.days) if when.weekday_only else sorted(when.days)
+    return [when.but(days=(each,)) for each in days] if when.weekday_only or when.number_only else [when]
 
 
 def in_the_past(when: When, scene: Scene) -> When:

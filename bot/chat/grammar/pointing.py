@@ -13,9 +13,9 @@ from bot.chat.grammar.times.when import Clock, When
 from ledger.core.callers import Role
 from ledger.core.values import RequestId, Slot
 
-_NAMED_AT_MOST = 5
+_NAMED_AT_MOST, _DATES_SHOWN = 5, 12
 _SOON = timedelta(minutes=15)
-SCOPES = ("onwards", "up_to", "but", "last", "next")  # Tags that say which dates of a series are meant.
+SCOPES = ("onwards", "up_to", "but", "last", "next", "nth")  # Tags that say which dates of a series are meant.
 
 
 def pointed_at(pointer: Pointer, held: Iterable[Held], scene: Scene) -> list[Held]:
@@ -101,6 +101,7 @@ def requests(
     standing = sorted(near, key=lambda each: not each.booked)  # The time that is booked, and not a move that waits.
     shown = [next(each for each in standing if each.request == request) for request in _ids(near)[:_NAMED_AT_MOST]]
     key = "which_request" if fitting else "no_such_request" if shown else "no_request"
+    key = key if shown or scene.role is Role.DESK or scene.held else "nothing_held"
     # Without what it described, its "all" would reach further than was said.
     rest = wish if fitting else wish.but(pointer=Pointer(), tags=wish.tags - {*SCOPES, "all"})
     options = tuple(_with_its_dates(each, scene) for each in shown)
@@ -158,6 +159,8 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
         return [each for each in dates if scene.lab.day_of(each.slot.start) <= last]
     ahead = [each for each in described or dates if each.slot.start > scene.now]
     count = wish.dates.count or 1
+    if wish.has("nth"):
+        return ahead[count - 1 : count] if wish.dates.count else []
     picked = ahead[-count:] if wish.has("last") else ahead[:count] if wish.has("next") else described
     if wish.has("but"):
         return [each for each in dates if each not in picked] if picked else []
@@ -179,11 +182,9 @@ def which_date(wish: Wish, dates: Sequence[Held], scene: Scene, key: str) -> Que
     bare = wish.but(requests=(dates[0].request,), spared=Pointer(), tags=wish.tags - {*SCOPES, "all", "some"})
     bare = bare.but(dates=Repeat())
     choices = [bare.but(pointer=Pointer(when=When(days=(scene.lab.day_of(each.slot.start),)))) for each in shown]
-    say = Say(
-        key,
-        {"request": dates[0].request, "count": len(shown)},
-        options=tuple(each.slot for each in shown[:_NAMED_AT_MOST]),
-    )
+    facts = {"request": dates[0].request, "count": len(shown), "slot": shown[0].slot}
+    say = Say(key, facts, options=tuple(each.slot for each in shown[:_DATES_SHOWN]))
+    say = say if len(shown) > 1 else Say("ask.that_date", facts, yes_or_no=True)
     return Question("date", say, choices, bare.but(pointer=wish.pointer if shown is not dates else Pointer()))
 
 

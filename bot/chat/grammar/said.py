@@ -29,6 +29,7 @@ _IN_A_SCOPE = (*COURTESY, "and", "on", "at", "from", "the", "of", "until", "to",
 _SECOND_THOUGHTS = ("correction", "no", "negation", "request", "id", "query", "question", "condition", "may_i")
 _NO_REASON = (*COURTESY, "me", "for", "behalf", "pronoun", "yes", "booking", "the")
 _LONGEST_WORD = 30
+_A_TAG_QUESTION = 3  # The tokens of "could you?"
 _BEFORE_A_MARK = 3  # Words that may stand between the id and the colon without being the reason.
 _HAVE_HEADINGS = ("outage", "close_lab")  # "Service for the SEM: Friday 9-12".
 # Tags that count wherever they are found.
@@ -88,6 +89,8 @@ def _within(message: Message, fit: Fit, reason: int | None) -> Fit:
         if found.sentence.tag in _CAUTIOUS or (found.sentence.triggers and first in main):
             return True
         clause = next(each for each in message.clauses if first in each)
+        if found.sentence.tag == "polite" and verbs and first > max(main) and len(clause) > _A_TAG_QUESTION:
+            return False  # "…, I need it myself".
         others = [each for each in clause if each not in spoken and is_of_substance(message.tokens[each])]
         others = [each for each in others if not message.tokens[each].has("third")]
         if first in main and verbs:
@@ -193,6 +196,8 @@ class Said:
         may_explain = self._explains and not at(self._tokens, clause[0] - 1).has("thanks")
         if may_explain and _is_a_terse_reason(words, self.message) and not any(self._slots[each] for each in clause):
             return True
+        if may_explain and self._is_the_approvers_own(clause, words):
+            return True
         if len(words) < 3 or denies or has_any(words, "or", "revise") or words[0].has("until", "also"):
             return False
         if self._is_an_earlier_sentence(clause) and has_any(words, "statement", "subject", "past_tense"):
@@ -203,6 +208,15 @@ class Said:
             return is_a_sentence or (clause[0] < min(self._anchors) and len(words) > 3)
         is_about_absence = has_any(words, "negation") and has_any(words, "subject", "me") and self.fit.is_cued
         return is_a_sentence and (slots <= {"day"} or is_about_absence) and not has_any(words, "correction")
+
+    def _is_the_approvers_own(self, clause: list[int], words: Sequence[Token]) -> bool:
+        """ "Decline Wei's, I need the HPLC myself"."""
+        is_after = (
+            self.fit.is_cued
+            and clause[0] > max(self._anchors, default=clause[0])
+            and self.message.scene.role is Role.DESK
+        )
+        return is_after and len(words) > 2 and words[0].has("me") and not has_any(words, *_SECOND_THOUGHTS)
 
     def _is_an_earlier_sentence(self, clause: list[int]) -> bool:
         between = self._tokens[clause[-1] : min(self._anchors, default=0)]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from bot.chat.grammar.folding import fold
 from bot.chat.grammar.intent import Draft, Wish
-from bot.chat.grammar.lexer import fold
 from bot.chat.grammar.message import COURTESY, HARMLESS, Message
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.when import When

@@ -18,7 +18,7 @@ from ledger.booking.changes import MoveRequest
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import Role
 from ledger.core.tools import Action
-from ledger.core.values import InstrumentId, Slot
+from ledger.core.values import Slot
 
 
 def cross_checked(message: Message, step: Step) -> Step:
@@ -31,7 +31,8 @@ def cross_checked(message: Message, step: Step) -> Step:
 
 
 def _has_its_instruments(message: Message, actions: Sequence[Action]) -> bool:
-    done = {each for action in actions for each in _instruments_of(action, message.scene)}
+    sides = (gate.instruments_held, gate.instruments_asked_for)
+    done = {each for action in actions for side in sides for each in side(action, message.scene)}
     return not done or all(done.intersection(named) for named in values(message.tokens, "instrument"))
 
 
@@ -52,11 +53,6 @@ def _hours_in(tokens: Sequence[Token]) -> Iterator[list[int]]:
     for when in () if has_any(tokens, "zone") else values(tokens, "time"):
         clocks = (each for each in (when.start, when.end) if each and each.style not in ("opening", "closing"))
         yield from (each.readings() for each in clocks)
-
-
-def _instruments_of(action: Action, scene: Scene) -> set[InstrumentId]:
-    held = {each.instrument for each in scene.dates_of(getattr(action, "request", None))}
-    return held | gate.instruments_asked_for(action, scene)
 
 
 def _slots_of(action: Action, scene: Scene) -> list[Slot]:

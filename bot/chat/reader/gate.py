@@ -19,6 +19,7 @@ from ledger.booking.changes import FinishBooking, MoveRequest
 from ledger.booking.desk import DeclineRequest
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
 from ledger.booking.faults import ReportFault
+from ledger.booking.overrides.tools import HandOver, MoveBooking
 from ledger.booking.reminders import StartReminders
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.series import ChangeSeries, ProposeSeries
@@ -62,6 +63,8 @@ def judge(step: Step, scene: Scene) -> Verdict:
         wish = wish.but(doubt=Doubt.NONE)
     if wish.has("learned") and not wish.has("shown") and any(isinstance(each, _CONSENTS) for each in actions):
         wish = wish.doubting()
+    if any(_picks_anothers(each, wish, scene) for each in actions):
+        wish = wish.doubting()
     grave = [each for each in actions if _is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
         grave and (wish.doubt or not all(_is_named(each, wish, scene) for each in grave))
@@ -77,14 +80,17 @@ def only_reads(action: Action) -> bool:
 def acts_at_once(action: Action, scene: Scene) -> bool:
     """Whether a member's action gives up time, or may be booked with no card."""
     asks = isinstance(action, ProposeBooking | ProposeSeries | MoveRequest)
-    held = {each.instrument for each in scene.dates_of(getattr(action, "request", None))}
-    there = (instruments_asked_for(action, scene) or held) if asks else set()
+    there = (instruments_asked_for(action, scene) or instruments_held(action, scene)) if asks else set()
     return (not only_reads(action) and _is_grave(action, scene)) or bool(there and there.intersection(scene.granted()))
 
 
 def instruments_asked_for(action: Action, scene: Scene) -> set[InstrumentId]:
     name = getattr(action, "instrument", None)
     return {each.id for each in scene.lab.pool(name)} or {name} if name else set()
+
+
+def instruments_held(action: Action, scene: Scene) -> set[InstrumentId]:
+    return {each.instrument for each in scene.dates_of(getattr(action, "request", None))}
 
 
 def _is_grave(action: Action, scene: Scene) -> bool:
@@ -107,6 +113,14 @@ def _costs_time_at_once(action: MoveRequest | ChangeSeries, scene: Scene) -> boo
         return bool(lost) and action.instrument in scene.granted()
     lost = [each for each in lost if not wanted.contains(each.slot)]
     return any(each.slot.contains(wanted) or each.instrument in scene.granted() for each in lost)
+
+
+def _picks_anothers(action: Action, wish: Wish, scene: Scene) -> bool:
+    """The holder hears at once of an approver's move or gift, so the words must say whose booking is meant."""
+    if not isinstance(action, MoveBooking | HandOver) or wish.has("shown") or not wish.intent:
+        return False
+    is_described = wish.pointer.people or (wish.pointer.instruments and isinstance(action, MoveBooking))
+    return not (wish.requests or is_described or action.request == scene.memory.request)
 
 
 def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
@@ -138,7 +152,7 @@ def _fits_several(action: Action, wish: Wish, scene: Scene) -> bool:
 
 def run(actions: Sequence[Action], scene: Scene, wish: Wish | None = None) -> Verdict:
     request = getattr(actions[0], "request", None) if len(actions) == 1 else None
-    said = wish.stored() if wish and wish.intent else None
+    said = wish.tagged(*["looked"] * only_reads(actions[0])).stored() if wish and wish.intent else None
     if not only_reads(actions[0]):
         draft = Draft.of(scene)
         interrupts = isinstance(actions[0], ReportFault) and draft and draft.wish.intent != "fault"

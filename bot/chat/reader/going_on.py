@@ -146,6 +146,8 @@ def with_that_day(wish: Wish, said: Said) -> Wish:
     )
     if wish.intent == "free" and wish.when == When() and has_any(words[-2:], "sequel") and was.has_day:
         return wish.but(when=was)  # "Is another one free then?"
+    if has_any(words, "those_days") and was.has_day and not wish.when.has_day:
+        return wish.but(when=wish.when.on_day_of(was).but(stretch=was.stretch))
     if not points_back or len(was.days) != 1 or (wish.intent != "series" and "day" in said.message.entities):
         return wish
     if wish.intent == "series":

@@ -60,6 +60,8 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
     scene, done = message.scene, _done(wish, actions)
     if wish.intent == "cancel" and _other_time_at(message):
         return _not_done("move")
+    if wish.intent == "approve" and any(one.has("but") and two.has("not") for one, two in pairwise(message.tokens)):
+        return _not_done("decline")  # "Tom can have the confocal but not the qPCR".
     parts = _parts(message, len(message.text)) if done and wish.tags and not message.purpose else ()
     found = [(part, each) for part, _ in parts for each in _readings(part)]
     commands = {part for part, each in found if _opens_with_its_verb(each)}

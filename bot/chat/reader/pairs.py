@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import takewhile
 
 from bot.chat.grammar.details import details_from
-from bot.chat.grammar.intent import Doubt, Question
+from bot.chat.grammar.intent import Doubt, Question, Wish
 from bot.chat.grammar.leaning import CERTAIN, leaning_of
 from bot.chat.grammar.message import Message
-from bot.chat.grammar.reading import Say
+from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.when import When
 from bot.chat.grammar.tokens import has_any, values
@@ -27,62 +27,20 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
     scene = message.scene
     reason = whole.said.remarks[0][0] if whole and whole.said and whole.said.is_marked else _FARTHEST_JOINT
     for one, two, is_joined in _halves(message, min(reason - 1, _FARTHEST_JOINT)):
-        if (_is_only_news(one) and two.is_cued and two.wish.intent != one.wish.intent) or _is_far_fetched(two):
-            continue
-        if one.wish.intent == "give" and two.wish.intent != "give" and message.fit_of("swap").is_cued:
-            continue  # "Give mine to Tom, and I'll take his".
-        if (one.wish.intent, two.wish.intent) == ("offboard", "cancel") and not two.wish.pointer.people:
-            continue  # Offboarding does that.
-        if two.wish.has("whose") and one.wish.people and not (two.wish.pointer.people or two.wish.requests):
-            two = Step.of(two.wish.pointing_at(people=one.wish.people), scene, two.said)
-        if two.wish.intent == "fault" and leaning_of(message).to(one.wish.intent, CERTAIN):
-            continue  # It is the reason.
-        if _is_only_news(one) and two.wish.intent == "outage" and not two.wish.when.has_day:
-            continue  # "The engineer comes on Tuesday, block it 9-1".
-        if only_reads(one) or (only_reads(two) and not (is_joined and two.is_cued)):
-            continue
-        if (
-            one.wish.intent == two.wish.intent
-            and one.wish.instruments == two.wish.instruments != ()
-            and not two.wish.when.start
-        ):
+        if _is_one_order(message, one, two, is_joined):
             continue
         if one.said and one.said.is_explained and two.said and not any(two.said.message.entities):
             return replace(whole, wish=whole.wish.doubting()) if whole else None  # It may be part of the reason.
+        if two.wish.has("whose") and one.wish.people and not (two.wish.pointer.people or two.wish.requests):
+            two = Step.of(two.wish.pointing_at(people=one.wish.people), scene, two.said)
         if one.wish.intent == two.wish.intent == "book" and not one.wish.when.has_day and two.wish.when.has_day:
             days = two.wish.when.only_day  # "A 9-10 and B 2-4 on Friday".
             one = Step.of(one.wish.but(when=days.updated(one.wish.when)), scene, one.said)
-        if two.wish.intent == "book" and two.wish.has("same", "again") and two.said:
-            if one.wish.intent != "book":
-                continue
-            own = details_from(two.said.message.tokens, scene)  # It repeats the first, and no older booking.
-            two = replace(
-                two,
-                wish=two.wish.but(instruments=own.instruments, when=own.when, tags=two.wish.tags - {"same", "again"}),
-            )
-        if one.wish.intent == two.wish.intent == "book" and two.said and not two.said.fit.named:
-            # What it lacks comes from the first, and not from older talk.
-            own = details_from(two.said.message.tokens, scene)
-            if two.wish.when.start and not own.when.has_time:
-                two = replace(two, wish=two.wish.but(when=own.when).doubting())
-            elif not own.when.has_day:
-                two = replace(two, wish=two.wish.but(when=two.wish.when.without_day))
         if two.wish.intent == "book":
-            first = one.wish.when if one.wish.when != When() else one.wish.pointer.when
-            when = two.wish.when if two.wish.when.has_day else two.wish.when.but(days=first.days)
-            when = when if when.has_time else first.updated(when)
-            if when.weekday_only and first.days and not first.weekday_only and when.days[0] < first.days[0]:
-                # "Next week, Wednesday 9-1 and Friday 2-4".
-                when = when.but(days=(coming(when.days[0].weekday(), first.days[0]),), weekday_only=False)
-                in_a_week = any(each.stretch for each in values(message.tokens, "day"))
-                two = two if in_a_week else replace(two, wish=two.wish.doubting())
-            two = Step.of(
-                two.wish.but(
-                    instruments=two.wish.instruments or one.wish.instruments or one.wish.pointer.instruments, when=when
-                ).doubting(Doubt.NONE if when.has_day else Doubt.UNSURE),
-                scene,
-                two.said,
-            )
+            if two.wish.has("same", "again") and one.wish.intent != "book":
+                continue
+            own = _without_older_talk(two, scene) if one.wish.intent == "book" else two.wish
+            two = Step.of(_completed_by(one.wish, own, message), scene, two.said)
         about = [{getattr(it, "request", None) for it in each.actions} for each in (one, two)]
         if (one.wish.intent, two.wish.intent) == ("move", "recharge") and about[0] == about[1]:
             one = Step.of(one.wish.but(account=message.account), scene, one.said)  # One change, and not two.
@@ -105,6 +63,51 @@ def two_orders(message: Message, whole: Step | None) -> Step | None:
             alone = whole if whole and whole.said and whole.said.is_explained else one
             return replace(alone, wish=alone.wish.doubting())
     return None
+
+
+def _is_one_order(message: Message, one: Step, two: Step, is_joined: bool) -> bool:
+    """Whether one half only explains, repeats or completes the other."""
+    first, second = one.wish, two.wish
+    return bool(
+        only_reads(one)
+        or (only_reads(two) and not (is_joined and two.is_cued))
+        or _is_far_fetched(two)
+        or (_is_only_news(one) and two.is_cued and second.intent != first.intent)
+        # "The engineer comes on Tuesday, block it 9-1".
+        or (_is_only_news(one) and second.intent == "outage" and not second.when.has_day)
+        # "Give mine to Tom, and I'll take his".
+        or (first.intent == "give" != second.intent and message.fit_of("swap").is_cued)
+        or ((first.intent, second.intent) == ("offboard", "cancel") and not second.pointer.people)
+        or (second.intent == "fault" and leaning_of(message).to(first.intent, CERTAIN))
+        or (first.intent == second.intent and first.instruments == second.instruments != () and not second.when.start)
+    )
+
+
+def _without_older_talk(second: Step, scene: Scene) -> Wish:
+    """What a second booking lacks, or calls the same, comes from the first."""
+    wish, said = second.wish, second.said
+    if said is None:
+        return wish
+    own = details_from(said.message.tokens, scene)
+    if wish.has("same", "again"):
+        wish = wish.but(instruments=own.instruments, when=own.when, tags=wish.tags - {"same", "again"})
+    if said.fit.named:
+        return wish
+    if wish.when.start and not own.when.has_time:
+        return wish.but(when=own.when).doubting()
+    return wish if own.when.has_day else wish.but(when=wish.when.without_day)
+
+
+def _completed_by(first: Wish, booking: Wish, message: Message) -> Wish:
+    was = first.when if first.when != When() else first.pointer.when
+    when = booking.when if booking.when.has_day else booking.when.but(days=was.days)
+    when = when if when.has_time else was.updated(when)
+    if when.weekday_only and was.days and not was.weekday_only and when.days[0] < was.days[0]:
+        # "Next week, Wednesday 9-1 and Friday 2-4".
+        when = when.but(days=(coming(when.days[0].weekday(), was.days[0]),), weekday_only=False)
+        booking = booking if any(each.stretch for each in values(message.tokens, "day")) else booking.doubting()
+    instruments = booking.instruments or first.instruments or first.pointer.instruments
+    return booking.but(instruments=instruments, when=when).doubting(Doubt.NONE if when.has_day else Doubt.UNSURE)
 
 
 def _is_only_news(step: Step) -> bool:

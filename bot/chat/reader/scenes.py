@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import filterfalse
 
 from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
@@ -59,7 +59,7 @@ def scene_for(
         others,
         waits=partial(waits_of, tx.db, user, tx.now),
         kept=partial(_dates_kept, tx),
-        granted=partial(instruments_granted, tx, user),
+        granted=cache(partial(instruments_granted, tx, user)),
         has_a_desk=is_approver(tx, user),
     )
     if caller.role is not Role.DESK:

@@ -8,6 +8,7 @@ from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.calendar import first_of_each_weekday
 from bot.chat.grammar.times.when import OPEN_END, When
 from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
@@ -68,8 +69,7 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
     if not wish.has("all") or wish.has("series") or wish.requests:
         return wish
     if when.weekday_only and (is_at_desk or has_any(left, "on")) and not has_any(said.core, "repeat"):
-        days = tuple({each.weekday(): each for each in reversed(when.days)}.values())[::-1]
-        when = when.but(days=days, weekday_only=False)
+        when = when.but(days=tuple(first_of_each_weekday(when.days)), weekday_only=False)
     is_a_period = len(when.days) == 1 and bool(when.part or (when.start and when.end))
     wish = wish.pointing_at(when=when, touching=is_at_desk and is_a_period)
     of_time = (
@@ -86,10 +86,10 @@ def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:
 
 
 def with_its_open_end(wish: Wish, said: Said, *, lists: bool) -> Wish:
-    """In a list, and in an approver's "all", "after Wednesday" and "until Friday" are all the days on one side."""
+    """In a list, and with "all", "after Wednesday" and "until Friday" are all the days on one side."""
     scene, core = said.message.scene, said.core
     places = [place for place, each in enumerate(core) if each.has("day")]
-    is_about_many = lists or (scene.role is Role.DESK and wish.has("all", "several"))
+    is_about_many = lists or (wish.has("all", "several") and (scene.role is Role.DESK or not wish.has("series")))
     is_one_day = bool(places) and places[-1] - places[0] < len(places) < 3  # Also "Friday 8 January".
     if not (is_one_day and wish.when.bounds and is_about_many) or wish.requests or wish.when.has_time:
         return wish
@@ -104,4 +104,5 @@ def with_its_open_end(wish: Wish, said: Said, *, lists: bool) -> Wish:
         days = scene.today, (first - _DAY if before.has("before") and not before.has("by") else last)
     else:
         return wish
-    return wish.but(when=When(stretch=days), tags=wish.tags - {"onwards", "up_to", "after"}).tagged("open_ended")
+    wish = wish.but(when=When(stretch=days), tags=wish.tags - {"onwards", "up_to", "after"}).tagged("open_ended")
+    return wish if lists or scene.role is Role.DESK else wish.doubting(Doubt.SLIGHT)  # No card shows what would go.

@@ -113,13 +113,10 @@ def _with_borrowed(wish: Wish, said: Said, intent: Intent) -> Wish:
     named = details_from(tokens, scene).instruments if scene.role is Role.PROPOSER else ()
     own_there = {each.request for each in scene.held if each.instrument in named}
     is_the_last = scene.memory.request in own_there if own_there else scene.memory.request
+    days = details_from([each for each in tokens if each.has("day", "part")], scene).when
     if intent.points and ((is_clear and intent.topic == "requests") or (is_the_last and has_any(said.core, "pronoun"))):
-        return wish  # "Decline it, he should try the XRD first".
-    own, is_their_own = wish, intent.points and scene.role is Role.PROPOSER
-    lent, days = (
-        details_from(tokens, scene),
-        details_from([each for each in tokens if each.has("day", "part")], scene).when,
-    )
+        return wish if is_clear else wish.but(hint=days)  # "Decline it, he should try the XRD first".
+    own, is_their_own, lent = wish, intent.points and scene.role is Role.PROPOSER, details_from(tokens, scene)
     wish = wish.but(
         instruments=wish.instruments or (() if wish.requests or wish.ids else lent.instruments),
         requests=wish.requests or lent.requests,

@@ -74,7 +74,7 @@ class Exchange:
             said = replace(said, message=replace(said.message, text=both, files=self.aside.files, precedes_card=True))
         if self.caveat:
             text = lines(self.wording()(lab, self.caveat).message.text, said.message.text)
-            said = replace(said, message=replace(said.message, text=text))
+            said = replace(said, message=replace(said.message, text=text, precedes_card=True))
         if self.age() > _OVERDUE:
             lab = lab.with_person(self.sender) if self.sender else lab
             late = Voice(lab, self.post.user)("router.overdue", written=self.written(lab.now))

@@ -92,6 +92,7 @@ class MoveBooking(Action):
     alike: tuple[Moment, ...] = Field(
         (), description="Starts of further dates, which get those hours, as many days away"
     )
+    reason: UserText | None = Field(None, description="The holder is told it")
 
 
 class SwapHolders(Action):
@@ -170,7 +171,7 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
     waiver = _waiver(action, pending.of.waiver)
     if isinstance(waiver, Result):
         return waiver
-    origin = {"entered_by": pending.of.entered_by, "agent": pending.of.agent, "together": pending.of.together}
+    origin = {name: getattr(pending.of, name) for name in ("entered_by", "entered_because", "agent", "together")}
     revised = next_revision(known_request(tx.db, action.request), waiver=waiver, **origin)
     return _cannot_enter(
         case_of(tx, revised, [each.of for each in parts_of(tx, pending.of)]), revised.holder, revised.span
@@ -206,7 +207,7 @@ def _pass_on(tx: Transaction, caller: Caller, passing: Sequence[tuple[Request, H
 
 @tool(Level.OWN, Role.DESK)
 def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result:
-    request = unless_refused(in_scope(tx, caller, action.request))
+    request = unless_refused(overlong(action.reason) or in_scope(tx, caller, action.request))
     base = unless_refused(running_booking(tx, request) if request.booked or not request.pending else request.pending.of)
     if request.pending and request.pending.of.together:
         return PartOfAWhole(request.id, request.pending.of.together)
@@ -227,7 +228,8 @@ def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result
     if any(one.overlaps(two) for one, two in pairwise(slots)):
         return OverlapsItself()
     same = {name: getattr(base, name) for name in ("holder", "purpose", "payer")}
-    revised = next_revision(request, instrument=instrument.id, slots=slots, entered_by=caller.holder, **same)
+    origin = {"entered_by": caller.holder, "entered_because": action.reason}
+    revised = next_revision(request, instrument=instrument.id, slots=slots, **origin, **same)
     if (revised.instrument, revised.slots) == (base.instrument, base.unfinished(tx.now)):
         return Details(request, None)
     if not may_decide(tx, caller.user, revised):

@@ -73,8 +73,10 @@ def first_revision(tx: Transaction, holder: Holder, account: str | None = None, 
 
 def next_revision(request: Request, **changes: object) -> Revision:
     """A waiver is of one revision, and whoever makes the next says so anew."""
-    fresh = {"revision": len(request.revisions) + 1, "waiver": None, "entered_by": None, "agent": None, "together": ()}
-    return request.current.of.model_copy(update=fresh | changes)
+    fresh: dict[str, object] = dict.fromkeys(("waiver", "entered_by", "entered_because", "agent"))
+    return request.current.of.model_copy(
+        update={**fresh, "revision": len(request.revisions) + 1, "together": (), **changes}
+    )
 
 
 def submit(

@@ -88,6 +88,7 @@ class Revision(Record):
     purpose: UserText | None = None
     waiver: Waiver | None = None
     entered_by: Holder | None = None  # The approver who made it for its holder.
+    entered_because: UserText | None = None
     agent: str | None = None  # The outside agent that made it for its holder.
     payer: Payer | None = None
     # The requests that are booked with it or not at all, itself included: an experiment's parts, a swap, or a gift.

@@ -7,7 +7,7 @@ from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import TIME, Draft, Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.slots import as_said
+from bot.chat.grammar.times.slots import as_said, clock_at
 from bot.chat.grammar.times.when import When
 from ledger.booking.attendance.check_in import EARLY, CheckIn, NothingToBegin
 from ledger.booking.attendance.neighbours import TellNeighbour, Word
@@ -20,6 +20,7 @@ _NEAR = timedelta(hours=3)
 def _check_in(wish: Wish, scene: Scene) -> Outcome:
     if (wish.pointer.when.start or wish.pointer.when.minutes or wish.pointer.when.end) and not wish.has("plain"):
         return None  # "Start at 3" is about a change.
+    _offer_what_was_released(wish, scene)
     if wish.requests:
         return CheckIn(request=wish.requests[0])
     if wish.has("alone") and not scene.held:
@@ -33,6 +34,17 @@ def _check_in(wish: Wish, scene: Scene) -> Outcome:
     return [CheckIn(request=each.request) for each in soon] or Say(
         "refusal.nothing_to_begin", {"early": EARLY}, "refused", NothingToBegin.code
     )
+
+
+def _offer_what_was_released(wish: Wish, scene: Scene) -> None:
+    """To someone who arrives just after a no-show. Raises `Question`."""
+    meant = Pointer(instruments=wish.instruments or wish.pointer.instruments, requests=wish.requests)
+    begins = (each for each in scene.held if each.booked and each.slot.start <= scene.now + EARLY)
+    missed = (each for each in scene.others if each.missed and each.slot.end > scene.now + EARLY)
+    for each in () if pointing.pointed_at(meant, begins, scene) else pointing.pointed_at(meant, missed, scene):
+        rest = When(moment=scene.this_minute, end=clock_at(each.slot.end, scene))
+        say = Say("attendance.was_released", {"held": pointing.in_words(each, scene)}, yes_or_no=True)
+        raise Question("meaning", say, [Wish(intent="book", instruments=(each.instrument,), when=rest).tagged("cued")])
 
 
 def _no_show(wish: Wish, scene: Scene) -> Outcome:
@@ -65,6 +77,7 @@ def _neighbour(wish: Wish, scene: Scene) -> Outcome:
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
     near = pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), own, scene)
     if not (near := [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]):
+        _offer_what_was_released(wish, scene)
         return Say("refusal.nothing_near", outcome="info")
     wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
     if wants_more and word != "waiting" and not wish.has("tell"):

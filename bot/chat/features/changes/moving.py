@@ -9,7 +9,7 @@ from bot.chat.features.series.intents import all_moved, as_it_would_be, carried_
 from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import Checked, Outcome, Pointer, Question, Wish, one_instrument
 from bot.chat.grammar.reading import Held, Say, Scene
-from bot.chat.grammar.times.calendar import week_of
+from bot.chat.grammar.times.calendar import first_of_each_weekday, week_of
 from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
 from bot.chat.grammar.times.when import SHIFTS, When
 from ledger.booking.changes import MoveRequest
@@ -103,12 +103,13 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         in (("longer", True, False), ("shorter", False, True))
     ):
         raise Question("time", Say("ask.move_where"), wish=wish.but(when=When(), tags=wish.tags - set(SHIFTS)))
-    if when.has_day and len(weekdays := targets.each_weekday(several, scene)) > 1:
+    weekdays = first_of_each_weekday(scene.lab.day_of(each.slot.start) for each in several)
+    if when.has_day and len(weekdays) > 1:
         choices = [wish.with_dates(weekdays=(each.weekday(),)) for each in weekdays]
         raise Question("date", Say("ask.which_weekday", options=tuple(weekdays)), choices)
     elsewhere = named.id if named and not (held and held.instrument == named.id) else None
     if len(several) > 1 and not (elsewhere or minutes):
-        moved = all_moved(several, slot, scene)
+        moved = all_moved(several, slot, wish.note, scene)
         hours = {as_said(each.slot, scene).without_day for each in several}  # They all get the same.
         return Checked(moved) if wish.has("inferred") or len(hours) > 1 else moved
     is_series = any(len(pointing.dates_of(request, scene, booked=each)) > 1 for each in (True, False))
@@ -125,9 +126,9 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     if scene.role is Role.DESK:
         if minutes:
             raise Question("time", Say("ask.exact_times"))
-        theirs = MoveBooking(**{name: getattr(action, name) for name in MoveBooking.model_fields.keys() - {"alike"}})
-        is_named = wish.requests or wish.pointer.people or wish.pointer.instruments or request == scene.memory.request
-        return theirs if is_named else Checked(theirs)  # Its holder hears of it at once.
+        return MoveBooking(
+            **{name: value for name, value in action if name in MoveBooking.model_fields}, reason=wish.note
+        )
     return (
         Checked(action)
         if len(several) > 1 or wish.has("inferred") or _is_a_guess(action, wish, when, held, scene)

@@ -1,7 +1,7 @@
 """Which request a change is about, and which of its dates."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 
 from bot.chat.features.series.intents import as_it_would_be
 from bot.chat.grammar import pointing
@@ -143,9 +143,3 @@ def dates_onward(wish: Wish, request: RequestId, scene: Scene) -> list[Held]:
         dates = pointing.pointed_at(wish.pointer, dates, scene)
     count = wish.dates.count or len(dates)
     return dates[-count:] if wish.has("last") else dates[:count]
-
-
-def each_weekday(dates: Sequence[Held], scene: Scene) -> list[date]:
-    """The first of them on each day of the week."""
-    days = (scene.lab.day_of(each.slot.start) for each in reversed(dates))
-    return sorted({each.weekday(): each for each in days}.values())

@@ -48,10 +48,7 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
     if is_a_part:
         return Say("exchange.whole_only", {"request": request}, "refused", "cannot")
     is_one_of_several = when != When() and len(dates) > 1
-    is_unnamed = scene.role is Role.DESK and not (
-        wish.requests or wish.pointer.people or request == scene.memory.request
-    )
-    return Checked(action) if len(wish.people) > 1 or is_one_of_several or is_unnamed else action
+    return Checked(action) if len(wish.people) > 1 or is_one_of_several else action
 
 
 def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:

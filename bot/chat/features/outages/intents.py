@@ -57,8 +57,8 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
         return None, scene.this_minute + timedelta(minutes=when.minutes)
     first, last = periods.first_day(wish, scene), periods.last_day(wish, scene)
     begins = lab.at(first) if first and first > scene.today else None
-    if last and wish.dates.last and when.part in ("morning", "am"):  # "Until Monday morning".
-        return begins, lab.at(last, _MORNING)
+    if last and wish.dates.last and when.part:  # "Until Monday morning".
+        return begins, lab.at(last, _BACK_AT.get(when.part, _MORNING))
     return begins, lab.days(last).end if last else None
 
 
@@ -67,6 +67,8 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     tokens, entities = said.message.tokens, said.message.entities
     if wish.has("moved") and (new := _where_to(wish, said)[0]).when.days:  # "To Friday" is no end here.
         wish = new.but(dates=Repeat(dates=new.when.days[-1:]))
+    if wish.dates.last and not wish.when.has_time and any(each.text.startswith("lunch") for each in said.words):
+        wish = wish.but(when=wish.when.but(part="midday"))
     if (back := said.named("back")).has("day"):  # "Down on Thursday, back on Friday morning".
         hour = details_from([said.named("back_at")], said.message.scene).when
         end = hour.start or hour.end or Clock(minute=_BACK_AT.get(hour.part or "", _MORNING))
@@ -121,8 +123,7 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if not wish.has("say") and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
     is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
-    is_out = any(each.instrument in wish.instruments and each.slot.start <= scene.now for each in scene.outages)
-    is_that_one |= bool(known and (wish.when.end or wish.dates.last)) and (is_out or wish.has("stays"))
+    is_that_one |= bool(known and (wish.when.end or wish.dates.last)) and bool(_begun(wish, scene) or wish.has("stays"))
     if wish.has("moved") and not wish.has("repeats") and (known or _just_asked_for(wish, scene)):
         return None
     meant = instruments(wish, scene)
@@ -185,10 +186,13 @@ def _which(wish: Wish, scene: Scene) -> dict[str, str]:
     return {"instrument": one_instrument(wish, scene).id}
 
 
+def _begun(wish: Wish, scene: Scene) -> list[Outage]:
+    return [each for each in scene.outages if each.instrument in wish.instruments and each.slot.start <= scene.now]
+
+
 def ended_now(wish: Wish, scene: Scene) -> list[EndOutage]:
     """An instrument is back only once each outage that is under way has ended."""
-    begun = [each for each in scene.outages if each.instrument in wish.instruments and each.slot.start <= scene.now]
-    if not begun:
+    if not (begun := _begun(wish, scene)):
         return []
     instrument = one_instrument(wish, scene).id
     several = [EndOutage(outage=each.id) for each in begun if each.instrument == instrument]

@@ -98,6 +98,7 @@ def origin(voice: Voice, revision: Revision) -> Iterator[Markup | None]:
     yield phrases.waiver(voice, revision)
     if revision.entered_by:
         yield voice("approval.card.entered_by", approver=revision.entered_by)
+        yield phrases.reason(voice, revision.entered_because)
     if revision.agent:
         yield voice("approval.card.by_agent", agent=UserText(revision.agent))
 

@@ -27,7 +27,7 @@ def pending(voice: Voice, result: Pending) -> Message:
         phrases.account(voice, revision.payer),
         how_placed(voice, revision, result.placed),
         phrases.rivals(voice, result.rivals, revision.span),
-        _kept(voice, result.keeps),
+        _kept(voice, result.keeps, revision),
         warning(voice, revision.instrument),
         phrases.shortfall(voice, result.shortfall),
         _asked(voice, revision),
@@ -110,7 +110,7 @@ def standing(voice: Voice, request: Request) -> Markup:
     return lines(
         voice("request.status", state=voice(f"headline.{current.state}"), **facts(voice, current.of)),
         phrases.reason(voice, current.reason) if concerned else None,
-        _kept(voice, request.booked.of) if request.pending and request.booked else None,
+        _kept(voice, request.booked.of, current.of) if request.pending and request.booked else None,
     )
 
 
@@ -128,8 +128,11 @@ def mine(voice: Voice, result: Mine) -> Message:
     return Message(lines(booked and heading, booked, waiting and pending, waiting))
 
 
-def _kept(voice: Voice, booking: Revision | None) -> Markup | None:
-    return voice("request.kept", **facts(voice, booking)) if booking else None
+def _kept(voice: Voice, booking: Revision | None, change: Revision) -> Markup | None:
+    if booking is None:
+        return None
+    is_a_move = (booking.instrument, booking.slots) != (change.instrument, change.slots)
+    return voice("request.kept" if is_a_move else "request.kept_as_it_was", **facts(voice, booking))
 
 
 FEATURE = ChatFeature(

@@ -59,11 +59,13 @@ def carried_on(dates: Sequence[Held], last: date, scene: Scene) -> ChangeSeries:
     return ChangeSeries(request=model.request, start=model.slot.start, end=model.slot.end, days=new)
 
 
-def all_moved(dates: Sequence[Held], new: Slot, scene: Scene) -> ChangeSeries | MoveBooking:
+def all_moved(dates: Sequence[Held], new: Slot, reason: UserText | None, scene: Scene) -> ChangeSeries | MoveBooking:
     """The first of them goes to `new`, and the others to the same hours, as many days away."""
     if scene.role is Role.DESK:
         first, *alike = (each.slot.start for each in dates)
-        return MoveBooking(request=dates[0].request, start=new.start, end=new.end, starting=first, alike=tuple(alike))
+        return MoveBooking(
+            request=dates[0].request, start=new.start, end=new.end, starting=first, alike=tuple(alike), reason=reason
+        )
     days = [scene.lab.day_of(each.slot.start) for each in dates]
     moved, starts = (day + (scene.lab.day_of(new.start) - days[0]) for day in days), (each.slot.start for each in dates)
     return ChangeSeries(

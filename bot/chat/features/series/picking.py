@@ -17,6 +17,9 @@ _WEEK = range(7)
 
 def to_cancel(wish: Wish, said: Said) -> tuple[Wish, None]:
     picked = _picked(wish, said)
+    for the, last, day in zip(*(said.message.words[each:] for each in range(3)), strict=False):
+        if the.has("the") and last.has("last") and day.has("weekday"):  # "The last Tuesday" is none that is past.
+            picked = wish.pointing_at(when=When()).with_dates(weekdays=(day["weekday"],)).tagged("last")
     return wish if picked is wish else picked.tagged("series").doubting(), None
 
 
@@ -47,6 +50,14 @@ def _picked(wish: Wish, said: Said, onto: Sequence[int] = ()) -> Wish:
     for side in ("next", "last"):
         if counts := [each for each in values(_under(said, "cancel", side), "number") if each > 1]:
             wish = wish.with_dates(count=counts[-1]).tagged(side)
+    if words := _under(said, "cancel", "nth"):
+        places = (
+            []
+            if has_any(words, "last")
+            else values(words, "ordinal") or [each for each in values(words, "number") if each > 1]
+        )
+        wish = wish.with_dates(count=next(iter(places), None)).but(tags=wish.tags - {"last"}).tagged("nth")
+        wish = wish.pointing_at(when=When())
     return wish
 
 

@@ -23,7 +23,10 @@ def _undo(wish: Wish, scene: Scene) -> Outcome:
     if wish.doubt is Doubt.DENIED:
         return NO_ORDER_GIVEN
     is_of_another = wish.has("of_a_change") and memory.last_intent in ("book", "series")  # "I won't swap after all".
-    is_plain = not (wish.doubt or wish.has("look") or is_of_another) and (
+    last = Wish.last(scene)
+    # After an order that came to nothing, that order may be meant.
+    came_to_nothing = memory.last == "talk" and not (wish.requests or (last and last.has("looked")))
+    is_plain = not (wish.doubt or wish.has("look") or is_of_another or came_to_nothing) and (
         wish.has("outright") or memory.last == "change"
     )
     return (Undo if is_plain else LastChange)(

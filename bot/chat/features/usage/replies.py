@@ -10,6 +10,7 @@ from bot.chat.features.usage import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
+from bot.chat.wording.phrases import MOST_NAMED
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OverDays, OwnHours, Usage, Use
 from ledger.booking.use.recharge import ExportCharges
@@ -25,20 +26,23 @@ class Sheet(NamedTuple):
     content: bytes
     rows: int
     lengths: dict[InstrumentId, timedelta]
+    people: dict[str, timedelta]
 
 
 def spreadsheet(result: Usage) -> Sheet:
     count, lengths = 0, defaultdict[InstrumentId, timedelta](timedelta)
+    people = defaultdict[str, timedelta](timedelta)
 
     def rows() -> Iterator[tuple[Cell, ...]]:
         nonlocal count
         for each in result.uses:
             count += 1
             lengths[each.instrument.id] += each.length
+            people[each.person.raw] += each.length
             yield _row(each)
 
     content = as_xlsx("Usage", _HEADER, rows()) if result.asked.format == "xlsx" else as_csv(_HEADER, rows())
-    return Sheet(content, count, lengths)
+    return Sheet(content, count, lengths, people)
 
 
 def file_name(asked: ExportUsage | ExportCharges) -> str:
@@ -83,7 +87,9 @@ def usage(voice: Voice, result: Usage) -> Message:
         voice("usage.entry", instrument=voice.lab.instrument_or_retired(each), hours=voice.in_hours(length))
         for each, length in most_used
     )
-    text = lines(text, voice.bullets(entries))
+    busiest = sorted(sheet.people.items(), key=lambda each: (-each[1], each[0]))[:MOST_NAMED]
+    users = [voice("usage.user", person=UserText(each), hours=voice.in_hours(length)) for each, length in busiest]
+    text = lines(text, None if asked.person else voice("usage.busiest", people=users), voice.bullets(entries))
     return Message(text, files=(Attachment(name=file_name(asked), content=sheet.content),), private=True)
 
 

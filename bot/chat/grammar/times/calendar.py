@@ -1,6 +1,7 @@
 """Counting days, weeks and months from today."""
 
 from calendar import monthrange
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from bot.chat.grammar.times.when import Day
@@ -49,3 +50,7 @@ def named_month(today: date, month: int) -> tuple[date, date]:
 def week_of(today: date, ahead: int = 0) -> tuple[date, date]:
     monday = today - timedelta(days=today.weekday()) + ahead * WEEK
     return monday, monday + timedelta(days=6)
+
+
+def first_of_each_weekday(days: Iterable[date]) -> list[date]:
+    return sorted({each.weekday(): each for each in sorted(days, reverse=True)}.values())

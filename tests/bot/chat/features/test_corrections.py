@@ -1,6 +1,7 @@
 """A booking that was released as a no-show, although its holder was there."""
 
 import asyncio
+from datetime import datetime
 
 import pytest
 
@@ -54,3 +55,22 @@ def test_of_two_bookings_on_one_day_it_is_the_one_with_those_hours():
         asyncio.run(say(lab.trial, who, text))
     lab.it_is("2027-01-13T15:00")
     assert "R11" in asyncio.run(say(lab.trial, "hao", "my plate reader today 8-10 should have been on ERC-7")).text
+
+
+@pytest.mark.parametrize("text", ["I'm here", "start R2", "running late, sorry"])
+def test_whoever_arrives_just_after_the_release_is_offered_the_rest(text):
+    lab = Talking("facility")
+    for time in ("2027-01-13T10:06", "2027-01-13T10:50"):
+        lab.it_is(time)
+    offer, asked = (asyncio.run(say(lab.trial, "omar", each)).text for each in (text, "yes"))
+    assert "released as a no-show" in offer
+    assert "(SEM), Wed 13 Jan 10:50–12:00" in asked
+
+
+def test_a_nudge_names_an_experiment_once():
+    lab = Talking("facility")
+    asyncio.run(say(lab.trial, "hao", "the hood on Friday 13-14, then the plate reader 14-15"))
+    asyncio.run(say(lab.trial, "nora>desk", "approve R13"))
+    posts = asyncio.run(lab.trial.set_clock(datetime.fromisoformat("2027-01-13T15:00Z"))).posts
+    [nudge] = [each.text for each in posts if "waiting for you" in each.text and "@hao" in each.text]
+    assert nudge.count("@hao") == 1

@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from bot.chat.grammar.lexer import language_of
+from bot.chat.grammar.language import language_of
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ from bot.chat.grammar.reading import Memory
         (["cancel R99"], "CancelMyProposal R99"),
         (["cancel my booking"], "ask.which_request"),
         (["cancel my monday one"], "ask.no_such_request"),
-        (["cancel R12 on monday", "cancel R12 2-3"], "ask.cancel_which_date"),
+        (["cancel R12 on monday", "cancel R12 2-3"], "ask.that_date"),
         (["drop my samples at the hplc"], "ask.confirm"),
         (["don't cancel R12", "I don't need to cancel R12", "不用取消R12"], "ask.no_order"),
         (["cancel R12 and R13"], "CancelMyProposal R12 + ReleaseBooking R13"),

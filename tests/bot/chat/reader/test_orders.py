@@ -244,7 +244,7 @@ OVERRIDES = {
         "取消 R12，The manager says it is down",
     ],
     "CancelBooking R12": ["cancel R12", "把R12取消", "cancel R12 please", "cancel R12?"],
-    "ask.cancel_which_date": ["cancel R12 on 17 Nov: repair", "取消 R12 11月17日：repair"],
+    "ask.that_date": ["cancel R12 on 17 Nov: repair", "取消 R12 11月17日：repair"],
     "ask.no_such_request": ["cancel Sam's booking tomorrow"],
     "CancelBooking R12 + CancelBooking R13": ["cancel R12 and R13"],
     "DeclineRequest R13": ["decline R12 sorry R13", "驳回R12，不对，R13"],

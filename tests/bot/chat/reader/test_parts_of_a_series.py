@@ -146,6 +146,6 @@ async def test_a_date_that_is_moved_again_leaves_the_other_moves(who):
 
 
 async def test_a_series_in_a_menu_shows_as_one_and_is_not_cancelled_by_picking_it():
-    asked = (TWICE_A_WEEK, "cancel everything after the 20th")
+    asked = (TWICE_A_WEEK, "cancel my booking on the 20th")
     assert "5 later dates" in await last_reply("ken", *asked)
     assert not (await last_turn("ken", *asked, "1")).events

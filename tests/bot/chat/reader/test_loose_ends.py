@@ -1,0 +1,85 @@
+"""Messages of which a part was once lost: a reason, an end, a scope, or the half that was not carried out."""
+
+import pytest
+
+from tests.support.facility import last_posts, last_reply
+
+DESK = "nora>desk"
+
+
+@pytest.mark.parametrize(
+    ("order", "reason"),
+    [
+        ("decline omar's, I need the cryostat myself", "I need the cryostat myself"),
+        ("decline omar's, I need it myself", "I need it myself"),
+        ("move lucy's LSM to friday 9-11 because the engineer needs it", "the engineer needs it"),
+    ],
+)
+async def test_the_holder_hears_an_approvers_reason(order, reason):
+    assert (await last_posts(DESK, order)).count(f"Reason: `{reason}`") == 2  # On the card too.
+
+
+async def test_a_members_next_change_does_not_carry_the_approvers_reason():
+    moved = "move lucy's LSM to friday 9-11 because the engineer needs it"
+    assert "engineer" not in await last_posts(DESK, moved, ("lucy", "move R4 to friday 12-14"), "approve R4")
+
+
+async def test_what_was_left_undone_is_said_although_the_rest_only_brings_a_card():
+    posts = await last_posts(DESK, ("omar", "book HOOD friday 9-10"), "omar can have the cryostat but not the hood")
+    assert "If you also want to decline" in posts
+    assert "**Cryostat (CRYO)** for `@omar`" in posts
+
+
+@pytest.mark.parametrize(
+    ("order", "released"),
+    [
+        ("cancel everything after the 20th", "09:00–10:00 on Tue 26 Jan, Tue 2 Feb, Tue 9 Feb."),
+        ("cancel the last Tuesday of my hood series", "Tue 9 Feb 09:00–10:00."),
+        ("skip the second one of my hood series", "Tue 26 Jan 09:00–10:00."),
+        ("I'm away on the 19th so skip that one", "Tue 19 Jan 09:00–10:00."),
+    ],
+)
+async def test_dates_that_are_only_described_are_shown_and_then_given_up(order, released):
+    assert f"**Released:** {released}" in await last_reply("dana", "status R9", order, "yes")
+
+
+async def test_the_middle_one_is_asked_about():
+    assert "Which date of R9?" in await last_reply("dana", "cancel the middle one of the hood series")
+
+
+@pytest.mark.parametrize(("end", "hour"), [("morning", "08:00"), ("afternoon", "12:00"), ("evening", "18:00")])
+async def test_an_outage_ends_at_the_part_of_the_day_that_is_named(end, hour):
+    assert f"Fri 15 Jan {hour}" in await last_posts(DESK, f"block the SEM until friday {end}, it leaks")
+
+
+async def test_an_outage_ends_at_lunchtime():
+    assert "Fri 15 Jan 12:00" in await last_posts(DESK, "the SEM is down until friday lunchtime")
+
+
+async def test_those_days_are_the_ones_last_spoken_of():
+    reply = await last_reply(DESK, "close the lab on 25 and 26 January", "who is booked on those two days?")
+    assert "Mon 25 Jan – Tue 26 Jan" in reply
+
+
+async def test_undo_after_an_order_that_came_to_nothing_asks_first():
+    reply = await last_reply("lucy", "book the SEM tomorrow 9-10", "give R4 to @lucy", "undo")
+    assert "R13" in reply
+    assert "Undone" not in reply
+
+
+async def test_undo_after_a_look_acts_at_once():
+    assert "Undone" in await last_reply("lucy", "book the SEM tomorrow 9-10", "mine", "undo")
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "said"),
+    [
+        ("ken", "cancel whatever I have", "You have nothing booked or pending"),
+        ("hao", "我周五的qPCR还在吗", "**R6**"),
+        ("lucy", "give my LSM to nobodyx", "Whom do you mean?"),
+        ("dana", "put my SEM on ERC-7", "Its time stays booked."),
+        (DESK, "who used the plate reader most this month?", "Most hours: `hao` (2 h)"),
+    ],
+)
+async def test_the_reply_is_about_what_was_asked(who, text, said):
+    assert said in await last_reply(who, text)
