@@ -82,11 +82,14 @@ def requests(
     pointer = wish.pointer.model_copy(update={"when": When()}) if is_a_scope else wish.pointer
     if wish.has("latest") and (fitting := pointed_at(pointer, among, scene)):
         return (max(_ids(fitting), key=lambda each: int(each[1:])),)
-    if pointer == Pointer() and scene.memory.request and not wish.has("all") and not _is_spared(wish, scene):
-        return (scene.memory.request,)
+    last, may_be_the_last = scene.memory.request, _may_be_the_last(wish, scene)
+    if pointer == Pointer() and last and may_be_the_last and not _is_spared(wish, scene):
+        return (last,)
     fitting = pointed_at(pointer, among, scene)
-    if scene.memory.last in ("change", "look") and not wish.has("all"):
-        fitting = [each for each in fitting if each.request == scene.memory.request] or fitting
+    if wish.has("not_the_last"):
+        fitting = [each for each in fitting if each.request != last] or fitting
+    elif scene.memory.last in ("change", "look") and may_be_the_last:
+        fitting = [each for each in fitting if each.request == last] or fitting
     if wish.has("all") and wish.has("whose") and len({each.username for each in fitting}) > 1:
         raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:
@@ -106,6 +109,13 @@ def requests(
     rest = wish if fitting else wish.but(pointer=Pointer(), tags=wish.tags - {*SCOPES, "all"})
     options = tuple(_with_its_dates(each, scene) for each in shown)
     raise Question("request", Say(f"ask.{key}", options=options), [rest.but(requests=(it.request,)) for it in shown])
+
+
+def _may_be_the_last(wish: Wish, scene: Scene) -> bool:
+    """ "The first one" may be a date of the series that was last spoken of, but is no word for a single booking."""
+    sides = [each.booked for each in scene.dates_of(scene.memory.request)]
+    is_a_series = len(sides) > len(set(sides))
+    return not wish.has("all", "not_the_last") and (is_a_series or not wish.has("unclear_which"))
 
 
 def _with_its_dates(held: Held, scene: Scene) -> Say:

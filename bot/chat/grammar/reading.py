@@ -81,6 +81,7 @@ class Held:
     booked: bool
     username: str
     missed: bool = False  # It was released as a no-show.
+    account: str | None = None  # Known of one that was.
 
 
 class LargeCalendar(Collection[Held]):

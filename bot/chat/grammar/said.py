@@ -175,7 +175,7 @@ class Said:
             kind = self._slots[head[0]] if head else None
             is_listed = kind == "day" or (kind == "instrument" and has_any(self.tokens_at(head), "and"))
             lists_on = is_listed and at(self._tokens, head[0] - 2).has(kind or "")
-            if last >= 0 or lists_on or (adds and stands_apart and not self._is_talk(head)):
+            if last >= 0 or lists_on or (adds and stands_apart and not (self._is_talk(head) or self._is_why(clause))):
                 self._core.update(head)
                 self.tails.append(tail)
             else:
@@ -208,6 +208,12 @@ class Said:
             return is_a_sentence or (clause[0] < min(self._anchors) and len(words) > 3)
         is_about_absence = has_any(words, "negation") and has_any(words, "subject", "me") and self.fit.is_cued
         return is_a_sentence and (slots <= {"day"} or is_about_absence) and not has_any(words, "correction")
+
+    def _is_why(self, clause: list[int]) -> bool:
+        """Once an approver has said whose request is meant, a later clause is the reason, with any day in it."""
+        is_after = self.fit.is_cued and clause[0] > max(self._anchors, default=clause[0])
+        is_named = not self._beside_the_verb.isdisjoint(("person", "request"))
+        return self._points and is_after and is_named and self.message.scene.role is Role.DESK
 
     def _is_the_approvers_own(self, clause: list[int], words: Sequence[Token]) -> bool:
         """ "Decline Wei's, I need the HPLC myself"."""

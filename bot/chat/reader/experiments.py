@@ -1,5 +1,6 @@
 """Several instruments in one message, which are booked whole or not at all."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
@@ -43,7 +44,8 @@ def one_experiment(message: Message) -> Step | None:
     edges = zip([0, *(each.end for each in joints)], [*(each.start for each in joints), None], strict=True)
     for token in map(message.tokens.__getitem__, cue):  # "Both or neither" is about no one step.
         text = text[: token.start] + " " * (token.end - token.start) + text[token.end :]
-    parts = [each for start, stop in edges for each in steps_by_sentences(Message(text[start:stop], scene))[:1]]
+    apart = replace(scene, memory=scene.memory.model_copy(update={"request": None}))  # "After that" is the last step.
+    parts = [each for start, stop in edges for each in steps_by_sentences(Message(text[start:stop], apart))[:1]]
     wishes = [each.wish for each in parts]
     is_each_a_booking = all(
         each.intent == "book" and each.instruments and not each.has("days", "another") for each in wishes

@@ -132,6 +132,8 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     )
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
+    if wish.has("not_the_last"):
+        return False
     if isinstance(action, FinishBooking) and wish.has("sure") and (wish.note or not wish.has("alone")):
         return is_quiet
     if wish.pointer != Pointer():

@@ -194,7 +194,10 @@ def _filled_in(wish: Wish, about: str, message: Message) -> Wish:
     is_the_same = bool(subject.instruments) and set(wish.instruments) <= set(subject.instruments)
     if about == "instrument" and not wish.near_misses and not has_any(words, "near_miss"):
         named = tuple(each for each in subject.instruments if each in (wish.instruments or subject.instruments))
-        return _on_the_subjects_day(wish.but(instruments=named), subject) if named else wish
+        # After a booking, "I'll prep my samples Friday 1-3" has neither a verb nor an instrument.
+        is_talk = wish.doubt and not (wish.has("cued") or wish.instruments) and message.scene.memory.last == "change"
+        there = wish.but(instruments=named).doubting(Doubt.UNSURE if is_talk else Doubt.NONE)
+        return _on_the_subjects_day(there, subject) if named else wish
     if about == "length" and (minutes := _offered_length(wish, message.scene)):
         return wish.but(when=wish.when.but(minutes=minutes))
     if about == "person" and wish.has("whose"):

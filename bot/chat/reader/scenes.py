@@ -17,7 +17,7 @@ from ledger.booking.grants.coverage import instruments_granted
 from ledger.booking.grants.state import grants_in_force
 from ledger.booking.outages.card import outages_on_cards
 from ledger.booking.outages.state import unended_outages
-from ledger.booking.requests.state import Request, find_request, missed_since
+from ledger.booking.requests.state import Request, find_request, known_request, missed_since
 from ledger.booking.use.lines import lines_in
 from ledger.booking.waitlist.state import waits_of
 from ledger.core import notes
@@ -135,7 +135,8 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
                     others += held([Entry(RequestId(name), line.instrument, line.used, line.holder)], booked=True)
         for it in missed_since(tx.db, tx.now - _RECENT):
             if caller.role is Role.DESK or it.holder.user == user:
-                others.append(replace(held([it], booked=False)[0], missed=True))
+                account = known_request(tx.db, it.request).current.of.account
+                others.append(replace(held([it], booked=False)[0], missed=True, account=account))
     decided = DeskCalendar(tx, user) if caller.role is Role.DESK else None
     is_own = set(own).__contains__ if decided is None else decided.has
     return tuple(own) if decided is None else decided, tuple(filterfalse(is_own, dict.fromkeys(others)))

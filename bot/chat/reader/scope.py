@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from bot.chat.grammar.details import details_from
 from bot.chat.grammar.intent import Doubt, Pointer, Wish
@@ -10,7 +10,7 @@ from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.calendar import first_of_each_weekday
 from bot.chat.grammar.times.when import OPEN_END, When
-from bot.chat.grammar.tokens import Token, at, has_any
+from bot.chat.grammar.tokens import NOTHING, Token, at, has_any
 from ledger.core.callers import Role
 
 _DAY = timedelta(days=1)
@@ -57,6 +57,20 @@ def has_an_unread_exception(said: Said) -> bool:
         if excepts and name.has("person", "instrument", "group") and is_taken and not is_a_subject:
             return True
     return False
+
+
+def has_an_unread_description(said: Said) -> bool:
+    """ "The duplicate" and "the one with the mouse brains" need not be the request that was last spoken of."""
+    clause = said.clause_of(next((each for each in said.message.tokens if each.start == said.start), NOTHING))
+    head = list(
+        takewhile(
+            lambda each: not (each.has("for", "because", "to", "until", "by") or each.text.split()[-1] == "it"), clause
+        )
+    )
+    is_a_phrase = any(
+        each.has("the", "my", "possessive") or (each.has("pronoun") and each.language == "zh") for each in head
+    )
+    return is_a_phrase and any(is_of_substance(each) and not (said.covers(each) or said.takes(each)) for each in head)
 
 
 def with_its_reach(wish: Wish, said: Said, left: Sequence[Token]) -> Wish:

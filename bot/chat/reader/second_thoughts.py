@@ -7,10 +7,12 @@ from bot.chat.grammar.intent import Checked, Pointer, Question, Wish
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import Say
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.tokens import has_any
 from bot.chat.reader.going_on import last_wish, was_refused
 from bot.chat.reader.read_back import described
-from bot.chat.reader.steps import Step
+from bot.chat.reader.steps import BY_NAME, Step
+from bot.chat.reader.wishes import wish_from
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.booking.undo import Undo
 from ledger.core.callers import Role
@@ -18,7 +20,10 @@ from ledger.core.callers import Role
 
 def in_place_of_another(message: Message, step: Step) -> Step:
     is_a_members = message.scene.role is Role.PROPOSER
-    return (is_a_members and (_of_a_booking(message, step) or _of_a_cancellation(message, step))) or step
+    return (
+        is_a_members
+        and (_of_a_booking(message, step) or _of_ones_own(message, step) or _of_a_cancellation(message, step))
+    ) or step
 
 
 def _of_a_booking(message: Message, step: Step) -> Step | None:
@@ -42,6 +47,19 @@ def _of_a_booking(message: Message, step: Step) -> Step | None:
         return None
     options = tuple(described(each.actions[0], scene) for each in (move, step))
     return replace(step, outcome=Question("meaning", Say("ask.which_meaning", options=options), [move.wish, wish]))
+
+
+def _of_ones_own(message: Message, step: Step) -> Step | None:
+    """With no verb, "my cryostat slots, 2-4 from the 24th" is hardly about new time."""
+    scene, fit, intent = message.scene, message.fit_of("move"), BY_NAME["move"]
+    is_new = step.wish.intent in ("book", "series") and step.actions and not step.wish.has("cued")
+    if not (
+        is_new and "mine" in fit.tags and pointed_at(Pointer(instruments=step.wish.instruments), scene.held, scene)
+    ):
+        return None
+    said = Said(message, fit, intent.takes)
+    move = Step.of(wish_from(said, intent).tagged("say", "cued").doubting(), scene, said)
+    return replace(step, wish=step.wish.doubting()) if move.outcome is None else move
 
 
 def _of_a_cancellation(message: Message, step: Step) -> Step | None:

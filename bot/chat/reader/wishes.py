@@ -62,7 +62,7 @@ def _repeats(said: Said, details: Details) -> bool:
 
 
 def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
-    tokens = details.tokens
+    tokens, which = details.tokens, said.message.fit_of("unclear_which").tags
     is_one_of = any(one.has("pronoun") and two.has("of") for one, two in pairwise(tokens)) and not has_any(
         tokens, "all", "both"
     )
@@ -85,6 +85,8 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
                     ("either_day", any(len(each.dates) > 1 for each in values(tokens, "day"))),
                     ("done_by", has_any(said.message.words, "done_by")),
                     ("runs_on", said.reason_runs_on),
+                    ("not_the_last", "other" in which),
+                    ("unclear_which", "several" in which or scope.has_an_unread_description(said)),
                 )
                 if holds
             }

@@ -26,6 +26,7 @@ def _gather_gift(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     holders = (each for each in named if each not in takers and any(it.username == each for it in scene.held))
     pointer = Pointer(instruments=wish.instruments, when=wish.when, people=tuple(holders))
     wish = wish.but(people=tuple(takers), pointer=pointer, instruments=(), when=When())
+    wish = wish.tagged(*["whose_named"] * (bool(owners) or has_any(said.core, "third", "pronoun")))
     return wish, [each for each in said.core if not each.has("person", "third")]
 
 
@@ -35,6 +36,9 @@ def _give(wish: Wish, scene: Scene) -> Outcome:
     is_described = is_described or any(pointing.pointed_at(wish.pointer, scene.held, scene))
     if not is_described or (scene.role is Role.DESK and wish.has("mine") and not wish.requests):
         return None  # "Give Sam the HPLC on Monday" books it.
+    theirs = pointing.pointed_at(wish.pointer.model_copy(update={"people": wish.people}), scene.asks, scene)
+    if theirs and scene.role is Role.DESK and not (wish.requests or wish.has("whose_named")):
+        return None  # "Give the flow to Priya" approves her request.
     request = pointing.one_request(wish, scene, scene.held, booked)
     if any(each.request == request and each.username in wish.people for each in scene.held) and not wish.requests:
         return None  # "Tom can have his slot" approves it.
@@ -60,6 +64,10 @@ def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
     when = when.but(start=None, end=None, part=None) if len(values(said.core, "time")) > 1 else when
     when = when.but(part=None) if len(values(said.message.tokens, "part")) > 1 or wish.has("mine") else when
     pointer, named = Pointer(instruments=wish.instruments, when=when), values(said.message.tokens, "person")
+    aside = (each for run in (*said.tails, *said.remarks) for each in said.tokens_at(run) if each.has("day"))
+    wish = wish.but(
+        hint=When(days=tuple(day for it in aside for day in details_from([it], said.message.scene).when.days))
+    )
     named = list(wish.people) if len(wish.people) > (said.message.scene.role is Role.DESK) else named
     wish = wish.but(pointer=pointer, instruments=(), when=When(), people=tuple(dict.fromkeys(named)))
     return wish, [each for each in said.core if not each.has("third", "part")]
@@ -92,7 +100,7 @@ def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> Re
     theirs = pointing.pointed_at(Pointer(instruments=pointer.instruments, people=(who,)), among, scene)
     on_the_day = pointing.pointed_at(Pointer(when=When(days=pointer.when.days)), theirs, scene)
     theirs = on_the_day if pointer.when.days and not wish.has("list") else theirs
-    for narrower in (pointer, Pointer(instruments=alike)):
+    for narrower in (pointer, Pointer(instruments=alike), Pointer(when=wish.hint)):
         theirs = pointing.pointed_at(narrower, theirs, scene) or theirs
     fitting = {each.request: each for each in [each for each in theirs if each.booked] or theirs}
     if len(fitting) == 1:

@@ -15,6 +15,7 @@ from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.slots import period_to_show, slot_to_book
 from bot.chat.grammar.times.when import NOON, Clock, Day, When
 from bot.chat.grammar.tokens import at, has_any
+from ledger.booking.faults import CloseFault
 from ledger.booking.outages.state import Outage
 from ledger.booking.outages.tools import ChangeOutage, EndOutage, MoveOutage, RequestOutage
 from ledger.booking.undo import Undo
@@ -65,6 +66,7 @@ def _ends(wish: Wish, instrument: Instrument | None, scene: Scene) -> tuple[date
 def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     """In "down for laser repair", the words that make it an outage are also its reason."""
     tokens, entities = said.message.tokens, said.message.entities
+    wish = wish.tagged(*["corrects"] * (has_any(tokens[:3], "correction") and not has_any(tokens, "also")))
     if wish.has("moved") and (new := _where_to(wish, said)[0]).when.days:  # "To Friday" is no end here.
         wish = new.but(dates=Repeat(dates=new.when.days[-1:]))
     if wish.dates.last and not wish.when.has_time and any(each.text.startswith("lunch") for each in said.words):
@@ -143,9 +145,8 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
         if not (wish.when.end or wish.dates.last):  # It is about the one that is there, and so does not begin now.
             raise Question("end", Say("ask.until_when"), wish=Wish(intent="change_outage", instruments=meant[:1]))
         return _change(wish, scene)
-    return [
-        RequestOutage(instrument=each, start=start, end=end, reason=wish.note) for each in meant for start, end in spans
-    ]
+    asked = [RequestOutage(instrument=each, start=it[0], end=it[1], reason=wish.note) for each in meant for it in spans]
+    return [Undo(), *asked] if wish.has("corrects") and len(asked) == 1 and _just_asked_for(wish, scene) else asked
 
 
 def _repeated(wish: Wish, instrument: Instrument, scene: Scene) -> list[RequestOutage]:
@@ -208,7 +209,8 @@ def _end(wish: Wish, scene: Scene) -> Outcome:
     if (wish.when.has_day or wish.when.start) and begins.isdisjoint(wish.when.days):
         return None  # "End X1 tomorrow" gives it another end.
     if wish.has("back") and not wish.ids and (ends := ended_now(wish, scene)):
-        return ends
+        is_mended = wish.has("mended") and len(wish.instruments) == scene.faulty.count(wish.instruments[0]) == 1
+        return [CloseFault(instrument=wish.instruments[0]), *ends] if is_mended else ends
     action = EndOutage.model_validate({**_which(wish, scene), "under_way": wish.has("back") and not wish.ids})
     return action if wish.ids or wish.instruments or wish.when.days or wish.has("follows") else Checked(action)
 

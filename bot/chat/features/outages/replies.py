@@ -1,5 +1,6 @@
 """The card for an outage, and word to those whom it displaces: when it begins, and when it ends."""
 
+from bot.chat.features.faults.replies import warning
 from bot.chat.features.outages import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
@@ -51,10 +52,8 @@ def outage_set(voice: Voice, result: OutageSet) -> Message:
 def back_in_service(voice: Voice, view: BackInService) -> Message:
     others = (voice("refusal.out_of_service", **outage_facts(voice, each)) for each in view.others[:MOST_NAMED])
     more = voice("form.more", count=len(view.others) - MOST_NAMED) if len(view.others) > MOST_NAMED else None
-    return Message(
-        lines(voice("outage.ended", **outage_facts(voice, view.outage)), *others, more, _again(voice, view.offer)),
-        offer=view.offer,
-    )
+    ended, fault = voice("outage.ended", **outage_facts(voice, view.outage)), warning(voice, view.outage.instrument)
+    return Message(lines(ended, *others, more, fault, _again(voice, view.offer)), offer=view.offer)
 
 
 def moved(voice: Voice, news: OutageMoved) -> Message:

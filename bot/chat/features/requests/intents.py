@@ -1,7 +1,9 @@
 """Asking for time, giving it up, and looking up one's own."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import pairwise
 
 from bot.chat.features.requests.cancelling import cancel
 from bot.chat.features.series.picking import to_cancel
@@ -19,7 +21,7 @@ from bot.chat.grammar.intent import (
     Wish,
     one_or_a_pool,
 )
-from bot.chat.grammar.reading import Say, Scene
+from bot.chat.grammar.reading import Held, Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.calendar import coming
 from bot.chat.grammar.times.slots import as_said, period_to_show, slot_to_book
@@ -52,6 +54,7 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         wish = _as_before(wish, said)
     for side in {"after", "before", "during"} & said.fit.named.keys():
         wish = _beside(wish, side, said)
+    wish = _next_to_the_last(wish, said)
     if wish.when.listed and wish.when.stretch and wish.when.start and not wish.when.window:
         first, last = wish.when.stretch  # "2-4pm Monday to Thursday".
         days = tuple(first + timedelta(days=step) for step in range(min((last - first).days, MOST_DATES) + 1))
@@ -141,6 +144,26 @@ def _beside(wish: Wish, side: str, said: Said) -> Wish:
     else:
         pointer = Pointer(instruments=word["instrument"], people=(scene.username,), when=When(days=wish.when.days))
     fitting = pointing.pointed_at(pointer, sorted((*scene.held, *scene.others), key=lambda each: each.slot), scene)
+    return _at_its_edge(wish, side, fitting, scene)
+
+
+def _next_to_the_last(wish: Wish, said: Said) -> Wish:
+    """ "And a qPCR right after that". A "then" at the end only means "in that case"."""
+    scene, words = (
+        said.message.scene,
+        [each for each in said.message.words if not each.has("please", "thanks", "break")],
+    )
+    sequels = (each for each in words if each.has("then", "afterwards") or (each.has("sequel") and each.has("joint")))
+    sides = ("after" for each in sequels if each.has("then") or each != words[-1])
+    is_before = any(one.has("before") and two.has("pronoun") for one, two in pairwise(words))
+    side = "before" if is_before or has_any(words, "beforehand") else next(sides, None)
+    last = pointing.pointed_at(Pointer(when=wish.when.only_day), scene.dates_of(scene.memory.request), scene)
+    if not (side and (wish.when.minutes or wish.when.end)) or scene.memory.last not in ("change", "look"):
+        return wish
+    return _at_its_edge(wish, side, last, scene)
+
+
+def _at_its_edge(wish: Wish, side: str, fitting: Sequence[Held], scene: Scene) -> Wish:
     if wish.when.start or not (fitting := [each for each in fitting if each.slot.end > scene.now]):
         return wish
     theirs = fitting[0]
@@ -186,7 +209,7 @@ def _book(wish: Wish, scene: Scene) -> Outcome:
     is_booked = wish.when.has_day and pointing.pointed_at(
         Pointer(instruments=wish.instruments, when=wish.when), own, scene
     )
-    if wish.account and is_booked and not (wish.when.start or wish.when.minutes):
+    if wish.account and is_booked and not (wish.when.start or wish.when.end or wish.when.minutes):
         return None  # "Use 44107 for today's HPLC" is about the booking that is there.
     if wish.has("another") and scene.role is Role.DESK:
         return None

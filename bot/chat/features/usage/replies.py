@@ -10,7 +10,6 @@ from bot.chat.features.usage import intents
 from bot.chat.wording import phrases
 from bot.chat.wording.inert import Markup
 from bot.chat.wording.messages import ChatFeature, Message
-from bot.chat.wording.phrases import MOST_NAMED
 from bot.chat.wording.voice import Voice, lines
 from ledger.booking.use.hours import Allowance, ExportUsage, MembersHours, OverDays, OwnHours, Usage, Use
 from ledger.booking.use.recharge import ExportCharges
@@ -20,6 +19,7 @@ from ledger.mail.outbox import Attachment
 # In English whoever asks, since scripts read them.
 _HEADER = ("first_day", "last_day", "person", "kind", "instrument", "instrument_name", "bookings", "minutes", "hours")
 _NONE = timedelta()
+_MOST_PEOPLE = 10
 
 
 class Sheet(NamedTuple):
@@ -87,7 +87,7 @@ def usage(voice: Voice, result: Usage) -> Message:
         voice("usage.entry", instrument=voice.lab.instrument_or_retired(each), hours=voice.in_hours(length))
         for each, length in most_used
     )
-    busiest = sorted(sheet.people.items(), key=lambda each: (-each[1], each[0]))[:MOST_NAMED]
+    busiest = sorted(sheet.people.items(), key=lambda each: (-each[1], each[0]))[:_MOST_PEOPLE]
     users = [voice("usage.user", person=UserText(each), hours=voice.in_hours(length)) for each, length in busiest]
     text = lines(text, None if asked.person else voice("usage.busiest", people=users), voice.bullets(entries))
     return Message(text, files=(Attachment(name=file_name(asked), content=sheet.content),), private=True)

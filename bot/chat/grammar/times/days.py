@@ -393,6 +393,14 @@ def _a_week_tomorrow(m: Match) -> Senses | None:
     return as_day(each + WEEK for each in m["d"]["day"].dates) if british else None
 
 
+@DAYS.rule("d=day u=unit:week")
+def _monday_week(m: Match) -> Senses | None:
+    """A week on Monday."""
+    goes_on = m.after().has("of", "after", "start_mark", "from", "day") or m.elsewhere("repeat")
+    is_british = m["u"].text == "week" and not (goes_on or m["d"]["day"].stretch)
+    return as_day(each + WEEK for each in dates_of(m["d"]["day"], m.today)) if is_british else None
+
+
 @DAYS.rule("in n=days", "n=days afterwards|from_now")
 def _days_ahead(m: Match) -> Senses | None:
     weeks, days = divmod(m["n"]["days"], 7)

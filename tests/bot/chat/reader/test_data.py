@@ -36,7 +36,11 @@ def test_both_languages_have_the_same_questions_and_fields():
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_intent_has_sentences_and_a_meaning_in_every_language(language):
     files = (ROOT / "bot" / "chat").rglob(f"sentences.{language}.toml")
-    said = {name for each in files for name in tomllib.loads(each.read_text(encoding="utf-8"))} - {"phrases", "relay"}
+    said = {name for each in files for name in tomllib.loads(each.read_text(encoding="utf-8"))} - {
+        "phrases",
+        "relay",
+        "unclear_which",
+    }
     names = {intent.name for intent in INTENTS}
     assert said - {"experiment"} == names - {"series", "reason", "answer", "experiment"}  # They build on another.
     assert set(catalogue(language, "meaning")) == names

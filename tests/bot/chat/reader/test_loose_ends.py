@@ -83,3 +83,28 @@ async def test_undo_after_a_look_acts_at_once():
 )
 async def test_the_reply_is_about_what_was_asked(who, text, said):
     assert said in await last_reply(who, text)
+
+
+async def test_a_day_at_the_start_of_a_reason_stays_in_it():
+    assert "周一下午要留给教学" in await last_posts(DESK, "omar 的 cryostat 不批，周一下午要留给教学")
+
+
+async def test_a_corrected_outage_leaves_one_card():
+    asked = ("block the LSM on Friday 8 to 10 for service", "no, I mean the LSM service on Friday is 1-3pm")
+    assert "Open cards that are not about one request: A17." in await last_reply(DESK, *asked, "queue")
+
+
+@pytest.mark.parametrize(("news", "is_warned"), [("is fixed and back in service", False), ("is back in service", True)])
+async def test_the_end_of_an_outage_closes_its_fault_or_names_it(news, is_warned):
+    said = ("block the ULTRA until Friday noon", "A16 1", f"good news, the ultracentrifuge {news}")
+    assert "F1" in await last_reply(DESK, *said)
+    assert ("F1" in await last_reply(DESK, *said, ("lucy", "ULTRA tomorrow 9-10"))) == is_warned
+
+
+async def test_monday_week_is_a_week_on_monday():
+    assert "Mon 25 Jan" in await last_reply("ken", "cryostat monday week 9-11")
+
+
+async def test_an_approver_who_gives_the_instrument_to_one_of_two_rivals_approves_that_request():
+    rival = ("lucy", "cryostat monday 14-16")
+    assert "for R13" in await last_reply(DESK, rival, "give the cryostat to Lucy, Omar can go later")

@@ -1,0 +1,75 @@
+"""With two bookings, the one that was last spoken of is taken only where the words point at it."""
+
+import pytest
+
+from tests.support.facility import last_reply, last_turn
+
+TWO = ("cryostat tomorrow 2-4", "cryostat friday 9-11")  # R13 and R14, booked at once by a standing approval.
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "drop the earlier one",
+        "make both an hour longer",
+        "extend the earlier one by an hour",
+        "cancel the one with the mouse brains",
+        "cancel the duplicate",
+        "cancel the original",
+        "cancel them",
+        "把第一个取消",
+        "前面那个改到10点",
+        "取消多余的那个",
+    ],
+)
+async def test_a_description_that_is_not_understood_brings_both_to_choose_from(text):
+    turn = await last_turn("ken", *TWO, text)
+    assert not turn.events
+    assert "1. **R13**" in turn.answer.text
+    assert "2. **R14**" in turn.answer.text
+
+
+@pytest.mark.parametrize("text", ["cancel the other one", "另一个取消"])
+async def test_the_other_one_is_not_the_last(text):
+    turn = await last_turn("ken", *TWO, text)
+    assert not turn.events
+    assert "R13" in turn.answer.text
+    assert "R14" not in turn.answer.text
+
+
+@pytest.mark.parametrize("text", ["cancel it", "cancel that one", "cancel it my cells died"])
+async def test_it_is_the_last(text):
+    assert "**Cancelled.** Booking **R14**" in await last_reply("ken", *TWO, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "hours"),
+    [
+        ("and I'll need the cryostat right after that for 90 min", "17:00–18:30"),
+        ("then the cryostat until 7", "17:00–19:00"),
+        ("cryostat for an hour before that", "14:00–15:00"),
+        ("然后cryostat一个小时", "17:00–18:00"),
+    ],
+)
+async def test_a_booking_next_to_the_last_does_not_take_its_start(text, hours):
+    assert hours in await last_reply("ken", "hood friday 3-5pm", text)
+
+
+@pytest.mark.parametrize("text", ["also saturday", "saturday as well", "周六也要"])
+async def test_another_day_too_is_another_booking(text):
+    first = await last_turn("ken", "cryostat friday 3-5pm", text)
+    reply = first.answer.text if first.events else await last_reply("ken", "cryostat friday 3-5pm", text, "yes")
+    assert "R14" in reply
+    assert "15:00–17:00" in reply
+
+
+async def test_talk_of_other_plans_books_nothing():
+    assert not (await last_turn("ken", "cryostat friday 3-5pm", "great, I'll prep my samples friday 1-3")).events
+
+
+async def test_my_slots_are_changed_and_none_is_added():
+    series = "cryostat every Thursday 14-16 for 4 weeks"
+    reply = await last_reply("ken", series, "from the 28th on can my cryostat slots be in the evening, 6-8?", "yes")
+    assert "R14" not in reply
+    assert "Thu 4 Feb" in reply
+    assert "18:00–20:00" in reply
