@@ -161,6 +161,9 @@ class Said:
 
     def _divide(self) -> None:
         for clause in self.message.clauses:
+            if self._is_to_pass_on(clause):
+                self.remarks.append(clause)
+                continue
             last = max(self._anchors.intersection(clause), default=-1)
             cut = next((each for each in clause if each > last and self._is_aside(each)), None)
             if cut is None:
@@ -214,6 +217,12 @@ class Said:
         is_after = self.fit.is_cued and clause[0] > max(self._anchors, default=clause[0])
         is_named = not self._beside_the_verb.isdisjoint(("person", "request"))
         return self._points and is_after and is_named and self.message.scene.role is Role.DESK
+
+    def _is_to_pass_on(self, clause: list[int]) -> bool:
+        """ "…, and tell her to try Tuesday 2-4"."""
+        relay = self.message.tokens_in(self.message.fit_of("relay").places)
+        is_later = self._points and clause[0] > min(self._anchors, default=clause[0])
+        return is_later and not relay.isdisjoint(clause[:2]) and has_any(self.tokens_at(clause), "day", "time")
 
     def _is_the_approvers_own(self, clause: list[int], words: Sequence[Token]) -> bool:
         """ "Decline Wei's, I need the HPLC myself"."""

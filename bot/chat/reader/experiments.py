@@ -68,7 +68,11 @@ def _doubt_of_a_step(part: Step, whole: Message) -> Doubt:
     is_plain = leaning_of(whole).to("book", CERTAIN) and not has_any(
         whole.tokens, "retraction", "negation", "or", "before"
     )
-    return Doubt.SLIGHT if is_plain and part.wish.doubt is Doubt.UNSURE else part.wish.doubt
+    return (
+        Doubt(max(part.wish.doubt - 1, Doubt.SLIGHT))
+        if is_plain and part.wish.doubt >= Doubt.UNSURE
+        else part.wish.doubt
+    )
 
 
 def _leaves_out_a_length(part: Step) -> bool:

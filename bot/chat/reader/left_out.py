@@ -14,6 +14,7 @@ from bot.chat.reader.ranking import best_steps, likeliest_steps, steps_by_senten
 from bot.chat.reader.steps import BY_NAME, READS, Step, only_reads
 from ledger.core.callers import Role
 from ledger.core.tools import Action
+from ledger.core.values import UserText
 
 _MOST_JOINTS = 8
 _TROUBLES = ("fault", "outage")
@@ -73,7 +74,17 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
         if (is_more or is_news) and done.isdisjoint(each.intent.actions):
             has_an_end = is_news and scene.role is Role.DESK and "day" in part.entities
             return _not_done("outage" if has_an_end else each.wish.intent)
-    return None
+    return _unread_order([part for part, _ in _parts(message, len(message.text))], wish, actions)
+
+
+def _unread_order(parts: Sequence[Message], wish: Wish, actions: Sequence[Action]) -> Say | None:
+    """Beside the part that was carried out, one that opens as an order does, but is none that the reader knows."""
+    covered = (wish.intent, *_COVERS.get(wish.intent, ()))
+    own = [each for each in parts if any(each.fit_of(name).is_cued for name in covered)]
+    unread = [each for each in parts if each not in own and each.fit_of("an_order").tags]
+    if not (own and unread and len(actions) == 1) or wish.dates.skipped or wish.has("but"):
+        return None
+    return Say("ask.left_out", {"words": UserText(unread[0].text.strip(" ,，.。;"))}, outcome="info")
 
 
 def _other_time_at(message: Message) -> int | None:

@@ -64,7 +64,8 @@ def has_an_unread_description(said: Said) -> bool:
     clause = said.clause_of(next((each for each in said.message.tokens if each.start == said.start), NOTHING))
     head = list(
         takewhile(
-            lambda each: not (each.has("for", "because", "to", "until", "by") or each.text.split()[-1] == "it"), clause
+            lambda each: not (each.has("for", "because", "to", "until", "by") or f" {each.text}".endswith(" it")),
+            clause,
         )
     )
     is_a_phrase = any(

@@ -82,7 +82,10 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
                     ("sure", is_sure(said.message, said.fit)),
                     ("labelled", said.message.purpose),
                     ("question", said.is_a_question),
-                    ("either_day", any(len(each.dates) > 1 for each in values(tokens, "day"))),
+                    (
+                        "either_day",
+                        any(len(it["day"].dates) > 1 and not it.has("both") for it in tokens if it.has("day")),
+                    ),
                     ("done_by", has_any(said.message.words, "done_by")),
                     ("runs_on", said.reason_runs_on),
                     ("not_the_last", "other" in which),

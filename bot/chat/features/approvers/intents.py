@@ -29,7 +29,7 @@ def _manager(wish: Wish, scene: Scene) -> Outcome:
 
 def _deputy(wish: Wish, scene: Scene) -> Outcome:
     action = NameDeputy(username=_one_person(wish, scene), until=periods.needed_last_day(wish, scene))
-    is_later = (wish.dates.first or wish.dates.during) and periods.begins_later(wish, scene)
+    is_later = periods.begins_later(wish, scene)
     return Checked(action) if wish.instruments or is_later else action  # A deputy has every instrument, from now.
 
 

@@ -30,7 +30,7 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     if any(one.has("definite") and two.has("extra") for one, two in pairwise(said.message.words)):
         wish = wish.doubting()  # "The extra hour" is one that was asked for already.
     wish, left = _from_and_to(wish, said)
-    wish = to_move(_with_its_own_day(wish, said), said)
+    wish = to_move(_with_the_day_before(_with_its_own_day(wish, said), said), said)
     if said.message.entities[:1] == ["now"] and wish.when.but(moment=None) != When():  # "Now move it to Friday".
         wish = wish.but(when=wish.when.but(moment=None))
     scene = said.message.scene
@@ -64,6 +64,25 @@ def _with_its_own_day(wish: Wish, said: Said) -> Wish:
     pointer = Pointer(instruments=wish.pointer.instruments or wish.instruments, when=wish.when.only_day)
     instruments = wish.instruments if wish.pointer.instruments else ()
     return wish.but(pointer=pointer, instruments=instruments, when=wish.when.without_day) if wish.when.days else wish
+
+
+def _with_the_day_before(wish: Wish, said: Said) -> Wish:
+    """In "the 13th is closed, move that one to Thursday", that one is the 13th's, and not the last."""
+    scene, earlier = (
+        said.message.scene,
+        [each for each in said.message.tokens if each.has("day") and each.end < said.start],
+    )
+    if (
+        len(earlier) != 1
+        or earlier[0] in said.core
+        or wish.requests
+        or wish.pointer != Pointer()
+        or wish.has("onwards")
+    ):
+        return wish
+    pointer = Pointer(when=details_from(earlier, scene).when)
+    there = {each.request for each in pointing.pointed_at(pointer, scene.held, scene)}
+    return wish.but(pointer=pointer).doubting() if there and scene.memory.request not in there else wish
 
 
 def _shifts_of(said: Said) -> dict[str, int]:

@@ -1,10 +1,14 @@
 """The approver's questions and decisions. "Approve" only ever brings the card."""
 
 from bot.chat.grammar import pointing
+from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import Checked, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.message import COURTESY
 from bot.chat.grammar.reading import Held, Say, Scene, Subject
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import period_to_show
 from bot.chat.grammar.times.when import When
+from bot.chat.grammar.tokens import at
 from ledger.booking.batches import RequestBatch
 from ledger.booking.desk import (
     DeclineRequest,
@@ -123,6 +127,23 @@ def _decline(wish: Wish, scene: Scene) -> Outcome:
     return Checked(actions[0], actions[1:]) if is_a_guess else actions
 
 
+def _gather_decline(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """In "Omar asked first, so no", the one who is named only in the reason may be the one who is to have it."""
+    tokens = said.message.tokens
+
+    def is_in_a_reason(place: int) -> bool:
+        clause = said.clause_of(tokens[place])
+        words = [each for each in clause if not each.has(*FACTS, "person", *COURTESY, "the", "on", "for")]
+        is_decided_there = any(said.covers(each) and not each.has("person", "booking", *FACTS) for each in clause)
+        return bool(words) and not (is_decided_there or at(tokens, place + 1).has("possessive", "of"))
+
+    named = [place for place, each in enumerate(tokens) if each.senses.get("person") in wish.pointer.people]
+    if not named or wish.requests or not all(map(is_in_a_reason, named)):
+        return wish, None
+    has_others = any(each.username.casefold() not in wish.pointer.people for each in said.message.scene.asks)
+    return wish.doubting() if has_others else wish, None
+
+
 def _show(wish: Wish, scene: Scene) -> Outcome:
     is_booked = not wish.requests and not _is_waiting(wish, scene)
     if scene.role is not Role.DESK or (is_booked and not wish.has("request")):
@@ -168,6 +189,15 @@ INTENTS = (
     Intent("queue", _queue, (Queue,), _POINTERS[1:], "requests", lists=True),
     Intent("show", _show, (GetRequest, PolicyCheck, Queue), _POINTERS, "requests", points=True),
     Intent("approve", _approve, (RequestCommit, RequestBatch), _POINTERS, "requests", points=True),
-    Intent("decline", _decline, (DeclineRequest,), (*_POINTERS, "whole"), "requests", points=True, explains=True),
+    Intent(
+        "decline",
+        _decline,
+        (DeclineRequest,),
+        (*_POINTERS, "whole"),
+        "requests",
+        points=True,
+        explains=True,
+        gather=_gather_decline,
+    ),
     Intent("reason", _reason, (GiveReason,), topic="requests"),
 )

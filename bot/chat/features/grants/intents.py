@@ -62,7 +62,7 @@ def _grant(wish: Wish, scene: Scene) -> Outcome:
         off_peak=wish.has("off_peak"),
     )
     # It can be limited neither to chosen hours nor to some days, and leaving that out would allow more than was meant.
-    starts_later = (wish.dates.first or wish.dates.during) and periods.begins_later(wish, scene)
+    starts_later = periods.begins_later(wish, scene)
     when, dates = wish.when, wish.dates
     at_some_times = (
         when.start

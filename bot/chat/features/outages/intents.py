@@ -117,7 +117,7 @@ def _just_asked_for(wish: Wish, scene: Scene) -> Outage | None:
 
 
 def _outage(wish: Wish, scene: Scene) -> Outcome:
-    if not wish.has("say") and scene.role is not Role.DESK:
+    if not (wish.has("say") and (wish.instruments or not scene.memory.request)) and scene.role is not Role.DESK:
         return None
     if wish.has("that_one") and not (wish.instruments or wish.near_misses) and len(scene.outages) == 1:
         wish = wish.but(instruments=(scene.outages[0].instrument,))

@@ -89,6 +89,9 @@ def _add(wish: Wish, scene: Scene) -> Outcome:
 
 def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
     text, tokens = said.message.text, said.message.tokens
+    is_a_length = any(each.has("length") and each.text[0].isdigit() for each in tokens) and not _MONEY.search(text)
+    if wish.has("rate") and is_a_length:  # "Raise the confocal to 5 hours".
+        wish = wish.but(tags=wish.tags - {"rate"}).tagged("max_minutes").doubting()
     if not wish.has("rate"):
         lengths = [each["length"] for each in tokens if each.has("length") and each.start >= said.start]
         lengths = values(said.core, "length") or ([] if said.named("aside").text else lengths)

@@ -42,6 +42,12 @@ def _now_block_it(m: Match) -> Senses | None:
     )
 
 
+@BEFORE_AMOUNTS.rule("w=ahead")
+def _he_is_coming(m: Match) -> Senses | None:
+    """ "He's coming Monday" is about no "coming Monday"."""
+    return {"filler": True} if m["w"].text == "coming" and m.before().has("subject", "statement") else None
+
+
 @BEFORE_AMOUNTS.rule("the|device? n=model")
 def _the_980(m: Match) -> Senses | None:
     is_named_so = (

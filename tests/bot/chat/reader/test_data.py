@@ -40,6 +40,7 @@ def test_every_intent_has_sentences_and_a_meaning_in_every_language(language):
         "phrases",
         "relay",
         "unclear_which",
+        "an_order",
     }
     names = {intent.name for intent in INTENTS}
     assert said - {"experiment"} == names - {"series", "reason", "answer", "experiment"}  # They build on another.

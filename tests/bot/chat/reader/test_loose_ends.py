@@ -108,3 +108,18 @@ async def test_monday_week_is_a_week_on_monday():
 async def test_an_approver_who_gives_the_instrument_to_one_of_two_rivals_approves_that_request():
     rival = ("lucy", "cryostat monday 14-16")
     assert "for R13" in await last_reply(DESK, rival, "give the cryostat to Lucy, Omar can go later")
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "said"),
+    [
+        (DESK, "@lucy is my deputy on Thursday and Friday only", "a deputy cannot begin later"),
+        (DESK, "the engineer just called, he's coming Monday instead, same hours", "Mon 18 Jan 08:00–12:00"),
+        (DESK, "raise the cryostat to 22.50 an hour", "22.5"),
+        (DESK, "raise the LSM to 5 hours", "5 h"),
+        ("dana", "cancel my hood on Feb 2 and 9", "**Released:** 09:00–10:00 on Tue 2 Feb, Tue 9 Feb."),
+        ("omar", "我已经在用了", "已签到"),
+    ],
+)
+async def test_what_is_done_or_shown(who, text, said):
+    assert said in await last_posts(who, text)

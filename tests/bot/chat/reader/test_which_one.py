@@ -73,3 +73,28 @@ async def test_my_slots_are_changed_and_none_is_added():
     assert "R14" not in reply
     assert "Thu 4 Feb" in reply
     assert "18:00–20:00" in reply
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("drop the morning one, and make the afternoon one half an hour longer", "**Cancelled.** Booking **R13**"),
+        ("drop the other thingy, and make the afternoon one half an hour longer", "`drop the other thingy`"),
+        ("make the afternoon one half an hour longer and ditch the early one", "ditch the early one`"),
+    ],
+)
+async def test_the_other_half_of_a_message_is_done_or_named(text, said):
+    reply = await last_reply("ken", "cryostat tomorrow 9-10 and again 3-4", text)
+    assert said in reply
+    assert "15:00–16:30" in reply
+
+
+async def test_that_one_is_on_the_day_that_was_just_named():
+    reply = await last_reply("dana", "LSM friday 1-4pm", "the 19th is closed. move that one to the 21st", "yes")
+    assert "**R9**" in reply
+    assert "Thu 21 Jan" in reply
+
+
+@pytest.mark.parametrize("text", ["omar asked first so no", "不批，omar要用", "omar needs it on monday, so decline"])
+async def test_someone_who_is_named_only_in_the_reason_is_not_declined_unasked(text):
+    assert not (await last_turn("nora>desk", ("lucy", "cryostat monday 14-16"), text)).events
