@@ -376,6 +376,12 @@ class Said:
         entities += 0.5 * len(self.borrowed()) * self.fit.is_cued
         return words + entities + _CUE * self.fit.is_cued + (len(self.remarks[0]) if self.is_explained else 0)
 
+    def _names_the_request(self, tail: list[int]) -> bool:
+        """The "sort" of "Priya's sort", and the "run" of "Wei's centrifuge run"."""
+        words = [each for each in self.tokens_at(tail) if not each.has(*COURTESY)]
+        is_a_noun = self._points and len(words) == 1 and has_any(self._tokens[: tail[0]][-3:], "possessive", "my")
+        return is_a_noun or self._tokens[tail[0]].has("possessive")
+
     def _corrects_the_bot(self, run: list[int]) -> bool:
         """ "No, not a manager. Decline it" gives no reason."""
         words = self.tokens_at(run)
@@ -386,7 +392,7 @@ class Said:
     def note(self) -> UserText | None:
         """The remarks as they were typed, or what followed `purpose:`."""
         text, spans = self.message.text, list[list[int]]()
-        tails = (each for each in self.tails if not self._tokens[each[0]].has("possessive"))  # "Priya's sort".
+        tails = filterfalse(self._names_the_request, self.tails)
         for run in sorted(filterfalse(self._corrects_the_bot, [*tails, *self.remarks])):
             if spans and all(self._tokens[each].has(*LEADS_IN) for each in range(spans[-1][-1] + 1, run[0])):
                 spans[-1] = [*spans[-1], *run]

@@ -207,6 +207,8 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
         is_whole = new.pointer != Pointer() and (new.when != When() or new.has("all"))
         is_whole |= old.has("all") and new.has("all") and draft.about == "request"  # Those were not found.
         return new.has("cued") and (is_whole or _points_elsewhere(draft, new, message.scene))
+    if new.intent == "move" and new.has("say") and new.pointer.when.has_day and new.when != When():
+        return True  # It says itself which booking goes where.
     if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
     if new.has("cued") and new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person":

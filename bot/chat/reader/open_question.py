@@ -129,4 +129,5 @@ def _second_try(draft: Draft, message: Message, best: Sequence[Step]) -> Verdict
     if not ((step := answers.answer(draft, message, steps_by_sentences(message))) and step.actions):
         return None
     replaces_a_card = scene.memory.last == "change" and not has_any(message.words, "also", "and")
+    replaces_a_card &= Undo() not in step.actions
     return gate.judge(replace(step, outcome=[*[Undo()] * replaces_a_card, *step.actions]), scene)

@@ -13,14 +13,16 @@ from bot.chat.grammar.pointing import in_words
 from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
 from ledger.booking.changes import FinishBooking
-from ledger.booking.desk import DeclineRequest
+from ledger.booking.desk import DeclineRequest, RequestCommit
 from ledger.booking.experiments import Step
+from ledger.booking.overrides.tools import WaiveRules
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
 from ledger.core.values import Slot, UserText
 from ledger.gate import tool_of
 
 _GIST = 80
+_OF_WHAT_WAITS = (CancelMyProposal, DeclineRequest, RequestCommit, WaiveRules)
 _UNSAID = (
     "purpose",
     "project",
@@ -83,7 +85,7 @@ def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
     own = [each for each in scene.dates_of(given.get("request")) if given.get("starting") in (None, each.slot.start)]
     if isinstance(action, FinishBooking):  # Later dates stay.
         own = [each for each in own if each.slot.start <= scene.now]
-    at_stake = [each for each in own if each.booked != isinstance(action, CancelMyProposal | DeclineRequest)] or own
+    at_stake = [each for each in own if each.booked != isinstance(action, _OF_WHAT_WAITS)] or own
     if not at_stake:
         return given.get("request", Say("would.under_way"))
     first = in_words(at_stake[0], scene)

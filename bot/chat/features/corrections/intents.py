@@ -80,7 +80,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
 
 def _opens_with_a_name(said: Said) -> bool:
     """An unknown one, as in "Zoe was on the SEM"."""
-    return any(each.has("unknown", "other", "third") and not said.covers(each) for each in said.message.tokens[:1])
+    tokens = said.message.tokens
+    doers = (one for one, two in pairwise(tokens) if one.has("capital") and two.has("past_tense"))
+    return any(each.has("unknown", "other", "third") and not said.covers(each) for each in (*tokens[:1], *doers))
 
 
 def _with_the_day(wish: Wish, said: Said) -> Wish:

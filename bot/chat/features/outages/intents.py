@@ -122,10 +122,13 @@ def _outage(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("that_one") and not (wish.instruments or wish.near_misses) and len(scene.outages) == 1:
         wish = wish.but(instruments=(scene.outages[0].instrument,))
     known = _first_days(wish, scene) if wish.instruments else set()
-    if not wish.has("say") and periods.first_day(wish, scene) in known:
+    if not (wish.has("say") or (wish.when.end and not wish.when.start)) and periods.first_day(wish, scene) in known:
         return None  # It speaks of the outage that is there.
     is_that_one = bool(known) and wish.has("that_one") and (wish.has("learned") or not wish.has("say"))
     is_that_one |= bool(known and (wish.when.end or wish.dates.last)) and bool(_begun(wish, scene) or wish.has("stays"))
+    ends_on_its_day = wish.when.end and not wish.when.start and not known.isdisjoint(wish.when.days)
+    if ends_on_its_day and (is_that_one or wish.has("guess", "learned") or not wish.has("say")):
+        return _change(wish.but(when=wish.when.but(moment=None)), scene)  # "He needs it till 4 on Friday".
     if wish.has("moved") and not wish.has("repeats") and (known or _just_asked_for(wish, scene)):
         return None
     meant = instruments(wish, scene)

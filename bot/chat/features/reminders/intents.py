@@ -10,6 +10,8 @@ _HOW = Say("ask.reminders_how", outcome="info")
 
 
 def _switch(wish: Wish, scene: Scene) -> Outcome:
+    if wish.instruments and wish.when.start and wish.when.end and not wish.has("off"):
+        return None  # "The HPLC tomorrow 2-4, and remind me" asks for the HPLC.
     # "No reminders for R12" must not silence all the others.
     if wish.requests or (wish.instruments and not wish.has("each")) or wish.when.has_day or wish.when.has_time:
         return _HOW

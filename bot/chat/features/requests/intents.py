@@ -54,7 +54,7 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         wish = _as_before(wish, said)
     for side in {"after", "before", "during"} & said.fit.named.keys():
         wish = _beside(wish, side, said)
-    wish = _next_to_the_last(wish, said)
+    wish = _on_the_same_account(_next_to_the_last(wish, said), said)
     if wish.when.listed and wish.when.stretch and wish.when.start and not wish.when.window:
         first, last = wish.when.stretch  # "2-4pm Monday to Thursday".
         days = tuple(first + timedelta(days=step) for step in range(min((last - first).days, MOST_DATES) + 1))
@@ -161,6 +161,14 @@ def _next_to_the_last(wish: Wish, said: Said) -> Wish:
     if not (side and (wish.when.minutes or wish.when.end)) or scene.memory.last not in ("change", "look"):
         return wish
     return _at_its_edge(wish, side, last, scene)
+
+
+def _on_the_same_account(wish: Wish, said: Said) -> Wish:
+    """ "And Friday 9-11" takes the account of the request before it, as it takes the instrument."""
+    scene = said.message.scene
+    group, goes_on = scene.lab.group_of(scene.username), scene.memory.last == "change" and not said.message.instruments
+    is_special = group and scene.account in group.accounts[1:]
+    return wish.but(account=wish.account or scene.account) if goes_on and is_special else wish
 
 
 def _at_its_edge(wish: Wish, side: str, fitting: Sequence[Held], scene: Scene) -> Wish:

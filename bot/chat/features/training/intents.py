@@ -13,11 +13,12 @@ from bot.chat.grammar.intent import (
     Intent,
     Outcome,
     Pointer,
+    Question,
     Wish,
     instruments,
     people,
 )
-from bot.chat.grammar.reading import Scene
+from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import at
@@ -97,6 +98,10 @@ def _look(wish: Wish, scene: Scene) -> Outcome:
     ]
 
 
+def _gather_request(wish: Wish, said: Said) -> tuple[Wish, None]:
+    return wish.tagged(*["unnamed"] * (not said.message.instruments)), None
+
+
 def _request(wish: Wish, scene: Scene) -> Outcome:
     needing = _needing_training(scene)
     wish = _suggesting(wish, needing)
@@ -104,6 +109,15 @@ def _request(wish: Wish, scene: Scene) -> Outcome:
     is_beside_the_point = wish.note or len(wish.instruments) > 1  # "The Leica, as the Zeiss is always full".
     if spoken_of and is_beside_the_point and not set(wish.instruments) <= set(needing):
         wish = wish.but(instruments=(spoken_of[0],))
+    if needing and wish.has("unnamed") and not set(wish.instruments) <= set(needing):
+        likely = (*needing[:MOST_OPTIONS], *wish.instruments[:1])  # What was last spoken of needs none.
+        say = Say("ask.which_instrument", options=tuple(map(scene.lab.instrument_or_retired, likely)))
+        raise Question(
+            "instrument",
+            say,
+            [wish.but(instruments=(each,), tags=wish.tags - {"unnamed"}) for each in likely],
+            wish.but(instruments=(), tags=wish.tags - {"unnamed"}),
+        )
     return [RequestTraining(instrument=each, note=wish.note) for each in instruments(wish, scene)]
 
 
@@ -111,7 +125,15 @@ _TAKES = ("person", "members", "instrument", "figure", *TIME)
 INTENTS = (
     Intent("train", _train, (RecordTraining,), _TAKES, "training", dated=True, gather=_gather),
     Intent("untrain", _untrain, (RevokeTraining,), _TAKES, "training", dated=True, gather=_gather),
-    Intent("request_training", _request, (RequestTraining,), ("instrument", *TIME), "training", explains=True),
+    Intent(
+        "request_training",
+        _request,
+        (RequestTraining,),
+        ("instrument", *TIME),
+        "training",
+        explains=True,
+        gather=_gather_request,
+    ),
     Intent(
         "trainings",
         _look,

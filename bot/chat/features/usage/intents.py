@@ -9,6 +9,7 @@ from typing import get_args
 from bot.chat.grammar.intent import Intent, Outcome, Question, Wish
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.calendar import month_of
 from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any
 from ledger.booking.use.hours import ExportUsage, GroupHours, MyHours, OverDays, Per
@@ -82,7 +83,10 @@ def _usage(wish: Wish, scene: Scene) -> Outcome:
             "up_to": (None, last),
         }
         first, last = next(bounds[each] for each in bounds if wish.has(each))
-    so_far = {"first": first or scene.today.replace(day=1), "last": last or scene.today}
+    so_far = {
+        "first": first or scene.today.replace(day=1),
+        "last": last or (scene.today if first else month_of(scene.today, 0)[1]),
+    }
     wish = wish.tagged(*["charges"] * bool(wish.account))
     is_own = wish.has("own") and not (wish.group or wish.has("my_group", "missed"))
     of_a_member = wish.people and scene.role is not Role.DESK and not is_own

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.facility import last_posts, last_reply
+from tests.support.facility import last_posts, last_reply, last_turn
 
 DESK = "nora>desk"
 
@@ -123,3 +123,34 @@ async def test_an_approver_who_gives_the_instrument_to_one_of_two_rivals_approve
 )
 async def test_what_is_done_or_shown(who, text, said):
     assert said in await last_posts(who, text)
+
+
+async def test_training_is_not_asked_for_on_an_instrument_that_was_merely_spoken_of():
+    asked = ("hood friday 1-5pm", "yes please tell her I'd like the training")
+    assert not (await last_turn("hao", *asked)).events
+    assert "trained on Leica Stellaris 5" in await last_reply("hao", *asked, "1")
+
+
+async def test_the_read_back_of_an_approval_shows_the_change_that_waits():
+    reply = await last_reply(DESK, ("lucy", "extend R4 by 45 min"), "lucy's LSM is fine if she cleans up")
+    assert "09:00–11:45" in reply
+
+
+async def test_a_corrected_card_is_taken_back_once():
+    asked = ("outage LSM until Friday 4pm", "no, don't do that. just make the Friday LSM service run until 4pm")
+    assert "no change in the last half hour" not in await last_reply(DESK, *asked)
+
+
+async def test_the_word_for_a_request_is_no_part_of_the_reason():
+    posts = await last_posts(DESK, "turn down omar's cryostat run, the blade is out for inspection")
+    assert "Reason: `the blade is out for inspection`" in posts
+
+
+async def test_a_longer_visit_does_not_begin_now():
+    assert "Fri 22 Jan 08:00–16:00" in await last_posts(
+        DESK, "engineer now says he needs the sorter till 4 on the 22nd"
+    )
+
+
+async def test_a_request_that_goes_on_from_the_last_keeps_its_account():
+    assert "BBSRC-22" in await last_reply("ken", "cryostat tomorrow 2-4 on BBSRC-22", "and friday 9-11")

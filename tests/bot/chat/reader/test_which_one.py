@@ -98,3 +98,15 @@ async def test_that_one_is_on_the_day_that_was_just_named():
 @pytest.mark.parametrize("text", ["omar asked first so no", "不批，omar要用", "omar needs it on monday, so decline"])
 async def test_someone_who_is_named_only_in_the_reason_is_not_declined_unasked(text):
     assert not (await last_turn("nora>desk", ("lucy", "cryostat monday 14-16"), text)).events
+
+
+async def test_a_whole_move_is_no_answer_to_a_question_about_another_booking():
+    asked = ("hood 20 jan 9-11", "LSM tomorrow 17-19", "move it", "move the 20 January one to the 21st, same time")
+    assert "**R13**" in await last_reply("ken", *asked)
+
+
+@pytest.mark.parametrize(("text", "left"), [("keep only the first two", 2), ("cancel all but the first", 1)])
+async def test_the_first_dates_are_the_ones_that_are_kept(text, left):
+    listed = await last_reply("ken", "cryostat every Thursday 14-16 for 5 weeks", text, "yes", "mine")
+    assert listed.count("R13") == left
+    assert "Thu 14 Jan" in listed
