@@ -209,9 +209,11 @@ def _starts_afresh(draft: Draft, new: Wish, message: Message) -> bool:
         return new.has("cued") and (is_whole or _points_elsewhere(draft, new, message.scene))
     if new.intent == "move" and new.has("say") and new.pointer.when.has_day and new.when != When():
         return True  # It says itself which booking goes where.
-    if new.has("cued") and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
+    is_described = new.has("cued") or new.pointer.when.has_day
+    if is_described and new.pointer.instruments and new.pointer.instruments != old.pointer.instruments:
         return True  # It names another booking to change.
-    if new.has("cued") and new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person":
+    is_anothers = new.pointer.people and new.pointer.people != old.pointer.people and draft.about != "person"
+    if is_anothers and (new.has("cued") or old.pointer.people):
         return True
     if (
         new.has("cued")

@@ -155,6 +155,16 @@ def with_that_day(wish: Wish, said: Said) -> Wish:
     return wish if wish.when.has_day or wish.dates != Repeat() else wish.but(when=wish.when.but(days=was.days))
 
 
+def as_a_second_try(step: Step, message: Message) -> Step:
+    """ "I am trained now, try that again" keeps the purpose and the account of the request that was refused."""
+    scene, wish, last = message.scene, step.wish, last_wish(message.scene)
+    if not (last and last.intent == wish.intent == "book" and was_refused(scene)) or wish.when.days != last.when.days:
+        return step
+    note = last.note if last.note and not message.purpose else wish.note
+    again = wish.but(note=note, account=wish.account or last.account)
+    return step if again == wish or wish.instruments != last.instruments else Step.of(again, scene, step.said)
+
+
 def as_a_revision(step: Step, message: Message) -> Step:
     """After a request for 1 to 4, "just 1 to 3 then" asks for no rival to it."""
     scene = message.scene

@@ -61,6 +61,8 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
     scene, done = message.scene, _done(wish, actions)
     if wish.intent == "cancel" and _other_time_at(message):
         return _not_done("move")
+    if (wish.people or wish.pointer.people) and (name := next(_strangers(message), None)):
+        return Say("ask.unknown_name", {"name": UserText(name)}, outcome="info")
     if wish.intent == "approve" and any(one.has("but") and two.has("not") for one, two in pairwise(message.tokens)):
         return _not_done("decline")  # "Tom can have the confocal but not the qPCR".
     parts = _parts(message, len(message.text)) if done and wish.tags and not message.purpose else ()
@@ -75,6 +77,14 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
             has_an_end = is_news and scene.role is Role.DESK and "day" in part.entities
             return _not_done("outage" if has_an_end else each.wish.intent)
     return _unread_order([part for part, _ in _parts(message, len(message.text))], wish, actions)
+
+
+def _strangers(message: Message) -> Iterator[str]:
+    """Names that are listed with a member's, and are nobody's: "Zoe and Omar"."""
+    for one, joint, two in zip(*(message.tokens[each:] for each in range(3)), strict=False):
+        for name, member in ((one, two), (two, one)) if joint.has("and") else ():
+            if member.has("person") and name.has("unknown") and name.has("capital") and not name.has("person", "group"):
+                yield message.text[name.start : name.end]
 
 
 def _unread_order(parts: Sequence[Message], wish: Wish, actions: Sequence[Action]) -> Say | None:

@@ -20,7 +20,7 @@ from bot.chat.grammar.message import HARMLESS, Fit, Message, is_of_substance
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.tokens import has_any
-from bot.chat.reader.going_on import as_a_revision, last_wish, with_answers
+from bot.chat.reader.going_on import as_a_revision, as_a_second_try, last_wish, with_answers
 from bot.chat.reader.steps import BY_NAME, ORDER, Step, is_for, only_reads
 from bot.chat.reader.wishes import wish_from
 
@@ -29,7 +29,8 @@ _HAVE_REASONS = {"cancel", "move", "give", "swap", "faults"}
 
 
 def best_steps(message: Message) -> list[Step]:
-    return [as_a_revision(with_answers(each, message), message) for each in likeliest_steps(message)]
+    answered = (with_answers(each, message) for each in likeliest_steps(message))
+    return [as_a_revision(as_a_second_try(each, message), message) for each in answered]
 
 
 def likeliest_steps(message: Message) -> list[Step]:

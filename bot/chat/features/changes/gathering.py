@@ -1,13 +1,14 @@
 """Which words of a change describe the request, and which say what it should become."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import count, pairwise
 
 from bot.chat.features.series.picking import to_move
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import Pointer, Wish
-from bot.chat.grammar.reading import Held, Scene
+from bot.chat.grammar.reading import Held, Scene, Subject
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.slots import clock_at
 from bot.chat.grammar.times.when import SHIFTS, When
@@ -161,8 +162,10 @@ def _at_a_joint(
             or (wish.has("longer", "shorter", "to_an_end") and not is_a_length)
         )
         old = details_of(words[:index], scene)
-        new = details_of([word.meaning({"until" if is_an_end else "revise": True}), *words[index + 1 :]], scene)
-        pointer, when = Pointer(instruments=old.instruments, when=old.when.but(minutes=None)), new.when
+        pointer = Pointer(instruments=old.instruments, when=old.when.but(minutes=None))
+        rest = [word.meaning({"until" if is_an_end else "revise": True}), *words[index + 1 :]]
+        new = details_of(rest, _speaking_of(pointer, own, scene) if pointer != Pointer() or wish.requests else scene)
+        when = new.when
         has_a_stray = any(each.has("number") and not each.has("pronoun") for each in (*old.tokens, *new.tokens))
         describes_none = pointer.when != When() and not pointing.pointed_at(pointer, own, scene)
         resizes_nothing = wish.has("longer", "shorter") and not (when.start or when.end or when.minutes)
@@ -176,6 +179,13 @@ def _at_a_joint(
         wish = wish.but(pointer=pointer, instruments=new.instruments, when=when).tagged(*["total"] * bool(is_total))
         return wish, (*old.tokens, *new.tokens)
     return None
+
+
+def _speaking_of(pointer: Pointer, own: Collection[Held], scene: Scene) -> Scene:
+    """ "The day before" counts from the booking that is to move, and not from earlier talk."""
+    days = {scene.lab.day_of(each.slot.start) for each in pointing.pointed_at(pointer, own, scene)}
+    subject = Subject(instruments=scene.subject.instruments, when=When(days=tuple(days) if len(days) == 1 else ()))
+    return replace(scene, memory=scene.memory.model_copy(update={"subject": subject}))
 
 
 def _sense_of(wish: Wish, words: Sequence[Token]) -> When:

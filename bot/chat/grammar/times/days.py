@@ -155,7 +155,9 @@ def _monday_16(m: Match) -> Senses | None:
     found, to_a_day = day_of_month(m.today, m["n"]["number"]), m.after().has("to", "dash") and m.after(2).has("weekday")
     is_a_time = m.after().has(*_STARTS_A_TIME, "until", "unit", "for", "month", "counted") and not to_a_day
     fits = "day" in found and found["day"].dates[0].weekday() == m["w"]["weekday"]
-    return found if fits and not is_a_time and m.elsewhere("meridiem", "clock", "dash", "until", "to") else None
+    return (
+        found if fits and not is_a_time and m.elsewhere("meridiem", "clock", "dash", "until", "to", "weekday") else None
+    )
 
 
 @DAYS.rule("on n=number")

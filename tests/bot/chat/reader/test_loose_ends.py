@@ -1,7 +1,11 @@
 """Messages of which a part was once lost: a reason, an end, a scope, or the half that was not carried out."""
 
+from contextlib import closing
+
 import pytest
 
+from benchmarks.talk.labs import open_lab
+from bot.chat.wording.bots import Bot
 from tests.support.facility import last_posts, last_reply, last_turn
 
 DESK = "nora>desk"
@@ -154,3 +158,29 @@ async def test_a_longer_visit_does_not_begin_now():
 
 async def test_a_request_that_goes_on_from_the_last_keeps_its_account():
     assert "BBSRC-22" in await last_reply("ken", "cryostat tomorrow 2-4 on BBSRC-22", "and friday 9-11")
+
+
+async def test_a_second_try_keeps_its_purpose():
+    said = (
+        "leica friday 9-11, imaging T cells",
+        (DESK, "train @hao STEL"),
+        "林老师说已经登记了，再帮我约一下刚才那个时间",
+    )
+    assert "`imaging T cells`" in await last_reply("hao", *said)
+
+
+@pytest.mark.parametrize("name", ["Jun", "May"])
+async def test_a_member_who_is_named_like_a_month_is_not_left_out(name):
+    with closing(await open_lab("facility")) as lab:
+        lab.admit([name.lower()])
+        reply = (await lab.say("nora", f"{name} and Omar both did leica training today", Bot.DESK)).answer.text
+    assert f"`@{name.lower()}` is trained" in reply
+    assert "`@omar` is trained" in reply
+
+
+async def test_to_give_someone_the_slot_makes_no_manager():
+    assert "**R8**" in await last_reply(DESK, "give the cryostat slot to Omar, he was waiting")
+
+
+async def test_a_name_that_is_nobodys_is_not_left_out_in_silence():
+    assert "no member called `Zoe`" in await last_reply(DESK, "Zoe and Omar both did leica training today")

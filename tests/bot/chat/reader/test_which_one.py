@@ -110,3 +110,8 @@ async def test_the_first_dates_are_the_ones_that_are_kept(text, left):
     listed = await last_reply("ken", "cryostat every Thursday 14-16 for 5 weeks", text, "yes", "mine")
     assert listed.count("R13") == left
     assert "Thu 14 Jan" in listed
+
+
+async def test_the_day_before_counts_from_the_booking_that_moves():
+    said = ("cryostat every Thursday 2-4pm for 3 weeks", "cancel my cryostat tomorrow")
+    assert "Wed 20 Jan" in await last_reply("ken", *said, "move the 21 January one to the day before please")
