@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from bot.chat.grammar.folding import LONGEST, fold, folded_in_place
@@ -23,7 +24,6 @@ _QUOTE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _QUOTE_MARK = re.compile("[`~>\"“「『«']")
-_LISTED_WITH = re.compile(r" ?(?:,|&|and|和|跟) ?@?([a-z]+)")
 _DIGITS = re.compile("[0-9]+")
 _ABBREVIATED = ("month", "weekday", "unit", "filler_dot")
 _NUMBERED = re.compile(r"-[0-9]+(?![0-9a-z:/点时-]|\.[0-9]| ?(?:[ap]m|to|till?|until)\b)")
@@ -220,8 +220,12 @@ class _Lexer:
         if atom[0] not in self._people:
             return False
         before, after = self._folded[: atom.start()].split()[-1:], self._folded[atom.end() :].split()[:1]
-        listed = _LISTED_WITH.match(self._folded, atom.end())
-        if listed and listed[1] in self._people and (self._typed(atom).istitle() or not before):
+        joint, other, *_ = (*(each[0] for each in islice(ATOM.finditer(self._folded, atom.end()), 2)), "", "")
+        if (
+            not before
+            and (joint == "," or (joint,) in self._words.of_kind("and"))
+            and other.lstrip("@") in self._people
+        ):
             return True  # "Jun and Omar".
         return tuple(before) in self._words.of_kind("before_a_name") or any(
             atoms_of(each) in self._words.of_kind("after_a_name") for each in after

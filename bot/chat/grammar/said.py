@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import filterfalse, pairwise
 
 from bot.chat.grammar.message import COURTESY, HARMLESS, LEADS_IN, Fit, Found, Message, is_of_substance
+from bot.chat.grammar.reasons import SECOND_THOUGHTS, is_a_terse_reason, reason_at
 from bot.chat.grammar.tokens import Token, at, has_any
 from ledger.core.callers import Role
 from ledger.core.values import UserText
@@ -25,54 +26,9 @@ _WHOLE_OR_NOT = ("negation", "retraction", "condition", "past_tense", "query", "
 _CUE = 0.1  # Of two that account for as much, the one with a verb is meant.
 _POLITE = 0.25  # "I would like" says little about what is wanted.
 
-_IN_A_SCOPE = (*COURTESY, "and", "on", "at", "from", "the", "of", "until", "to", "dash", "booking", "question", "or")
-_SECOND_THOUGHTS = ("correction", "no", "negation", "request", "id", "query", "question", "condition", "may_i")
-_NO_REASON = (*COURTESY, "me", "for", "behalf", "pronoun", "yes", "booking", "the")
-_LONGEST_WORD = 30
 _A_TAG_QUESTION = 3  # The tokens of "could you?"
-_BEFORE_A_MARK = 3  # Words that may stand between the id and the colon without being the reason.
-_HAVE_HEADINGS = ("outage", "close_lab")  # "Service for the SEM: Friday 9-12".
 # Tags that count wherever they are found.
 _CAUTIOUS = ("doubtful", "another", "repeats", "but", "charges", "starts_later", "starts_earlier")
-
-
-def _is_a_terse_reason(words: Sequence[Token], message: Message) -> bool:
-    """An approver's "too long", of which the grammar knows each word."""
-    is_plain = message.scene.role is Role.DESK and not has_any(words, *_SECOND_THOUGHTS)
-    return is_plain and sum(each.has("statement") or not each.has(*_NO_REASON) for each in words) > 1
-
-
-def _reason_at(message: Message, fit: Fit, takes: Collection[str]) -> tuple[int | None, bool]:
-    """In `fault INS-01: TEXT`, `decline R12 because TEXT` and `decline R12 TEXT`, no word of the text counts."""
-    tokens, entities = message.tokens, message.entities
-    verbs = [message.tokens_in(each.places) for each in fit.found if each.sentence.triggers and each.places]
-    verb = min(verbs, key=lambda each: (min(each), len(each)), default=set())
-    if not verb or any(map(is_of_substance, tokens[: min(verb)])):
-        return None, False
-    added = message.tokens_in(place for each in fit.found if not each.sentence.triggers for place in each.places)
-    rest = range(max(verb) + 1, len(tokens))
-    scope = {each for each in rest if each in added or entities[each] not in (None, "person", "quoted")}
-    mark = next((each for each in rest if tokens[each].has("because") or tokens[each].text == ":"), None)
-    word = next((each for each in rest if each not in scope and not tokens[each].has(*_IN_A_SCOPE, "but")), len(tokens))
-    ids = [each for each in range(word) if entities[each] in takes and tokens[each].has("request", "id")]
-    if mark and (mark < word + _BEFORE_A_MARK or not ids):
-        is_a_heading = {"instrument", "time"} <= set(entities[mark:]) - set(entities[:mark]) and "form" not in fit.tags
-        is_a_heading |= fit.intent in _HAVE_HEADINGS and "day" in entities[mark : mark + 2] and not ids
-        return (mark, True) if (any(entities[:mark]) or "form" in fit.tags) and not is_a_heading else (None, False)
-    is_a_reason = any(
-        is_of_substance(each) or each.has("person", "statement", "not", "quoted") for each in tokens[word:]
-    )
-    is_a_reason |= _is_a_terse_reason(tokens[word:], message)
-    if not (ids and (is_a_reason or any(len(each.text) > _LONGEST_WORD for each in tokens[word:]))):
-        return None, False
-    clause = next(each for each in message.clauses if word in each)
-    if "whole" in takes and not has_any(tokens[ids[-1] : word], "question"):
-        return ids[-1] + 1, False
-    if ids[-1] < clause[0]:  # "Cancel R7, Tuesday is a holiday" names no date.
-        return clause[0], False
-    is_a_subject = tokens[word].has("statement", "want")  # "Cancel R9 tomorrow is a holiday".
-    named = (each for each in scope if each < word - is_a_subject and entities[each] != "instrument")
-    return max(*verb, *named, ids[-1]) + 1, False
 
 
 def _within(message: Message, fit: Fit, reason: int | None) -> Fit:
@@ -114,7 +70,7 @@ class Said:
     def __init__(self, message: Message, fit: Fit, takes: Collection[str], *, explains: bool = False) -> None:
         self.message, self._tokens, self._explains = message, message.tokens, explains
         # Whether the reason is set off by a colon or "because", which leaves no doubt that it is one.
-        reason, self.is_marked = _reason_at(message, fit, takes) if explains else (None, False)
+        reason, self.is_marked = reason_at(message, fit, takes) if explains else (None, False)
         self.fit = fit = _within(message, fit, reason)
         slots = (
             "members"
@@ -197,10 +153,11 @@ class Said:
             one.has("not") and two.has("day", "time", "instrument", "the", "on") for one, two in pairwise(words)
         )
         may_explain = self._explains and not at(self._tokens, clause[0] - 1).has("thanks")
-        if may_explain and _is_a_terse_reason(words, self.message) and not any(self._slots[each] for each in clause):
+        if may_explain and is_a_terse_reason(words, self.message) and not any(self._slots[each] for each in clause):
             return True
-        if may_explain and self._is_the_approvers_own(clause, words):
-            return True
+        is_of_themselves = len(words) > 2 and words[0].has("me") and not has_any(words, *SECOND_THOUGHTS)
+        if may_explain and is_of_themselves and self._follows_an_approvers_verb(clause):
+            return True  # "Decline Wei's, I need the HPLC myself".
         if len(words) < 3 or denies or has_any(words, "or", "revise") or words[0].has("until", "also"):
             return False
         if self._is_an_earlier_sentence(clause) and has_any(words, "statement", "subject", "past_tense"):
@@ -212,26 +169,20 @@ class Said:
         is_about_absence = has_any(words, "negation") and has_any(words, "subject", "me") and self.fit.is_cued
         return is_a_sentence and (slots <= {"day"} or is_about_absence) and not has_any(words, "correction")
 
+    def _follows_an_approvers_verb(self, clause: list[int]) -> bool:
+        is_after = self.fit.is_cued and clause[0] > max(self._anchors, default=clause[0])
+        return is_after and self.message.scene.role is Role.DESK
+
     def _is_why(self, clause: list[int]) -> bool:
         """Once an approver has said whose request is meant, a later clause is the reason, with any day in it."""
-        is_after = self.fit.is_cued and clause[0] > max(self._anchors, default=clause[0])
         is_named = not self._beside_the_verb.isdisjoint(("person", "request"))
-        return self._points and is_after and is_named and self.message.scene.role is Role.DESK
+        return self._points and is_named and self._follows_an_approvers_verb(clause)
 
     def _is_to_pass_on(self, clause: list[int]) -> bool:
         """ "…, and tell her to try Tuesday 2-4"."""
         relay = self.message.tokens_in(self.message.fit_of("relay").places)
         is_later = self._points and clause[0] > min(self._anchors, default=clause[0])
         return is_later and not relay.isdisjoint(clause[:2]) and has_any(self.tokens_at(clause), "day", "time")
-
-    def _is_the_approvers_own(self, clause: list[int], words: Sequence[Token]) -> bool:
-        """ "Decline Wei's, I need the HPLC myself"."""
-        is_after = (
-            self.fit.is_cued
-            and clause[0] > max(self._anchors, default=clause[0])
-            and self.message.scene.role is Role.DESK
-        )
-        return is_after and len(words) > 2 and words[0].has("me") and not has_any(words, *_SECOND_THOUGHTS)
 
     def _is_an_earlier_sentence(self, clause: list[int]) -> bool:
         between = self._tokens[clause[-1] : min(self._anchors, default=0)]

@@ -111,7 +111,7 @@ def _is_whole(step: Step, draft: Draft) -> bool:
     """A request that needs nothing from the draft inherits nothing from it."""
     is_complete = step.outcome is not None and not isinstance(step.outcome, Question | Say)
     is_complete |= draft.about == "request" and not draft.choices and step.wish.intent == "book"
-    has_its_own = step.wish.when.has_day or step.wish.dates != Repeat()
+    has_its_own = step.wish.when.has_day or step.wish.dates != Repeat() or step.wish.amount is not None
     return (
         is_complete
         and has_its_own

@@ -1,6 +1,6 @@
 """Holds a member's change that nobody else would see first against their message, however it was read.
 
-Each instrument, day and hour that the message names must show in what is done. If one does not, it is read back.
+Each instrument, day, hour and part of the day that the message names must show in what is done. If one does not, it is read back.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from bot.chat.grammar.details import details_from, fits
 from bot.chat.grammar.message import Message
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.calendar import dates_of
-from bot.chat.grammar.times.when import NOON
+from bot.chat.grammar.times.when import NOON, Clock
 from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.reader import gate
 from bot.chat.reader.steps import Step
@@ -45,6 +45,8 @@ def _has_its_times(message: Message, actions: Sequence[Action]) -> bool:
     has_each_day = all(any(fits(day, each) for day in days) or days & {*dates_of(each, scene.today)} for each in named)
     minutes = {(each.hour * 60 + each.minute) % NOON for each in ends}
     has_each_hour = all(minutes & {minute % NOON for minute in each} for each in _hours_in(tokens))
+    clocks = [Clock(minute=each.hour * 60 + each.minute) for each in ends]
+    has_each_hour &= all(any(each.readings(part) for each in clocks) for part in values(tokens, "part"))
     is_hedged = any(each.has("if") and not each.has("filler") for each in tokens)
     return has_each_day and (is_narrowed or len(named) <= len(days)) and has_each_hour and not is_hedged
 

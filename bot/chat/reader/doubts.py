@@ -203,9 +203,8 @@ def _precedes_the_verb(said: Said, token: Token) -> bool:
 def _is_for_another(tail: Sequence[Token]) -> bool:
     """ "For Maria" and "for our visitor", but not "for Maria's paper"."""
     words = [each for each in tail if is_of_substance(each)]
-    is_work = tail[-1].text.endswith("ing") and len(tail[-1].text) > len("xiaoming")  # "For sectioning".
     is_someone = bool(words) and (
-        words[-1].has("other") or all(each.has("capital") for each in words) or (len(tail) == 2 and not is_work)
+        words[-1].has("other") or all(each.has("capital") for each in words) or len(tail) == 2
     )
     return is_someone and tail[0].has("behalf") and not has_any(tail, "possessive", "aside", "upkeep", *_OF_THE_WORK)
 

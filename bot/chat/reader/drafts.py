@@ -52,6 +52,12 @@ def open_draft(scene: Scene) -> Draft | None:
     return draft if draft and draft.wish.intent in BY_NAME else None
 
 
+def of_each_offer(scene: Scene) -> list[Draft | None]:
+    """Where several were read back together."""
+    offers = filter(None, (scene.memory.offer, *scene.memory.more_offers))
+    return [_recalled(offer, dict(action), scene) for offer, action in zip(offers, offered(scene) or (), strict=False)]
+
+
 def _recalled(offer: Offer, given: dict[str, object], scene: Scene) -> Draft | None:
     if offer.tool not in _RECALLED:
         return None
@@ -89,6 +95,7 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         doubt=doubt,
         note=message.purpose or old.note or new.note,
         label=new.label or old.label,
+        amount=old.amount if new.amount is None else new.amount,
         account=message.account or old.account,
         spared=new.spared if new.spared != Pointer() else old.spared,
     )

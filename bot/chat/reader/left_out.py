@@ -12,6 +12,7 @@ from bot.chat.reader import gate
 from bot.chat.reader.going_on import scene_after
 from bot.chat.reader.ranking import best_steps, likeliest_steps, steps_by_sentences
 from bot.chat.reader.steps import BY_NAME, READS, Step, only_reads
+from ledger.booking.desk import DeclineRequest
 from ledger.core.callers import Role
 from ledger.core.tools import Action
 from ledger.core.values import UserText
@@ -63,10 +64,13 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
         return _not_done("move")
     if (wish.people or wish.pointer.people) and (name := next(_strangers(message), None)):
         return Say("ask.unknown_name", {"name": UserText(name)}, outcome="info")
-    if wish.intent == "approve" and any(one.has("but") and two.has("not") for one, two in pairwise(message.tokens)):
+    refuses = any(one.has("but") and two.has("not", "no") for one, two in pairwise(message.tokens))
+    if wish.intent == "approve" and (refuses or message.fit_of("decline").is_cued) and DeclineRequest not in done:
         return _not_done("decline")  # "Tom can have the confocal but not the qPCR".
-    parts = _parts(message, len(message.text)) if done and wish.tags and not message.purpose else ()
-    found = [(part, each) for part, _ in parts for each in _readings(part)]
+    parts = (
+        [each for each, _ in _parts(message, len(message.text))] if done and wish.tags and not message.purpose else []
+    )
+    found = [(part, each) for part in parts for each in _readings(part)]
     commands = {part for part, each in found if _opens_with_its_verb(each)}
     for part, each in found:
         is_more = _opens_with_its_verb(each) and (
@@ -76,7 +80,7 @@ def unheeded(message: Message, wish: Wish, actions: Sequence[Action]) -> Say | N
         if (is_more or is_news) and done.isdisjoint(each.intent.actions):
             has_an_end = is_news and scene.role is Role.DESK and "day" in part.entities
             return _not_done("outage" if has_an_end else each.wish.intent)
-    return _unread_order([part for part, _ in _parts(message, len(message.text))], wish, actions)
+    return _unread_order(parts, wish, actions)
 
 
 def _strangers(message: Message) -> Iterator[str]:
@@ -91,7 +95,12 @@ def _unread_order(parts: Sequence[Message], wish: Wish, actions: Sequence[Action
     """Beside the part that was carried out, one that opens as an order does, but is none that the reader knows."""
     covered = (wish.intent, *_COVERS.get(wish.intent, ()))
     own = [each for each in parts if any(each.fit_of(name).is_cued for name in covered)]
-    unread = [each for each in parts if each not in own and each.fit_of("an_order").tags]
+    others = (
+        each
+        for each in parts
+        if each not in own and all(it.sentence.tag != "say" for it in each.fit_of(wish.intent).found)
+    )
+    unread = [each for each in others if each.fit_of("an_order").tags]
     if not (own and unread and len(actions) == 1) or wish.dates.skipped or wish.has("but"):
         return None
     return Say("ask.left_out", {"words": UserText(unread[0].text.strip(" ,，.。;"))}, outcome="info")

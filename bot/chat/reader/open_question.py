@@ -62,6 +62,8 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
         return None
     if (step := answers.answer(draft, message, best)) and step.outcome is not None:
+        if scene.memory.more_offers and draft.about == "offer" and step.actions:
+            return gate.judge(Step(step.wish.doubting(), _each_corrected(message, best)), scene)
         is_news = scene.memory.offer and not (scene.memory.draft or was_refused(scene))
         may_pick = is_news and message.whole.strip().isdigit()  # From a list that came before the offer.
         return gate.judge(replace(step, wish=step.wish.doubting()) if may_pick else step, scene)
@@ -75,6 +77,15 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
         again = Step.of(draft.wish.doubting(), scene)
         return gate.judge(again, scene) if again.outcome is not None else None
     return None
+
+
+def _each_corrected(message: Message, best: Sequence[Step]) -> list[Action]:
+    """ "I meant the HPLC" is about all that was read back."""
+    actions: list[Action] = []
+    for old, draft in zip(drafts.offered(message.scene) or (), drafts.of_each_offer(message.scene), strict=True):
+        step = draft and answers.answer(draft, message, best)
+        actions += [each for each in (step.actions if step and step.actions else [old]) if each not in actions]
+    return actions
 
 
 def _all_but_some(message: Message) -> list[Action]:

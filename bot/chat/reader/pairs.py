@@ -134,7 +134,7 @@ def _halves(message: Message, farthest: int) -> Iterator[tuple[Step, Step, bool]
         both = any(has_any(left, kind) and has_any(right, kind) for kind in _REPEATED)
         is_joined = token.has("joint", "and") and any(index == clause[0] for clause in message.clauses)
         is_joined |= token.has("break") and right[0].has("also") and not right[0].has("everything")
-        is_joined |= token.has("and") and index + 1 in orders
+        is_joined |= token.has("and", "but") and index + 1 in orders
         if not (is_joined or (token.has("break", "and", "joint") and both)):
             continue
         if (

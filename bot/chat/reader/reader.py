@@ -44,8 +44,8 @@ def read(text: str, scene: Scene) -> Reading:
         return reading
     wish = Wish.last(after)
     if gate.only_reads(meaning):
-        return replace(reading, caveat=_caveat(wish))
-    caveat = unheeded(message, wish, (meaning, *reading.more)) if wish else None
+        return replace(reading, caveat=_caveat(wish) or _unanswered(wish, scene))
+    caveat = (unheeded(message, wish, (meaning, *reading.more)) or _unanswered(wish, scene)) if wish else None
     return replace(reading, caveat=caveat, asked=tuple(passages.question_before(message)))
 
 
@@ -57,6 +57,15 @@ def _caveat(wish: Wish | None) -> Say | None:
     if not (wish.doubt >= Doubt.UNSURE or wish.has("guess", "learned") or (wish.requests and wish.note) or is_odd):
         return None
     return Say("ask.only_looked", {"meaning": Say(f"meaning.{wish.intent}")}, outcome="info")
+
+
+def _unanswered(wish: Wish | None, scene: Scene) -> Say | None:
+    """Whoever goes on without answering a read-back may believe that their time was given up."""
+    offered = {type(each) for each in drafts.offered(scene) or ()} if scene.memory.last == "talk" else set()
+    passed_over = (each for each in ("cancel", "decline") if offered.intersection(BY_NAME[each].actions))
+    if wish is None or (name := next(passed_over, wish.intent)) == wish.intent:
+        return None
+    return Say("ask.unanswered", {"meaning": Say(f"meaning.{name}")}, outcome="info")
 
 
 def _reading_of(message: Message, verdict: Verdict | None) -> Reading:
@@ -84,7 +93,8 @@ def _sentences(message: Message) -> Verdict | None:
     if verdict := _plain_look(message):
         return verdict
     scene, best = message.scene, best_steps(message)
-    if verdict := as_an_answer(message, best):
+    experiment = one_experiment(message)
+    if not (experiment and experiment.actions) and (verdict := as_an_answer(message, best)):
         return verdict
     if scene.overheard and not (best and _is_meant_for_us(best[0], message)):
         return None
@@ -101,7 +111,7 @@ def _sentences(message: Message) -> Verdict | None:
     if is_read and not (best[0].is_for(scene.role) and _could_be_theirs(best[0], scene)):
         is_read = not as_loose_words(message)  # "Use the March set" may answer an agent, and book nothing.
     step = (
-        one_experiment(message)
+        experiment
         or two_orders(message, next(iter(best), None))
         or (one_of(best, scene) if is_read else as_loose_words(message))
     )

@@ -64,7 +64,7 @@ def has_an_unread_description(said: Said) -> bool:
     clause = said.clause_of(next((each for each in said.message.tokens if each.start == said.start), NOTHING))
     head = list(
         takewhile(
-            lambda each: not (each.has("for", "because", "to", "until", "by") or f" {each.text}".endswith(" it")),
+            lambda each: not each.has("for", "because", "to", "until", "by", "it"),
             clause,
         )
     )

@@ -92,7 +92,7 @@ class MoveBooking(Action):
     alike: tuple[Moment, ...] = Field(
         (), description="Starts of further dates, which get those hours, as many days away"
     )
-    reason: UserText | None = Field(None, description="The holder is told it")
+    reason: UserText | None = Field(None, description="The holder is told it once the move is approved")
 
 
 class SwapHolders(Action):
@@ -228,7 +228,7 @@ def move_booking(tx: Transaction, caller: Caller, action: MoveBooking) -> Result
     if any(one.overlaps(two) for one, two in pairwise(slots)):
         return OverlapsItself()
     same = {name: getattr(base, name) for name in ("holder", "purpose", "payer")}
-    origin = {"entered_by": caller.holder, "entered_because": action.reason}
+    origin = {"entered_by": caller.holder, "entered_because": action.reason or (waiting and waiting.entered_because)}
     revised = next_revision(request, instrument=instrument.id, slots=slots, **origin, **same)
     if (revised.instrument, revised.slots) == (base.instrument, base.unfinished(tx.now)):
         return Details(request, None)

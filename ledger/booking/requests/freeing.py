@@ -65,7 +65,12 @@ def on_top_of(
     if starting is None or any(each.start == starting for each in will_be):
         return waiting, starting
     gone, new = ([each.start for each in one if each not in other] for one, other in ((was, will_be), (will_be, was)))
-    return (waiting, new[gone.index(starting)]) if starting in gone and len(gone) == len(new) else (booked, starting)
+    if starting not in gone or len(gone) != len(new):
+        return booked, starting
+    # Which of several went where is plain only if they moved alike, by under a week. Otherwise the caller is asked.
+    shifts = {tx.lab.day_of(after) - tx.lab.day_of(before) for before, after in zip(gone, new, strict=True)}
+    is_plain = len(gone) == 1 or (len(shifts) == 1 and abs(min(shifts)) < timedelta(weeks=1))
+    return waiting, new[gone.index(starting)] if is_plain else starting
 
 
 def still_ahead(tx: Transaction, slots: Sequence[Slot]) -> tuple[Slot, ...]:

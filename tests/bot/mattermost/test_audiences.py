@@ -35,10 +35,11 @@ async def test_an_approvers_reasons_reach_the_member_and_not_the_channel(lab):
     await lab.ask(lab.sam, f"status {declined.request}")
     waived, _ = await lab.request(text=f"book {SLOT}")
     await lab.tell_desk((await lab.tell_desk(f"waive {waived.request} length: medical-leave")).card + " 1")
+    await lab.tell_desk((await lab.tell_desk(f"move {waived.request} 1 hour later because a-complaint")).card + " 1")
     await lab.tell_desk((await lab.tell_desk(f"cancel {waived.request} under-investigation")).card + " 1")
 
     public, private = [await everything_in(lab, each) for each in (lab.channel, await lab.sam.direct(lab.labops))]
-    for reason in ("you-broke-it", "medical-leave", "under-investigation"):
+    for reason in ("you-broke-it", "medical-leave", "a-complaint", "under-investigation"):
         assert (reason in public, reason in private) == (False, True), reason
     [notice] = [post for post in await lab.notices(declined) if post.outcome == "declined"]
     assert "direct message" in notice.text

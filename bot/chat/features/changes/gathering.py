@@ -43,6 +43,10 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
         pointer = Pointer(instruments=was[0], when=old)
         hours = wish.when.without_day.but(part=None) if old == day else wish.when
         wish = wish.but(pointer=pointer, instruments=onto["instrument"], when=hours)
+    lengths = values(said.message.tokens, "length")
+    if wish.has("keep") and wish.when == When() and len(lengths) == 1 and "longer" in said.message.fit_of("move").tags:
+        # "Running behind, can I have another half hour?"
+        wish = wish.but(when=When(minutes=lengths[0]), note=None).tagged("longer")
     wish = wish.but(minutes=_shifts_of(said))
     if len(set(values(said.core, "length"))) > max(len(wish.minutes), 1) and manner_of(wish) and not wish.has("total"):
         wish = wish.doubting()

@@ -54,7 +54,8 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         when = when.without_day.but(loose=False)
     if when == When() and not (named or wish.account):
         raise Question("length" if manner else "time", Say("ask.by_how_much" if manner else "ask.move_where"))
-    if wish.has("back_to") and scene.memory.last_intent == "move" and when.start and not when.end:
+    was_its_start = pointing.pointed_at(Pointer(when=When(start=when.start)), scene.dates_of(request), scene)
+    if wish.has("back_to") and scene.memory.last_intent == "move" and when.start and not (when.end or was_its_start):
         plain = wish.but(tags=wish.tags - {"back_to", "later"})  # "Put it back to 5pm" may restore the end.
         choices = [plain.but(when=when.but(start=None, end=when.start)), plain]
         raise Question("meaning", Say("ask.start_or_end", options=(Say("ask.its_end"), Say("ask.its_start"))), choices)

@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from itertools import takewhile
 
 from bot.chat.features.series.dates import slot_and_days
-from bot.chat.grammar import periods
+from bot.chat.grammar import periods, pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, instruments, one_instrument
 from bot.chat.grammar.message import is_of_substance
@@ -69,7 +69,7 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     wish = wish.tagged(*["corrects"] * (has_any(tokens[:3], "correction") and not has_any(tokens, "also")))
     if wish.has("moved") and (new := _where_to(wish, said)[0]).when.days:  # "To Friday" is no end here.
         wish = new.but(dates=Repeat(dates=new.when.days[-1:]))
-    if wish.dates.last and not wish.when.has_time and any(each.text.startswith("lunch") for each in said.words):
+    if wish.dates.last and not wish.when.has_time and has_any(said.words, "lunchtime"):
         wish = wish.but(when=wish.when.but(part="midday"))
     if (back := said.named("back")).has("day"):  # "Down on Thursday, back on Friday morning".
         hour = details_from([said.named("back_at")], said.message.scene).when
@@ -187,6 +187,10 @@ def _which(wish: Wish, scene: Scene) -> dict[str, str]:
         return {"outage": wish.ids[0]}
     if not wish.instruments and len(scene.outages) == 1:
         return {"instrument": scene.outages[0].instrument}
+    described = wish.but(when=wish.hint)
+    that_day = [each for each in scene.outages if pointing.describes(described, each.instrument, each.slot, scene)]
+    if wish.hint.has_day and len(that_day) == 1:
+        return {"outage": that_day[0].id}
     return {"instrument": one_instrument(wish, scene).id}
 
 
@@ -240,7 +244,10 @@ def _where_to(wish: Wish, said: Said) -> tuple[Wish, None]:
     words = said.words
     joint = next((place for place, each in enumerate(words) if each.has("to")), None)
     after = When() if joint is None else details_of(words[joint + 1 :], said.message.scene).when
-    return wish.but(when=after) if after != When() and not wish.when.start else wish, None
+    before = [said.named("was")] if said.named("was").text else words[: joint or 0]
+    wish = wish.but(hint=details_of(before, said.message.scene).when.only_day)  # "The Friday visit".
+    is_whole = after != When() and (not wish.when.start or (after.has_day and after.start))
+    return wish.but(when=after) if is_whole else wish, None
 
 
 def _asked_again(wish: Wish, asked: Outage, scene: Scene) -> Outcome:

@@ -26,6 +26,7 @@ def face(voice: Voice, card: Card, view: RequestCard | Altered) -> Face:
         voice,
         revision,
         *origin(voice, revision),
+        phrases.reason(voice, revision.entered_because),
         *(_as_of_now(voice, view) if card.state == "open" else [why_it_failed(voice, view)]),
         phrases.purpose(voice, revision.purpose),
         phrases.account(voice, revision.payer),
@@ -98,7 +99,6 @@ def origin(voice: Voice, revision: Revision) -> Iterator[Markup | None]:
     yield phrases.waiver(voice, revision)
     if revision.entered_by:
         yield voice("approval.card.entered_by", approver=revision.entered_by)
-        yield phrases.reason(voice, revision.entered_because)
     if revision.agent:
         yield voice("approval.card.by_agent", agent=UserText(revision.agent))
 

@@ -31,7 +31,8 @@ def asked(voice: Voice, news: AskedInYourName) -> Message:
 def approved(voice: Voice, news: Approved) -> Message:
     key, revision = "grant.booked" if news.grant else "approval.notice.booked", news.revision
     text = voice(key, **facts(voice, revision), grant=news.grant, approver=news.by)
-    return Message(lines(text, *origin(voice, revision)), Outcome.BOOKED, revision)
+    why = phrases.reason(voice, revision.entered_because)  # Not before its approver has seen it on the card.
+    return Message(lines(text, *origin(voice, revision), why), Outcome.BOOKED, revision)
 
 
 def declined(voice: Voice, news: NotApproved) -> Message:

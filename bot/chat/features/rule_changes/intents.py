@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
-from itertools import dropwhile, groupby, takewhile
+from itertools import dropwhile, groupby, pairwise, takewhile
 from typing import get_args
 
 from bot.chat.grammar import periods
@@ -89,9 +89,8 @@ def _add(wish: Wish, scene: Scene) -> Outcome:
 
 def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
     text, tokens = said.message.text, said.message.tokens
-    is_a_length = any(each.has("length") and each.text[0].isdigit() for each in tokens) and not _MONEY.search(text)
-    if wish.has("rate") and is_a_length:  # "Raise the confocal to 5 hours".
-        wish = wish.but(tags=wish.tags - {"rate"}).tagged("max_minutes").doubting()
+    if wish.has("by_its_amount"):  # "Raise the confocal to 45 an hour", or "to 5 hours".
+        wish = wish.tagged("rate" if _MONEY.search(text) else "max_minutes")
     if not wish.has("rate"):
         lengths = [each["length"] for each in tokens if each.has("length") and each.start >= said.start]
         lengths = values(said.core, "length") or ([] if said.named("aside").text else lengths)
@@ -105,6 +104,8 @@ def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
         ), None
     names = [each for each in tokens if each.has("instrument")]
     found = [it for it in _AMOUNT.finditer(text) if not any(each.start <= it.start() < each.end for each in names)]
+    denied = [two for one, two in pairwise(tokens) if one.has("not")]  # "70, not 75".
+    found = [it for it in found if not any(each.start <= it.start() < each.end for each in denied)]
     money = [it for it in found if _MONEY.search(text[max(it.start() - 2, 0) : it.end() + 8])]
     # "From £40 to £45" is one rate. With an instrument named between two amounts, each has its own.
     is_one = not (money and any(money[0].end() <= each.start < money[-1].start() for each in names))

@@ -50,14 +50,13 @@ def _picked(wish: Wish, said: Said, onto: Sequence[int] = ()) -> Wish:
     for side in ("next", "last"):
         if counts := [each for each in values(_under(said, "cancel", side), "number") if each > 1]:
             wish = wish.with_dates(count=counts[-1]).tagged(side)
-    if words := _under(said, "cancel", "nth"):
+    counted, uncounted = (_under(said, "cancel", each) for each in ("nth", "uncounted"))
+    if counted or uncounted:
         places = (
-            []
-            if has_any(words, "last")
-            else values(words, "ordinal") or [each for each in values(words, "number") if each > 1]
+            [] if uncounted else [each for each in values(counted, "ordinal") + values(counted, "number") if each > 1]
         )
-        wish = wish.with_dates(count=next(iter(places), None)).but(tags=wish.tags - {"last"}).tagged("nth")
-        wish = wish.pointing_at(when=When())
+        wish = wish.with_dates(count=next(iter(places), None)).but(tags=wish.tags - {"last", "but"})
+        wish = wish.pointing_at(when=When()).tagged("nth")
     return wish
 
 

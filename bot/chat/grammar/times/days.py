@@ -399,7 +399,8 @@ def _a_week_tomorrow(m: Match) -> Senses | None:
 def _monday_week(m: Match) -> Senses | None:
     """A week on Monday."""
     goes_on = m.after().has("of", "after", "start_mark", "from", "day") or m.elsewhere("repeat")
-    is_british = m["u"].text == "week" and not (goes_on or m["d"]["day"].stretch)
+    goes_on |= m.after().has("number") and not m.after(2).has("dash", "to", "until", "meridiem", "oclock")  # "Week 3".
+    is_british = not (goes_on or m["d"]["day"].stretch)
     return as_day(each + WEEK for each in dates_of(m["d"]["day"], m.today)) if is_british else None
 
 

@@ -16,11 +16,17 @@ DESK = "nora>desk"
     [
         ("decline omar's, I need the cryostat myself", "I need the cryostat myself"),
         ("decline omar's, I need it myself", "I need it myself"),
-        ("move lucy's LSM to friday 9-11 because the engineer needs it", "the engineer needs it"),
     ],
 )
 async def test_the_holder_hears_an_approvers_reason(order, reason):
     assert (await last_posts(DESK, order)).count(f"Reason: `{reason}`") == 2  # On the card too.
+
+
+async def test_the_reason_for_a_move_reaches_its_holder_only_once_it_is_approved():
+    moved = "move lucy's LSM to friday 9-11 because the engineer needs it"
+    assert (await last_posts(DESK, moved)).count("the engineer needs it") == 1  # The card.
+    posts = (await last_turn(DESK, moved, "A16 1")).posts
+    assert any("approved it" in each.text and "the engineer needs it" in each.text for each in posts)
 
 
 async def test_a_members_next_change_does_not_carry_the_approvers_reason():
@@ -184,3 +190,65 @@ async def test_to_give_someone_the_slot_makes_no_manager():
 
 async def test_a_name_that_is_nobodys_is_not_left_out_in_silence():
     assert "no member called `Zoe`" in await last_reply(DESK, "Zoe and Omar both did leica training today")
+
+
+async def test_a_cancellation_that_was_read_back_and_passed_over_is_said_not_to_have_happened():
+    assert "I did **not** cancel" in await last_reply("dana", "cancel everything after the 20th", "LSM friday 1-3")
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        ("ken", ["hood friday 9-11", "ok then cryostat for 2 hours on friday evening"], "18:00–20:00"),
+        ("ken", ["cryostat 9-11 Friday week 3 timepoint"], "Fri 15 Jan"),
+        ("dana", ["status R9", "cancel the second to last one"], "Which date of R9?"),
+        ("lucy", ["move R4 to 5pm", "no, move it back to 9am"], "09:00–11:00"),
+        ("hao", ["cryostat every Monday 9-12", "the hood Thursday 9-11, then the cryostat 11-1"], "(HOOD)"),
+        (DESK, ["hmm make that 70, not 75", "set the rate of LSM to 70"], "Card A16"),
+        (DESK, ["plate reader rate is 30 per 60 min"], "I need one amount"),
+        (DESK, ["raise the rate of the LSM", "set the rate of SEM to 70, not 75"], "Card A16"),
+    ],
+)
+async def test_an_inferred_value_takes_the_place_of_none_that_was_stated(who, texts, said):
+    assert said in await last_reply(who, *texts)
+
+
+async def test_what_an_order_takes_care_of_is_not_called_left_out():
+    order = "Omar has left the university, cancel all his bookings and remove his access"
+    assert "left that part out" not in await last_posts(DESK, order)
+
+
+async def test_a_date_among_pending_moves_that_cross_is_asked_for():
+    moves = ("move R9 on 19 Jan to 4 Feb 9-10", "move R9 on 26 Jan to 28 Jan 9-10", "move R9 on 19 Jan to 20 Jan 9-10")
+    turn = await last_turn("dana", *moves)
+    assert not turn.events
+    assert "Which date of R9" in turn.answer.text
+
+
+async def test_a_no_after_a_yes_is_not_lost():
+    order = "Omar's cryostat is ok but no to his hood, we're out of medium"
+    posts = await last_posts(DESK, ("omar", "hood friday 9-10"), order, "yes")
+    assert "R13" not in await last_reply(DESK, ("omar", "hood friday 9-10"), order, "yes", "queue"), posts
+
+
+async def test_a_correction_reaches_all_that_was_read_back():
+    said = ("book the hood monday 1-3pm, and the SEM at the same time on tuesday", "oops I meant 2-4pm", "yes", "mine")
+    listed = await last_reply("hao", *said)
+    assert "Mon 18 Jan 14:00–16:00" in listed
+    assert "Tue 19 Jan 14:00–16:00" in listed
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        ("lucy", ["running behind, can I keep it another half hour?"], "10:00–11:30"),
+        ("hao", ["leica today at 3 for an hour", "ok I'm trained now apparently, try that again"], "15:00–16:00"),
+        (
+            DESK,
+            ["block the LSM on Monday 9-12", "A16 1", "move the Friday engineer visit to Thursday the 21st 2-5pm"],
+            "move outage X1",
+        ),
+    ],
+)
+async def test_a_remark_hides_neither_a_length_nor_a_day(who, texts, said):
+    assert said in await last_posts(who, *texts)
