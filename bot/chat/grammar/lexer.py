@@ -220,6 +220,8 @@ class _Lexer:
         if atom[0] not in self._people:
             return False
         before, after = self._folded[: atom.start()].split()[-1:], self._folded[atom.end() :].split()[:1]
+        if not self._folded[max(atom.start() - 1, 0)].isascii() and not (after and after[0][0].isdigit()):
+            return True  # Chinese has its own words for "June" and "will".
         joint, other, *_ = (*(each[0] for each in islice(ATOM.finditer(self._folded, atom.end()), 2)), "", "")
         if (
             not before

@@ -81,7 +81,8 @@ class Held:
     booked: bool
     username: str
     missed: bool = False  # It was released as a no-show.
-    account: str | None = None  # Known of one that was.
+    account: str | None = None  # Known of one that was, as is the next.
+    purpose: UserText | None = None
 
 
 class LargeCalendar(Collection[Held]):

@@ -65,7 +65,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return None if is_an_order else Step.of(wish.but(note=UserText(message.whole.strip())), scene)
     if draft.about in ("reason", "late_reason"):
         stands_alone = any(_stands_alone(each, scene) for each in best) and not has_any(message.words[:1], "because")
-        is_an_order = stands_alone or message.says_only("yes", "thanks")
+        hesitates = has_any(message.words[:1], "correction", "retraction") and has_any(message.words[1:3], "negation")
+        is_an_order = stands_alone or hesitates or message.says_only("yes", "thanks")  # "Wait, don't".
         return None if is_an_order else Step.of(wish.but(note=_as_reason(message)), scene)
     if draft.about == "meaning":
         return None

@@ -131,8 +131,8 @@ def continued(draft: Draft, new: Wish, message: Message) -> Wish:
         when = When(end=when.start)  # Asked how long, "4pm" is the end.
     if old.intent in ("book", "book_for") and about in ("offer", "last"):
         when = _adjusted(old.when, when, message)
-    if new.has("same") and old.instruments and not has_any(message.tokens, "instrument"):
-        new = new.but(instruments=())  # Only the time is taken from the other booking.
+    if old.instruments and not message.instruments:
+        new = new.but(instruments=())  # It came from older talk, or from a booking whose time is taken.
     narrowed = tuple(each for each in new.instruments if each in old.instruments)
     wish = wish.but(
         instruments=narrowed or new.instruments or (() if new.near_misses else old.instruments),

@@ -160,7 +160,8 @@ def as_a_second_try(step: Step, message: Message) -> Step:
     scene, wish, last = message.scene, step.wish, last_wish(message.scene)
     if not (last and last.intent == wish.intent == "book" and was_refused(scene)) or wish.when.days != last.when.days:
         return step
-    note = last.note if last.note and not message.purpose else wish.note
+    names_work = any(each.has("for", "work", "counted") for each in message.words)
+    note = message.purpose or last.note or (wish.note if names_work or message.instruments else None)
     again = wish.but(note=note, account=wish.account or last.account)
     return step if again == wish or wish.instruments != last.instruments else Step.of(again, scene, step.said)
 

@@ -62,6 +62,14 @@ def _answer(message: Message, best: Sequence[Step]) -> Verdict | None:
     if draft is None or not is_for(scene.role, BY_NAME[draft.wish.intent]):
         return None
     if (step := answers.answer(draft, message, best)) and step.outcome is not None:
+        if (
+            step.actions
+            and message.opens_with_yes
+            and has_any(message.words, "also")
+            and (both := drafts.offered(scene))
+        ):
+            both += [each for each in step.actions if each not in both]  # "Yes, and Saturday too".
+            return gate.judge(Step(step.wish.doubting(), both), scene)
         if scene.memory.more_offers and draft.about == "offer" and step.actions:
             return gate.judge(Step(step.wish.doubting(), _each_corrected(message, best)), scene)
         is_news = scene.memory.offer and not (scene.memory.draft or was_refused(scene))

@@ -135,8 +135,8 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
                     others += held([Entry(RequestId(name), line.instrument, line.used, line.holder)], booked=True)
         for it in missed_since(tx.db, tx.now - _RECENT):
             if caller.role is Role.DESK or it.holder.user == user:
-                account = known_request(tx.db, it.request).current.of.account
-                others.append(replace(held([it], booked=False)[0], missed=True, account=account))
+                was, [date] = known_request(tx.db, it.request).current.of, held([it], booked=False)
+                others.append(replace(date, missed=True, account=was.account, purpose=was.purpose))
     decided = DeskCalendar(tx, user) if caller.role is Role.DESK else None
     is_own = set(own).__contains__ if decided is None else decided.has
     return tuple(own) if decided is None else decided, tuple(filterfalse(is_own, dict.fromkeys(others)))

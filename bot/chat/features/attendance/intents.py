@@ -44,7 +44,7 @@ def _offer_what_was_released(wish: Wish, scene: Scene) -> None:
     for each in () if pointing.pointed_at(meant, begins, scene) else pointing.pointed_at(meant, missed, scene):
         rest = When(moment=scene.this_minute, end=clock_at(each.slot.end, scene))
         say = Say("attendance.was_released", {"held": pointing.in_words(each, scene)}, yes_or_no=True)
-        again = Wish(intent="book", instruments=(each.instrument,), when=rest, account=each.account)
+        again = Wish(intent="book", instruments=(each.instrument,), when=rest, account=each.account, note=each.purpose)
         raise Question("meaning", say, [again.tagged("cued")])
 
 

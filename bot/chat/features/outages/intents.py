@@ -98,6 +98,8 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     words = list(takewhile(is_of_substance, reversed(said.tokens_at(last))))[::-1]
     if words and not wish.note and at(tokens, last[-1] - len(words)).has("for"):  # "For a helium fill".
         wish = wish.but(note=UserText(said.message.text[words[0].start : words[-1].end]))
+    for token in (each for each in tokens if each.has("mender") and not wish.note):
+        wish = wish.but(note=UserText(said.message.text[token.start : token.end]))
     return wish, None
 
 

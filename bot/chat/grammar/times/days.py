@@ -286,6 +286,12 @@ def _named_stretch(m: Match) -> Senses | None:
     return {"day": Day(stretch=(first, last)), **_tense(ahead)}
 
 
+@DAYS.rule("the? middle dash? m=month", "m=month of? middle")
+def _middle_of_a_month(m: Match) -> Senses | None:
+    """As an end, it is the 15th."""
+    return as_day([named_month(m.today, m["m"]["month"])[0].replace(day=15)]) if m.before().has("until", "to") else None
+
+
 @DAYS.rule("the? end_of d=weekday|relative_day")
 def _end_of_a_day(m: Match) -> Senses | None:
     return m["d"].senses if m.before().has("until", "to") else None

@@ -60,14 +60,15 @@ def test_of_two_bookings_on_one_day_it_is_the_one_with_those_hours():
 @pytest.mark.parametrize("text", ["I'm here", "start R2", "running late, sorry"])
 def test_whoever_arrives_just_after_the_release_is_offered_the_rest(text):
     lab = Talking("facility")
-    for who, words in (("omar", "put R2 on BBSRC-22"), ("ivan>desk", "A16 1")):
+    for who, words in (("omar", "move R2 to 10:00-11:55 account: BBSRC-22 purpose: grids"), ("ivan>desk", "A16 1")):
         asyncio.run(say(lab.trial, who, words))
     for time in ("2027-01-13T10:06", "2027-01-13T10:50"):
         lab.it_is(time)
     offer, asked = (asyncio.run(say(lab.trial, "omar", each)).text for each in (text, "yes"))
     assert "released as a no-show" in offer
-    assert "(SEM), Wed 13 Jan 10:50–12:00" in asked
+    assert "(SEM), Wed 13 Jan 10:50–11:55" in asked
     assert "BBSRC-22" in asked
+    assert "`grids`" in asked
 
 
 def test_a_nudge_names_an_experiment_once():

@@ -252,3 +252,42 @@ async def test_a_correction_reaches_all_that_was_read_back():
 )
 async def test_a_remark_hides_neither_a_length_nor_a_day(who, texts, said):
     assert said in await last_posts(who, *texts)
+
+
+async def test_a_yes_with_another_day_keeps_the_offer_and_its_instrument():
+    said = (
+        "hood friday 9-12",
+        (DESK, "A16 1"),
+        "cryostat thursday 2-3pm",
+        (DESK, "outage HOOD 2027-01-15 08:00-20:00"),
+    )
+    reply = await last_reply("hao", *said, (DESK, "A18 1"), (DESK, "end X2"), "yes, and the Saturday one too")
+    assert "(HOOD), Fri 15 Jan 09:00–12:00" in reply
+    assert "(HOOD), Sat 16 Jan 09:00–12:00" in reply
+
+
+@pytest.mark.parametrize(
+    ("who", "text", "said"),
+    [
+        ("hao", "hood Mondays 3-4pm until mid February", "Mon 18 Jan, Mon 25 Jan, Mon 1 Feb, Mon 8 Feb, Mon 15 Feb"),
+        ("lucy", "I'll only need the second hour tomorrow", "to Thu 14 Jan 10:00–11:00"),
+        (DESK, "The Zeiss engineer is coming Friday 9 to 1, block the LSM for that", "engineer"),
+        (DESK, "yes to Felix and Omar", "Card A17"),
+        (DESK, "yes to Felix, but Omar has to wait until the pump is fixed", "`@felix`"),
+    ],
+)
+async def test_everyday_words(who, text, said):
+    assert said in await last_posts(who, text)
+
+
+@pytest.mark.parametrize("name", ["jun", "zoe"])
+async def test_a_gift_in_chinese_cancels_nothing_whatever_the_name(name):
+    with closing(await open_lab("facility")) as lab:
+        lab.admit(["jun"])
+        reply = (await lab.say("lucy", f"我明天的LSM不用了，让给{name}吧")).answer.text
+    assert "已取消" not in reply
+    assert ("`@jun`" in reply) == (name == "jun")
+
+
+async def test_a_second_thought_is_not_taken_for_the_reason():
+    assert not (await last_turn(DESK, "cancel R4", "wait, don't, we've unclogged it")).events
