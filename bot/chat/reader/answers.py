@@ -12,7 +12,7 @@ from bot.chat.grammar.times.clocks import clock_of
 from bot.chat.grammar.times.days import day_of_month
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.when import SHIFTS, When
-from bot.chat.grammar.tokens import Senses, Token, has_any
+from bot.chat.grammar.tokens import Senses, Token, at, has_any
 from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
 from bot.chat.reader.drafts import continued
 from bot.chat.reader.steps import BY_NAME, Step, is_for
@@ -44,6 +44,9 @@ def says_yes(message: Message, best: Sequence[Step], draft: Draft | None) -> boo
 
 
 def says_no(message: Message) -> bool:
+    opening = at(message.words, 0)
+    if opening.has("no") and opening.has("thanks") and not has_any(message.tokens, "time", "order", "want", "revise"):
+        return True  # Whatever reason follows.
     return (
         message.says_only("no", "negation", "retraction", "dismissal", "correction")
         and has_any(message.words, "no", "negation", "retraction", "dismissal")

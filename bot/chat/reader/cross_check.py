@@ -1,6 +1,6 @@
 """Holds a member's change that nobody else would see first against their message, however it was read.
 
-Each instrument, day, hour and part of the day that the message names must show in what is done. If one does not, it is read back.
+Each instrument, day, hour and part of the day that it names must show in what is done, or it is read back.
 """
 
 from collections.abc import Iterator, Sequence

@@ -229,7 +229,8 @@ def _of_remarks(said: Said, wish: Wish, is_sure: bool) -> Iterator[Doubt]:
         is_apart = is_sure and len(words) >= _A_SENTENCE and run not in said.tails
         if not (is_apart or said.fit.is_cued or has_any(said.core, "please")) and _only_tells(words, follows):
             yield Doubt.UNSURE
-        if said.fit.intent == "book" and _is_for_another(words):
+        asks_first = not follows and has_any(words[:2], "query")  # "OK what's the earliest I can get it".
+        if said.fit.intent == "book" and (asks_first or _is_for_another(words)):
             yield Doubt.UNSURE
         if said.fit.intent in ("book", "done") and _names_another_thing(words, before):
             yield Doubt.UNSURE

@@ -129,7 +129,8 @@ def _sentences(message: Message) -> Verdict | None:
     if isinstance(step.outcome, Say) and step.outcome.key == "ask.dropped":
         return step.outcome, Memory(last="talk")
     is_its_own = step.actions == drafts.offered(scene) or (was_refused(scene) and step.wish.intent == "book")
-    nods = scene.memory.last == "news" and has_any(message.words[:1], "yes") and step.wish.intent == "cancel"
+    takes_it = has_any(message.words[:1], "yes") or "back" in message.fit_of("book").tags
+    nods = scene.memory.last == "news" and takes_it and step.wish.intent == "cancel"
     if scene.memory.offer and (message.opens_with_yes or nods) and not is_its_own:
         both = [*(drafts.offered(scene) or ()), *step.actions]  # "Yes, and …" may have meant the offer too.
         is_more = step.actions and step.wish.intent == "cancel" and (nods or has_any(message.words[:4], "and", "also"))

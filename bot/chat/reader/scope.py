@@ -62,12 +62,7 @@ def has_an_unread_exception(said: Said) -> bool:
 def has_an_unread_description(said: Said) -> bool:
     """ "The duplicate" and "the one with the mouse brains" need not be the request that was last spoken of."""
     clause = said.clause_of(next((each for each in said.message.tokens if each.start == said.start), NOTHING))
-    head = list(
-        takewhile(
-            lambda each: not each.has("for", "because", "to", "until", "by", "it"),
-            clause,
-        )
-    )
+    head = list(takewhile(lambda each: not each.has("for", "because", "to", "until", "by", "it"), clause))
     is_a_phrase = any(
         each.has("the", "my", "possessive") or (each.has("pronoun") and each.language == "zh") for each in head
     )

@@ -3,9 +3,13 @@
 from collections import Counter
 from datetime import date
 
+from bot.chat.features.series.picking import to_cancel
 from bot.chat.grammar import pointing
+from bot.chat.grammar.details import FACTS
 from bot.chat.grammar.intent import Draft, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.message import COURTESY
 from bot.chat.grammar.reading import DROPPED, Say, Scene
+from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.when import When
 from ledger.booking.changes import ReleaseBooking
 from ledger.booking.overrides.tools import CancelBooking
@@ -61,6 +65,19 @@ def cancel(wish: Wish, scene: Scene) -> Outcome:
     ):
         raise Question("reason", Say("override.reason_needed"))
     return actions
+
+
+def gather(wish: Wish, said: Said) -> tuple[Wish, None]:
+    """In "no need, the Thursday one is enough", what is named after the verb's clause is what stays."""
+    named = [each for each in said.core if each.has("day", "instrument")]
+    later = [said.clause_of(each) for each in named if each.start > said.start and not said.is_beside_the_verb(each)]
+    says_more = any(
+        not (each.has(*FACTS, *COURTESY, "the", "my", "pronoun", "booking", "on") or said.covers(each))
+        for it in later
+        for each in it
+    )
+    is_only_there = says_more and len(later) == len(named) and not wish.requests
+    return to_cancel(wish.doubting() if is_only_there else wish, said)
 
 
 def _anothers(wish: Wish, scene: Scene) -> RequestId | None:

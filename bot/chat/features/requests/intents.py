@@ -5,8 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from itertools import pairwise
 
-from bot.chat.features.requests.cancelling import cancel
-from bot.chat.features.series.picking import to_cancel
+from bot.chat.features.requests.cancelling import cancel, gather
 from bot.chat.grammar import pointing
 from bot.chat.grammar.details import details_from, details_of
 from bot.chat.grammar.intent import (
@@ -292,7 +291,7 @@ INTENTS = (
         points=True,
         explains=True,
         overhears=True,
-        gather=to_cancel,
+        gather=gather,
     ),
     Intent("status", _status, (RequestStatus,), _ABOUT_A_REQUEST, "looking", points=True, overhears=True),
     Intent("mine", _mine, (MyRequests,), ("instrument", *TIME), "looking"),

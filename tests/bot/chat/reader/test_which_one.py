@@ -115,3 +115,22 @@ async def test_the_first_dates_are_the_ones_that_are_kept(text, left):
 async def test_the_day_before_counts_from_the_booking_that_moves():
     said = ("cryostat every Thursday 2-4pm for 3 weeks", "cancel my cryostat tomorrow")
     assert "Wed 20 Jan" in await last_reply("ken", *said, "move the 21 January one to the day before please")
+
+
+@pytest.mark.parametrize("text", ["不用了，周四的就够了", "no need, the Thursday one is enough"])
+async def test_the_one_that_is_enough_is_not_given_up(text):
+    assert not (await last_turn("ken", "cryostat thursday 2-4", text)).events
+
+
+async def test_a_question_after_ok_books_nothing():
+    asked = "ok what's the earliest I can get 3 hours on it on Friday"
+    assert not (await last_turn("ken", "cryostat tomorrow 9-10", asked)).events
+
+
+async def test_an_offer_is_taken_beside_a_cancellation():
+    desk = "nora>desk"
+    lost = ("hood friday 9-12", (desk, "A16 1"), (desk, "outage HOOD 2027-01-15 08:00-20:00"), (desk, "A17 1"))
+    asked = "oh good, I want my old friday slot back and forget the saturday one"
+    reply = await last_reply("ken", *lost, "hood saturday 9-12", (desk, "end X2"), asked)
+    assert "Fri 15 Jan 09:00–12:00" in reply
+    assert "Sat 16 Jan 09:00–12:00" in reply
