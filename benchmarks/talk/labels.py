@@ -35,6 +35,8 @@ def labels_of(tool, action, result, lab):
             return [("series", action.instrument, *hours, ",".join(f"{day:%m-%d}" for day in action.days))]
         case "propose_experiment":
             return [("book", each.instrument, *times(each.start, each.end)) for each in action.steps]
+        case "move_together":
+            return [("move", each.request, *times(each.start, each.end)) for each in action.moves]
         case "change_series":
             hours = [each[6:] for each in times(action.start, action.end)]
             return [("dates", action.request, *hours, ",".join(f"{day:%m-%d}" for day in action.days))]

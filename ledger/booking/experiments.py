@@ -1,20 +1,23 @@
-"""One experiment on several instruments, which is booked whole or not at all."""
+"""One experiment on several instruments, which is booked and moved whole or not at all."""
 
 from functools import partial
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ledger.booking import calendar
+from ledger.booking.exchanges import transferable
 from ledger.booking.planning import Planner, Unavailable
 from ledger.booking.pools import instruments_named, place_on_any
-from ledger.booking.requests.proposals import first_revision, over_the_limit
+from ledger.booking.requests.freeing import date_meant
+from ledger.booking.requests.proposals import first_revision, next_revision, over_the_limit, own_request
 from ledger.booking.requests.state import Revision, known_request
-from ledger.booking.requests.together import NoneBooked, submit_all
+from ledger.booking.requests.together import NoneBooked, obstacle_to_any, submit_all
 from ledger.booking.requests.tools import Account, already_pending
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.feature import Feature
 from ledger.core.refusals import overlong, unless_refused
-from ledger.core.tools import Action, Moment, Result, tool
+from ledger.core.tools import Action, Moment, RequestArgument, Result, tool
 from ledger.core.transaction import Transaction
 from ledger.core.values import InstrumentId, Record, Slot, UserText
 
@@ -31,6 +34,24 @@ class ProposeExperiment(Action):
     steps: tuple[Step, ...] = Field(min_length=2, max_length=8)
     purpose: UserText | None = None
     account: Account = None
+
+
+class Move(Record):
+    request: RequestArgument
+    start: Moment
+    end: Moment
+
+
+class MoveTogether(Action):
+    """Move several of the sender's bookings, each of one date. Either all of them move, or none does."""
+
+    moves: tuple[Move, ...] = Field(min_length=2, max_length=8)
+
+    @model_validator(mode="after")
+    def _each_once(self) -> Self:
+        if len({each.request for each in self.moves}) < len(self.moves):
+            raise ValueError("name each booking once")
+        return self
 
 
 @tool(Level.OWN, Role.PROPOSER)
@@ -54,4 +75,16 @@ def propose_experiment(tx: Transaction, caller: Caller, action: ProposeExperimen
     return submit_all(tx, caller, parts)
 
 
-FEATURE = Feature(tools=(propose_experiment,))
+@tool(Level.OWN, Role.PROPOSER, read_back=True)
+def move_together(tx: Transaction, caller: Caller, action: MoveTogether) -> Result:
+    parts = []
+    for move in action.moves:
+        request = unless_refused(own_request(tx, caller, move.request))
+        booked = transferable(tx, request)
+        unless_refused(date_meant(tx, booked, None))
+        same = {name: getattr(booked, name) for name in ("holder", "instrument", "purpose", "payer")}
+        parts.append(next_revision(request, slots=(Slot(move.start, move.end),), agent=caller.agent, **same))
+    return obstacle_to_any(tx, parts) or submit_all(tx, caller, parts)
+
+
+FEATURE = Feature(tools=(propose_experiment, move_together))

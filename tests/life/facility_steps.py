@@ -42,15 +42,25 @@ async def two_members_swap_and_are_swapped_back(life):
     assert holders(life, one, two) == before
 
 
-@uses("propose_experiment")
-async def asks_for_two_instruments(life):
-    who, start = life.someone(), life.free_hour()
-    await life.says(who, f"INS-01 {hour(start)}, then INS-04 {hour(life.free_hour())}", "pending")
-    before = len(life.lab.bookings())
+async def booked_by(life, who, text):
+    """The requests that get new time by that message, once every card for them is approved."""
+
+    def booked():
+        return {(each.request, each.slot) for each in life.lab.bookings()}
+
+    before = booked()
+    await life.says(who, text, "pending")
     await life.lab.settled()
-    while len(life.lab.bookings()) == before:
+    while booked() <= before:
         await life.approves(newest_card(life))
-    assert len(life.lab.bookings()) == before + 2
+    return sorted(request for request, _ in booked() - before)
+
+
+@uses("propose_experiment", "move_together")
+async def asks_for_two_instruments_and_moves_both(life):
+    who, start, later = life.someone(), life.free_hour(), life.free_hour()
+    one, other = await booked_by(life, who, f"INS-01 {hour(start)}, then INS-04 {hour(start + timedelta(hours=1))}")
+    assert await booked_by(life, who, f"move {one} and {other} to {hour(later)}") == [one, other]
 
 
 @uses("move_booking", "bookings_of", "write_to_booked")

@@ -14,7 +14,7 @@ from bot.chat.grammar.reading import Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
 from ledger.booking.changes import FinishBooking
 from ledger.booking.desk import DeclineRequest, RequestCommit
-from ledger.booking.experiments import Step
+from ledger.booking.experiments import Move, Step
 from ledger.booking.overrides.tools import WaiveRules
 from ledger.booking.requests.tools import CancelMyProposal
 from ledger.core.tools import Action
@@ -67,6 +67,9 @@ def described(action: Action, scene: Scene) -> Say:
 def _shown(name: str, value: Any, scene: Scene) -> object:
     if isinstance(value, tuple):
         return [_shown(name, each, scene) for each in value]
+    if isinstance(value, Move):
+        held = [in_words(each, scene) for each in scene.dates_of(value.request)] or value.request
+        return Say("would.moved", {"held": held, "slot": Slot(value.start, value.end)})
     if isinstance(value, Step):
         return Say(
             "would.step",

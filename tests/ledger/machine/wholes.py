@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from ledger.booking.exchanges import AcceptExchange, GiveBooking, SwapBookings, TurnDownExchange
-from ledger.booking.experiments import ProposeExperiment, Step
+from ledger.booking.experiments import Move, MoveTogether, ProposeExperiment, Step
 from ledger.booking.overrides.tools import HandOver, SwapHolders, WaiveRules
 from ledger.booking.requests.together import AllBooked, AllPending
 from ledger.booking.requests.tools import CancelMyProposal
@@ -101,6 +101,14 @@ class Rules(Machine):
             Step(instrument="qpcr", start=times[1], end=times[2]),
         )
         self._conclude("experiment", self.story.member(name, ProposeExperiment(steps=steps)), [name, name], ending)
+
+    @rule(name=people, on=instruments, when=quarters, hours=st.integers(1, 30), ending=endings)
+    def move_together(self, name, on, when, hours, ending):
+        requests, by = {self._held_by(name, on, when, 1), self._held_by(name, "qpcr", when, 2)}, timedelta(hours=hours)
+        held = {each.request: each.slot for each in self.story.bookings() if each.request in requests}
+        moves = [Move(request=request, start=slot.start + by, end=slot.end + by) for request, slot in held.items()]
+        if len(moves) == 2:
+            self._conclude("move", self.story.member(name, MoveTogether(moves=moves)), [name, name], ending)
 
     def teardown(self):
         try:

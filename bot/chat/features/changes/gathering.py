@@ -220,6 +220,13 @@ def _sense_of(wish: Wish, words: Sequence[Token]) -> When:
     return when
 
 
+def _is_anothers_day(wish: Wish, day: When, own: Collection[Held], scene: Scene) -> bool:
+    """ "Saturday's should be 2 to 5" is about the request that is on Saturday, though the last was for Friday."""
+    alike = wish.instruments or tuple(each.instrument for each in scene.dates_of(scene.memory.request))
+    there = {each.request for each in pointing.pointed_at(Pointer(instruments=alike, when=day), own, scene)}
+    return bool(there) and scene.memory.request not in there
+
+
 def _without_a_joint(wish: Wish, own: Collection[Held], scene: Scene) -> Wish:
     """What fits a request describes it, and the rest is what it should become."""
     when = wish.when
@@ -231,9 +238,11 @@ def _without_a_joint(wish: Wish, own: Collection[Held], scene: Scene) -> Wish:
         )
     replaces_the_last = wish.has("instead") and scene.memory.last == "change" and not wish.has("mine")
     is_a_fix = wish.has("fix") and scene.memory.last != "news"
-    if (is_a_fix or replaces_the_last) and scene.memory.request and not wish.requests:
-        return wish
     day, times = when.only_day.but(stretch=when.stretch), when.without_day.but(stretch=None, day_follows=False)
+    if (is_a_fix or replaces_the_last) and scene.memory.request and not wish.requests:
+        if not (day.has_day and times.has_time and _is_anothers_day(wish, day, own, scene)):
+            return wish
+        wish = wish.doubting()
     if day != When() and pointing.pointed_at(pointer := Pointer(instruments=wish.instruments, when=day), own, scene):
         is_all_of_it = times != When() and pointing.pointed_at(Pointer(when=when), own, scene)
         return wish.but(pointer=pointer, instruments=(), when=When() if is_all_of_it else times)

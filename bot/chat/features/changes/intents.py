@@ -6,6 +6,7 @@ from bot.chat.grammar import pointing
 from bot.chat.grammar.intent import TIME, Intent, Outcome, Pointer, Wish
 from bot.chat.grammar.reading import Say, Scene
 from ledger.booking.changes import FinishBooking, MoveRequest
+from ledger.booking.experiments import MoveTogether
 from ledger.booking.overrides.tools import MoveBooking
 
 
@@ -24,6 +25,6 @@ def _finish(wish: Wish, scene: Scene) -> Outcome:
 
 _TAKES = ("request", "instrument", *TIME)
 INTENTS = (
-    Intent("move", move, (MoveRequest, MoveBooking), _TAKES, "changes", overhears=True, gather=gather),
+    Intent("move", move, (MoveRequest, MoveBooking, MoveTogether), _TAKES, "changes", overhears=True, gather=gather),
     Intent("done", _finish, (FinishBooking,), _TAKES, "changes", points=True, overhears=True),
 )

@@ -13,6 +13,7 @@ from bot.chat.grammar.times.calendar import first_of_each_weekday, week_of
 from bot.chat.grammar.times.slots import as_said, clock_at, slot_to_book
 from bot.chat.grammar.times.when import SHIFTS, When
 from ledger.booking.changes import MoveRequest
+from ledger.booking.experiments import Move, MoveTogether
 from ledger.booking.overrides.tools import MoveBooking
 from ledger.core.callers import Role
 from ledger.core.lab import Instrument
@@ -169,10 +170,12 @@ def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
             [wish.but(requests=(each.request,), tags=wish.tags - {"list"}) for each in held],
         )
     by = first.start - held[0].slot.start
-    return [
-        first.model_copy(update={"request": each.request, "start": each.slot.start + by, "end": each.slot.end + by})
-        for each in held
-    ]
+    moves = [Move(request=each.request, start=each.slot.start + by, end=each.slot.end + by) for each in held]
+    is_all_booked = all(each.booked for each in scene.dates_of(*(it.request for it in held)))
+    if isinstance(first, MoveRequest) and is_all_booked and not (first.account or first.purpose):
+        together = MoveTogether(moves=tuple(moves))
+        return together if wish.requests else Checked(together)
+    return [first.model_copy(update=dict(each)) for each in moves]
 
 
 def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:

@@ -17,7 +17,7 @@ from tests.bot.chat.reader.catalogues import catalogue
 LANGUAGES = get_args(Language)
 # For the tools that a pending request does not suit: when R12 starts, and whether it is booked.
 HOLDING = {
-    **dict.fromkeys(("release_booking", "change_series"), ("2026-11-09T14:00", True)),
+    **dict.fromkeys(("release_booking", "change_series", "move_together"), ("2026-11-09T14:00", True)),
     **dict.fromkeys(("finish_booking", "tell_neighbour"), ("2026-11-06T09:00", True)),
     "correct_use": ("2026-11-05T14:00", True),
 }
@@ -28,6 +28,8 @@ def set_the_scene(chat, tool):
     [held] = chat.holding("R12", "INS-01", start, 2, booked=booked).scene.held
     if tool == "change_series":
         chat.holding("R12", "INS-01", "2026-11-16T14:00", 2, booked=True)
+    elif tool == "move_together":
+        chat.holding("R13", "INS-02", "2026-11-09T16:00", 1, booked=True)
     elif tool == "correct_use":
         chat.given(held=(), others=(held,))
     elif tool == "group_hours":

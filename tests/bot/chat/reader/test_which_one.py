@@ -134,3 +134,26 @@ async def test_an_offer_is_taken_beside_a_cancellation():
     reply = await last_reply("ken", *lost, "hood saturday 9-12", (desk, "end X2"), asked)
     assert "Fri 15 Jan 09:00–12:00" in reply
     assert "Sat 16 Jan 09:00–12:00" in reply
+
+
+@pytest.mark.parametrize(
+    ("answers", "hood", "cryostat"),
+    [
+        (["A17 1"], "10:00–12:00", "12:00–14:00"),
+        (["A17 2"], "09:00–11:00", "11:00–13:00"),
+        ([], "09:00–11:00", "11:00–13:00"),
+    ],
+)
+async def test_an_experiment_moves_whole_although_one_part_needs_no_card(answers, hood, cryostat):
+    booked = ("hood friday 9-11, then the cryostat 11-1", ("nora>desk", "A16 1"))
+    moved = ("shift both of my bookings an hour later", "yes", *(("nora>desk", each) for each in answers))
+    listed = (await last_reply("ken", *booked, *moved, "mine")).split("Pending")[0]
+    assert f"(HOOD), Fri 15 Jan {hood}" in listed
+    assert f"(CRYO), Fri 15 Jan {cryostat}" in listed
+
+
+async def test_a_correction_is_of_the_request_whose_day_it_names():
+    said = ("hood Saturday 10-1", "hood Friday 9-12", "Saturday's hood should be 2 to 5 not 10 to 1", "yes", "mine")
+    listed = await last_reply("hao", *said)
+    assert "Fri 15 Jan 09:00–12:00" in listed
+    assert "Sat 16 Jan 14:00–17:00" in listed
