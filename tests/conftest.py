@@ -9,9 +9,13 @@ from tests.support.ledgers import open_story
 from tests.support.site import REAL_URL, open_site
 from tests.support.talk import open_talk
 
-# These start processes or browsers, wait out failures, or go through thousands of cases. Plain `pytest` skips them.
+# These start processes or browsers, wait out failures, or play many cases. Plain `pytest` skips them.
 SLOW = (
+    "bot/chat/reader/test_loose_ends.py",
+    "bot/chat/reader/test_misheard.py",
+    "bot/chat/reader/test_parts_of_a_series.py",
     "bot/chat/reader/test_properties.py",
+    "bot/chat/reader/test_which_one.py",
     "bot/chat/test_giving_up.py::test_no_booking_goes_unnamed",
     "bot/chat/test_ordinary_talk.py",
     "bot/cli/",
