@@ -240,7 +240,7 @@ def _without_a_joint(wish: Wish, own: Collection[Held], scene: Scene) -> Wish:
     is_a_fix = wish.has("fix") and scene.memory.last != "news"
     day, times = when.only_day.but(stretch=when.stretch), when.without_day.but(stretch=None, day_follows=False)
     if (is_a_fix or replaces_the_last) and scene.memory.request and not wish.requests:
-        if not (day.has_day and times.has_time and _is_anothers_day(wish, day, own, scene)):
+        if replaces_the_last or not (day.has_day and times.has_time and _is_anothers_day(wish, day, own, scene)):
             return wish
         wish = wish.doubting()
     if day != When() and pointing.pointed_at(pointer := Pointer(instruments=wish.instruments, when=day), own, scene):
