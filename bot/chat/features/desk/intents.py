@@ -30,7 +30,7 @@ def _waiting(wish: Wish, scene: Scene) -> tuple[RequestId, ...]:
     if wish.requests:
         return pointing.requests(wish, scene, ())
     among = _changes(wish, scene) or scene.asks
-    if len(wish.pointer.people) < 2 or wish.has("all") or not (wish.has("too") or wish.intent == "approve"):
+    if len(wish.pointer.people) < 2 or wish.has("all") or not wish.has("too"):
         return pointing.requests(wish, scene, among)
     found: list[RequestId] = []
     for person in wish.pointer.people:  # In "Mia's, and Tom's HPLC too", the instrument need not be that of both.

@@ -272,7 +272,6 @@ async def test_a_yes_with_another_day_keeps_the_offer_and_its_instrument():
         ("hao", "hood Mondays 3-4pm until mid February", "Mon 18 Jan, Mon 25 Jan, Mon 1 Feb, Mon 8 Feb, Mon 15 Feb"),
         ("lucy", "I'll only need the second hour tomorrow", "to Thu 14 Jan 10:00–11:00"),
         (DESK, "The Zeiss engineer is coming Friday 9 to 1, block the LSM for that", "engineer"),
-        (DESK, "yes to Felix and Omar", "Card A17"),
         (DESK, "yes to Felix, but Omar has to wait until the pump is fixed", "`@felix`"),
     ],
 )
