@@ -224,7 +224,11 @@ def _is_anothers_day(wish: Wish, day: When, own: Collection[Held], scene: Scene)
     """ "Saturday's should be 2 to 5" is about the request that is on Saturday, though the last was for Friday."""
     alike = wish.instruments or tuple(each.instrument for each in scene.dates_of(scene.memory.request))
     there = {each.request for each in pointing.pointed_at(Pointer(instruments=alike, when=day), own, scene)}
-    return bool(there) and scene.memory.request not in there
+    hours = Pointer(when=When(start=wish.when.start, end=wish.when.end))  # With the same, only the day is corrected.
+    is_the_last = scene.memory.request in there or pointing.pointed_at(
+        hours, scene.dates_of(scene.memory.request), scene
+    )
+    return bool(there) and not is_the_last
 
 
 def _without_a_joint(wish: Wish, own: Collection[Held], scene: Scene) -> Wish:
