@@ -1,5 +1,6 @@
 """An agent's side of `/mcp`, through the SDK's own client. Importing this loads the SDK."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -49,11 +50,15 @@ class Session:
 @asynccontextmanager
 async def connect(url: str, token: str, *hooks: Callable[[httpx2.Response], Awaitable[None]]) -> AsyncIterator[Session]:
     headers, seeing = {"Authorization": f"Bearer {token}"}, {"response": list(hooks)}
-    async with (
-        httpx2.AsyncClient(headers=headers, trust_env=False, timeout=_TIMEOUT_SECONDS, event_hooks=seeing) as http,
-        Client(streamable_http_client(url, http_client=http), validate_tool_results=False) as client,
-    ):
-        yield Session(client)
+    try:
+        async with (
+            httpx2.AsyncClient(headers=headers, trust_env=False, timeout=_TIMEOUT_SECONDS, event_hooks=seeing) as http,
+            Client(streamable_http_client(url, http_client=http), validate_tool_results=False) as client,
+        ):
+            yield Session(client)
+    finally:  # The SDK may raise an error of its own in place of a cancellation.
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
 
 
 async def ask(url: str, token: str, tool: str, /, **arguments: object) -> dict[str, Any]:

@@ -35,13 +35,8 @@ async def run_agents(url: str, ledger: Ledger, lab: Lab, cue: Cue, manner: Manne
         from adapters.mcp.client import connect
 
         async def play(part: type[Scripted], token: str) -> None:
-            try:
-                async with connect(url, token) as hub:
-                    await part(hub, lines, manner, cue.mishaps).work()
-            except Exception:
-                # The SDK's client may raise when it is cancelled in the middle of a call.
-                if not ((task := asyncio.current_task()) and task.cancelling()):
-                    raise
+            async with connect(url, token) as hub:
+                await part(hub, lines, manner, cue.mishaps).work()
 
         # A topic's thread has no one reader, so it is written in the lab's language.
         await asyncio.to_thread(record_lab, ledger, lab.model_copy(update={"language": language}))

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+from bot.mcp.waking import Watch
 from bot.service import tokens
 from ledger.people.agents import presence
 from tests.support.basics import eventually
@@ -40,7 +41,7 @@ async def watching(agent, folder, *more, **values):
     finally:
         if process.returncode is None:
             process.terminate()
-        await process.wait()
+        await asyncio.wait_for(process.wait(), 60)
 
 
 @pytest.fixture
@@ -77,6 +78,26 @@ async def test_it_ends_when_its_token_is_revoked(shared, folder):
     async with watching(agent, folder, "--", "true") as (process, log):
         shared.revoke(agent)
         assert (await asyncio.wait_for(process.wait(), 60), "the token is revoked" in log.read_text()) == (1, True)
+
+
+async def test_it_stops_even_if_the_sdk_raises_an_error_for_the_order_to(shared, folder, monkeypatch):
+    agent, is_calling = shared.hub(), asyncio.Event()
+
+    async def losing_it(*_):
+        is_calling.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        monkeypatch.undo()
+        raise ConnectionError
+
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv(tokens.variable_for(agent.name), agent.token)
+    monkeypatch.setattr("mcp.Client.call_tool", losing_it)
+    watch = asyncio.create_task(Watch(agent.name, None, f"{agent.lab.url}/mcp", ["true"], 1, print).run())
+    await is_calling.wait()
+    watch.cancel()
+    await eventually(watch.done)
+    assert watch.cancelled()
 
 
 async def test_an_operators_mistakes_are_named(shared, folder):
