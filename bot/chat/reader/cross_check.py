@@ -15,6 +15,7 @@ from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.reader import gate
 from bot.chat.reader.steps import Step
 from ledger.booking.changes import MoveRequest
+from ledger.booking.experiments import MoveTogether, ProposeExperiment
 from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import Role
 from ledger.core.tools import Action
@@ -22,12 +23,20 @@ from ledger.core.values import Slot
 
 
 def cross_checked(message: Message, step: Step) -> Step:
-    scene, actions = message.scene, step.actions
+    scene, actions = message.scene, [part for each in step.actions for part in _parts_of(each)]
     if scene.role is not Role.PROPOSER or not any(gate.acts_at_once(each, scene) for each in actions):
         return step
     sets_a_time = all(isinstance(each, ProposeBooking | MoveRequest) and not each.minutes for each in actions)
     is_whole = _has_its_instruments(message, actions) and (not sets_a_time or _has_its_times(message, actions))
     return step if is_whole else replace(step, wish=step.wish.doubting())
+
+
+def _parts_of(action: Action) -> list[Action]:
+    if isinstance(action, MoveTogether):
+        return [MoveRequest(**dict(each)) for each in action.moves]
+    if isinstance(action, ProposeExperiment):
+        return [ProposeBooking(**dict(each)) for each in action.steps]
+    return [action]
 
 
 def _has_its_instruments(message: Message, actions: Sequence[Action]) -> bool:

@@ -70,7 +70,7 @@ def _doubt_of_a_step(part: Step, whole: Message) -> Doubt:
     )
     return (
         Doubt(max(part.wish.doubt - 1, Doubt.SLIGHT))
-        if is_plain and part.wish.doubt >= Doubt.UNSURE
+        if is_plain and part.wish.doubt >= Doubt.UNSURE and not part.wish.has("may_hide_a_day")
         else part.wish.doubt
     )
 

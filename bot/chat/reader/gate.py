@@ -40,7 +40,7 @@ _HARMLESS = (
 )
 _ONLY_ASKS = (ReportFault, GiveBooking, SwapBookings)
 # Under a standing approval, nobody else checks these. So they need a sentence, however sure the weights are.
-_CONSENTS = (GiveBooking, SwapBookings, AcceptExchange, TurnDownExchange, FinishBooking)
+_CONSENTS = (GiveBooking, SwapBookings, AcceptExchange, TurnDownExchange, FinishBooking, ChangeSeries)
 
 
 def judge(step: Step, scene: Scene) -> Verdict:

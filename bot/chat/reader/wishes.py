@@ -196,5 +196,7 @@ def _without_its_excuse(wish: Wish, said: Said) -> Wish:
 def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:
     """ "Except 4 February, when I am away" must not be lost in the remark."""
     skipped = lent.skipped or tuple(filter(None, [lent.day] * denies))
-    wish = wish.with_dates(skipped=(*wish.dates.skipped, *skipped))
+    wish = wish.with_dates(
+        skipped=(*wish.dates.skipped, *skipped), aside=wish.dates.aside or (None if skipped else lent.day)
+    )
     return wish.doubting() if skipped and not lent.skipped else wish

@@ -156,13 +156,13 @@ def _next_to_the_last(wish: Wish, said: Said) -> Wish:
     sides = ("after" for each in sequels if each.has("then") or each != words[-1])
     is_before = any(one.has("before") and two.has("pronoun") for one, two in pairwise(words))
     side = "before" if is_before or has_any(words, "beforehand") else next(sides, None)
-    last = pointing.pointed_at(Pointer(when=wish.when.only_day), scene.dates_of(scene.memory.request), scene)
     if (
         not (side and (wish.when.minutes or wish.when.end))
         or wish.when.part
         or scene.memory.last not in ("change", "look")
     ):
         return wish
+    last = pointing.pointed_at(Pointer(when=wish.when.only_day), scene.dates_of(scene.memory.request), scene)
     return _at_its_edge(wish, side, last, scene)
 
 

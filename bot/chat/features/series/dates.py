@@ -8,7 +8,7 @@ from bot.chat.grammar import periods
 from bot.chat.grammar.details import fits
 from bot.chat.grammar.intent import Question, Wish
 from bot.chat.grammar.reading import Say, Scene
-from bot.chat.grammar.times.calendar import coming
+from bot.chat.grammar.times.calendar import coming, dates_of
 from bot.chat.grammar.times.placing import Unsettled
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import slot_to_book
@@ -31,6 +31,7 @@ def slot_and_days(wish: Wish, instrument: Instrument, scene: Scene) -> tuple[Slo
         wish = wish.but(dates=(repeat := repeat.model_copy(update={"day_of_month": first.day})))
     if not (repeat.weekdays or repeat.cadence or repeat.monthly):
         raise Question("day", Say("ask.how_often"))
+    _check_a_day_aside(wish, scene)
     since = _since(wish, scene)
     # Today would settle "at 7" by what is still ahead, which says nothing about the other dates.
     slot = _slot_on(
@@ -56,6 +57,20 @@ def _slot_on(wish: Wish, day: date, instrument: Instrument, scene: Scene) -> Slo
     if searched or not (when.start or when.end or when.whole):
         raise Unsettled("time", "series_time")
     return slot_to_book(when, instrument, scene).slot
+
+
+def _check_a_day_aside(wish: Wish, scene: Scene) -> None:
+    """ "Until March, 11 Feb off" and "…, the students come on 11 Feb" look alike."""
+    day, skipped = wish.dates.aside, wish.dates.skipped
+    if (
+        day
+        and day not in skipped
+        and (named := [each for each in dates_of(day, scene.today) if each.weekday() in wish.dates.weekdays])
+    ):
+        plain = wish.with_dates(aside=None, day=None if wish.dates.day == day else wish.dates.day)
+        choices = [plain.with_dates(skipped=(*skipped, day)), plain.with_dates(first=day), plain]
+        options = (Say("ask.left_out_of_it"), Say("ask.first_of_it"), Say("ask.like_the_rest"))
+        raise Question("meaning", Say("ask.day_aside", {"day": named[0]}, options=options), choices)
 
 
 def _since(wish: Wish, scene: Scene) -> date | None:

@@ -104,17 +104,37 @@ def _week_after_next(m: Match) -> Senses | None:
 def _weekday_of_month(m: Match) -> Senses | None:
     if "month" in m and m["n"].has("dated") and m.after().has("number", "ordinal"):
         return None
-    ahead = m["s"].senses.get("shift", m["s"].senses.get("week_shift"))
-    first, last = named_month(m.today, m["month"]["month"]) if "month" in m else month_of(m.today, ahead)
+    first, last = _month_meant(m)
     if m["n"].has("last"):
         return as_day([coming(m["w"]["weekday"], last - timedelta(days=6))])
     found = coming(m["w"]["weekday"], first) + (min(m["n"]["ordinal"], 6) - 1) * WEEK
     return as_day([found if first <= found <= last else None])
 
 
+@DAYS.rule(
+    "the? n=ordinal|last week_of|unit:week in? month=month",
+    "the? n=ordinal|last week_of s=shift unit:month",
+    "month=month of? n=nth|last a? unit:week|week_mark|days",
+    "s=week_shift a? month_mark of? n=nth|last a? unit:week|week_mark|days",
+)
+def _week_of_month(m: Match) -> Senses | None:
+    """The first is the 1st to the 7th, and the last is its last seven days."""
+    if m.tokens[m.stop - 1].senses.get("days", WEEK.days) != WEEK.days:
+        return None
+    first, last = _month_meant(m)
+    start = last - timedelta(days=6) if m["n"].has("last") else first + (min(m["n"]["ordinal"], 6) - 1) * WEEK
+    return {"day": Day(stretch=(start, min(start + timedelta(days=6), last)))} if first <= start <= last else None
+
+
+def _month_meant(m: Match) -> tuple[date, date]:
+    if "month" in m:
+        return named_month(m.today, m["month"]["month"])
+    return month_of(m.today, m["s"].senses.get("shift", m["s"].senses.get("week_shift")))
+
+
 @DAYS.rule("the? n=ordinal of? s=shift unit:month", "s=week_shift a? month_mark of? n=ordinal")
 def _day_of_shifted_month(m: Match) -> Senses | None:
-    first, _ = month_of(m.today, m["s"].senses.get("shift", m["s"].senses.get("week_shift")))
+    first, _ = _month_meant(m)
     return as_day([nearest_date(m.today, first.month, m["n"]["ordinal"], first.year)])
 
 

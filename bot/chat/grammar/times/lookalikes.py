@@ -42,10 +42,10 @@ def _now_block_it(m: Match) -> Senses | None:
     )
 
 
-@BEFORE_AMOUNTS.rule("w=ahead")
+@BEFORE_AMOUNTS.rule("arriving")
 def _he_is_coming(m: Match) -> Senses | None:
     """ "He's coming Monday" is about no "coming Monday"."""
-    return {"filler": True} if m["w"].text == "coming" and m.before().has("subject", "statement") else None
+    return {"filler": True} if m.before().has("subject", "statement") else None
 
 
 @BEFORE_AMOUNTS.rule("the|device? n=model")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import combinations
 
 from pydantic import Field
 
@@ -40,6 +41,7 @@ class Repeat(Record):
     months: int | None = None
     endless: bool = False
     day: Day | None = None  # Named with no word to say that it is the first.
+    aside: Day | None = None  # Named after the end, or in a remark, so it may be one to leave out.
     dates: tuple[date, ...] = ()  # Those of an offer, which follow no pattern.
 
 
@@ -62,6 +64,8 @@ def repeat_in(tokens: Sequence[Token], scene: Scene) -> tuple[dict[str, object],
     for saying in sayings:
         for name, value in saying.items():
             clash |= name != "weekdays" and said.setdefault(name, value) != value
+    if any(one.keys() & ENDS and "day" in two for one, two in combinations(sayings, 2)):
+        said["aside"] = said["day"]
     if weekdays := {each for saying in sayings for each in saying.get("weekdays", ())}:
         said["weekdays"] = tuple(sorted(weekdays))
     return said, replace(details, clash=details.clash or clash)

@@ -157,7 +157,9 @@ class _Settling:
         readings = self.placer.likely(self._one_day(days))
         if not when.has_day and not any(map(self.placer.is_ahead, readings)):
             raise Unsettled("day", "what_day")
-        is_a_part_of_it = when.whole and (readings[0].end or 0) - (readings[0].start or 0) < _A_WORKING_DAY
+        is_a_part_of_it = (
+            when.whole and not when.part and (readings[0].end or 0) - (readings[0].start or 0) < _A_WORKING_DAY
+        )
         if is_a_part_of_it or self._strains_the_part(readings[0]):
             raise Unsettled("time", "two_times")
         if len(readings) > 1:

@@ -85,3 +85,22 @@ async def test_a_corrected_day_is_that_of_the_instrument_that_is_named(instrumen
     assert "Cryostat (CRYO), Thu 14 Jan 14:00–15:30" in reply
     assert "Thu 14 Jan 13:00–15:00" in reply
     assert "15 Jan" not in reply
+
+
+BOTH = "cryostat friday 9-10 then the hood 10-11"
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_done"),
+    [
+        ([BOTH], True),
+        ([f"{BOTH}, I also need them on Monday"], False),
+        (["cryostat friday 9-10, I also need it next week, then the hood 10-11"], False),
+        ([BOTH, "move R13 and R14 an hour later"], True),
+        ([BOTH, "move R13 and R14 an hour later if Lucy agrees"], False),
+        ([BOTH, "move R13 and R14 an hour later, I also need them next week"], False),
+    ],
+)
+async def test_what_is_booked_or_moved_together_is_checked_as_each_part_would_be(texts, is_done):
+    granted = [("nora>desk", each) for each in ("grant @ken HOOD until 2027-06-30", "A16 1")]
+    assert bool((await last_turn("ken", *granted, *texts)).events) is is_done

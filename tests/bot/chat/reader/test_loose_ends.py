@@ -290,3 +290,10 @@ async def test_a_gift_in_chinese_cancels_nothing_whatever_the_name(name):
 
 async def test_a_second_thought_is_not_taken_for_the_reason():
     assert not (await last_turn(DESK, "cancel R4", "wait, don't, we've unclogged it")).events
+
+
+@pytest.mark.parametrize(
+    "text", ["give the 12 o'clock SEM to Lucy", "give the SEM to Lucy", "give today's SEM to Lucy"]
+)
+async def test_to_give_an_instrument_to_someone_makes_no_manager(text):
+    assert "manager" not in await last_posts(DESK, text)

@@ -149,3 +149,44 @@ async def test_a_series_in_a_menu_shows_as_one_and_is_not_cancelled_by_picking_i
     asked = (TWICE_A_WEEK, "cancel my booking on the 20th")
     assert "5 later dates" in await last_reply("ken", *asked)
     assert not (await last_turn("ken", *asked, "1")).events
+
+
+THURSDAYS = "hood every thursday 2-3 until the end of February"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{THURSDAYS}, 11 Feb off",
+        f"{THURSDAYS}, I'm away on 11 Feb",
+        f"11 Feb is a holiday, {THURSDAYS}",
+        "每周四下午2点到3点用超净台，到2月底，2月11号不用",
+    ],
+)
+async def test_a_day_beside_a_series_is_neither_its_start_nor_booked_unasked(text):
+    assert not (await last_turn("dana", text)).events
+    mine = await last_reply("dana", text, "1", "mine")
+    assert ("14 Jan" in mine or "1月14日" in mine, "11 Feb" in mine or "2月11日" in mine) == (True, False)
+
+
+async def test_a_day_that_is_none_of_a_series_is_only_its_reason():
+    assert (await last_turn("dana", f"{THURSDAYS}, the paper is due on 12 Feb")).events
+
+
+async def test_to_stop_sessions_adds_none():
+    assert "Which date of R9?" in await last_reply("dana", "stop my Tuesday sessions")
+    assert not (await last_turn("dana", "stop my Thursday hood sessions but keep Tuesdays")).events
+
+
+@pytest.mark.parametrize(
+    ("text", "week"),
+    [
+        ("what's free on the SEM the first week of Feb", "Mon 1 Feb – Sun 7 Feb"),
+        ("is the SEM free the last week in February", "Mon 22 Feb – Sun 28 Feb"),
+        ("is the SEM free the second week of next month", "Mon 8 Feb – Sun 14 Feb"),
+        ("SEM 二月第一周有空吗", "2月1日（周一） 至 2月7日"),
+        ("SEM 下个月最后一周有空吗", "2月22日（周一） 至 2月28日"),
+    ],
+)
+async def test_a_week_of_a_month_is_that_week(text, week):
+    assert week in await last_reply("dana", text)

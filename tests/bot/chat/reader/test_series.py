@@ -60,7 +60,7 @@ def test_a_series_is_read(chat, text, days):
         (("maybe hplc mondays 9-11, twice", "yes"), "09:00-11:00 11-09 11-16"),
         (("hplc every monday 9-11", "never mind", "for 2 weeks"), "ask.unread"),
         (("hplc mondays, sorry tuesdays 9-11 for 2 weeks",), "ask.confirm"),
-        (("hplc mondays 9-11 for 3 weeks, not the 16th",), "ask.confirm"),
+        (("hplc mondays 9-11 for 3 weeks, not the 16th",), "ask.day_aside"),
         (("hplc mondays 9-11 for 3 weeks but 16 nov",), "ask.confirm"),
         (("book hplc monday 2-4 for my weekly QC",), "ProposeBooking INS-02 11-09 14:00 11-09 16:00 my weekly QC"),
         (("hplc mondays any 2 hours for 3 weeks",), "ask.series_time"),
