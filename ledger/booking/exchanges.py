@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
+from ledger.booking import calendar
 from ledger.booking.requests.freeing import running_booking
-from ledger.booking.requests.proposals import next_revision, own_request
+from ledger.booking.requests.proposals import as_held, next_revision, own_request
 from ledger.booking.requests.state import Request, Revision, find_request, known_request
 from ledger.booking.requests.together import obstacle_to_any, submit_all
-from ledger.booking.requests.tools import Account
+from ledger.booking.requests.tools import Account, CancelMyProposal, cancel_my_proposal
 from ledger.booking.rules import HasBegun
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event, text_of
@@ -73,7 +74,7 @@ class AcceptExchange(Action):
 
 
 class TurnDownExchange(Action):
-    """Turn down a gift or a swap that was offered to the sender, or take back their own offer."""
+    """Turn down a gift or a swap that was offered to the sender, or back out of one that is not approved yet."""
 
     request: RequestArgument
 
@@ -144,6 +145,8 @@ def accept_exchange(tx: Transaction, caller: Caller, action: AcceptExchange) -> 
 
 @tool(Level.OWN, Role.PROPOSER, read_back=True)
 def turn_down_exchange(tx: Transaction, caller: Caller, action: TurnDownExchange) -> Result:
+    if action.request in agreed_by(tx, caller.member):
+        return cancel_my_proposal.run(tx, caller, CancelMyProposal(request=action.request))
     exchange = tx.record(ExchangeAnswered(exchange=_open(tx, caller, action.request), accepted=False)).exchange
     return ExchangeOff(exchange, caller.holder)
 
@@ -183,6 +186,13 @@ def open_exchanges(tx: Transaction, user: UserId) -> list[Exchange]:
     found = (Exchange.model_validate_json(row.content) for row in tx.db.select(exchanges))
     theirs = (each for each in found if user in (each.to.user, each.gives.holder.user))
     return [each for each in theirs if all(map(stands, filter(None, (each.gives, each.takes))))]
+
+
+def agreed_by(tx: Transaction, user: UserId) -> list[RequestId]:
+    """What passes from or to this person once it is approved."""
+    theirs = (*calendar.booked_by(tx.db, user, tx.now), *calendar.asked_by(tx.db, user, tx.now))
+    requests = (known_request(tx.db, each) for each in dict.fromkeys(each.request for each in theirs))
+    return [each.id for each in requests if each.pending and as_held(each) != each.pending.of]
 
 
 def _open(tx: Transaction, caller: Caller, request: RequestId) -> Exchange:

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ledger.booking.exchanges import ExchangeOffered, TurnDownExchange, turn_down_exchange
+from ledger.booking.experiments import revise_together
 from ledger.booking.faults import FaultClosed, FaultReported, Mended, open_faults
 from ledger.booking.grants.coverage import coverage
 from ledger.booking.grants.state import Grant, grants_in_force
@@ -133,7 +134,11 @@ def last_change(tx: Transaction, caller: Caller, action: LastChange) -> Result:
 def undo(tx: Transaction, caller: Caller, action: Undo) -> Result:
     if isinstance(change := _undoable(tx, caller, action), Refusal):
         return change
-    results = [_of_a_request(tx, caller, request, bodies) for request, bodies in _by_request(tx, change)]
+    touched = _by_request(tx, change)
+    if len(before := [each for it in touched if (each := _before_a_joint_move(*it))]) == len(touched) > 1:
+        results = [revise_together(tx, caller, before)]
+    else:
+        results = [_of_a_request(tx, caller, request, bodies) for request, bodies in touched]
     results = results or [_of_another_kind(tx, caller, each) for each in change if each["type"] == change[0]["type"]]
     return Undone(tuple(results)) if tx.recorded else results[0]
 
@@ -197,7 +202,7 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
     if caller.role is Role.DESK and not may_decide(tx, caller.user, stored.of):
         return OutOfScope()
     if stored.of.together and kind not in ("released", "shortened") and not _is_taken_back_whole(request, kind, stored):
-        return CannotUndo()
+        return CannotUndo() if stored.state == "booked" or kind != "proposed" else ChangedSince(request.id)
     revised = [each["data"]["content"]["revision"] for each in bodies if each["type"] == "proposed"]
     if kind == "shortened" and request.pending and request.pending.of.revision in revised:
         # The dates also left a move that was waiting, which must not be lost.
@@ -218,6 +223,19 @@ def _of_a_request(tx: Transaction, caller: Caller, request: Request, bodies: lis
         return Cancelled(request.pending.of, request.booking)
     moved = [each.of for each in request.revisions if each.state == "superseded"]
     return _ask_again(tx, caller, request, moved[-1]) if moved else release(tx, request, stored.of)
+
+
+def _before_a_joint_move(request: Request, bodies: list[_Body]) -> Revision | None:
+    """What to ask for again. Where the booking still stands, it is enough to withdraw the move."""
+    kind, stored = _weightiest(request, bodies)
+    is_booked = stored.state == "booked" and any(each["type"] == "committed" for each in bodies)
+    if kind != "proposed" or not stored.of.together or stored is not request.revisions[-1]:
+        return None
+    if is_booked:
+        earlier = [each for each in request.revisions if each.state == "superseded"]
+    else:
+        earlier = [each for each in request.revisions[-2:-1] if each.state == "revised" and request.pending]
+    return earlier[-1].of if earlier and earlier[-1].of.holder == stored.of.holder else None
 
 
 def _is_taken_back_whole(request: Request, kind: str, part: Stored) -> bool:

@@ -81,7 +81,7 @@ def requests(
     is_a_scope = wish.has(*SCOPES) and not wish.has("all") and wish.spared == Pointer()
     pointer = wish.pointer.model_copy(update={"when": When()}) if is_a_scope else wish.pointer
     if wish.has("latest") and (fitting := pointed_at(pointer, among, scene)):
-        return (max(_ids(fitting), key=lambda each: int(each[1:])),)
+        return (max(_ids(fitting), key=_number),)
     last, may_be_the_last = scene.memory.request, _may_be_the_last(wish, scene)
     if pointer == Pointer() and last and may_be_the_last and not _is_spared(wish, scene):
         return (last,)
@@ -93,7 +93,8 @@ def requests(
     if wish.has("all") and wish.has("whose") and len({each.username for each in fitting}) > 1:
         raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:
-        return _ids(fitting)
+        is_the_last_two = wish.has("pair") and pointer == Pointer() and scene.memory.last == "change"
+        return tuple(sorted(_ids(fitting), key=_number)[-2:]) if is_the_last_two else _ids(fitting)
     likely = set(likeliest)
     for narrower in (pointed_at(Pointer(when=wish.hint), fitting, scene), list(filter(likely.__contains__, fitting))):
         fitting = narrower or fitting
@@ -206,6 +207,10 @@ def which_request(wish: Wish, among: Sequence[Held], scene: Scene) -> Question:
 def in_words(held: Held, scene: Scene) -> Say:
     facts = {"request": held.request, "instrument": scene.lab.instrument_or_retired(held.instrument), "slot": held.slot}
     return Say("ask.theirs" if scene.role is Role.DESK else "ask.yours", facts | {"who": Mention(held.username)})
+
+
+def _number(request: RequestId) -> int:
+    return int(request[1:])
 
 
 def _ids(held: Iterable[Held]) -> tuple[RequestId, ...]:

@@ -145,8 +145,10 @@ class Scene:
     others: Sequence[Held] = ()  # To refer to: the sender's recent past, and the bookings of whoever is named.
     account: str | None = None  # That of the sender's latest request.
     exchanges: tuple[Exchange, ...] = ()  # The open gifts and swaps that the sender is a side of.
+    agreed: Callable[[], Sequence[RequestId]] = tuple  # Those that both have agreed to, until they are approved.
     waits: Callable[[], Sequence[Wait]] = tuple  # The sender's, in order of joining.
     kept: Callable[[RequestId], Collection[Slot]] = lambda request: ()  # What a pending change leaves booked.
+    partners: Callable[[RequestId], Collection[RequestId]] = lambda request: ()  # An experiment's parts.
     granted: Callable[[], Collection[InstrumentId]] = tuple  # Where a standing approval may be for the sender.
     grants: tuple[Standing, ...] = ()  # Known at the desk, as are the next three.
     managed: tuple[InstrumentId, ...] = ()  # With a manager, also those that have left the lab file.

@@ -13,7 +13,7 @@ from bot.chat.grammar.times.days import day_of_month
 from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.when import SHIFTS, When
 from bot.chat.grammar.tokens import Senses, Token, at, has_any
-from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, picked_by
+from bot.chat.reader.choices import SHOWS_THE_TARGET, SMALL_TALK, all_of, picked_by, says_all
 from bot.chat.reader.drafts import continued
 from bot.chat.reader.steps import BY_NAME, Step, is_for
 from bot.chat.reader.wishes import wish_from
@@ -28,6 +28,7 @@ def says_yes(message: Message, best: Sequence[Step], draft: Draft | None) -> boo
     """None for a mere "ok, thanks", which may only acknowledge the refusal that came with the offer."""
     words, draft = message.words, draft if draft and draft.about == "offer" else None  # Not an older question's.
     repeats_the_verb = any(each.is_cued and draft and each.wish.intent == draft.wish.intent for each in best)
+    repeats_the_verb &= bool(message.scene.memory.more_offers) or not says_all(message)  # "Both" is more than the one.
     if repeats_the_verb and not any(message.entities) and best[0].wish.doubt is Doubt.NONE and not best[0].wish.note:
         return True
     is_free_again = draft and draft.wish.intent == "book" and not message.scene.memory.refused
@@ -61,6 +62,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
         return Step.of(
             picked.but(doubt=Doubt.NONE).tagged("shown") if draft.about in SHOWS_THE_TARGET else picked, scene
         )
+    if (every := all_of(draft, message)) is not None:
+        return Step.of(every, scene)
     if wish.intent == "answer" and draft.about != "meaning":
         orders = (each for each in best if each.actions or any(message.entities))
         is_an_order = any(_stands_alone(each, scene) for each in orders) or message.says_only("thanks", "greeting")
@@ -157,6 +160,8 @@ def _continues(draft: Draft, best: Step) -> bool:
 def _from_a_bare_word(draft: Draft, message: Message) -> Wish | None:
     """A bare "90", "4" or "pm" is enough, where the question says what it is."""
     tokens = [each for each in message.tokens if not each.has(*SMALL_TALK) or each.has("number", "meridiem")]
+    if says_all(message):
+        return None
     if not tokens or tokens[0].has("pronoun") or not all(each.has("length", "day") for each in tokens[1:]):
         return None
     if not (senses := _bare(draft, tokens[0], message.scene)):
@@ -179,13 +184,10 @@ def _bare(draft: Draft, word: Token, scene: Scene) -> Senses | None:
         return {"time": When(start=clock)}
     if about == "end" and draft.wish.intent == "series" and len(draft.wish.dates.weekdays) <= 1:
         return {"count": number}
-    return (
-        day_of_month(scene.today, number)
-        if about in ("day", "date")
-        else {"request": f"R{number}"}
-        if about == "request"
-        else None
-    )
+    if about in ("day", "date"):
+        return day_of_month(scene.today, number)
+    offered = {each for choice in draft.choices for each in choice.requests}  # A "5" beside three choices is a slip.
+    return {"request": f"R{number}"} if about == "request" and (f"R{number}" in offered or not offered) else None
 
 
 def _fills_the_gap(draft: Draft, new: Wish) -> bool:

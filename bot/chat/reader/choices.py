@@ -7,7 +7,7 @@ from bot.chat.grammar.intent import Draft, Wish
 from bot.chat.grammar.message import COURTESY, HARMLESS, Message
 from bot.chat.grammar.reading import Scene
 from bot.chat.grammar.times.when import When
-from bot.chat.grammar.tokens import Token, has_any
+from bot.chat.grammar.tokens import Token, has_any, values
 from bot.chat.grammar.vocabulary import atoms_of
 
 SMALL_TALK = (*HARMLESS, "correction", "statement", "option", "revise")
@@ -21,7 +21,7 @@ def picked_by(draft: Draft, message: Message) -> Wish | None:
     rest = [each for each in tokens[pause:] if not each.has("pronoun", "counted")]
     if not has_any(rest, "correction", "number", "weekday", "relative_day", "or"):
         tokens = tokens[:pause]  # "B, my samples are in there".
-    if not choices or has_any(tokens, "but"):
+    if not choices or has_any(tokens, "but") or says_all(message):
         return None
     if (
         message.says_only("either_one", "statement")
@@ -47,6 +47,21 @@ def picked_by(draft: Draft, message: Message) -> Wish | None:
     else:
         return None
     return choices[place - 1] if 1 <= place <= len(choices) else None
+
+
+def says_all(message: Message) -> bool:
+    """ "All three" is not the third."""
+    return has_any(message.words, "all", "both", "everything") and not any(message.entities)
+
+
+def all_of(draft: Draft, message: Message) -> Wish | None:
+    """Every request that was offered, if the answer counts them right."""
+    ids, counts = tuple(each for it in draft.choices for each in it.requests), set(values(message.words, "number"))
+    is_plain = message.says_only("all", "both", "everything", "number", "yes", "want", "pronoun", "a", "of")
+    if draft.about != "request" or not (says_all(message) and is_plain) or not counts <= {len(ids)} or len(ids) < 2:
+        return None
+    is_needed = counts or draft.wish.intent == "move"  # A plain "all" is a scope, which also reaches those not shown.
+    return draft.choices[0].but(requests=tuple(dict.fromkeys(ids))).tagged("together").doubting() if is_needed else None
 
 
 def _marked(choices: Sequence[Wish], tokens: Sequence[Token], scene: Scene) -> Wish | None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from bot.chat.grammar.intent import Checked, Doubt, Draft, Pointer, Question, Wish, understood
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import NO_ORDER_GIVEN, Memory, Offer, Say, Scene
+from bot.chat.grammar.times.when import When
 from bot.chat.reader.read_back import described
 from bot.chat.reader.steps import READS, Step
 from ledger.booking.attendance.check_in import CheckIn
@@ -63,7 +64,7 @@ def judge(step: Step, scene: Scene) -> Verdict:
         wish = wish.but(doubt=Doubt.NONE)
     if wish.has("learned") and not wish.has("shown") and any(isinstance(each, _CONSENTS) for each in actions):
         wish = wish.doubting()
-    if any(_picks_anothers(each, wish, scene) for each in actions):
+    if any(_picks_anothers(each, wish, scene) for each in actions) or (wish.has("pair") and len(actions) != 2):
         wish = wish.doubting()
     grave = [each for each in actions if _is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (
@@ -132,7 +133,8 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
     )
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
-    if wish.has("not_the_last"):
+    minutes = wish.pointer.when.minutes  # "The last two hours" may be a part, so a length alone names none.
+    if wish.has("not_the_last") or (minutes and wish.pointer == Pointer(when=When(minutes=minutes))):
         return False
     if isinstance(action, FinishBooking) and wish.has("sure") and (wish.note or not wish.has("alone")):
         return is_quiet

@@ -11,7 +11,7 @@ from bot.chat.grammar.reading import Asked, Held, Memory, Scene, Standing
 from bot.chat.reader.desk_calendar import DeskCalendar, as_held
 from bot.chat.wording.bots import bot_names
 from ledger.booking import calendar
-from ledger.booking.exchanges import open_exchanges
+from ledger.booking.exchanges import agreed_by, open_exchanges
 from ledger.booking.faults import open_faults
 from ledger.booking.grants.coverage import instruments_granted
 from ledger.booking.grants.state import grants_in_force
@@ -57,8 +57,10 @@ def scene_for(
         caller.project,
         _in_lower_case(usernames(tx.db)),
         others,
+        agreed=partial(agreed_by, tx, user),
         waits=partial(waits_of, tx.db, user, tx.now),
         kept=partial(_dates_kept, tx),
+        partners=partial(_partners, tx),
         granted=cache(partial(instruments_granted, tx, user)),
         has_a_desk=is_approver(tx, user),
     )
@@ -145,6 +147,13 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
 def _dates_kept(tx: Transaction, request: RequestId) -> set[Slot]:
     found = find_request(tx.db, request)
     return set(found.booking.slots) & set(found.current.of.slots) if found and found.booking else set()
+
+
+def _partners(tx: Transaction, request: RequestId) -> tuple[RequestId, ...]:
+    """A swap's sides go together too, but have two holders."""
+    found = find_request(tx.db, request)
+    parts = [known_request(tx.db, each) for each in (found.current.of.together if found else ())]
+    return tuple(each.id for each in parts) if len({each.holder for each in parts}) == 1 else ()
 
 
 @derived

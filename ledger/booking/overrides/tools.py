@@ -17,7 +17,7 @@ from ledger.booking.requests.events import Overruled
 from ledger.booking.requests.freeing import date_meant, on_top_of, running_booking
 from ledger.booking.requests.proposals import first_revision, next_revision, put_to_approver
 from ledger.booking.requests.state import Request, Revision, Waivable, Waiver, find_request, known_request
-from ledger.booking.requests.together import PartOfAWhole, obstacle_to_any, submit_all
+from ledger.booking.requests.together import PartOfAWhole, ask_anew_for_the_rest, obstacle_to_any, submit_all
 from ledger.booking.requests.tools import Account, MyRequests, requests_of
 from ledger.booking.rules import Case, OverlapsItself, judge, reasons_against
 from ledger.booking.series import ClocksChange, on_day
@@ -173,9 +173,12 @@ def waive_rules(tx: Transaction, caller: Caller, action: WaiveRules) -> Result:
         return waiver
     origin = {name: getattr(pending.of, name) for name in ("entered_by", "entered_because", "agent", "together")}
     revised = next_revision(known_request(tx.db, action.request), waiver=waiver, **origin)
-    return _cannot_enter(
-        case_of(tx, revised, [each.of for each in parts_of(tx, pending.of)]), revised.holder, revised.span
-    ) or _bring(tx, caller, revised)
+    parts = [each.of for each in parts_of(tx, pending.of)]
+    if refused := _cannot_enter(case_of(tx, revised, parts), revised.holder, revised.span):
+        return refused
+    brought = _bring(tx, caller, revised)
+    ask_anew_for_the_rest(tx, revised)
+    return brought
 
 
 @tool(Level.OWN, Role.DESK)

@@ -134,13 +134,13 @@ def after_ended(tx: Transaction, event: Ended) -> None:
 def after_proposed(tx: Transaction, event: Proposed) -> None:
     new = event.content
     before = known_request(tx.db, new.request).revision(new.revision - 1) if new.revision > 1 else None
-    if before is None or before.state != "revised":
-        return
-    if before.of.together != new.together:
+    if before and before.state == "revised" and not set(before.of.together) <= set(new.together):
         _abandon_the_rest(tx, before.of)
-        return
-    # The other parts' cards showed this one as it was, so they must not decide it as it is.
-    others = [each for each in parts_of(tx, new) if each.of.request != new.request]
+
+
+def ask_anew_for_the_rest(tx: Transaction, revised: Revision) -> None:
+    """The other parts' cards showed this one as it was, so they must not decide it as it is."""
+    others = [each for each in parts_of(tx, revised) if each.of.request != revised.request]
     for each in others:
         close_cards(tx, REQUEST, each.of.request, "revised")
     for each in others:

@@ -171,11 +171,9 @@ def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
         )
     by = first.start - held[0].slot.start
     moves = [Move(request=each.request, start=each.slot.start + by, end=each.slot.end + by) for each in held]
-    is_all_booked = all(each.booked for each in scene.dates_of(*(it.request for it in held)))
-    if isinstance(first, MoveRequest) and is_all_booked and not (first.account or first.purpose):
-        together = MoveTogether(moves=tuple(moves))
-        return together if wish.requests else Checked(together)
-    return [first.model_copy(update=dict(each)) for each in moves]
+    said = {name: value for name, value in first if name in MoveTogether.model_fields}
+    together = MoveTogether(moves=tuple(moves), **said)
+    return together if wish.requests else Checked(together)
 
 
 def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:

@@ -29,12 +29,17 @@ def of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
 
 
 def moving_together(wish: Wish, scene: Scene) -> list[Held]:
-    """The requests that are to move together, if each has one date and an instrument of its own."""
-    if wish.instruments or not wish.has("together", *["list"] * (not wish.requests)):
+    """The requests that are to move together, if each has one date. Just after an experiment, "it" is all of it."""
+    memory, is_described = scene.memory, wish.pointer != Pointer()
+    last = scene.partners(memory.request) if memory.request and memory.last == "change" and not is_described else ()
+    if wish.instruments or not (wish.has("together", *["list"] * (not wish.requests)) or (last and not wish.requests)):
         return []
-    held = scene.dates_of(*wish.requests) or pointing.pointed_at(wish.pointer, scene.held, scene)
-    is_one_each = len(held) == len({each.request for each in held}) == len({each.instrument for each in held}) > 1
-    return sorted(held, key=lambda each: each.slot) if is_one_each else []
+    named = scene.dates_of(*(wish.requests or last))
+    found = named or pointing.pointed_at(wish.pointer, scene.held, scene)
+    requests = dict.fromkeys(each.request for each in found)
+    held = [each for request in requests for each in as_it_would_be(request, scene)]
+    is_plain = named or len({each.instrument for each in held}) == len(held)
+    return sorted(held, key=lambda each: each.slot) if is_plain and len(held) == len(requests) > 1 else []
 
 
 def check_which_is_corrected(wish: Wish, scene: Scene) -> None:
@@ -50,7 +55,8 @@ def check_which_is_corrected(wish: Wish, scene: Scene) -> None:
 def has_something_to_move(wish: Wish, scene: Scene) -> bool:
     """ "Another hour on the HPLC" and "sorry, Tuesday" change a request only if there is one."""
     if scene.role is Role.DESK and not (
-        wish.has("say", "longer", "shorter") or (wish.has("cued") and wish.pointer.people)
+        wish.has("say", "longer", "shorter")
+        or (wish.has("cued") and (wish.pointer.people or (wish.requests and wish.when.minutes)))
     ):
         return False
     names_none = wish.pointer == Pointer() and not (wish.requests or wish.has("mine", "latest"))

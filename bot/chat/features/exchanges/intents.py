@@ -69,7 +69,9 @@ def _gather_swap(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token]]:
         hint=When(days=tuple(day for it in aside for day in details_from([it], said.message.scene).when.days))
     )
     named = list(wish.people) if len(wish.people) > (said.message.scene.role is Role.DESK) else named
-    wish = wish.but(pointer=pointer, instruments=(), when=When(), people=tuple(dict.fromkeys(named)))
+    parts = (details_from([each], said.message.scene) for each in said.core if each.has("day", "instrument"))
+    steps = tuple(Pointer(instruments=each.instruments, when=each.when) for each in parts)
+    wish = wish.but(pointer=pointer, instruments=(), when=When(), people=tuple(dict.fromkeys(named)), steps=steps)
     return wish, [each for each in said.core if not each.has("third", "part")]
 
 
@@ -85,21 +87,28 @@ def _swap(wish: Wish, scene: Scene) -> Outcome:
         wish = wish.pointing_at(instruments=tuple(shared))
     taken = {each.username for each in ahead if each.request in named}
     for who in (each for each in sides if each not in taken and len(named) < 2):
-        named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, scene))
+        others = [each for each in ahead if each.username != who and (each.username in sides or each.request in named)]
+        named.append(_booking_of(who, wish.but(requests=tuple(named)), ahead, _not_of(others, wish, scene), scene))
     if len(named) != 2:
         raise Question("person", Say("ask.who"))
     action = (SwapHolders if at_desk else SwapBookings)(request=named[0], other=named[1])
-    dates = {(each.request, each.slot) for each in ahead if each.booked and each.request in named}
-    return (
-        Checked(action) if len(dates) > 2 and (not wish.requests or wish.pointer.when.has_day) else action
-    )  # A series goes whole.
+    dates = [each for each in ahead if each.request in named]
+    is_a_series = len({each for each in dates if each.booked}) > 2 and (not wish.requests or wish.pointer.when.has_day)
+    return Checked(action) if is_a_series or _not_of(dates, wish, scene) else action  # A series goes whole.
 
 
-def _booking_of(who: str, wish: Wish, among: Sequence[Held], scene: Scene) -> RequestId:
+def _not_of(held: Sequence[Held], wish: Wish, scene: Scene) -> list[Pointer]:
+    """The days and instruments that were named, and fit none of those."""
+    return [each for each in wish.steps if not pointing.pointed_at(each, held, scene)]
+
+
+def _booking_of(who: str, wish: Wish, among: Sequence[Held], needed: Sequence[Pointer], scene: Scene) -> RequestId:
     pointer, alike = wish.pointer, tuple(each.instrument for each in among if each.request in wish.requests)
     theirs = pointing.pointed_at(Pointer(instruments=pointer.instruments, people=(who,)), among, scene)
     on_the_day = pointing.pointed_at(Pointer(when=When(days=pointer.when.days)), theirs, scene)
     theirs = on_the_day if pointer.when.days and not wish.has("list") else theirs
+    for each in needed:
+        theirs = pointing.pointed_at(each, theirs, scene)
     for narrower in (pointer, Pointer(instruments=alike), Pointer(when=wish.hint)):
         theirs = pointing.pointed_at(narrower, theirs, scene) or theirs
     fitting = {each.request: each for each in [each for each in theirs if each.booked] or theirs}
@@ -147,6 +156,9 @@ def _turn_down(wish: Wish, scene: Scene) -> Outcome:
     theirs = [each for each in scene.exchanges if each.to.name.raw == scene.username or not wish.has("reply")]
     for each in _meant(wish, theirs if _is_an_answer(wish, scene) else ()):
         return TurnDownExchange(request=each.gives.request)
+    agreed = scene.agreed() if wish.has("named") or wish.requests else ()
+    for request in (each for each in agreed if each in wish.requests or not wish.requests):
+        return TurnDownExchange(request=request) if wish.requests else Checked(TurnDownExchange(request=request))
     return Say("exchange.none", outcome="refused", code="no_offer") if wish.has("named") else None
 
 

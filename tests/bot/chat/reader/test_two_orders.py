@@ -95,7 +95,8 @@ async def test_only_a_part_that_is_still_booked_is_said_to_stay():
 
 
 async def test_an_undo_that_is_only_partly_possible_says_which_part_stays():
-    moved = ("cryostat friday 1-2pm", "hood friday 2-3pm", "move R13 and R14 to saturday")
-    reply = await last_reply("ken", *moved, ("nora>desk", "decline R14 no"), "undo")
+    reply = await last_reply(
+        "ken", "cryostat friday 1-2pm and the hood saturday 2-3pm", ("nora>desk", "decline R14 no"), "undo"
+    )
     assert "R14 stays as it is" in reply
     assert "Fri 15 Jan 13:00–14:00" in reply

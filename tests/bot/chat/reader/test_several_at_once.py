@@ -1,0 +1,118 @@
+"""Words for two or more never come down to one, and an experiment moves as a whole."""
+
+import pytest
+
+from tests.support.facility import last_posts, last_reply, last_turn
+
+DESK = "nora>desk"
+TWO = ("hood friday 9-10", "cryostat friday 11-12")
+THREE = ("cryostat thursday 9-11, then hood 11:30-1, then plate reader 2-5", (DESK, "A16 1"))
+GRANTED = ((DESK, "grant @ken HOOD until 2027-06-30"), (DESK, "A16 1"), "cryostat friday 9-10 then the hood 10-11")
+SWAPPED = (("lucy", "swap R4 for R5"), ("felix", "yes"))
+
+
+def named_in(reply, *requests):
+    return [each for each in requests if f"**{each}**" in reply]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["cancel my Thursday booking", "all three"],
+        ["on Thursday everything needs to start an hour later", "all three"],
+        ["on Thursday everything needs to start an hour later", "all of them"],
+        ["周四的实验推迟一小时", "三个都要"],
+    ],
+)
+async def test_all_three_is_neither_the_third_nor_r3(texts):
+    turn = await last_turn("dana", *THREE, *texts)
+    assert (turn.events, named_in(turn.answer.text, "R3", "R13", "R14", "R15")) == ([], ["R13", "R14", "R15"])
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["cancel both"], ["cancel the two"], ["两个都取消"], ["这两个取消"], ["cancel my friday booking", "两个都取消"]],
+)
+async def test_both_are_the_last_two(texts):
+    turn = await last_turn("dana", *TWO, *texts)
+    assert (turn.events, named_in(turn.answer.text, "R3", "R13", "R14")) == ([], ["R13", "R14"])
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [*TWO, "mine", "cancel my friday booking", "3"],
+        [*TWO, "取消后面两个小时"],
+        ["cancel R9", "both"],
+        ["R9两个都取消"],
+    ],
+)
+async def test_a_count_that_fits_nothing_gives_up_nothing(texts):
+    assert not (await last_turn("dana", *texts)).events
+
+
+@pytest.mark.parametrize(
+    "text", ["trade my Friday confocal for Felix's slot tomorrow", "swap my hood for Felix's confocal"]
+)
+async def test_a_swap_offers_no_booking_but_the_one_described(text):
+    assert not (await last_turn("lucy", text)).events
+
+
+async def test_each_side_of_a_swap_has_its_own_day():
+    booked = ("LSM friday 9-10", ("ivan>desk", "A16 1"))
+    reply = await last_reply("lucy", *booked, "trade my Friday confocal for Felix's slot tomorrow")
+    assert named_in(reply, "R4", "R5", "R13") == ["R5", "R13"]
+
+
+@pytest.mark.parametrize("texts", [["undo"], ["turn down R4"], ["call off the swap", "yes"]])
+async def test_a_swap_can_be_called_off_until_it_is_approved(texts):
+    assert "R4" in await last_reply("lucy", *SWAPPED, (DESK, "queue"))
+    assert not named_in(await last_reply("lucy", *SWAPPED, *texts, (DESK, "queue")), "R4", "R5")
+
+
+async def test_a_correction_just_after_an_experiment_moves_all_of_it():
+    assert (await last_reply("ken", *GRANTED, "actually make it Monday", "yes", "mine")).count("Mon 18 Jan") == 2
+
+
+async def test_undo_puts_back_all_that_moved_together():
+    reply = await last_reply("ken", *GRANTED, "move R13 and R14 to Monday", "undo", "mine")
+    assert ("Fri 15 Jan 09:00–10:00" in reply, "Fri 15 Jan 10:00–11:00" in reply) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "order", [("ken", "move R13 and R14 3 hours later, account: BBSRC-22"), (DESK, "move R13 and R14 3 hours later")]
+)
+async def test_none_moves_if_one_cannot(order):
+    turn = await last_turn("ken", *GRANTED, ("hao", "hood friday 1-2pm"), (DESK, "A17 1"), order)
+    assert (turn.events, turn.answer.outcome) == ([], "refused")
+
+
+async def test_an_approver_moves_an_experiment_on_one_card():
+    order = (DESK, "move R13 and R14 an hour later because of the fire drill")
+    assert "committed" not in (await last_turn("ken", *GRANTED, order)).events
+    turn = await last_turn("ken", *GRANTED, order, (DESK, "A17 1"))
+    assert turn.events.count("committed") == 2
+    assert "Reason: `the fire drill`" in turn.posts[-1].text
+
+
+async def test_a_pending_experiment_moves_and_moves_back_on_one_card():
+    asked = ("cryostat friday 9-10 then the hood 10-11", "move R13 and R14 to Monday")
+    assert (await last_posts("dana", *asked)).count("approve this booking?") == 1
+    assert (await last_reply("dana", *asked, (DESK, "A17 1"))).count("Mon 18 Jan") == 2
+    assert "committed" not in (await last_turn("dana", *asked, (DESK, "A16 1"))).events
+    assert (await last_reply("dana", *asked, "undo", (DESK, "A18 1"))).count("Fri 15 Jan") == 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "outcome"),
+    [
+        (["cryostat today 11-12", (DESK, "A16 1"), "move R12 and R13 an hour later"], "pending"),
+        (["cryostat today 11-12", (DESK, "A16 1"), "move R12 and R13 30 minutes earlier"], "refused"),
+    ],
+)
+async def test_a_late_start_moves_both_but_not_into_the_past(texts, outcome):
+    assert (await last_turn("lucy", *texts)).answer.outcome == outcome
+
+
+async def test_a_joint_move_to_the_same_times_changes_nothing():
+    assert not (await last_turn("ken", *GRANTED, "move R13 and R14 to Friday 9-10")).events
