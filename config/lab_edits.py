@@ -132,7 +132,12 @@ def write_edit(path: Path, edit: Edit) -> Lab:
             table = content["instruments"][
                 lab.instruments.index(lab.instrument_or_retired(InstrumentId(edit.on or "")))
             ]
-            table.pop(edit.limit) if edit.value is None else table.update({edit.limit: as_number(edit.value)})
+            if isinstance(edit.setting, bool):
+                table[edit.limit] = edit.setting
+            elif edit.value is None:
+                table.pop(edit.limit)
+            else:
+                table[edit.limit] = as_number(edit.value)
         else:
             _change_entry(content, edit, lab)
 

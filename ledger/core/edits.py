@@ -13,7 +13,14 @@ from ledger.core.storage.tables import column, state_table
 from ledger.core.values import UNLESS_EMPTY, Handle, InstrumentId, Record
 
 Limit = Literal[
-    "max_minutes", "min_minutes", "cleaning_minutes", "horizon_days", "cancel_notice_hours", "check_in_minutes", "rate"
+    "max_minutes",
+    "min_minutes",
+    "cleaning_minutes",
+    "horizon_days",
+    "cancel_notice_hours",
+    "check_in_minutes",
+    "rate",
+    "exempt_from_closures",  # 1 for yes.
 ]
 
 lab_edits = state_table(
@@ -44,6 +51,14 @@ class Edit(Record):
             return f"quota {text_of(self.quota.model_copy(update={'hours_a_week': Decimal()}))}"
         return f"instrument {self.instrument.id}" if self.instrument else f"{self.limit} {self.on}"
 
+    @property
+    def setting(self) -> Decimal | int | None:
+        """The limit's value, as an instrument holds it."""
+        if self.limit == "exempt_from_closures":
+            return bool(self.value)
+        whole = int(self.value) if self.value else 0 if self.limit == "cleaning_minutes" else None
+        return self.value if self.limit == "rate" else whole
+
     def is_of(self, entry: Closure | Quota) -> bool:
         return self.about == (Edit(closure=entry) if isinstance(entry, Closure) else Edit(quota=entry)).about
 
@@ -68,8 +83,7 @@ class Edit(Record):
                 update={"quotas": tuple(it for it in quotas if not (self.removes and self.is_of(it)))}
             )
         elif self.limit:
-            whole = int(self.value) if self.value else 0 if self.limit == "cleaning_minutes" else None
-            change = {str(self.limit): self.value if self.limit == "rate" else whole}
+            change = {str(self.limit): self.setting}
             changed = (each.model_copy(update=change) if each.id == self.on else each for each in lab.instruments)
             return lab.model_copy(update={"instruments": tuple(changed)})
         return lab

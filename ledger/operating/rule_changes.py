@@ -36,6 +36,7 @@ _HIGHEST: dict[Limit, int] = {
     "horizon_days": 3660,
     "cancel_notice_hours": 8760,
     "rate": 10**9 - 1,
+    "exempt_from_closures": 1,
 }
 _DAY = timedelta(days=1)
 

@@ -13,7 +13,8 @@ from ledger.people.approvers.authority import is_pi
 
 def rules(tx: Transaction, visit: Visit) -> Page:
     require(is_pi(tx, visit.user))
-    return Page("rules.html", {"cards": cards_of(tx, visit, RuleTerms), "limits": get_args(Limit)})
+    numbers = [each for each in get_args(Limit) if each != "exempt_from_closures"]  # Settings has a box for that.
+    return Page("rules.html", {"cards": cards_of(tx, visit, RuleTerms), "limits": numbers})
 
 
 async def add_instrument_by_card(form: Form) -> None:

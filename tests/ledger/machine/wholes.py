@@ -11,6 +11,7 @@ from ledger.booking.experiments import Move, MoveTogether, ProposeExperiment, St
 from ledger.booking.overrides.tools import HandOver, SwapHolders, WaiveRules
 from ledger.booking.requests.together import AllBooked, AllPending
 from ledger.booking.requests.tools import CancelMyProposal
+from ledger.booking.undo import Undo
 from ledger.cards.terms import Option
 from ledger.core.values import Slot
 from ledger.people.approvers.tools import NameManager
@@ -19,11 +20,12 @@ from tests.ledger.machine.requests import instruments, picks, quarters
 from tests.support.ledgers import PI
 
 endings = st.sampled_from(["approve", "decline one", "waive", "approve one", "withdraw", "approve", "leave"])
+ways = st.sampled_from(["once", "at the desk", "twice", "twice and back"])
 
 
 class Rules(Machine):
     MUST_MEET = (
-        *("AllPending", "AllBooked", "NoneBooked", "ExchangeOff", "gift", "swap", "experiment"),
+        *("AllPending", "AllBooked", "NoneBooked", "ExchangeOff", "gift", "swap", "experiment", "move"),
         *("two approvers", "abandoned"),
     )
 
@@ -102,13 +104,26 @@ class Rules(Machine):
         )
         self._conclude("experiment", self.story.member(name, ProposeExperiment(steps=steps)), [name, name], ending)
 
-    @rule(name=people, on=instruments, when=quarters, hours=st.integers(1, 30), ending=endings)
-    def move_together(self, name, on, when, hours, ending):
+    @rule(name=people, on=instruments, when=quarters, hours=st.integers(1, 30), way=ways, ending=endings)
+    def move_together(self, name, on, when, hours, way, ending):
         requests, by = {self._held_by(name, on, when, 1), self._held_by(name, "qpcr", when, 2)}, timedelta(hours=hours)
         held = {each.request: each.slot for each in self.story.bookings() if each.request in requests}
         moves = [Move(request=request, start=slot.start + by, end=slot.end + by) for request, slot in held.items()]
-        if len(moves) == 2:
-            self._conclude("move", self.story.member(name, MoveTogether(moves=moves)), [name, name], ending)
+        if len(moves) < 2:
+            return
+        action = MoveTogether(moves=moves)
+        result = self.story.desk(action) if way == "at the desk" else self.story.member(name, action)
+        if way in ("twice", "twice and back") and isinstance(result, AllPending | AllBooked):
+            self._conclude("move", result, [name, name], "leave")
+            later = [each.model_copy(update={"start": each.start + by, "end": each.end + by}) for each in moves]
+            result = self.story.member(name, MoveTogether(moves=later))
+        if way == "twice and back" and isinstance(result, AllPending | AllBooked):
+            self._conclude("move", result, [name, name], "leave")
+            [result] = getattr(undone := self.story.member(name, Undo()), "now", [undone])
+            assert not hasattr(result, "parts") or [each.span.start for each in result.parts] == [
+                it.start for it in moves
+            ]
+        self._conclude("move", result, [name, name], ending)
 
     def teardown(self):
         try:

@@ -88,6 +88,8 @@ async def test_every_kind_of_change_reaches_the_file_and_its_comments_stay(story
         longest(120),
         SetLimit(instrument="confocal", limit="horizon_days"),
         SetLimit(instrument="furnace", limit="rate", value="12.35"),
+        SetLimit(instrument="confocal", limit="exempt_from_closures", value=1),
+        SetLimit(instrument="furnace", limit="exempt_from_closures"),
         CloseLab(first=date(2027, 2, 6), last=date(2027, 2, 9), reason='The "long" weekend'),
         AddInstrument(name="Spectrome\u0300tre"),
         SetQuota(instruments=("confocal",), hours_a_week="7.5", peak=True),
@@ -97,7 +99,7 @@ async def test_every_kind_of_change_reaches_the_file_and_its_comments_stay(story
     await write(story, path, len(orders))
     text = path.read_text(encoding="utf-8")
     assert read_lab(path) == rules(story)
-    assert all(line in text for line in TEXT.replace("240", "120").splitlines() if "#" in line)
+    assert all(line in text for line in TEXT.replace("240", "120").replace("true", "false").splitlines() if "#" in line)
     assert "# The old one, by the window.\n[[instruments]]" in text
     assert not record(story, path).changed
 

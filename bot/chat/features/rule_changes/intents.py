@@ -138,6 +138,9 @@ def _limit(wish: Wish, scene: Scene) -> Outcome:
         options = tuple(Say(f"rule.limit.{each}") for each in named)
         raise Question("meaning", Say("ask.which_limit", options=options), [bare.tagged(each) for each in named])
     [limit], amount = named, wish.amount
+    if limit == "exempt_from_closures":
+        value = None if wish.has("not_exempt") else Decimal(1)
+        return [SetLimit(instrument=each, limit=limit, value=value) for each in meant]
     if wish.has("lifted"):  # "Scrap the 4-hour cap" names what goes.
         return [SetLimit(instrument=each, limit=limit, value=None) for each in meant]
     if wish.has("by") and limit != "rate":  # "Up by an hour" is not one hour.

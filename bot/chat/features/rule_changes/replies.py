@@ -20,6 +20,10 @@ def in_words(voice: Voice, edit: Edit) -> Markup:
         return voice("rule.reopen" if edit.removes else "rule.close", days=phrases.days(voice, closure), why=why)
     if edit.quota:
         return voice("rule.no_quota" if edit.removes else "rule.quota", quota=phrases.quota(voice, edit.quota))
+    if edit.on and edit.limit == "exempt_from_closures":
+        return voice(
+            "rule.exempt" if edit.value else "rule.not_exempt", instrument=voice.lab.instrument_or_retired(edit.on)
+        )
     if edit.on and edit.limit:
         values = {"value": _value(voice, edit.limit, edit.value), "was": _value(voice, edit.limit, edit.was)}
         instrument, limit = voice.lab.instrument_or_retired(edit.on), voice(f"rule.limit.{edit.limit}")

@@ -297,3 +297,18 @@ async def test_a_second_thought_is_not_taken_for_the_reason():
 )
 async def test_to_give_an_instrument_to_someone_makes_no_manager(text):
     assert "manager" not in await last_posts(DESK, text)
+
+
+@pytest.mark.parametrize(
+    ("orders", "outcome"),
+    [
+        (["exempt ULTRA from closures, it does not need anyone"], "pending"),
+        (["let the ultracentrifuge run during closures"], "pending"),
+        (["ULTRA 关闭期间也可以预约", "ULTRA is no longer exempt from closures"], "refused"),
+        (["ULTRA 不受关闭影响", "ULTRA 也受关闭影响"], "refused"),
+    ],
+)
+async def test_an_instrument_is_exempted_from_closures_by_card(orders, outcome):
+    cards = enumerate(["close lab 2027-02-06", *orders], 16)
+    texts = [text for number, order in cards for text in (order, f"A{number} 1")]
+    assert (await last_turn(DESK, *texts, ("dana", "book ULTRA 2027-02-06 09:00-10:00"))).answer.outcome == outcome
