@@ -8,6 +8,7 @@ from bot.chat.grammar.times.calendar import coming, dates_of, first_of_each_week
 from bot.chat.grammar.times.when import Day, When
 
 _DAY = timedelta(days=1)
+_A_SLIP = 14 * _DAY  # An end that is no further back than this is more likely a mistake than next year's.
 
 
 def which(wish: Wish, end: str, options: tuple[date, ...], key: str = "ask.which_day") -> Question:
@@ -40,7 +41,8 @@ def stated_end(wish: Wish, first: date) -> date | None:
         days = dates.last.dates if dates.last.weekday is None else (coming(dates.last.weekday, first + _DAY),)
         if len(days) > 1:
             raise which(wish, "last", days)
-        return days[0] if days else None
+        is_next_years = days and dates.last.any_year and first - days[0] > _A_SLIP
+        return months_on(days[0], 12) if is_next_years else days[0] if days else None
     if dates.span:
         return first + (dates.span - 1) * _DAY
     return months_on(first, dates.months) - _DAY if dates.months else None

@@ -93,8 +93,10 @@ def requests(
     if wish.has("all") and wish.has("whose") and len({each.username for each in fitting}) > 1:
         raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:
-        is_the_last_two = wish.has("pair") and pointer == Pointer() and scene.memory.last == "change"
-        return tuple(sorted(_ids(fitting), key=_number)[-2:]) if is_the_last_two else _ids(fitting)
+        hinted = pointed_at(Pointer(when=wish.hint), scene.dates_of(last), scene) if wish.hint.has_day else ()
+        if last and wish.has("pair") and pointer == Pointer() and len(hinted) == 2:  # "I'm away next week, drop both".
+            return (last,)
+        return last_two(wish, fitting, scene) or _ids(fitting)
     likely = set(likeliest)
     for narrower in (pointed_at(Pointer(when=wish.hint), fitting, scene), list(filter(likely.__contains__, fitting))):
         fitting = narrower or fitting
@@ -110,6 +112,12 @@ def requests(
     rest = wish if fitting else wish.but(pointer=Pointer(), tags=wish.tags - {*SCOPES, "all"})
     options = tuple(_with_its_dates(each, scene) for each in shown)
     raise Question("request", Say(f"ask.{key}", options=options), [rest.but(requests=(it.request,)) for it in shown])
+
+
+def last_two(wish: Wish, among: Collection[Held], scene: Scene) -> tuple[RequestId, ...]:
+    """What a mere "both" means just after a change."""
+    is_meant = wish.has("pair") and wish.pointer == Pointer() and scene.memory.last == "change"
+    return tuple(sorted(_ids(among), key=_number)[-2:]) if is_meant and scene.role is not Role.DESK else ()
 
 
 def _may_be_the_last(wish: Wish, scene: Scene) -> bool:
@@ -154,7 +162,7 @@ def dates_meant(wish: Wish, dates: Sequence[Held], scene: Scene) -> list[Held]:
             return []
         plain = wish.but(spared=Pointer(), tags=wish.tags - {"but"}).tagged(*["all"] * bool(spared))
         return [each for each in dates_meant(plain, dates, scene) if each not in spared]
-    if wish.has("that_day") and not when.has_day:
+    if (wish.has("that_day") or (wish.has("pair") and wish.hint.has_day)) and not when.has_day:
         when = when.but(days=wish.hint.days, weekday_only=wish.hint.weekday_only, stretch=wish.hint.stretch)
     is_dated = when.stretch or (len(when.days) == 1 and not when.weekday_only)
     if wish.has("series") and wish.has("all") and not (is_dated or wish.has(*SCOPES, "that_day")):

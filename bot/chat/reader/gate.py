@@ -51,7 +51,8 @@ def judge(step: Step, scene: Scene) -> Verdict:
         return outcome, aside(scene)
     if isinstance(outcome, Question):
         return _nothing(scene) if wish.doubt is Doubt.DENIED else _ask(outcome, wish, scene)
-    assert outcome is not None
+    if outcome is None:
+        return _nothing(scene)
     if isinstance(outcome, Checked):
         wish, outcome = wish.doubting(), [outcome.action, *outcome.more]
     actions = [outcome] if isinstance(outcome, Action) else list(outcome)
@@ -64,7 +65,8 @@ def judge(step: Step, scene: Scene) -> Verdict:
         wish = wish.but(doubt=Doubt.NONE)
     if wish.has("learned") and not wish.has("shown") and any(isinstance(each, _CONSENTS) for each in actions):
         wish = wish.doubting()
-    if any(_picks_anothers(each, wish, scene) for each in actions) or (wish.has("pair") and len(actions) != 2):
+    names_two = len(actions) == 2 and (wish.requests or wish.pointer != Pointer())
+    if any(_picks_anothers(each, wish, scene) for each in actions) or (wish.has("pair") and not names_two):
         wish = wish.doubting()
     grave = [each for each in actions if _is_grave(each, scene)]
     if wish.doubt is Doubt.UNSURE or (

@@ -158,10 +158,15 @@ def with_that_day(wish: Wish, said: Said) -> Wish:
 def as_a_second_try(step: Step, message: Message) -> Step:
     """ "I am trained now, try that again" keeps the purpose and the account of the request that was refused."""
     scene, wish, last = message.scene, step.wish, last_wish(message.scene)
-    if not (last and last.intent == wish.intent == "book" and was_refused(scene)) or wish.when.days != last.when.days:
+    if not (last and last.intent == wish.intent == "book" and wish.when.days == last.when.days):
+        return step
+    is_the_same = wish.when == last.when  # Then its other words say why it may work now.
+    if not (is_the_same or was_refused(scene)):
         return step
     names_work = any(each.has("for", "work", "counted") for each in message.words)
-    note = message.purpose or last.note or (wish.note if names_work or message.instruments else None)
+    note = (
+        message.purpose or last.note or (wish.note if names_work or (message.instruments and not is_the_same) else None)
+    )
     again = wish.but(note=note, account=wish.account or last.account)
     return step if again == wish or wish.instruments != last.instruments else Step.of(again, scene, step.said)
 

@@ -202,7 +202,8 @@ def _both(message: Message, joint: int) -> Step | None:
                 # "Cancel it and book Friday instead" loses nothing until the new time is approved.
                 onto = () if there[0].instrument in two.wish.instruments else two.wish.instruments
                 move = Wish(intent="move", requests=(there[0].request,), instruments=onto, when=two.wish.when)
-                return Step.of(move.doubting(), scene)
+                if (step := Step.of(move.doubting(), scene)).outcome is not None:
+                    return step
             if one.actions and two.actions and not (only_reads(one) or only_reads(two)):
                 return Step(one.wish, [*one.actions, *two.actions])
     return None

@@ -111,8 +111,9 @@ def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[C
         others = [each for each in booked if each.slot.end <= tx.now]
         if memory.request and all(each.request != memory.request for each in own):  # It was declined, or given up.
             ended = find_request(tx.db, memory.request)
-            dates = ended.current.of if ended and ended.holder.user == user else None
-            others += [Held(dates.request, dates.instrument, dates.slots[0], False, caller.username)] if dates else []
+            for was in [ended.current.of] if ended and ended.holder.user == user else ():
+                date = Held(was.request, was.instrument, was.slots[0], False, caller.username)
+                others.append(replace(date, account=was.account, purpose=was.purpose))
     if caller.project in (None, LAB_PROJECT):
         since, words = (
             tx.now - _RECENT if caller.role is Role.DESK else tx.now,

@@ -134,7 +134,7 @@ class Mail:
         tx, card = self._tx, None if handle in self._drawn else find_card(self._tx.db, handle)
         if card is None or self.lab.is_without_chat:  # The console shows cards as they are, and needs no post.
             return
-        if card.state == "revised" and card_posts.find(tx, handle) is None:  # It was outdated as soon as it was made.
+        if card.state in ("revised", "approved") and card_posts.find(tx, handle) is None:  # Nobody was ever asked.
             return
         self._drawn.add(handle)
         (outgoing, folded), known = draw(self.lab, card, terms_on(card).view(tx, card)), card_posts.find(tx, handle)

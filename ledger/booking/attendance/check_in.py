@@ -8,9 +8,9 @@ from ledger.booking import calendar
 from ledger.booking.attendance.no_shows import mark_no_show
 from ledger.booking.faults import open_faults
 from ledger.booking.requests.approvals import known_revision
-from ledger.booking.requests.events import Committed
+from ledger.booking.requests.events import Committed, Proposed
 from ledger.booking.requests.proposals import own_request
-from ledger.booking.requests.state import Revision, known_request
+from ledger.booking.requests.state import Revision, known_request, missed_since
 from ledger.core import notes
 from ledger.core.callers import Caller, Level, Role
 from ledger.core.events import Event
@@ -168,12 +168,24 @@ def watch_check_in(tx: Transaction, caller: Caller, action: WatchCheckIn) -> Res
 def after_committed(tx: Transaction, event: Committed) -> None:
     """Whoever is at the instrument stays checked in through a change. Anyone else's time to check in starts again."""
     dates = calendar.booked_for(tx.db, event.request) if event.revision > 1 else []
+    for entry in _taken_up_late(tx, event):
+        check_in_to(tx, entry)
     for entry in (each for each in dates if each.slot.start <= tx.now + EARLY and each.slot.end > tx.now):
         until_now = (each for each in dates if each.slot.end == tx.minute and each.holder == entry.holder)
         if any(has_checked_in(tx, each) for each in until_now):
             check_in_to(tx, entry)
         elif deadline_of(tx, entry):
             tx.record(AskedToCheckIn(**_about(tx, entry), since=tx.now))
+
+
+def _taken_up_late(tx: Transaction, event: Committed) -> Iterator[Entry]:
+    """Whoever arrives after their no-show, and asks for the rest from then on, has said that they are there."""
+    missed = missed_since(tx.db, tx.now) if event.revision == 1 else ()
+    for entry in calendar.booked_for(tx.db, event.request) if missed else ():
+        theirs = (each.slot for each in missed if (each.holder, each.instrument) == (entry.holder, entry.instrument))
+        asked = past_events(tx.db, Proposed, since=entry.slot.start - EARLY)
+        if any(map(entry.slot.overlaps, theirs)) and any(each.content.request == event.request for *_, each in asked):
+            yield entry
 
 
 def on_asked(tx: Transaction, event: AskedToCheckIn) -> Iterator[News]:

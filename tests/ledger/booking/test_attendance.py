@@ -60,6 +60,14 @@ def test_the_time_to_check_in_runs_from_a_late_approval(watched):
     assert (look(watched, "10:41", "10:54"), look(watched, "10:55")) == (0, 1)
 
 
+@pytest.mark.parametrize(("rest", "no_shows"), [("Mon 10:20-12:00", 1), ("Mon 11:00-12:00", 2)])
+def test_whoever_asks_for_the_rest_from_now_on_is_there(watched, rest, no_shows):
+    watched.book("ana", "furnace", "Mon 10:00-12:00")
+    assert look(watched, "10:00", "10:15", "10:20") == 1
+    watched.book("ana", "furnace", rest)
+    assert look(watched, "10:21", "11:00", "11:30") == no_shows
+
+
 def test_an_outsider_is_never_a_no_show(watched):
     watched.enter("Dr Visitor", "furnace", "Mon 10:00-12:00")
     with watched.nothing_recorded():

@@ -77,8 +77,10 @@ def _neighbour(wish: Wish, scene: Scene) -> Outcome:
         return None
     own = [each for each in (*scene.held, *scene.others) if each.booked and each.username == scene.username]
     near = pointing.pointed_at(Pointer(instruments=wish.instruments, requests=wish.requests), own, scene)
-    if not (near := [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]):
+    near = [each for each in near if each.slot.start - _NEAR < scene.now < each.slot.end + _NEAR]
+    if word == "late" or not near:
         _offer_what_was_released(wish, scene)
+    if not near:
         return Say("refusal.nothing_near", outcome="info")
     wants_more = wish.has("more") or (wish.when.end and not wish.when.start)
     if wants_more and word != "waiting" and not wish.has("tell"):

@@ -26,6 +26,11 @@ def manner_of(wish: Wish) -> str | None:
 
 def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     is_an_outage = "outage" in said.message.entities or "say" in said.message.fit_of("move_outage").tags
+    is_a_swap = "say" in said.message.fit_of("swap").tags and (
+        len(wish.requests) == 2 or "person" in said.message.entities
+    )
+    if is_a_swap:
+        return wish.but(tags=frozenset(), when=When()).doubting(), None
     if is_an_outage and not (wish.requests or has_any(said.core, "person", "booking", "my")):
         return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.
     if any(one.has("definite") and two.has("extra") for one, two in pairwise(said.message.words)):
@@ -129,6 +134,7 @@ def _from_and_to(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     is_a_pair = (
         not left and len(days) == 2 and all(each.days for each in days) and not set(days[0].days) & set(days[1].days)
     )
+    is_a_pair &= not any(one.has("and") and two.has("day") for one, two in pairwise(said.core))  # Those are two.
     is_turned = any(one.has("not") and two.has("day") for one, two in pairwise(said.core))
     is_a_fix = is_turned and wish.has("fix") and scene.memory.last == "change"  # It is about the last request.
     if is_a_pair and not is_a_fix:

@@ -15,9 +15,10 @@ from bot.chat.grammar.times.when import SHIFTS, When
 from ledger.booking.changes import MoveRequest
 from ledger.booking.experiments import Move, MoveTogether
 from ledger.booking.overrides.tools import MoveBooking
+from ledger.booking.requests.tools import ProposeBooking
 from ledger.core.callers import Role
 from ledger.core.lab import Instrument
-from ledger.core.values import Slot
+from ledger.core.values import RequestId, Slot
 
 _MINUTE, _WEEK = timedelta(minutes=1), timedelta(weeks=1)
 _AT_THE_START = {"longer": (-1, 0), "shorter": (1, 0), "earlier": (-1, 0), "later": (1, 0)}
@@ -39,6 +40,8 @@ def move(wish: Wish, scene: Scene) -> Outcome:
     there = pointing.pointed_at(Pointer(instruments=wish.instruments), scene.held, scene) if wish.instruments else []
     among = pointing.on_its_weekdays(wish, scene.held, scene) if wish.dates.weekdays else scene.held
     request = pointing.one_request(wish, scene, among, running or there)
+    if not (wish.requests or scene.dates_of(request)) and (again := _asked_anew(wish, request, scene)):
+        return again
     if (
         not (wish.requests or scene.dates_of(request))
         and wish.when.has_day
@@ -136,6 +139,18 @@ def move(wish: Wish, scene: Scene) -> Outcome:
         if len(several) > 1 or wish.has("inferred") or _is_a_guess(action, wish, when, held, scene)
         else action
     )
+
+
+def _asked_anew(wish: Wish, request: RequestId, scene: Scene) -> Checked | None:
+    """ "Then make it Friday at 10", after it was declined."""
+    gone = next((each for each in scene.others if each.request == request and not (each.booked or each.missed)), None)
+    if not (gone and wish.has("say") and (wish.when.has_day or wish.when.start)) or wish.instruments:
+        return None
+    instrument = scene.lab.instrument_or_retired(gone.instrument)
+    new = slot_to_book(as_said(gone.slot, scene).updated(wish.when), instrument, scene)
+    times = {"start": new.slot.start, "end": new.slot.end, "minutes": new.minutes}
+    kept = {"instrument": instrument.id, "purpose": gone.purpose, "account": wish.account or gone.account}
+    return Checked(ProposeBooking.model_validate(times | kept))
 
 
 def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, scene: Scene) -> bool:

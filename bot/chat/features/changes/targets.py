@@ -29,14 +29,21 @@ def of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
 
 
 def moving_together(wish: Wish, scene: Scene) -> list[Held]:
-    """The requests that are to move together, if each has one date. Just after an experiment, "it" is all of it."""
+    """The requests that are to move together, if each has one date. "It", or its day, is all of an experiment."""
     memory, is_described = scene.memory, wish.pointer != Pointer()
     last = scene.partners(memory.request) if memory.request and memory.last == "change" and not is_described else ()
-    if wish.instruments or not (wish.has("together", *["list"] * (not wish.requests)) or (last and not wish.requests)):
+    last = last or pointing.last_two(wish, scene.held, scene)
+    is_said = wish.has("together", *["list"] * (not wish.requests))
+    is_a_day = wish.pointer.when.has_day and not (
+        wish.pointer.instruments or wish.pointer.when.start or wish.pointer.when.part
+    )
+    if wish.instruments or not (is_said or ((last or is_a_day) and not wish.requests)):
         return []
     named = scene.dates_of(*(wish.requests or last))
     found = named or pointing.pointed_at(wish.pointer, scene.held, scene)
     requests = dict.fromkeys(each.request for each in found)
+    if not (is_said or named) and not any(set(scene.partners(each)) == set(requests) for each in list(requests)[:1]):
+        return []
     held = [each for request in requests for each in as_it_would_be(request, scene)]
     is_plain = named or len({each.instrument for each in held}) == len(held)
     return sorted(held, key=lambda each: each.slot) if is_plain and len(held) == len(requests) > 1 else []

@@ -86,7 +86,7 @@ def _date_in_figures(m: Match) -> Senses | None:
             return {"clock": token["dotted"]}
     one, other, *rest = token["figures"]
     year = (rest[0] if rest[0] > 99 else 2000 + rest[0]) if rest else None
-    found = as_day([nearest_date(m.today, one, other, year), nearest_date(m.today, other, one, year)])
+    found = _in_year(m, year, (one, other), (other, one))
     return {"clock": token["dotted"]} if "impossible" in found and token.has("dotted") else found
 
 
@@ -146,7 +146,13 @@ def _dated(m: Match) -> Senses | None:
             return None
     if "comma" in m and year is None:
         return None
-    return as_day([nearest_date(m.today, m["m"]["month"], _count(m["n"]), year)])
+    return _in_year(m, year, (m["m"]["month"], _count(m["n"])))
+
+
+def _in_year(m: Match, year: int | None, *months_and_days: tuple[int, int]) -> Senses:
+    found = as_day(nearest_date(m.today, *each, year) for each in months_and_days)
+    is_past = "day" in found and not year and found["day"].dates[-1] < m.today
+    return {"day": Day(dates=found["day"].dates, any_year=True)} if is_past else found
 
 
 @DAYS.rule("the? n=ordinal|number of|dash? m=month comma=break|dash? y=number?")

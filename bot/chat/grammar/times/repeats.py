@@ -266,7 +266,10 @@ def _except_a_week(m: Match) -> Senses | None:
 
 
 @_BOUNDS.rule(
-    "excepting on|for? the? d=day excepted?", "but not on? d=day", "d=day excepted", *["s=skipped and|break d=day"] * 8
+    "excepting on|for? the? d=day excepted?",
+    "but not on? d=day",
+    "d=day excepted",
+    *["s=skipped and|or|break not? d=day"] * 8,
 )
 def _except_a_day(m: Match) -> Senses | None:
     is_another_clause = "s" in m and m.after().has("start_mark", "end_mark", "to", "until", "dash")

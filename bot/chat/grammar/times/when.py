@@ -74,6 +74,7 @@ class Day(Record):
     listed: bool = False  # The stretch was given by its ends ("Monday to Wednesday"), not by a name ("next week").
     following: bool = False  # "The next morning", as the day of an end.
     number_only: bool = False  # "The 18th", with no month.
+    any_year: bool = False  # "31 Dec" was taken for the past, which an end is not.
 
 
 class When(Record):

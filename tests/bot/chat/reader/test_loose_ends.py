@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.talk.labs import open_lab
 from bot.chat.wording.bots import Bot
-from tests.support.facility import last_posts, last_reply, last_turn
+from tests.support.facility import facility, last_posts, last_reply, last_turn
 
 DESK = "nora>desk"
 
@@ -312,3 +312,45 @@ async def test_an_instrument_is_exempted_from_closures_by_card(orders, outcome):
     cards = enumerate(["close lab 2027-02-06", *orders], 16)
     texts = [text for number, order in cards for text in (order, f"A{number} 1")]
     assert (await last_turn(DESK, *texts, ("dana", "book ULTRA 2027-02-06 09:00-10:00"))).answer.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("end", "said"),
+    [("30 Nov", "Tue 30 Nov"), ("30/11", "Tue 30 Nov"), ("10 Jan", "has passed"), ("30 Nov 2026", "has passed")],
+)
+async def test_an_end_with_no_year_lies_ahead(end, said):
+    assert said in await last_reply(DESK, f"train @hao STEL until {end}")
+
+
+async def test_what_is_kept_is_not_asked_for():
+    texts = ("cryostat today 11-12", "hood today 1-2pm", "cancel the hood today, keep the cryostat", "yes")
+    assert "**Withdrawn.** Request **R14**" in await last_reply("dana", *texts)
+
+
+async def test_whether_it_is_still_mine_is_a_question_about_my_bookings():
+    assert "**R3**" in await last_reply("dana", "is the SEM still mine this afternoon?")
+
+
+@pytest.mark.parametrize(
+    "again", ["ok I'm trained now, Leica friday 2-3pm", "老师已经登记培训了，再帮我约一下刚才那个"]
+)
+async def test_why_it_may_work_now_is_no_purpose(again):
+    asked = ("hood thursday 9-10", "Leica friday 2-3pm", (DESK, "train @dana STEL"), (DESK, "A16 1"))
+    reply = await last_reply("dana", *asked, again)
+    assert "**R14**" in reply
+    assert "`ok" not in reply
+    assert "`老师" not in reply
+
+
+async def test_a_new_time_for_what_was_declined_is_asked_for_anew():
+    texts = ("cryostat friday 2-3:30pm for brains", (DESK, "A16 2"), "ok move it to Tuesday then", "yes")
+    assert "Tue 19 Jan 14:00–15:30.\nPurpose: `brains`" in await last_reply("dana", *texts)
+
+
+async def test_a_late_arrival_is_offered_the_rest_whatever_came_before():
+    lab = await facility()
+    for who, text in (("dana", "cryostat today 11-11:30"), ("nora", "A16 1")):
+        await lab.say(who, text, Bot.DESK if who == "nora" else Bot.PROPOSER)
+    await lab.set_clock(lab.now.replace(hour=12, minute=40))
+    await lab.say("dana", "sorry, stuck in a meeting, I'm here now")
+    assert "12:40–14:00" in (await lab.say("dana", "yes")).answer.text

@@ -116,3 +116,38 @@ async def test_a_late_start_moves_both_but_not_into_the_past(texts, outcome):
 
 async def test_a_joint_move_to_the_same_times_changes_nothing():
     assert not (await last_turn("ken", *GRANTED, "move R13 and R14 to Friday 9-10")).events
+
+
+async def test_the_day_of_an_experiment_means_all_of_it():
+    reply = await last_reply("dana", *THREE, "shift my whole thursday run half an hour later")
+    assert named_in(reply, "R13", "R14", "R15") == ["R13", "R14", "R15"]
+
+
+async def test_both_move_though_they_are_on_one_instrument():
+    reply = await last_reply("dana", "qPCR thursday 1-3 and friday 1-3", "push both of those back an hour", "yes")
+    assert reply.count("14:00–16:00") == 2
+
+
+async def test_two_days_that_are_listed_are_no_from_and_to():
+    reply = await last_reply(
+        "dana", "qPCR thursday 1-3 and friday 1-3", "move my thursday and friday qPCRs an hour later"
+    )
+    assert named_in(reply, "R13", "R14") == ["R13", "R14"]
+
+
+async def test_both_of_a_week_are_those_of_the_series_in_hand():
+    booked = ("ultracentrifuge every Tue and Thu 2-4pm for the next 3 weeks", (DESK, "A16 1"))
+    order = "I'm at a conference next week so scrap both of those, keep the rest"
+    assert "**Released:** 14:00–16:00 on Tue 19 Jan, Thu 21 Jan." in await last_reply("dana", *booked, order, "yes")
+
+
+@pytest.mark.parametrize(
+    "text", ["Felix, I can swap my Friday confocal for your Thursday one", "no, I meant swap R13 with R5"]
+)
+async def test_a_swap_is_no_move(text):
+    assert (await last_turn("lucy", "LSM friday 2-3:30", ("ivan>desk", "A16 1"), text)).events == ["exchange_offered"]
+
+
+async def test_a_batch_posts_no_card_that_nobody_was_asked():
+    posts = await last_posts("dana", THREE[0], (DESK, "approve all"), (DESK, "A17 1"))
+    assert ("Card A17" in posts, "Card A18" in posts, "Card A19" in posts) == (True, False, False)
