@@ -15,6 +15,7 @@ from ledger.core.values import RequestId, Slot
 
 _NAMED_AT_MOST, _DATES_SHOWN = 5, 12
 _SOON = timedelta(minutes=15)
+_DAY = timedelta(days=1)
 SCOPES = ("onwards", "up_to", "but", "last", "next", "nth")  # Tags that say which dates of a series are meant.
 
 
@@ -89,7 +90,11 @@ def requests(
     if wish.has("not_the_last"):
         fitting = [each for each in fitting if each.request != last] or fitting
     elif scene.memory.last in ("change", "look") and may_be_the_last:
-        fitting = [each for each in fitting if each.request == last] or fitting
+        own = [each for each in fitting if each.request == last]
+        first = min((each.slot.start for each in fitting), default=scene.now)
+        # "Wednesday's" is hardly next week's, while there is one this week.
+        is_later = pointer.when.weekday_only and all(each.slot.start - first > _DAY for each in own)
+        fitting = fitting if is_later else own or fitting
     if wish.has("all") and wish.has("whose") and len({each.username for each in fitting}) > 1:
         raise Question("person", Say("ask.who"))  # "Everything he has" is one person's.
     if wish.has("all") and fitting:

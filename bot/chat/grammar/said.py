@@ -333,8 +333,10 @@ class Said:
         is_a_noun = self._points and len(words) == 1 and has_any(self._tokens[: tail[0]][-3:], "possessive", "my")
         return is_a_noun or self._tokens[tail[0]].has("possessive")
 
-    def _corrects_the_bot(self, run: list[int]) -> bool:
-        """ "No, not a manager. Decline it" gives no reason."""
+    def _is_about_the_talk(self, run: list[int]) -> bool:
+        """ "No, not a manager. Decline it" gives no reason, and "I am trained now" no purpose."""
+        if self.fit.intent == "book" and self.message.tokens_in(self.message.fit_of("no_purpose").places) & set(run):
+            return True
         words = self.tokens_at(run)
         objects = self._tokens[0].has("no", "correction") and run[0] < max(self._anchors, default=0)
         return objects and has_any(words, "negation") and not has_any(words, "person", "third")
@@ -344,7 +346,7 @@ class Said:
         """The remarks as they were typed, or what followed `purpose:`."""
         text, spans = self.message.text, list[list[int]]()
         tails = filterfalse(self._names_the_request, self.tails)
-        for run in sorted(filterfalse(self._corrects_the_bot, [*tails, *self.remarks])):
+        for run in sorted(filterfalse(self._is_about_the_talk, [*tails, *self.remarks])):
             if spans and all(self._tokens[each].has(*LEADS_IN) for each in range(spans[-1][-1] + 1, run[0])):
                 spans[-1] = [*spans[-1], *run]
             else:

@@ -77,6 +77,8 @@ def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
     if draft.about == "meaning":
         return None
     intent = BY_NAME[wish.intent]
+    if wish.intent == "cancel" and draft.about == "offer" and message.fit_of("move").tags & {"earlier", "later"}:
+        return None  # A cancellation is not put off by an hour, so this is about another booking.
     if best and _is_whole(best[0], draft) and not _keeps_the_rest(wish, whole := best[0].wish):
         when = whole.when if wish.intent == "cancel" else When(days=whole.when.days)
         held = [] if when.whole else pointed_at(Pointer(instruments=whole.instruments, when=when), scene.held, scene)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 from itertools import pairwise
 
@@ -112,6 +112,11 @@ def _with_the_hours(wish: Wish, message: Message) -> Wish:
 
 def _correct(wish: Wish, scene: Scene) -> Outcome:
     past = [each for each in scene.others if each.request in wish.ids] if wish.ids else _past_bookings(wish, scene)
+    is_told = (
+        wish.has("say") and wish.instruments and wish.when.end and min(wish.when.days, default=date.max) <= scene.today
+    )
+    if not (past or wish.requests or wish.ids) and is_told and not wish.has("learned"):
+        return _report(wish, scene)  # No booking has it. If entered use has, the ledger names that.
     if not past and (any(each.request in wish.requests for each in scene.held) or not (wish.requests or wish.ids)):
         return None  # It is still to come, so this is a move.
     if len({each.request for each in past}) > 1 and wish.when.has_day:

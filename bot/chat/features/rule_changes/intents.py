@@ -111,9 +111,9 @@ def _gather_amount(wish: Wish, said: Said) -> tuple[Wish, None]:
     is_one = not (money and any(money[0].end() <= each.start < money[-1].start() for each in names))
     found = money[-1:] if money and is_one else money or found
     amount = Decimal(found[0][0].replace(",", "")) if len(found) == 1 else None
-    return wish.but(amount=amount).tagged(
-        *["dated"] * any(each.has("month", "weekday", "shift") for each in said.message.words)
-    ), None
+    is_dated = has_any(said.message.words, "month", "weekday", "shift", "week_shift", "month_mark")
+    is_dated |= any(each > 0 for each in values(said.message.words, "relative_day"))
+    return wish.but(amount=amount).tagged(*["dated"] * is_dated), None
 
 
 def _limits_in_order(said: Said) -> list[str]:

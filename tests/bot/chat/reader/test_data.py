@@ -41,6 +41,7 @@ def test_every_intent_has_sentences_and_a_meaning_in_every_language(language):
         "relay",
         "unclear_which",
         "an_order",
+        "no_purpose",
     }
     names = {intent.name for intent in INTENTS}
     assert said - {"experiment"} == names - {"series", "reason", "answer", "experiment"}  # They build on another.

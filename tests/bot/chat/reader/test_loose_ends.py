@@ -354,3 +354,45 @@ async def test_a_late_arrival_is_offered_the_rest_whatever_came_before():
     await lab.set_clock(lab.now.replace(hour=12, minute=40))
     await lab.say("dana", "sorry, stuck in a meeting, I'm here now")
     assert "12:40–14:00" in (await lab.say("dana", "yes")).answer.text
+
+
+@pytest.mark.parametrize(
+    "text", ["SEM下个月起涨到每小时30", "SEM 明天起涨到每小时30", "the SEM goes up to 30 an hour from tomorrow"]
+)
+async def test_a_rate_from_a_later_day_is_not_set_now(text):
+    turn = await last_turn(DESK, text)
+    assert (turn.events, turn.answer.outcome) == ([], "refused")
+
+
+@pytest.mark.parametrize(
+    ("who", "texts", "said"),
+    [
+        (
+            DESK,
+            ["@ken used the cryostat yesterday 8-8:20", "A16 1", "Ken's cryostat use yesterday was really 8 to 9:15"],
+            "U1",
+        ),
+        (DESK, ["上个月有哪些爽约和迟取消？"], "没有爽约"),
+        (DESK, ["both qPCRs go up to 35 an hour", "A16 1"], "35"),
+        ("omar", ["到了"], "已签到"),
+        (
+            "dana",
+            [
+                "hood friday 9-10",
+                "I might not need the hood on Friday, cancel it?",
+                "and move the other one 30 minutes later",
+            ],
+            "change",
+        ),
+    ],
+)
+async def test_it_is_not_answered_as_something_else(who, texts, said):
+    assert said in await last_reply(who, *texts)
+
+
+@pytest.mark.parametrize(
+    "text", ["培训过了，再帮我约周五下午2点到3点的Leica", "I got trained yesterday, Leica friday 2-3pm"]
+)
+async def test_being_trained_is_no_purpose(text):
+    turn = await last_turn("lucy", text)
+    assert (turn.answer.outcome, turn.answer.about.purpose) == ("pending", None)

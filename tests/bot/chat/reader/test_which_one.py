@@ -157,3 +157,8 @@ async def test_a_correction_is_of_the_request_whose_day_it_names():
     listed = await last_reply("hao", *said)
     assert "Fri 15 Jan 09:00–12:00" in listed
     assert "Sat 16 Jan 14:00–17:00" in listed
+
+
+async def test_a_weekday_is_not_next_weeks_because_that_was_booked_last():
+    turn = await last_turn("ken", "周四9点到11点用CRYO", "下周四10点到11点半用CRYO", "我周四那个CRYO想多用一个小时")
+    assert (turn.events, "R13" in turn.answer.text, "R14" in turn.answer.text) == ([], True, True)
