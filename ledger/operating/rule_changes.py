@@ -105,7 +105,7 @@ class RuleTerms(Terms):
             _check_is_new(tx, edit.instrument.name)
             edit = Edit(instrument=edit.instrument.model_copy(update={"id": free_id(tx)}))
         if (new := edit.applied_to(tx.lab)) == tx.lab:
-            raise Refused(IsSoAlready())
+            raise Refused(ClosedAlready() if edit.closure and not edit.removes else IsSoAlready())
         if any(each.max_minutes and (each.min_minutes or 0) > each.max_minutes for each in new.instruments):
             raise Refused(UnfitLimit())
         affected = affected_by(tx, _with(self.edits[1:], new), by_limits=True)
@@ -131,6 +131,14 @@ class RulesChanged(Result):
 
 class IsSoAlready(Refusal):
     code = "unchanged"
+
+
+class ClosedAlready(IsSoAlready):
+    pass
+
+
+class NotClosed(IsSoAlready):
+    pass
 
 
 class UnfitName(Refusal):
@@ -166,12 +174,12 @@ def close_lab(tx: Transaction, caller: Caller, action: CloseLab) -> Result:
 def reopen_lab(tx: Transaction, caller: Caller, action: ReopenLab) -> Result:
     closure = tx.lab.closure_during(tx.lab.days(action.day))
     if closure is None:
-        return IsSoAlready()
+        return NotClosed()
     opened = sorted({each for each in action.days if closure.first <= each <= closure.last})
     edges = pairwise([closure.first - _DAY, *opened, closure.last + _DAY]) if action.days else ()
     rest = (Closure(first=a + _DAY, last=b - _DAY, reason=closure.reason) for a, b in edges if b - a > _DAY)
     terms = RuleTerms(edit=Edit(closure=closure, removes=True), stay_closed=tuple(rest))
-    return ForACard(terms.as_of_now(tx)) if opened or not action.days else IsSoAlready()
+    return ForACard(terms.as_of_now(tx)) if opened or not action.days else NotClosed()
 
 
 @tool(Level.OWN, Role.DESK, admits=is_pi)

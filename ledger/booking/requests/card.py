@@ -74,7 +74,7 @@ class RequestCard(Result):
     obstacles: tuple[Refusal, ...] = ()  # As of now, or as they were when approving it failed.
     rivals: tuple[Entry, ...] = ()
     shortfall: Shortfall | None = None
-    replaces: Revision | None = None
+    replaces: tuple[Revision, ...] = ()  # Its booking, and those of the others.
     reason: UserText | None = None  # Why it was declined.
     others: tuple[Revision, ...] = ()  # Those that go together with it.
     is_waiting: bool = False  # It is approved, and one of those is not yet.
@@ -117,7 +117,8 @@ class RequestTerms(Terms):
         revision = stored.as_proposed
         if stored.hash_now != self.hash:
             return Altered(request.id)
-        others = tuple(_partner(tx, each, revision) for each in revision.together if each != request.id)
+        partners = () if card.state == "revised" else revision.together  # They may have been revised too.
+        others = tuple(_partner(tx, each, revision) for each in partners if each != request.id)
         obstacles = obstacle_to_any(tx, (stored.of, *others)) if card.state in ("open", "failed") else None
         shown = RequestCard(revision, obstacles.reasons if obstacles else (), others=others)
         if card.state == "failed":
@@ -127,7 +128,8 @@ class RequestTerms(Terms):
         if card.state != "open":
             is_waiting = bool(others) and stored.state not in ("booked", "superseded", "released")
             return replace(shown, reason=stored.reason if card.state == "declined" else None, is_waiting=is_waiting)
-        covered, replaces = coverage(tx, revision), request.booking
+        bookings = (known_request(tx.db, each.request).booking for each in (revision, *others))
+        covered, replaces = coverage(tx, revision), tuple(filter(None, bookings))
         shortfall = covered if isinstance(covered, Shortfall) else None
         rivals = tuple(rival for each in (revision, *others) for rival in rivals_of(tx, each))
         return replace(shown, rivals=rivals, shortfall=shortfall, replaces=replaces)

@@ -29,7 +29,7 @@ def gather(wish: Wish, said: Said) -> tuple[Wish, Sequence[Token] | None]:
     is_a_swap = "say" in said.message.fit_of("swap").tags and (
         len(wish.requests) == 2 or "person" in said.message.entities
     )
-    if is_a_swap:
+    if is_a_swap or "rate" in said.message.fit_of("limit").tags:
         return wish.but(tags=frozenset(), when=When()).doubting(), None
     if is_an_outage and not (wish.requests or has_any(said.core, "person", "booking", "my")):
         return wish.but(tags=frozenset(), when=When()), None  # "Move X1 to Friday" is about no booking.

@@ -30,8 +30,11 @@ def of_one_that_goes_on(wish: Wish, scene: Scene) -> Wish:
 
 def moving_together(wish: Wish, scene: Scene) -> list[Held]:
     """The requests that are to move together, if each has one date. "It", or its day, is all of an experiment."""
-    memory, is_described = scene.memory, wish.pointer != Pointer()
-    last = scene.partners(memory.request) if memory.request and memory.last == "change" and not is_described else ()
+    memory = scene.memory
+    is_it = (
+        wish.pointer == Pointer() and memory.last in ("change", "news") and not wish.has("longer", "shorter", "keep")
+    )
+    last = scene.partners(memory.request) if memory.request and is_it else ()
     last = last or pointing.last_two(wish, scene.held, scene)
     is_said = wish.has("together", *["list"] * (not wish.requests))
     is_a_day = wish.pointer.when.has_day and not (

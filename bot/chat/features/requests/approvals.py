@@ -42,7 +42,8 @@ def _with_its_partners(voice: Voice, alone: Face, view: RequestCard) -> Face:
     def partner(part: Revision) -> Markup:
         is_theirs = voice.view.authority.may_decide(voice.reader, part.instrument, part.holder.user)
         who = voice("together.card.yours" if is_theirs else "together.card.anothers", **facts(voice, part))
-        return particulars(voice, part, *origin(voice, part), phrases.account(voice, part.payer), who)
+        more = (*origin(voice, part), _replaced(voice, view, part), phrases.account(voice, part.payer), who)
+        return particulars(voice, part, *more)
 
     whole = replace(
         alone,
@@ -59,11 +60,16 @@ def why_it_failed(voice: Voice, view: RequestCard) -> Markup:
     return voice.sentences(*(phrases.explain(voice, each, instrument=view.revision.instrument) for each in reasons))
 
 
+def _replaced(voice: Voice, view: RequestCard, part: Revision) -> Markup | None:
+    for booked in (each for each in view.replaces if each.request == part.request):
+        ahead = booked.unfinished(voice.now) or booked.slots  # What is over stays as it was.
+        return voice("approval.card.replaces", **facts(voice, booked.only(ahead)))
+    return None
+
+
 def _as_of_now(voice: Voice, view: RequestCard) -> Iterator[Markup | None]:
     revision = view.revision
-    if view.replaces:
-        ahead = view.replaces.unfinished(voice.now) or view.replaces.slots  # What is over stays as it was.
-        yield voice("approval.card.replaces", **facts(voice, view.replaces.only(ahead)))
+    yield _replaced(voice, view, revision)
     if view.obstacles:
         yield voice(
             "approval.card.obstacle", why=phrases.explain(voice, view.obstacles[0], instrument=revision.instrument)

@@ -396,3 +396,24 @@ async def test_it_is_not_answered_as_something_else(who, texts, said):
 async def test_being_trained_is_no_purpose(text):
     turn = await last_turn("lucy", text)
     assert (turn.answer.outcome, turn.answer.about.purpose) == ("pending", None)
+
+
+@pytest.mark.parametrize(
+    ("texts", "said"),
+    [
+        (
+            ["close lab 2027-01-14", "A16 1", "water shutoff is off, we're open tomorrow after all", "A17 1"],
+            "is called off",
+        ),
+        (["close lab 2027-01-14", "A16 1", "close lab tomorrow"], "is closed then already"),
+        (["reopen lab 2027-01-14"], "has no closure then"),
+        (["SEM的价格改成每小时10美元", "A16 1"], "**10 GBP**"),
+        (["SEM的价格改成10", "A16 1"], "**10 GBP**"),
+        (
+            ["no-show R10", "A16 1", "my mistake about felix's no-show today, he did run it, 8 to 9", "A17 1"],
+            "08:00–09:00",
+        ),
+    ],
+)
+async def test_a_rule_or_a_record_is_changed_as_the_approver_says(texts, said):
+    assert said in await last_reply(DESK, *texts)

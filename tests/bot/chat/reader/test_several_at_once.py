@@ -151,3 +151,8 @@ async def test_a_swap_is_no_move(text):
 async def test_a_batch_posts_no_card_that_nobody_was_asked():
     posts = await last_posts("dana", THREE[0], (DESK, "approve all"), (DESK, "A17 1"))
     assert ("Card A17" in posts, "Card A18" in posts, "Card A19" in posts) == (True, False, False)
+
+
+async def test_everything_is_all_of_the_experiment_that_was_just_approved():
+    texts = (*THREE, "actually start everything an hour earlier", "yes")
+    assert (await last_posts("dana", *texts)).count("**Replaces**") == 3
