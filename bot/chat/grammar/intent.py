@@ -63,6 +63,7 @@ class Wish(Record):
     label: UserText | None = None  # Another text, such as an outsider's name.
     account: str | None = None
     group: str | None = None
+    more_groups: tuple[str, ...] = ()
     amount: Decimal | None = None
     steps: tuple[Pointer, ...] = ()  # Of an experiment.
     doubt: Doubt = Doubt.NONE

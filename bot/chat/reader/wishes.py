@@ -43,11 +43,19 @@ def wish_from(said: Said, intent: Intent) -> Wish:
         wish = wish.tagged("unread_exception")
     if wish.has("same_account") and not wish.account:
         wish = wish.but(account=scene.account) if scene.account else wish.doubting()
+    if (intent.points or intent.name in ("undo", "give", "move")) and _names_entered_use(wish, said):
+        wish = wish.doubting(Doubt.DENIED)
     wish, gathered = intent.gather(wish, said) if intent.gather else (wish, None)
     clashes = details.clash and gathered is None
     return wish.doubting(Doubt.UNSURE if clashes else Doubt.NONE).doubting(
         doubt_of(said, left if gathered is None else gathered, wish)
     )
+
+
+def _names_entered_use(wish: Wish, said: Said) -> bool:
+    """ "Cancel U1" is about no request, least of all the last one."""
+    entered = (each.request.casefold() for each in said.message.scene.others if each.request.startswith("U"))
+    return not wish.requests and any(each in said.message.text.casefold() for each in entered)
 
 
 def _repeats(said: Said, details: Details) -> bool:
@@ -70,6 +78,7 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         len(values(tokens, "instrument")) > 1 and not has_any(tokens, "or")
     )
     is_a_list |= any(one.has("both", "all") and two.has("instrument") for one, two in pairwise(tokens))
+    groups = list(dict.fromkeys(values(said.message.tokens, "group")))
     return Wish(
         intent=intent.name,
         tags=frozenset(
@@ -103,7 +112,8 @@ def _plainly(said: Said, intent: Intent, details: Details) -> Wish:
         minutes={name: said.named(name)["length"] for name in said.fit.named if said.named(name).has("length")},
         note=said.note,
         account=said.message.account,
-        group=next(iter(values(said.message.tokens, "group")), None),
+        group=groups[0] if groups else None,
+        more_groups=tuple(each for each in groups[1:] if each in values(said.core, "group")),
     )
 
 

@@ -111,6 +111,8 @@ def _with_the_hours(wish: Wish, message: Message) -> Wish:
 
 
 def _correct(wish: Wish, scene: Scene) -> Outcome:
+    if wish.has("struck") and not wish.ids:
+        return None  # "Cancel U2OS imaging".
     past = [each for each in scene.others if each.request in wish.ids] if wish.ids else _past_bookings(wish, scene)
     is_told = (
         wish.has("say") and wish.instruments and wish.when.end and min(wish.when.days, default=date.max) <= scene.today
@@ -122,7 +124,7 @@ def _correct(wish: Wish, scene: Scene) -> Outcome:
     if len({each.request for each in past}) > 1 and wish.when.has_day:
         raise pointing.which_request(wish, past[-5:], scene)
     last, name = past[-1] if past else None, past[-1].request if past else (*wish.requests, *wish.ids)[0]
-    if wish.has("unused"):
+    if wish.has("unused", "struck"):
         day = scene.lab.day_of(last.slot.start) if last else min(in_the_past(wish.when, scene).days, default=None)
         return CorrectUse(name=name, day=day, reason=wish.note)
     later = wish.minutes.get("late", 0) - wish.minutes.get("early", 0)

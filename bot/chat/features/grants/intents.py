@@ -73,6 +73,8 @@ def _grant(wish: Wish, scene: Scene) -> Outcome:
         or (dates.cadence or 7) != 7
     )
     is_limited = at_some_times or wish.minutes.get("per", _WEEK) != _WEEK
+    if more := [action.model_copy(update={"group": each}) for each in wish.more_groups]:
+        return Checked(action, more)
     return Checked(action) if is_limited or starts_later or wish.has("but") else action
 
 

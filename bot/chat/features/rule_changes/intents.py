@@ -189,7 +189,8 @@ def _quota(wish: Wish, scene: Scene) -> Outcome:
         group=wish.group,
         peak=wish.has("peak"),
     )
-    return Checked(action) if wish.when.has_day or wish.when.has_time else action
+    more = [action.model_copy(update={"group": each}) for each in wish.more_groups]
+    return Checked(action, more) if more or wish.when.has_day or wish.when.has_time else action
 
 
 INTENTS = (

@@ -48,7 +48,9 @@ def _picked(wish: Wish, said: Said, onto: Sequence[int] = ()) -> Wish:
         wish = wish.with_dates(weekdays=tuple(named or (each for each in _WEEK if each not in kept)))
         wish = wish.but(tags=wish.tags - {"but"}, note=None if kept else wish.note)
     for side in ("next", "last"):
-        if counts := [each for each in values(_under(said, "cancel", side), "number") if each > 1]:
+        if counts := [
+            it for kind in ("number", "count") for it in values(_under(said, "cancel", side), kind) if it > 1
+        ]:
             wish = wish.with_dates(count=counts[-1]).tagged(side)
     counted, uncounted = (_under(said, "cancel", each) for each in ("nth", "uncounted"))
     if counted or uncounted:

@@ -32,6 +32,13 @@ def _tom(m: Match) -> Senses | None:
     return {"unknown": True, "capital": True} if named or m["w"].has("capital") else None
 
 
+@BEFORE_AMOUNTS.rule("n=number")
+def _the_last_two(m: Match) -> Senses | None:
+    """ "Shift the last two to 2pm" names no hours from two."""
+    is_a_count = m.before().has("last", "next", "ordinal") and not m["n"].text.isdigit() and m.after().has("to")
+    return {"count": m["n"]["number"]} if is_a_count else None
+
+
 @BEFORE_AMOUNTS.rule("w=now")
 def _now_block_it(m: Match) -> Senses | None:
     """ "Now book the HPLC on Monday" only goes on with the talk."""

@@ -90,7 +90,7 @@ async def test_none_moves_if_one_cannot(order):
 async def test_an_approver_moves_an_experiment_on_one_card():
     order = (DESK, "move R13 and R14 an hour later because of the fire drill")
     assert "committed" not in (await last_turn("ken", *GRANTED, order)).events
-    turn = await last_turn("ken", *GRANTED, order, (DESK, "A17 1"))
+    turn = await last_turn("ken", *GRANTED, order, (DESK, "A17 1"), (DESK, "A18 1"))  # A long card is confirmed.
     assert turn.events.count("committed") == 2
     assert "Reason: `the fire drill`" in turn.posts[-1].text
 
@@ -156,3 +156,23 @@ async def test_a_batch_posts_no_card_that_nobody_was_asked():
 async def test_everything_is_all_of_the_experiment_that_was_just_approved():
     texts = (*THREE, "actually start everything an hour earlier", "yes")
     assert (await last_posts("dana", *texts)).count("**Replaces**") == 3
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "let the Li lab and the Okada lab book qPCR on their own till the end of April",
+        "quota SEM 6 hours a week for the Li lab and the Okada lab",
+    ],
+)
+async def test_each_group_that_is_named_gets_its_card(order):
+    posts = await last_posts(DESK, order, "yes")
+    assert ("Li lab" in posts, "Okada lab" in posts) == (True, True)
+
+
+async def test_the_last_two_are_no_hours_from_two():
+    assert "14:00–15:00 on Tue 2 Feb, Tue 9 Feb" in await last_reply("dana", "shift the last two to 2pm", "2")
+
+
+async def test_the_hour_four_is_not_short_for_for():
+    assert "14:00–16:00" in await last_reply("dana", "cryostat on Tuesday 9 to 11, then hood 2 to 4 the same day")

@@ -162,3 +162,17 @@ async def test_a_correction_is_of_the_request_whose_day_it_names():
 async def test_a_weekday_is_not_next_weeks_because_that_was_booked_last():
     turn = await last_turn("ken", "周四9点到11点用CRYO", "下周四10点到11点半用CRYO", "我周四那个CRYO想多用一个小时")
     assert (turn.events, "R13" in turn.answer.text, "R14" in turn.answer.text) == ([], True, True)
+
+
+ENTERED = [("nora>desk", each) for each in ("@ken used the cryostat yesterday 8:00-8:20", "A16 1")]
+
+
+@pytest.mark.parametrize("text", ["delete U1, wrong person", "cancel U1", "undo U1", "删除U1"])
+async def test_entered_use_is_struck_and_the_last_request_stays(text):
+    texts = (*ENTERED, "hood friday 2-3pm", text, ("nora>desk", "A18 1"))
+    assert "**R13**" in await last_reply("ken", *texts, "mine")
+    assert "Nothing was used" in await last_reply("ken", *texts, ("nora>desk", "usage for ken"))
+
+
+async def test_entered_use_is_not_handed_over_as_a_booking():
+    assert not (await last_turn("nora>desk", *ENTERED, "bookings @lucy", "hand U1 to @omar")).events
