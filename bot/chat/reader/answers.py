@@ -59,6 +59,7 @@ def says_no(message: Message) -> bool:
 def answer(draft: Draft, message: Message, best: Sequence[Step]) -> Step | None:
     scene, wish = message.scene, draft.wish
     if (picked := picked_by(draft, message)) is not None:
+        picked = picked.but(account=message.account or picked.account)
         return Step.of(
             picked.but(doubt=Doubt.NONE).tagged("shown") if draft.about in SHOWS_THE_TARGET else picked, scene
         )

@@ -21,7 +21,8 @@ def picked_by(draft: Draft, message: Message) -> Wish | None:
     rest = [each for each in tokens[pause:] if not each.has("pronoun", "counted")]
     if not has_any(rest, "correction", "number", "weekday", "relative_day", "or"):
         tokens = tokens[:pause]  # "B, my samples are in there".
-    if not choices or has_any(tokens, "but") or says_all(message):
+    is_more = message.account and draft.about == "meaning"  # "Put the last one on ERC-7" picks no meaning.
+    if not choices or has_any(tokens, "but") or says_all(message) or is_more:
         return None
     if (
         message.says_only("either_one", "statement")

@@ -49,8 +49,9 @@ class NoShowTerms(Terms):
         return may_decide(tx, user, known_revision(tx, self.request, self.revision))
 
     def approve(self, tx: Transaction, card: Card) -> Result:
-        booked = booking_of(tx, self.request)
-        if booked is None or booked.revision != self.revision or self.slot not in _dates(tx, booked):
+        booked, shown = booking_of(tx, self.request), known_revision(tx, self.request, self.revision)
+        # Another of its dates may have changed since, which leaves this one as it was shown.
+        if booked is None or any(self.slot not in _dates(tx, each) for each in (booked, shown)):
             return Outdated(card.handle)
         if _is_on_record_as_used(tx, self.request, self.slot):
             return CountsAlready(self.request)

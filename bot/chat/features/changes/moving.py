@@ -178,6 +178,8 @@ def _is_a_guess(action: MoveRequest, wish: Wish, when: When, held: Held | None, 
 def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
     """ "Move the sorter and the hood to Thursday" moves each as far as the first."""
     first = move(wish.but(requests=(held[0].request,), tags=wish.tags - {"list"}), scene)
+    is_plain = wish.requests and not isinstance(first, Checked)
+    first = first.action if isinstance(first, Checked) else first
     if not isinstance(first, MoveRequest | MoveBooking) or first.end - first.start != held[0].slot.length:
         raise Question(
             "request",
@@ -188,7 +190,7 @@ def _all_alike(wish: Wish, held: Sequence[Held], scene: Scene) -> Outcome:
     moves = [Move(request=each.request, start=each.slot.start + by, end=each.slot.end + by) for each in held]
     said = {name: value for name, value in first if name in MoveTogether.model_fields}
     together = MoveTogether(moves=tuple(moves), **said)
-    return together if wish.requests else Checked(together)
+    return together if is_plain else Checked(together)
 
 
 def _shifted(slot: Slot, moves: tuple[int, int], by: timedelta, scene: Scene) -> Slot:

@@ -79,7 +79,11 @@ def has_something_to_move(wish: Wish, scene: Scene) -> bool:
         return False  # What it would replace has been cancelled, so this is a new request.
     if wish.has("onto") and not wish.requests:
         return bool(pointing.pointed_at(wish.pointer, scene.held, scene))
-    if wish.requests or wish.has("say") or (wish.has("onwards") and wish.has("onto_days") and wish.has("revise")):
+    if (
+        wish.requests
+        or wish.has("say", "together")
+        or (wish.has("onwards") and wish.has("onto_days") and wish.has("revise"))
+    ):
         return bool(wish.has("cued") or wish.when != When())
     is_fresh = scene.memory.request is not None and scene.memory.last in ("change", "look", None)
     says_what = wish.when != When() or bool(wish.instruments)

@@ -51,6 +51,8 @@ def _report(wish: Wish, scene: Scene) -> Outcome:
         return None
     if wish.people and scene.role is not Role.DESK:
         return Say(scene.who_takes(*wish.instruments), outcome="refused", code="wrong_agent")
+    if wish.has("free"):
+        return Say("use.always_charged", outcome="refused", code="cannot")
     if scene.role is Role.DESK and wish.has("stranger") and not wish.people:
         raise Question("person", Say("ask.who"))
     instrument = one_instrument(wish, scene)

@@ -1,6 +1,6 @@
 """Standing approvals. The card shows all that one would allow."""
 
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from bot.chat.grammar import periods
 from bot.chat.grammar.intent import TIME, Checked, Intent, Outcome, Question, Wish, one_instrument
@@ -26,6 +26,8 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
         if each.has("length") and each.end in capped and each not in map(said.named, wish.minutes):
             wish = wish.but(minutes={"most": each["length"], **wish.minutes})
     wish = wish.tagged("stranger") if _names_a_stranger(said) and not (wish.group or wish.has("everyone")) else wish
+    excepted = dropwhile(lambda each: not each.has("excepting"), said.message.words)
+    wish = wish.tagged(*["unread_exception"] * has_any(list(excepted)[1:3], "person"))  # It would be for them.
     lengths = said.message.entities.count("length")
     return wish.doubting() if lengths > len(wish.minutes.keys() & {"most", "weekly"}) else wish, None
 

@@ -129,6 +129,8 @@ def _limits_in_order(said: Said) -> list[str]:
 def _limit(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("question") and not wish.has("polite"):
         return None
+    if wish.group:
+        return Say("rule.for_all_alike", outcome="refused", code="cannot")
     named, meant = [each for each in get_args(Limit) if wish.has(each)], instruments(wish, scene)
     if several := {each: Decimal(wish.minutes[each]) / unit_of(each) for each in named if each in wish.minutes}:
         return [SetLimit(instrument=it, limit=limit, value=value) for it in meant for limit, value in several.items()]

@@ -20,6 +20,7 @@ from bot.chat.grammar.intent import (
 )
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.said import Said
+from bot.chat.grammar.times.repeats import Repeat
 from bot.chat.grammar.times.when import Day
 from bot.chat.grammar.tokens import at
 from ledger.booking.schedule import LabState
@@ -44,6 +45,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     wish = wish.but(
         people=tuple(each for each in wish.people if each not in trainers) or wish.people
     )  # "Ivan saw her".
+    named = [each["person"] for each in said.message.tokens if each.has("person")]
+    if wish.dates != Repeat() and (again := tuple(each for each in wish.people if named.count(each) > 1)):
+        wish = wish.but(pointer=Pointer(people=again))  # "Raj and Ines are trained, Ines only until June".
     tokens = [each for each in core if each.has("person", "instrument")]
     runs = [details_from(list(run), said.message.scene) for _, run in groupby(tokens, lambda each: each.has("person"))]
     if len(runs) < 3 or len(wish.people) < 2 or len(wish.instruments) < 2:
@@ -72,13 +76,17 @@ def _train(wish: Wish, scene: Scene) -> Outcome:
     wish = _suggesting(wish, _needing_training(scene))
     began = min(periods.first_day(wish, scene) or scene.today, scene.today)
     until = periods.needed_last_day(wish, scene) if wish.has("expiry") else periods.stated_end(wish, began)
-    actions = [RecordTraining(username=name, instrument=each, until=until) for name, each in _pairs(wish, scene)]
+    limited = wish.pointer.people or wish.people
+    actions = [
+        RecordTraining(username=name, instrument=each, until=until if name in limited else None)
+        for name, each in _pairs(wish, scene)
+    ]
     if len(wrong := wish.spared.instruments) == 1:  # "It was on the sorter, not the SEM".
         return Checked(
             actions[0], [*actions[1:], *(RevokeTraining(username=it, instrument=wrong[0]) for it in wish.people)]
         )
     is_planned = periods.begins_later(wish, scene) and not wish.dates.weekdays
-    return Checked(actions[0], actions[1:]) if is_planned else actions
+    return Checked(actions[0], actions[1:]) if is_planned or limited != wish.people else actions
 
 
 def _untrain(wish: Wish, scene: Scene) -> Outcome:

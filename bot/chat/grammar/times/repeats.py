@@ -280,6 +280,13 @@ def _except_a_day(m: Match) -> Senses | None:
     )
 
 
+@_BOUNDS.rule("d=day pronoun? no")
+def _a_day_that_is_not_wanted(m: Match) -> Senses | None:
+    """…，17号那次不要."""
+    is_a_clause = m.before().has("break") and (not m.after().text or m.after().has("break", "particle"))
+    return _skipping(m["d"]["day"]) if is_a_clause and m["d"]["day"].dates else None
+
+
 @_BOUNDS.rule("w=until|to|before d=month|a_month")
 def _until_a_month(m: Match) -> Senses | None:
     """ "Until March" ends as March begins, and "through March" as it ends."""

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.facility import last_posts, last_reply, last_turn
+from bot.chat.wording.bots import Bot
+from tests.support.facility import facility, last_posts, last_reply, last_turn
 
 TWICE_A_WEEK = "book cryostat every Monday and Thursday 3-4pm for 3 weeks"
 
@@ -160,7 +161,7 @@ THURSDAYS = "hood every thursday 2-3 until the end of February"
         f"{THURSDAYS}, 11 Feb off",
         f"{THURSDAYS}, I'm away on 11 Feb",
         f"11 Feb is a holiday, {THURSDAYS}",
-        "每周四下午2点到3点用超净台，到2月底，2月11号不用",
+        "每周四下午2点到3点用超净台，到2月底，2月11号放假",
     ],
 )
 async def test_a_day_beside_a_series_is_neither_its_start_nor_booked_unasked(text):
@@ -190,3 +191,21 @@ async def test_to_stop_sessions_adds_none():
 )
 async def test_a_week_of_a_month_is_that_week(text, week):
     assert week in await last_reply("dana", text)
+
+
+async def test_a_day_that_is_not_wanted_is_left_out():
+    reply = await last_reply("dana", "从这周四开始每周四下午3点到5点用超净台，一共四次，28号那次不要")
+    assert ("1月21日" in reply, "1月28日" in reply) == (True, False)
+
+
+async def test_an_order_about_an_account_picks_no_choice():
+    assert not (await last_turn("dana", f"{THURSDAYS}, 11 Feb off", "put the last one on ERC-7")).events
+
+
+async def test_a_no_show_card_outlasts_a_move_of_another_date():
+    lab = await facility()
+    await lab.say("dana", "move R9 on 2 Feb to 2-3pm")
+    await lab.set_clock(lab.now.replace(day=19, hour=10, minute=30))
+    for text in ("no-show R9", "A16 1"):
+        await lab.say("nora", text, Bot.DESK)
+    assert "no_show" in (await lab.say("nora", "A17 1", Bot.DESK)).events

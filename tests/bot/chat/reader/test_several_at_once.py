@@ -176,3 +176,27 @@ async def test_the_last_two_are_no_hours_from_two():
 
 async def test_the_hour_four_is_not_short_for_for():
     assert "14:00–16:00" in await last_reply("dana", "cryostat on Tuesday 9 to 11, then hood 2 to 4 the same day")
+
+
+async def test_an_end_that_is_said_of_one_person_is_not_the_others():
+    order = "Hao and Dana are trained on the Leica, Dana only until June 30"
+    assert not (await last_turn(DESK, order)).events
+    reply = await last_reply(DESK, order, "yes")
+    assert (reply.count("with no expiry"), reply.index("@dana") < reply.index("30 Jun")) == (1, True)
+
+
+async def test_a_whole_experiment_is_put_off_in_chinese():
+    assert named_in(await last_reply("dana", *THREE, "整个实验往后推两天"), "R13", "R15") == ["R13", "R15"]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "let the Li lab book the plate reader on their own, except Hao, until the end of April",
+        "SEM is 70 an hour for Li lab from now on",
+        "ken used the ultracentrifuge yesterday 2 to 4, no charge since the run failed",
+    ],
+)
+async def test_a_condition_that_cannot_be_kept_is_not_dropped(order):
+    assert not (await last_turn(DESK, order, "yes")).events
+    assert not (await last_turn(DESK, order)).events
