@@ -46,6 +46,7 @@ class _Accounts:
         padded = _either(part for part in self.whole if re.fullmatch("[a-z]0[0-9]+", part))  # No request is called R01.
         self.aside = _alone(rf"(?:{_ASIDE})\s*(?:(?:{_LEAD})\s*)?(?:{_ARTICLE})?(?:{names}|{parts})")
         self.by_name = _ways(
+            rf"(?:{_CHARGING}|on)\s*{_ARTICLE}[a-z]+\s+(?:{_LABEL})\s*(?P<name>{names})",  # "On the new account B-1".
             rf"(?:{_LABEL})\s*[:：=#]?\s*(?P<name>{names})",
             rf"(?P<name>{names})\s*(?:{_LABEL})",
             rf"(?:{_LABEL})\s*(?:[:：=#]\s*|(?=[A-Za-z-]*[0-9]))(?P<name>[^\s,，;；()（）]{{1,200}}(?<![.。!]))",

@@ -51,6 +51,8 @@ def _offer_what_was_released(wish: Wish, scene: Scene) -> None:
 def _no_show(wish: Wish, scene: Scene) -> Outcome:
     if scene.role is not Role.DESK:
         return Say(scene.who_takes(*wish.pointer.instruments, *wish.requests), outcome="refused", code="wrong_agent")
+    if wish.has("taken_back"):
+        return Say("attendance.how_to_take_back", outcome="refused", code="cannot")
     if wish.requests and wish.pointer.when == When():
         return [MarkAsNoShow(request=each) for each in wish.requests]
     if len(wish.pointer.people) > 1:

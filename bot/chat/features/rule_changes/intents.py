@@ -33,6 +33,8 @@ def unit_of(limit: Limit) -> int:
 def _close(wish: Wish, scene: Scene) -> Outcome:
     if wish.has("another"):
         return None  # In "decline Tuesday's requests, the building is shut", that is only the reason.
+    if wish.has("learned") and wish.has("opens"):
+        return None
     if wish.has("news") and not wish.has("say") and (wish.has("question") or scene.role is not Role.DESK):
         return None
     if wish.when.start or wish.when.end or wish.when.part:

@@ -32,9 +32,10 @@ def in_words(voice: Voice, edit: Edit) -> Markup:
 
 
 def _all_in_words(voice: Voice, edits: tuple[Edit, ...]) -> Markup:
-    rest = [phrases.days(voice, each.closure) for each in edits[1:] if each.closure]
+    rest = [phrases.days(voice, each.closure) for each in edits[1:] if each.closure and not each.removes]
     return voice.sentences(
-        in_words(voice, edits[0]), voice("rule.stays_closed", days=voice.series(rest)) if rest else None
+        *(in_words(voice, each) for each in edits if each is edits[0] or each.removes),
+        voice("rule.stays_closed", days=voice.series(rest)) if rest else None,
     )
 
 

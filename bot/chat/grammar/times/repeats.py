@@ -280,11 +280,12 @@ def _except_a_day(m: Match) -> Senses | None:
     )
 
 
-@_BOUNDS.rule("d=day pronoun? no")
+@_BOUNDS.rule("d=day pronoun|week_mark? no")
 def _a_day_that_is_not_wanted(m: Match) -> Senses | None:
     """…，17号那次不要."""
     is_a_clause = m.before().has("break") and (not m.after().text or m.after().has("break", "particle"))
-    return _skipping(m["d"]["day"]) if is_a_clause and m["d"]["day"].dates else None
+    day, is_a_week = m["d"]["day"], m.tokens[m.first + 1].has("week_mark")
+    return _skipping(Day(stretch=week_of(day.dates[0])) if is_a_week else day) if is_a_clause and day.dates else None
 
 
 @_BOUNDS.rule("w=until|to|before d=month|a_month")

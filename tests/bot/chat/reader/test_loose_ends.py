@@ -417,3 +417,24 @@ async def test_being_trained_is_no_purpose(text):
 )
 async def test_a_rule_or_a_record_is_changed_as_the_approver_says(texts, said):
     assert said in await last_reply(DESK, *texts)
+
+
+@pytest.mark.parametrize("order", ["reopen on Friday", "we'll have power on Friday after all, so open up that day"])
+async def test_a_day_is_opened_whichever_closures_it_is_in(order):
+    closed = ("close lab 2027-01-14 to 2027-01-15", "A16 1", "close lab 2027-01-15 to 2027-01-16", "A17 1")
+    opened = (*closed, order, "yes", "A18 1")
+    turns = [await last_turn(DESK, *opened, ("dana", f"book HOOD 2027-01-{day} 09:00-10:00")) for day in (14, 15, 16)]
+    assert [each.answer.outcome for each in turns] == ["refused", "pending", "refused"]
+
+
+async def test_taking_a_no_show_off_records_none():
+    assert not (await last_turn(DESK, "take Omar's SEM no-show off his record, he was only late")).events
+
+
+async def test_the_word_for_an_account_is_no_purpose():
+    reply = await last_reply("dana", "hood Friday 9 to 11, on the industry account ERC-7")
+    assert ("Account: ERC-7" in reply, "Purpose" in reply) == (True, False)
+
+
+async def test_the_day_that_opens_a_change_is_not_where_it_goes():
+    assert not (await last_turn("hao", "cryostat tomorrow 9-11", "24号那次改成下午2点到4点")).events
