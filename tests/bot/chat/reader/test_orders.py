@@ -81,6 +81,7 @@ GRANTS = {
         "everyone may book the HPLC | 3pm",
         "everyone may book the HPLC until November",
     ],
+    "ask.no_exceptions": ["everyone may book the HPLC except @sam until March"],
     "ask.confirm": [
         f"everyone may book the HPLC {limit} until March"
         for limit in (
@@ -92,7 +93,6 @@ GRANTS = {
             "at least 2 days ahead",
             "2 hours ahead",
             "twice a week",
-            "except @sam",
             "up to 3 hours, up to 4 hours",
             "10 hours a month",
             "for more than 3 hours",
