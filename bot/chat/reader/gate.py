@@ -11,7 +11,7 @@ from bot.chat.grammar.intent import Checked, Doubt, Draft, Pointer, Question, Wi
 from bot.chat.grammar.pointing import pointed_at
 from bot.chat.grammar.reading import NO_ORDER_GIVEN, Memory, Offer, Say, Scene
 from bot.chat.grammar.times.when import When
-from bot.chat.reader.read_back import described
+from bot.chat.reader.read_back import described, withdrawn_with
 from bot.chat.reader.steps import READS, Step
 from ledger.booking.attendance.check_in import CheckIn
 from ledger.booking.attendance.neighbours import TellNeighbour
@@ -133,6 +133,8 @@ def _is_named(action: Action, wish: Wish, scene: Scene) -> bool:
         or memory.refused
         or (memory.last == "talk" and memory.last_intent == "free")
     )
+    if request and request not in wish.requests and len(withdrawn_with(action, scene)) > 1:
+        return False
     if wish.has("shown", "latest") or request is None or request in wish.requests or memory.offer == Offer.of(action):
         return True
     minutes = wish.pointer.when.minutes  # "The last two hours" may be a part, so a length alone names none.

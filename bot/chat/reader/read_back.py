@@ -10,7 +10,7 @@ from string import Formatter
 from typing import Any
 
 from bot.chat.grammar.pointing import in_words
-from bot.chat.grammar.reading import Mention, Say, Scene
+from bot.chat.grammar.reading import Held, Mention, Say, Scene
 from bot.chat.wording.catalogue import catalogue
 from ledger.booking.changes import FinishBooking
 from ledger.booking.desk import DeclineRequest, RequestCommit
@@ -84,7 +84,15 @@ def _shown(name: str, value: Any, scene: Scene) -> object:
     return Mention(value) if name in ("username", "people") else value
 
 
+def withdrawn_with(action: Action, scene: Scene) -> list[Held]:
+    """A pending experiment is withdrawn whole, whichever part is named."""
+    parts = scene.partners(action.request) if isinstance(action, CancelMyProposal) else ()
+    return [each for each in scene.dates_of(*parts) if not each.booked]
+
+
 def _held(action: Action, given: dict[str, Any], scene: Scene) -> object:
+    if len(parts := withdrawn_with(action, scene)) > 1:
+        return [in_words(each, scene) for each in parts]
     own = [each for each in scene.dates_of(given.get("request")) if given.get("starting") in (None, each.slot.start)]
     if isinstance(action, FinishBooking):  # Later dates stay.
         own = [each for each in own if each.slot.start <= scene.now]

@@ -8,7 +8,7 @@ from bot.chat.grammar.leaning import is_sure
 from bot.chat.grammar.message import is_of_substance
 from bot.chat.grammar.said import Said
 from bot.chat.grammar.times.repeats import ENDS, Repeat, repeat_in
-from bot.chat.grammar.times.when import When
+from bot.chat.grammar.times.when import Day, When
 from bot.chat.grammar.tokens import has_any, values
 from bot.chat.reader import scope
 from bot.chat.reader.doubts import doubt_of
@@ -205,7 +205,8 @@ def _without_its_excuse(wish: Wish, said: Said) -> Wish:
 
 def _without_days_away(wish: Wish, lent: Repeat, denies: bool) -> Wish:
     """ "Except 4 February, when I am away" must not be lost in the remark."""
-    skipped = lent.skipped or tuple(filter(None, [lent.day] * denies))
+    named = (lent.day,) if lent.day else tuple(Day(dates=(each,), number_only=True) for each in lent.dates)
+    skipped = lent.skipped or named * denies
     wish = wish.with_dates(
         skipped=(*wish.dates.skipped, *skipped), aside=wish.dates.aside or (None if skipped else lent.day)
     )

@@ -58,6 +58,9 @@ def _gather_booking(wish: Wish, said: Said) -> tuple[Wish, None]:
         first, last = wish.when.stretch  # "2-4pm Monday to Thursday".
         days = tuple(first + timedelta(days=step) for step in range(min((last - first).days, MOST_DATES) + 1))
         return wish.tagged("days").but(when=wish.when.but(days=days, stretch=None, listed=False)), None
+    wants_two = any(one.has("and") and two.has("another") for one, two in pairwise(said.core)) and wish.has("same")
+    is_one_day = said.message.entities.count("day") < 2 and not wish.has("week_later")
+    wish = wish.tagged(*["both"] * (wants_two and is_one_day))  # "And another one at the same time".
     count = sum(each.has("day") + each.has("both") for each in said.core)
     if (
         len(wish.when.days) > 1

@@ -12,6 +12,7 @@ from bot.chat.grammar.times.calendar import coming, dates_of
 from bot.chat.grammar.times.placing import Unsettled
 from bot.chat.grammar.times.repeats import ENDS, Repeat
 from bot.chat.grammar.times.slots import slot_to_book
+from bot.chat.grammar.times.when import Day
 from ledger.booking.series import MOST_DATES
 from ledger.core.lab import Instrument
 from ledger.core.values import Slot
@@ -46,9 +47,16 @@ def slot_and_days(wish: Wish, instrument: Instrument, scene: Scene) -> tuple[Slo
             raise periods.which(wish, "first", (today, next(_days(repeat, today + _DAY))), "ask.series_start")
         since = max(since or today, today + _DAY * passed)
     days = _until_the_end(wish, since or today)
-    if not (days := tuple(day for day in days if not any(fits(day, each) for each in repeat.skipped))):
+    skipped = {day for each in repeat.skipped for day in _those_of(days, each)}
+    if not (days := tuple(day for day in days if day not in skipped)):
         raise Question("end", Say("ask.series_empty"))
     return slot, days
+
+
+def _those_of(days: tuple[date, ...], named: Day) -> list[date]:
+    """In a series of next month, "the 16th" is that month's."""
+    numbers = {each.day for each in named.dates} if named.number_only else set()
+    return [day for day in days if fits(day, named)] or [day for day in days if day.day in numbers][:1]
 
 
 def _slot_on(wish: Wish, day: date, instrument: Instrument, scene: Scene) -> Slot:

@@ -1,6 +1,6 @@
 """Recording and revoking a member's training, and asking who has one."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
 from bot.chat.grammar import periods
@@ -45,6 +45,9 @@ def _gather(wish: Wish, said: Said) -> tuple[Wish, None]:
     wish = wish.but(
         people=tuple(each for each in wish.people if each not in trainers) or wish.people
     )  # "Ivan saw her".
+    denied = tuple(two["person"] for one, two in pairwise(said.message.tokens) if one.has("not") and two.has("person"))
+    if wish.intent == "train" and denied and (rest := tuple(each for each in wish.people if each not in denied)):
+        return wish.but(people=rest, spared=Pointer(people=denied)), None  # "Not Tom, only Priya".
     named = [each["person"] for each in said.message.tokens if each.has("person")]
     if wish.dates != Repeat() and (again := tuple(each for each in wish.people if named.count(each) > 1)):
         wish = wish.but(pointer=Pointer(people=again))  # "Raj and Ines are trained, Ines only until June".
@@ -81,6 +84,9 @@ def _train(wish: Wish, scene: Scene) -> Outcome:
         RecordTraining(username=name, instrument=each, until=until if name in limited else None)
         for name, each in _pairs(wish, scene)
     ]
+    if wish.spared.people:
+        wrongly = _pairs(wish.but(people=wish.spared.people), scene)
+        return Checked(actions[0], [*actions[1:], *(RevokeTraining(username=it, instrument=on) for it, on in wrongly)])
     if len(wrong := wish.spared.instruments) == 1:  # "It was on the sorter, not the SEM".
         return Checked(
             actions[0], [*actions[1:], *(RevokeTraining(username=it, instrument=wrong[0]) for it in wish.people)]

@@ -200,3 +200,24 @@ async def test_a_whole_experiment_is_put_off_in_chinese():
 async def test_a_condition_that_cannot_be_kept_is_not_dropped(order):
     assert not (await last_turn(DESK, order, "yes")).events
     assert not (await last_turn(DESK, order)).events
+
+
+async def test_several_days_that_are_not_wanted_are_left_out():
+    reply = await last_reply("dana", "约Cryostat，二月每周二下午3点到4点，16号和23号不要", "好", "mine")
+    assert ("9 Feb" in reply or "2月9日" in reply, "16" in reply.replace("16:00", "")) == (True, False)
+
+
+async def test_another_one_at_the_same_time_is_a_second_request():
+    reply = await last_reply("dana", "book me a qPCR Friday 2-3pm, and another one at the same time")
+    assert ("PCR1" in reply, "PCR2" in reply) == (True, True)
+
+
+async def test_a_part_of_a_pending_experiment_is_not_dropped_without_naming_the_rest():
+    turn = await last_turn("dana", THREE[0], "drop the plate reader part")
+    assert (turn.events, named_in(turn.answer.text, "R13", "R14", "R15")) == ([], ["R13", "R14", "R15"])
+
+
+async def test_someone_who_was_not_meant_is_not_trained():
+    texts = ("@dana and @hao both passed Leica training today", "sorry, not Hao, only Dana", "yes")
+    reply = await last_reply(DESK, *texts, "who's allowed on the Leica?")
+    assert ("dana" in reply, "hao" in reply) == (True, False)
