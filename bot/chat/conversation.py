@@ -21,7 +21,7 @@ from bot.chat.grammar.reading import Memory, Offer, Reading, Say, Scene
 from bot.chat.model.fallback import Fallback
 from bot.chat.reader.drafts import calls
 from bot.chat.reader.reader import read
-from bot.chat.reader.scenes import scene_for
+from bot.chat.reader.scenes import for_later, scene_for
 from bot.chat.sending.exchange import Exchange, Silence
 from bot.chat.sending.long_lists import NextPage, asks_for_more, next_page
 from bot.chat.sending.mail import memory_of
@@ -194,8 +194,8 @@ def _understand(
         # It names the bot but does not answer the other thread's question, so it starts afresh.
         setting = replace(setting, scene=replace(setting.scene, memory=Memory(), overheard=False), continues=None)
         reading = read(text, setting.scene)
-    if for_a_model and isinstance(reading.meaning, Say) and reading.meaning.unread:  # It outlasts the transaction.
-        setting = replace(setting, scene=replace(setting.scene, held=tuple(setting.scene.held)))
+    if for_a_model and isinstance(reading.meaning, Say) and reading.meaning.unread:
+        setting = replace(setting, scene=for_later(setting.scene))
     return setting, reading
 
 

@@ -97,6 +97,13 @@ def scene_for(
     )
 
 
+def for_later(scene: Scene) -> Scene:
+    """With all that the gate asks of it, since a model answers after the transaction has ended."""
+    granted, asks = scene.granted(), scene.asks if scene.role is Role.PROPOSER else ()
+    partners = {each.request: scene.partners(each.request) for each in asks}
+    return replace(scene, held=tuple(scene.held), granted=lambda: granted, partners=lambda each: partners.get(each, ()))
+
+
 def _held(tx: Transaction, caller: Caller, text: str, memory: Memory) -> tuple[Collection[Held], Sequence[Held]]:
     """What an order may be about, and what else it may refer to."""
     user, names = caller.member, usernames(tx.db)
