@@ -189,10 +189,11 @@ def open_exchanges(tx: Transaction, user: UserId) -> list[Exchange]:
 
 
 def agreed_by(tx: Transaction, user: UserId) -> list[RequestId]:
-    """What passes from or to this person once it is approved."""
+    """What passes from or to this person once it is approved, by the members' own agreement."""
     theirs = (*calendar.booked_by(tx.db, user, tx.now), *calendar.asked_by(tx.db, user, tx.now))
     requests = (known_request(tx.db, each) for each in dict.fromkeys(each.request for each in theirs))
-    return [each.id for each in requests if each.pending and as_held(each) != each.pending.of]
+    waiting = ((each, each.pending.of) for each in requests if each.pending)
+    return [request.id for request, new in waiting if new != as_held(request) and not new.entered_by]
 
 
 def _open(tx: Transaction, caller: Caller, request: RequestId) -> Exchange:

@@ -135,7 +135,11 @@ def undo(tx: Transaction, caller: Caller, action: Undo) -> Result:
     if isinstance(change := _undoable(tx, caller, action), Refusal):
         return change
     touched = _by_request(tx, change)
-    if len(before := [each for it in touched if (each := _before_a_joint_move(*it))]) == len(touched) > 1:
+    if len(touched) > 1 and (before := [each for it in touched if (each := _before_a_joint_move(*it))]):
+        # Requests that were pending, and not as one, would come back tied together.
+        was_one = all(set(each.together) == {it.id for it, _ in touched} for each in before)
+        if len(before) < len(touched) or not (was_one or all(it.pending is None for it, _ in touched)):
+            return CannotUndo()
         results = [revise_together(tx, caller, before)]
     else:
         results = [_of_a_request(tx, caller, request, bodies) for request, bodies in touched]

@@ -1,7 +1,7 @@
 """Changing the lab's rules by card. It cancels no booking, and those whom it affects are told."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from functools import reduce
 from itertools import count, pairwise
@@ -90,13 +90,11 @@ class RuleTerms(Terms):
     kind = "rule"
     edit: Edit
     affected: tuple[Affected, ...] = ()
-    also_off: Annotated[tuple[Closure, ...], UNLESS_EMPTY] = ()  # Other closures of the days that are opened.
     stay_closed: Annotated[tuple[Closure, ...], UNLESS_EMPTY] = ()  # The rest of a closure that is called off in part.
 
     @property
     def edits(self) -> tuple[Edit, ...]:
-        off = (Edit(closure=each, removes=True) for each in self.also_off)
-        return (self.edit, *off, *(Edit(closure=each) for each in self.stay_closed))
+        return (self.edit, *(Edit(closure=each) for each in self.stay_closed))
 
     def may_be_decided_by(self, tx: Transaction, user: UserId | None) -> bool:
         return is_pi(tx, user)
@@ -177,20 +175,11 @@ def reopen_lab(tx: Transaction, caller: Caller, action: ReopenLab) -> Result:
     closure = tx.lab.closure_during(tx.lab.days(action.day))
     if closure is None:
         return NotClosed()
-    opened = {each for each in action.days or _days_of(closure) if closure.first <= each <= closure.last}
-    others = tuple(each for each in tx.lab.closures if each != closure and not opened.isdisjoint(_days_of(each)))
-    rest = tuple(part for each in (closure, *others) for part in _without(each, opened))
-    terms = RuleTerms(edit=Edit(closure=closure, removes=True), also_off=others, stay_closed=rest)
-    return ForACard(terms.as_of_now(tx)) if opened else NotClosed()
-
-
-def _days_of(closure: Closure) -> list[date]:
-    return [closure.first + step * _DAY for step in range((closure.last - closure.first).days + 1)]
-
-
-def _without(closure: Closure, opened: set[date]) -> list[Closure]:
-    edges = pairwise([closure.first - _DAY, *sorted(opened.intersection(_days_of(closure))), closure.last + _DAY])
-    return [Closure(first=a + _DAY, last=b - _DAY, reason=closure.reason) for a, b in edges if b - a > _DAY]
+    opened = sorted({each for each in action.days if closure.first <= each <= closure.last})
+    edges = pairwise([closure.first - _DAY, *opened, closure.last + _DAY]) if action.days else ()
+    rest = (Closure(first=a + _DAY, last=b - _DAY, reason=closure.reason) for a, b in edges if b - a > _DAY)
+    terms = RuleTerms(edit=Edit(closure=closure, removes=True), stay_closed=tuple(rest))
+    return ForACard(terms.as_of_now(tx)) if opened or not action.days else NotClosed()
 
 
 @tool(Level.OWN, Role.DESK, admits=is_pi)

@@ -183,8 +183,9 @@ def _taken_up_late(tx: Transaction, event: Committed) -> Iterator[Entry]:
     missed = missed_since(tx.db, tx.now) if event.revision == 1 else ()
     for entry in calendar.booked_for(tx.db, event.request) if missed else ():
         theirs = (each.slot for each in missed if (each.holder, each.instrument) == (entry.holder, entry.instrument))
-        asked = past_events(tx.db, Proposed, since=entry.slot.start - EARLY)
-        if any(map(entry.slot.overlaps, theirs)) and any(each.content.request == event.request for *_, each in asked):
+        lately = (each.content for *_, each in past_events(tx.db, Proposed, since=entry.slot.start - EARLY))
+        asked = (each.request for each in lately if not (each.entered_by or each.agent))
+        if any(map(entry.slot.overlaps, theirs)) and event.request in asked:
             yield entry
 
 

@@ -8,6 +8,7 @@ from ledger.booking.attendance.check_in import Begun, CheckIn, NothingToBegin, P
 from ledger.booking.attendance.neighbours import TellNeighbour
 from ledger.booking.attendance.no_shows import YouMissed
 from ledger.booking.changes import ReleaseBooking
+from ledger.booking.overrides.tools import BookFor
 from ledger.booking.reminders import AboutToEnd, AboutToStart, StartReminders, StopReminders
 from ledger.booking.waitlist.tools import JoinWaitlist, TimeFreed
 from ledger.core.values import UserText
@@ -66,6 +67,13 @@ def test_whoever_asks_for_the_rest_from_now_on_is_there(watched, rest, no_shows)
     assert look(watched, "10:00", "10:15", "10:20") == 1
     watched.book("ana", "furnace", rest)
     assert look(watched, "10:21", "11:00", "11:30") == no_shows
+
+
+def test_the_rest_that_an_approver_books_needs_a_check_in(watched):
+    watched.book("ana", "furnace", "Mon 10:00-12:00")
+    assert look(watched, "10:00", "10:15", "10:20") == 1
+    watched.by_card(BookFor(instrument="furnace", username="ana", **between("Mon 10:20-12:00")))
+    assert look(watched, "10:21", "11:00") == 2
 
 
 def test_an_outsider_is_never_a_no_show(watched):

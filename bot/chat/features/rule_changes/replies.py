@@ -32,10 +32,12 @@ def in_words(voice: Voice, edit: Edit) -> Markup:
 
 
 def _all_in_words(voice: Voice, edits: tuple[Edit, ...]) -> Markup:
-    rest = [phrases.days(voice, each.closure) for each in edits[1:] if each.closure and not each.removes]
+    closed = [each.closure for each in edits[1:] if each.closure]
+    if (off := edits[0].closure) and edits[0].removes:  # Another closure may hold some of its days.
+        closed += [it for it in voice.lab.closures if it != off and it.first <= off.last and off.first <= it.last]
+    rest = [phrases.days(voice, each) for each in sorted(set(closed), key=lambda each: (each.first, each.last))]
     return voice.sentences(
-        *(in_words(voice, each) for each in edits if each is edits[0] or each.removes),
-        voice("rule.stays_closed", days=voice.series(rest)) if rest else None,
+        in_words(voice, edits[0]), voice("rule.stays_closed", days=voice.series(rest)) if rest else None
     )
 
 

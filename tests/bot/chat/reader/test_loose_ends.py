@@ -420,10 +420,12 @@ async def test_a_rule_or_a_record_is_changed_as_the_approver_says(texts, said):
 
 
 @pytest.mark.parametrize("order", ["reopen on Friday", "we'll have power on Friday after all, so open up that day"])
-async def test_a_day_is_opened_whichever_closures_it_is_in(order):
+async def test_a_day_that_another_closure_holds_is_said_to_stay_closed(order):
     closed = ("close lab 2027-01-14 to 2027-01-15", "A16 1", "close lab 2027-01-15 to 2027-01-16", "A17 1")
     opened = (*closed, order, "yes", "A18 1")
-    turns = [await last_turn(DESK, *opened, ("dana", f"book HOOD 2027-01-{day} 09:00-10:00")) for day in (14, 15, 16)]
+    assert "Fri 15 Jan – Sat 16 Jan" in (await last_reply(DESK, *opened)).partition("stays closed")[2]
+    again = (*opened, "reopen the lab on 15 Jan", "A19 1")
+    turns = [await last_turn(DESK, *again, ("dana", f"book HOOD 2027-01-{day} 09:00-10:00")) for day in (14, 15, 16)]
     assert [each.answer.outcome for each in turns] == ["refused", "pending", "refused"]
 
 

@@ -221,3 +221,13 @@ async def test_someone_who_was_not_meant_is_not_trained():
     texts = ("@dana and @hao both passed Leica training today", "sorry, not Hao, only Dana", "yes")
     reply = await last_reply(DESK, *texts, "who's allowed on the Leica?")
     assert ("dana" in reply, "hao" in reply) == (True, False)
+
+
+@pytest.mark.parametrize("asked", [TWO, (*TWO, (DESK, "A16 1"))])
+async def test_an_undo_neither_withdraws_nor_ties_what_was_asked_for_apart(asked):
+    turn = await last_turn("dana", *asked, "move R13 and R14 to Monday", "undo")
+    assert (turn.events, turn.answer.outcome) == ([], "refused")
+
+
+async def test_an_approvers_reassignment_is_no_offer_to_turn_down():
+    assert not (await last_turn("lucy", (DESK, "hand R4 to @omar"), "turn down R4")).events
