@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import get_args
 
 from bot.chat.grammar import pointing
-from bot.chat.grammar.intent import TIME, Draft, Intent, Outcome, Pointer, Question, Wish
+from bot.chat.grammar.intent import TIME, Checked, Draft, Intent, Outcome, Pointer, Question, Wish
 from bot.chat.grammar.periods import in_the_past
 from bot.chat.grammar.reading import Say, Scene
 from bot.chat.grammar.times.slots import as_said, clock_at
@@ -31,6 +31,9 @@ def _check_in(wish: Wish, scene: Scene) -> Outcome:
         return None  # "Starting now" may as well answer "When?".
     if not wish.pointer.instruments:
         return CheckIn()
+    begins = [each for each in scene.held if each.booked and each.slot.start <= scene.now + EARLY]
+    if len(begins) == 1 and not soon:  # "The microscope" may be their word for another instrument.
+        return Checked(CheckIn(request=begins[0].request))
     return [CheckIn(request=each.request) for each in soon] or Say(
         "refusal.nothing_to_begin", {"early": EARLY}, "refused", NothingToBegin.code
     )

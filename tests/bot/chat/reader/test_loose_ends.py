@@ -440,3 +440,8 @@ async def test_the_word_for_an_account_is_no_purpose():
 
 async def test_the_day_that_opens_a_change_is_not_where_it_goes():
     assert not (await last_turn("hao", "cryostat tomorrow 9-11", "24号那次改成下午2点到4点")).events
+
+
+async def test_a_check_in_that_names_another_instrument_offers_the_booking_that_begins():
+    assert not (await last_turn("omar", "I'm at the Leica, starting now")).events
+    assert (await last_turn("omar", "I'm at the Leica, starting now", "yes")).events == ["checked_in"]
