@@ -174,9 +174,12 @@ def _recharge(wish: Wish, scene: Scene) -> Outcome:
         if dates := as_it_would_be(RequestId(named[0]), scene):
             return _on_another_account(wish, dates, scene)
     elif past:
-        day = scene.lab.day_of(past[-1].slot.start)
-        correction = CorrectUse(name=past[-1].request, day=day, account=wish.account, reason=wish.note)
-        return correction if wish.has("cued", "sure") else Checked(correction)
+        meant = {each.instrument: each for each in past}.values() if wish.has("list") else past[-1:]
+        first, *more = (
+            CorrectUse(name=each.request, day=scene.lab.day_of(each.slot.start), account=wish.account, reason=wish.note)
+            for each in meant
+        )
+        return first if wish.has("cued", "sure") and not more else Checked(first, more)
     elif ahead:
         return Say("use.account_ahead", outcome="refused", code="not_over")
     else:

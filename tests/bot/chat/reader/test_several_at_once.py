@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.facility import last_posts, last_reply, last_turn
+from tests.support.facility import facility, last_posts, last_reply, last_turn
 
 DESK = "nora>desk"
 TWO = ("hood friday 9-10", "cryostat friday 11-12")
@@ -231,3 +231,10 @@ async def test_an_undo_neither_withdraws_nor_ties_what_was_asked_for_apart(asked
 
 async def test_an_approvers_reassignment_is_no_offer_to_turn_down():
     assert not (await last_turn("lucy", (DESK, "hand R4 to @omar"), "turn down R4")).events
+
+
+async def test_each_past_booking_that_is_listed_changes_its_account():
+    lab = await facility()
+    await lab.set_clock(lab.now.replace(day=14, hour=12))
+    assert not (await lab.say("lucy", "put my LSM and plate reader on BBSRC-22")).events
+    assert named_in((await lab.say("lucy", "yes")).answer.text.replace(":**", "**"), "R4", "R12") == ["R4", "R12"]
