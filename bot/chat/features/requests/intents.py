@@ -173,6 +173,9 @@ def _on_the_same_account(wish: Wish, said: Said) -> Wish:
     """ "And Friday 9-11" takes the account of the request before it, as it takes the instrument."""
     scene = said.message.scene
     group, goes_on = scene.lab.group_of(scene.username), scene.memory.last == "change" and not said.message.instruments
+    offered = scene.memory.offer.arguments if scene.memory.offer else {}
+    if offered.get("account") and not said.message.instruments:  # Another time in place of the one that is offered.
+        return wish.but(account=wish.account or offered["account"])
     is_special = group and scene.account in group.accounts[1:]
     return wish.but(account=wish.account or scene.account) if goes_on and is_special else wish
 

@@ -445,3 +445,9 @@ async def test_the_day_that_opens_a_change_is_not_where_it_goes():
 async def test_a_check_in_that_names_another_instrument_offers_the_booking_that_begins():
     assert not (await last_turn("omar", "I'm at the Leica, starting now")).events
     assert (await last_turn("omar", "I'm at the Leica, starting now", "yes")).events == ["checked_in"]
+
+
+async def test_another_time_after_an_outage_keeps_the_account():
+    outage = [(DESK, each) for each in ("A16 1", "outage CRYO 2027-01-15 07:00-22:00", "A17 1")]
+    texts = ("cryostat Friday 2-5pm on ERC-7", *outage, "Same time Tuesday 19 Jan then", "yes")
+    assert "Account: ERC-7" in await last_reply("dana", *texts)
